@@ -1,0 +1,1 @@
+"""A server on which bots in any language play Liar's Dice."""

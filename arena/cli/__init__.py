@@ -1,0 +1,42 @@
+"""The `arena` command. Each subcommand is the `command` of the module that bears its name."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from arena.errors import ArenaError, UsageError, suggest
+from arena.text import printable
+
+COMMANDS = (
+    *("new", "check", "match", "tournament", "connect", "play", "rules"),
+    *("serve", "admin", "web"),
+    *("rank", "replay", "verify"),
+)
+
+
+class _LazyGroup(click.Group):
+    """Imports only the command that runs, so that none pays for another's dependencies."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"there is no command {cmd_name!r}; {suggest(cmd_name, COMMANDS)}")
+        command: click.Command = import_module(f"arena.cli.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="liars-dice-arena")
+def arena() -> None:
+    """Liar's Dice for bots: write one, test it, host a ladder, replay the matches."""
+
+
+def main() -> None:
+    try:
+        arena(prog_name="arena")
+    except ArenaError as error:
+        click.echo(f"arena: {printable(str(error))}", err=True)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

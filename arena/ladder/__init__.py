@@ -1,0 +1,1 @@
+"""The long-running server: config, accounts, matchmaking, the index and live ratings."""

@@ -1,0 +1,1 @@
+"""Starting, sandboxing and ending bot processes."""

@@ -1,0 +1,29 @@
+"""Entry names. `alice@v2` is an entry of the account `alice`; letter case never tells two apart."""
+
+import re
+
+HOUSE_PREFIX = "house-"
+ANCHOR = "house-odds"
+
+_PART = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"
+_ACCOUNT = re.compile(_PART)
+_ENTRY = re.compile(f"{_PART}(@{_PART})?")
+
+NAME_RULE = "1 to 32 of A-Z a-z 0-9 _ . -, starting with a letter or digit"
+
+
+def is_entry(name: str) -> bool:
+    return _ENTRY.fullmatch(name) is not None
+
+
+def is_account(name: str) -> bool:
+    return _ACCOUNT.fullmatch(name) is not None
+
+
+def is_house(name: str) -> bool:
+    return name.lower().startswith(HOUSE_PREFIX)
+
+
+def account_of(entry: str) -> str:
+    """The account's key: the part before `@`, in lower case."""
+    return entry.partition("@")[0].lower()

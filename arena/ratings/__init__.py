@@ -1,0 +1,1 @@
+"""The rating fit, its intervals, and the sequential test."""

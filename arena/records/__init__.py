@@ -1,0 +1,1 @@
+"""The JSONL match log: its schema, appending and reading."""

@@ -1,0 +1,75 @@
+"""One finished match, as one line of the log. Readers ignore fields that they do not know."""
+
+from typing import Any
+
+from msgspec import Struct
+
+VERSION = 1
+
+
+class Step(Struct, omit_defaults=True, gc=False):
+    """A move, a fault, or a seat's leaving."""
+
+    seat: int
+    action: str
+    """bid, sum, claim, liar, exact, accept or reroll; or fault, resign or forfeit."""
+    ms: int
+    """Thinking time; 0 for leaving."""
+    bid: str | None = None
+    """As on the wire: `3x4`, `7` or `pair-3`."""
+    keep: tuple[int, ...] | None = None
+    """The dice that a reroll kept."""
+    dice: tuple[int, ...] | None = None
+    """The whole cup after a reroll."""
+    reason: str | None = None
+    """Of a fault: timeout or illegal. Of a forfeit: disconnect, absent or kicked."""
+    detail: str | None = None
+    """The cause in words. It may quote a bot, so it is untrusted text."""
+
+
+class Round(Struct, omit_defaults=True):
+    dice: tuple[tuple[int, ...], ...]
+    """The cups as dealt, by seat; the one cup in the common-hand game."""
+    moves: list[Step]
+    wild: bool
+    kind: str = "normal"
+    found: int | str | None = None
+    """What the showdown counted; none after a fault, or when the match ended in mid-round."""
+    loser: int | None = None
+
+
+class Clock(Struct, frozen=True):
+    """Both are null in a match without a clock."""
+
+    move_ms: int | None = None
+    bank_ms: int | None = None
+
+
+class Result(Struct, kw_only=True, omit_defaults=True):
+    """The part of a record that ranking reads. Results from elsewhere need only `players` and `places`."""
+
+    v: int | None = None
+    match: str | None = None
+    pool: str | None = None
+    rated: bool | None = None
+    """Only an explicit false keeps a match out of the ratings."""
+    started: str | None = None
+    players: list[str]
+    places: list[int]
+    reason: str | None = None
+    deal: str | None = None
+    """Shared by the matches that played the same dice from different seats."""
+    fixture: int | None = None
+    """The match's number in a fixed schedule."""
+
+
+class Record(Result, kw_only=True, omit_defaults=True):
+    """A whole match."""
+
+    rules: dict[str, Any] | None = None
+    clock: Clock | None = None
+    commit: str | None = None
+    seed: str | None = None
+    favoured: tuple[int, ...] | None = None
+    """Under loaded dice, each seat's favoured face."""
+    rounds: list[Round] | None = None

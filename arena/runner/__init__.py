@@ -1,0 +1,1 @@
+"""The same server with a fixed schedule: matches, tournaments and clusters."""

@@ -1,0 +1,1 @@
+"""Drives a lobby over any Trio stream, and keeps its time."""
