@@ -1,0 +1,70 @@
+"""Every random draw of a match, derived from its seed as protocol.md specifies."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from hashlib import sha256
+from itertools import accumulate, count
+from struct import Struct
+
+Dice = tuple[int, ...]
+
+_WORDS = Struct(">8I")
+_WORD_RANGE = 1 << 32
+
+
+def commitment(seed: str) -> str:
+    """What is published before a match, to prove afterwards that its seed was already fixed."""
+    return sha256(seed.encode()).hexdigest()
+
+
+def derive_seed(*parts: object) -> str:
+    """A repeatable seed for runs among trusted bots: whoever guesses the parts knows the dice."""
+    return sha256(":".join(map(str, parts)).encode()).hexdigest()
+
+
+class Draws:
+    """The stream of draws for one purpose, round and seat."""
+
+    __slots__ = ("_words",)
+
+    def __init__(self, seed: str, purpose: str, round_number: int = 0, seat: int = 0) -> None:
+        self._words = _words(f"{seed}:{purpose}:{round_number}:{seat}:")
+
+    def below(self, bound: int) -> int:
+        """A uniform whole number from 0 to `bound` - 1."""
+        limit = _WORD_RANGE - _WORD_RANGE % bound
+        return next(word for word in self._words if word < limit) % bound
+
+    def roll(self, number: int, weights: tuple[int, ...]) -> list[int]:
+        """`number` dice, each one a draw below the sum of the weights."""
+        edges, total, limit = _scale(weights)
+        words = self._words
+        dice = []
+        while number:
+            word = next(words)
+            if word < limit:
+                dice.append(bisect_right(edges, word % total))
+                number -= 1
+        return dice
+
+
+def _words(prefix: str) -> Iterator[int]:
+    for counter in count():
+        yield from _WORDS.unpack(sha256(f"{prefix}{counter}".encode()).digest())
+
+
+@lru_cache(maxsize=256)
+def _scale(weights: tuple[int, ...]) -> tuple[tuple[int, ...], int, int]:
+    total = sum(weights)
+    return (0, *accumulate(weights)), total, _WORD_RANGE - _WORD_RANGE % total
+
+
+def without(dice: Dice, taken: Dice) -> Dice | None:
+    """What is left of `dice` after removing `taken`, or None if they are not all there."""
+    left = list(dice)
+    for die in taken:
+        if die not in left:
+            return None
+        left.remove(die)
+    return tuple(left)

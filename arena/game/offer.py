@@ -1,0 +1,76 @@
+"""The moves open to the seat on turn: `can`, `min` and `max`."""
+
+from functools import lru_cache
+
+from msgspec import Struct
+
+from arena.game.hands import CLAIMS, Claim
+from arena.game.moves import Bid, IllegalMove, Move, Reroll, Sum, Wager, verb_of
+from arena.game.raises import Minimums
+
+
+class Offer(Struct, frozen=True, cache_hash=True):
+    """The engine judges moves by the same offer that it shows, so the two cannot disagree."""
+
+    can: tuple[str, ...]
+    min: Minimums | Sum | Claim | None
+    """Per face for bids; otherwise the lowest sum or claim, or None if the highest has been said."""
+    max: int | Sum | Claim
+    """The highest quantity, sum or claim."""
+
+    def raises(self) -> tuple[Wager, ...]:
+        """Every legal bid, sum or claim, from the smallest."""
+        return _raises(self)
+
+    def smallest_raise(self) -> Wager:
+        """What `RAISE` plays."""
+        if "raise" not in self.can:
+            raise IllegalMove(self._only("RAISE"))
+        return _smallest(self)
+
+    def check(self, move: Move) -> None:
+        """Raise IllegalMove unless the move is on offer. Which dice a reroll keeps is not judged here."""
+        verb = verb_of(move)
+        if verb not in self.can:
+            raise IllegalMove(self._only(verb.upper()))
+        match move.bid if isinstance(move, Reroll) else move:
+            case Bid() as bid:
+                self._check_bid(bid)
+            case Sum() | Claim() as wager if wager not in self.raises():
+                raise IllegalMove(f"the {verb} must be from {self.min} to {self.max}, not {wager}")
+
+    def _check_bid(self, bid: Bid) -> None:
+        if not isinstance(self.min, tuple) or not isinstance(self.max, int):
+            raise IllegalMove("this game has no bids: send REROLL keep=DICE alone")
+        if not 1 <= bid.face <= len(self.min):
+            raise IllegalMove(
+                f"a die has no face {bid.face}: the quantity comes first, then a face from 1 to 6"
+            )
+        lowest = self.min[bid.face - 1]
+        if lowest is None:
+            raise IllegalMove(f"face {bid.face} cannot be bid now; the smallest bid is {_smallest(self)}")
+        if not lowest <= bid.quantity <= self.max:
+            raise IllegalMove(f"a bid on face {bid.face} needs a quantity from {lowest} to {self.max}")
+
+    def _only(self, verb: str) -> str:
+        return f"{verb} is not allowed now; send {' or '.join(self.can).upper()}"
+
+
+@lru_cache(maxsize=256)
+def _raises(offer: Offer) -> tuple[Wager, ...]:
+    match offer.min, offer.max:
+        case tuple() as lowest, int() as top:
+            faces = [(face, low) for face, low in enumerate(lowest, 1) if low]
+            return tuple(Bid(n, face) for n in range(1, top + 1) for face, low in faces if n >= low)
+        case Sum(low), Sum(top):
+            return tuple(map(Sum, range(low, top + 1)))
+        case Claim(low), Claim(top):
+            return CLAIMS[low : top + 1]
+    return ()
+
+
+@lru_cache(maxsize=4096)
+def _smallest(offer: Offer) -> Wager:
+    if isinstance(offer.min, tuple):
+        return min(Bid(low, face) for face, low in enumerate(offer.min, 1) if low)
+    return offer.raises()[0]

@@ -1,0 +1,174 @@
+"""The single-hand game: each seat has its own cup, and bids are on all the dice."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from arena.game.dice import Dice, Draws, without
+from arena.game.events import DieShown, Event, Moved
+from arena.game.moves import EXACT, LIAR, RAISE, Bid, IllegalMove, Move, Reroll, Sum, Wager
+from arena.game.offer import Offer
+from arena.game.raises import minimums
+from arena.game.rules import FACES, LAST_EXACT_ROUND, Rules
+from arena.game.table import Game
+from arena.game.view import Sight
+
+
+class SingleHand(Game):
+    def __init__(self, rules: Rules, seats: int, seed: str) -> None:
+        super().__init__(rules, seats, seed, lives=rules.start_dice)
+        if rules.loaded:
+            self.favoured = tuple(1 + Draws(seed, "loaded", 0, seat).below(6) for seat in range(seats))
+        self._had_palifico: set[int] = set()
+        self._first_die = [0] * seats
+        """Under `loaded`, what each seat's loaded die shows; 0 once it is on show."""
+
+    def play(self, move: Move) -> list[Event]:
+        seat = self.turn
+        if move is RAISE:
+            move = self.offer.smallest_raise()
+        _check(self.offer, move)
+        if isinstance(move, Bid):
+            return [Moved(seat, "bid", self._stand(move))]
+        if move is LIAR or move is EXACT:
+            return [Moved(seat, move.value), *self._showdown(exact=move is EXACT)]
+        if isinstance(move, Reroll):
+            return [self._reroll(move)]
+        assert isinstance(move, Sum)
+        return [Moved(seat, "sum", self._stand(move))]
+
+    def _deal(self) -> None:
+        rules = self.rules
+        self.kind = self._round_kind()
+        self._in_play = sum(self.counts)
+        self.wild = self.kind == "normal" and rules.ones_are_wild(self.round, self._any_loss)
+        self._exact = (
+            rules.exact
+            and self.round <= LAST_EXACT_ROUND
+            and (self.kind != "palifico" or rules.palifico_exact)
+        )
+        self.cups = tuple(
+            [
+                self._roll(Draws(self.seed, "cup", self.round, seat), seat, count, loaded=True)
+                if count
+                else ()
+                for seat, count in enumerate(self.counts)
+            ]
+        )
+        self._shown: tuple[Dice, ...] | None = ((),) * len(self.cups) if rules.reroll else None
+        self._look()
+        self._make_offer(None)
+
+    def _round_kind(self) -> str:
+        rules = self.rules
+        palifico = False
+        if rules.palifico and 1 in self.counts:
+            dropped = {seat for seat, count in enumerate(self.counts) if count == 1} - self._had_palifico
+            self._had_palifico |= dropped
+            palifico = bool(dropped) and (rules.palifico_two or self.living > 2)
+        if rules.sum_round and max(self.counts) == 1:
+            return "sum"
+        return "palifico" if palifico else "normal"
+
+    def _roll(self, draws: Draws, seat: int, number: int, *, loaded: bool) -> Dice:
+        if self.favoured and loaded:
+            dice = draws.roll(1, self.rules.loaded_weights(self.favoured[seat]))
+            self._first_die[seat] = dice[0]
+            dice += draws.roll(number - 1, self.rules.weights)
+        else:
+            dice = draws.roll(number, self.rules.weights)
+        dice.sort()
+        return tuple(dice)
+
+    def _look(self) -> None:
+        kind, wild, counts, shown, favoured = self.kind, self.wild, self.counts, self._shown, self.favoured
+        self.sights = [
+            Sight(kind, wild, counts, cup, shown, favoured[seat] if favoured else None)
+            for seat, cup in enumerate(self.cups)
+        ]
+
+    def _stand(self, wager: Wager) -> Wager:
+        self.history.append((self.turn, wager))
+        self.turn = self._next[self.turn]
+        self._make_offer(wager)
+        return wager
+
+    def _skip_turn(self) -> None:
+        self.turn = self._next[self.turn]
+        self._make_offer(self.history[-1][1] if self.history else None)
+
+    def _make_offer(self, last: Wager | None) -> None:
+        reroll = self._shown is not None and self.counts[self.turn] - len(self._shown[self.turn]) > 1
+        self.offer = _offer(self.rules, self.kind, self.wild, self._in_play, last, self._exact, reroll)
+
+    def _reroll(self, move: Reroll) -> Moved:
+        seat, keep = self.turn, tuple(sorted(move.keep))
+        assert self._shown is not None
+        hidden = without(self.cups[seat], self._shown[seat]) or ()
+        rest = without(hidden, keep)
+        if move.bid is None:
+            raise IllegalMove("a reroll comes with a bid: send REROLL QUANTITY FACE keep=DICE")
+        if rest is None or not rest or not keep:
+            raise IllegalMove(
+                f"keep must list some but not all of your hidden dice, which are {','.join(map(str, hidden))}"
+            )
+        # Among equal faces the fair dice are shown first, so the loaded one is rerolled where it can be.
+        loaded = self._first_die[seat] in rest
+        self._first_die[seat] = 0
+        shown = tuple(sorted(self._shown[seat] + keep))
+        cup = tuple(sorted(shown + self._roll(self._rerolls(), seat, len(rest), loaded=loaded)))
+        self._shown = (*self._shown[:seat], shown, *self._shown[seat + 1 :])
+        self.cups = (*self.cups[:seat], cup, *self.cups[seat + 1 :])
+        self._look()
+        return Moved(seat, "reroll", self._stand(move.bid), keep, len(rest))
+
+    def _showdown(self, *, exact: bool) -> list[Event]:
+        caller = self.turn
+        bidder, wager = self.history[-1]
+        found = tally(wager, sum(self.cups, ()), self.wild)
+        if exact:
+            return self._end_round(found, None if found == target(wager) else caller, caller)
+        loser = caller if found >= target(wager) else bidder
+        return self._end_round(found, loser, loser)
+
+    def _show_dice(self, *, counting: bool) -> Iterator[DieShown]:
+        seen: Dice = ()
+        for seat, cup in enumerate(self.cups):
+            for die in cup:
+                seen += (die,)
+                yield DieShown(seat, die, tally(self.history[-1][1], seen, self.wild) if counting else None)
+
+
+def tally(wager: Wager, dice: Dice, wild: bool) -> int:
+    """How far these dice go towards a bid or a sum."""
+    if isinstance(wager, Bid):
+        return dice.count(wager.face) + (dice.count(1) if wild and wager.face != 1 else 0)
+    return sum(dice)
+
+
+def target(wager: Wager) -> int:
+    """The tally that makes a bid or a sum true."""
+    if isinstance(wager, Bid):
+        return wager.quantity
+    assert isinstance(wager, Sum)
+    return wager.total
+
+
+# Play revisits the same few positions endlessly, so offers and verdicts are worth remembering.
+_check = lru_cache(maxsize=16384)(Offer.check)
+
+
+@lru_cache(maxsize=16384)
+def _offer(
+    rules: Rules, kind: str, wild: bool, in_play: int, last: Wager | None, exact: bool, reroll: bool
+) -> Offer:
+    calls = () if last is None else ("liar", "exact") if exact else ("liar",)
+    if kind == "sum":
+        low, top = target(last) + 1 if last else in_play, in_play * max(FACES)
+        if low > top:
+            return Offer(calls, None, Sum(top))
+        return Offer(("sum", "raise", *calls), Sum(low), Sum(top))
+    assert last is None or isinstance(last, Bid)
+    lowest = minimums(rules, kind, wild, last, in_play)
+    if not any(lowest):
+        return Offer(calls, lowest, in_play)
+    return Offer(("bid", "raise", *calls, *(("reroll",) if reroll else ())), lowest, in_play)

@@ -1,0 +1,55 @@
+"""What one seat may know. Everything sent or shown to a seat is made from these values and public events."""
+
+from msgspec import Struct
+
+from arena.game.dice import Dice
+from arena.game.moves import Wager
+from arena.game.offer import Offer
+from arena.game.rules import Rules
+
+
+class Sight(Struct, frozen=True):
+    """The table as one seat sees it. It changes only when dice are dealt, shown or passed on."""
+
+    kind: str
+    wild: bool
+    counts: tuple[int, ...]
+    dice: Dice
+    """All of the seat's dice, shown ones too. Empty in the common-hand game unless it holds the cup."""
+    shown: tuple[Dice, ...] | None = None
+    """Under `reroll`, each seat's dice on show."""
+    favoured: int | None = None
+    """Under `loaded`, the face that this seat's first die favours."""
+    rerolled: tuple[int, ...] | None = None
+    """In the common-hand game, how many dice were rerolled before each claim of the round."""
+
+
+class View(Struct, frozen=True, kw_only=True):
+    """All that the seat on turn knows. The fields are those of `Sight`, and of a `TURN` line."""
+
+    rules: Rules
+    seat: int
+    kind: str
+    wild: bool
+    counts: tuple[int, ...]
+    dice: Dice
+    history: tuple[tuple[int, Wager], ...]
+    """The round's bids, each after its seat."""
+    offer: Offer
+    shown: tuple[Dice, ...] | None = None
+    favoured: int | None = None
+    rerolled: tuple[int, ...] | None = None
+
+    @property
+    def bid(self) -> Wager | None:
+        """The standing bid, sum or claim; None for the opener."""
+        return self.history[-1][1] if self.history else None
+
+    @property
+    def can(self) -> tuple[str, ...]:
+        """The legal verbs, in lower case."""
+        return self.offer.can
+
+    def raises(self) -> tuple[Wager, ...]:
+        """Every legal bid, sum or claim, from the smallest."""
+        return self.offer.raises()

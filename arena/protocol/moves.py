@@ -1,0 +1,70 @@
+"""Moves as lines."""
+
+import re
+from functools import lru_cache
+
+from arena.game.hands import Claim
+from arena.game.moves import Action, Bid, Move, Reroll, Sum, verb_of
+from arena.protocol.errors import Refusal
+from arena.protocol.lines import Line, format_value, parse_line, parse_numbers
+
+_SYNTAX = {
+    "BID": "send BID QUANTITY FACE, such as BID 3 4 for three fours",
+    "SUM": "send SUM TOTAL, such as SUM 7",
+    "CLAIM": "send CLAIM HAND: pair-3, two-pairs-5-2, three-4, straight-6, full-house-3-2, four-2 or five-6",
+    "REROLL": "send REROLL QUANTITY FACE keep=DICE, such as REROLL 3 4 keep=4,4; in common hand, REROLL keep=4,4",
+    **{action.name: f"send {action.name} with no arguments" for action in Action},
+}
+MOVE_VERBS = frozenset(_SYNTAX)
+
+_BID = re.compile(r"([0-9]{1,4}) ?[ xX] ?([0-9]{1,4})")
+_SUM = re.compile(r"[0-9]{1,4}")
+_DICE = re.compile(r"-|[1-6](,[1-6]){0,9}")
+
+
+def parse_move(line: Line) -> Move:
+    """The move on a line whose verb is one of MOVE_VERBS. Raises Refusal if it is malformed."""
+    text = " ".join(line.args)
+    found = _BID.fullmatch(text)
+    bid = Bid(int(found[1]), int(found[2])) if found else None
+    match line.verb:
+        case "BID" if bid:
+            return bid
+        case "SUM" if _SUM.fullmatch(text):
+            return Sum(int(text))
+        case "REROLL" if (bid or not text) and _DICE.fullmatch(keep := line.keys.get("keep", "")):
+            return Reroll(parse_numbers(keep), bid)
+        case "CLAIM":
+            try:
+                return Claim.parse("-".join(line.args).lower())
+            except ValueError:
+                pass
+        case verb if verb in Action.__members__ and not text:
+            return Action[verb]
+    raise Refusal("bad-syntax", _SYNTAX[line.verb])
+
+
+@lru_cache(maxsize=2048)
+def plain_move(text: str) -> Move | None:
+    """The move that `text` spells with no comment, if any: a shortcut for the lines that bots send most."""
+    line = parse_line(text)
+    if line.verb not in MOVE_VERBS or "#" in text or not text.isascii():
+        return None
+    try:
+        return parse_move(line)
+    except Refusal:
+        return None
+
+
+def format_move(move: Move) -> str:
+    """The line for a move, without its `id` or newline."""
+    match move:
+        case Bid(quantity, face):
+            return f"BID {quantity} {face}"
+        case Reroll(keep, None):
+            return f"REROLL keep={format_value(keep)}"
+        case Reroll(keep, Bid(quantity, face)):
+            return f"REROLL {quantity} {face} keep={format_value(keep)}"
+        case Action():
+            return move.name
+    return f"{verb_of(move).upper()} {move}"

@@ -1,0 +1,100 @@
+"""Playing a record again through the real engine: the one source for replays and for `verify`."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from arena.errors import ArenaError
+from arena.game.dice import commitment
+from arena.game.events import Event
+from arena.game.moves import Action, Bid, IllegalMove, Move, Reroll, parse_wager
+from arena.game.rules import Rules, RulesError
+from arena.game.table import Game
+from arena.game.view import View
+from arena.records.schema import Record, Round, Step
+from arena.referee.scribe import Scribe
+
+
+class BadRecord(ArenaError):
+    """A record that its rules or its seed contradict."""
+
+
+class Frame(Struct, frozen=True):
+    """One step of a record, and what came of it."""
+
+    step: Step | None
+    """None in the first frame, which only deals."""
+    view: View | None
+    """What the seat knew when it moved or faulted."""
+    events: list[Event]
+    game: Game
+    """The engine just after the step. It moves on with the next frame."""
+
+
+def verify(record: Record) -> None:
+    """Raise BadRecord unless the dice, the moves and the result all follow from the rules and the seed."""
+    for _ in rerun(record, views=False):
+        pass
+
+
+def rerun(record: Record, *, views: bool = True) -> Iterator[Frame]:
+    """The match frame by frame. Raises BadRecord where it stops holding."""
+    if not record.rules or record.seed is None or not record.rounds:
+        raise BadRecord("it is only a result, without the rules, seed and rounds of a whole match")
+    if commitment(record.seed) != record.commit:
+        raise BadRecord("its seed does not hash to its commit")
+    try:
+        scribe = Scribe(Rules.from_options(record.rules), len(record.players), record.seed)
+    except RulesError as error:
+        raise BadRecord(str(error)) from None
+    game = scribe.game
+    _same("the favoured faces", record.favoured, game.favoured)
+    yield Frame(None, None, scribe.start(), game)
+    for number, logged in enumerate(record.rounds, 1):
+        try:
+            yield from _rerun_round(scribe, number, logged, views)
+        except (BadRecord, IllegalMove, ValueError) as error:
+            raise BadRecord(f"round {number}: {error}") from None
+    if not game.over:
+        raise BadRecord("it stops before the match is over")
+    _same("the places", record.places, game.places)
+    _same("the reason", record.reason, game.reason)
+
+
+def logged_move(step: Step) -> Move:
+    """The move of a step that is one. Raises ValueError."""
+    wager = None if step.bid is None else parse_wager(step.bid)
+    if step.action == "reroll":
+        return Reroll(step.keep or (), wager if isinstance(wager, Bid) else None)
+    return wager or Action(step.action)
+
+
+def _rerun_round(scribe: Scribe, number: int, logged: Round, views: bool) -> Iterator[Frame]:
+    game = scribe.game
+    if game.over or game.round != number:
+        raise BadRecord("the match is already over" if game.over else "the round before it never ended")
+    real = scribe.rounds[-1]
+    _same("the dice", logged.dice, real.dice)
+    _same("the kind and wild", (logged.kind, logged.wild), (real.kind, real.wild))
+    for step in logged.moves:
+        if game.over or game.round != number:
+            raise BadRecord("it has moves after its end")
+        view = None
+        if step.action in ("resign", "forfeit"):
+            if not 0 <= step.seat < len(game.places) or game.places[step.seat]:
+                raise BadRecord(f"seat {step.seat} is not playing, so it cannot {step.action}")
+            events = scribe.leave(step)
+        else:
+            _same("the seat on turn", step.seat, game.turn)
+            view = game.view() if views else None
+            events = scribe.fault(step) if step.action == "fault" else scribe.play(logged_move(step), step.ms)
+            for field in ("action", "bid", "keep", "dice"):
+                _same(f"the move's {field}", getattr(step, field), getattr(real.moves[-1], field))
+        yield Frame(step, view, events, game)
+    _same("what was found", logged.found, real.found)
+    _same("the loser", logged.loser, real.loser)
+
+
+def _same(what: str, logged: object, real: object) -> None:
+    if logged != real:
+        raise BadRecord(f"{what} should be {real}, but the log has {logged}")
