@@ -20,6 +20,11 @@ _MUST_CLAIM = ("claim", "raise")
 class CommonHand(Game):
     kind = "common"
     wild = False
+    _rerolled: tuple[int, ...]
+    """How many dice were rerolled before each claim of the round."""
+    _just_rerolled: int
+    _as_claimed: tuple[Dice, ...]
+    """The cup as it was at the standing claim."""
 
     def __init__(self, rules: Rules, seats: int, seed: str) -> None:
         super().__init__(rules, seats, seed, lives=rules.counters)
@@ -49,7 +54,7 @@ class CommonHand(Game):
     def _deal(self) -> None:
         dice = Draws(self.seed, "cup", self.round).roll(HAND_SIZE, self.rules.weights)
         self.cups = self._as_claimed = (tuple(sorted(dice)),)
-        self._rerolled: tuple[int, ...] = ()
+        self._rerolled = ()
         self._just_rerolled = 0
         self._set_stage(_MUST_CLAIM)
 

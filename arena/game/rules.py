@@ -105,7 +105,7 @@ class Rules(msgspec.Struct, frozen=True, cache_hash=True, kw_only=True):
         changed = {key for key, value in self.options().items() if value != DEFAULTS[key]}
         if self.game == "common":
             if self.wild != "never":
-                yield "the common-hand game has no wilds; start from the preset common-hand and leave wild alone"
+                yield "the common-hand game has no wilds; use the preset common-hand and leave wild alone"
             for key in _SINGLE_HAND_ONLY:
                 if key in changed:
                     yield f"{key} belongs to the single-hand game, so it cannot be set with game=common"

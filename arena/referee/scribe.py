@@ -25,7 +25,7 @@ class Scribe:
         events = self.game.play(move)
         moved = events[0]
         assert isinstance(moved, Moved)
-        step = Step(moved.seat, moved.action, ms, moved.bid and wager_text(moved.bid))
+        step = Step(moved.seat, moved.action, ms, wager_text(moved.bid) if moved.bid else None)
         self._steps.append(step)
         if isinstance(move, Reroll):
             step.keep = tuple(sorted(move.keep))

@@ -30,7 +30,12 @@ def random_record(rules, players=("alice", "bob"), number=0, **fields):
     game = scribe.game
     while not game.over:
         scribe.play(random_move(game.view(), rng), rng.randrange(20))
-    defaults = {"match": f"m{number:011}", "pool": "duel", "rated": True, "started": "2026-01-01T00:00:00.000Z"}
+    defaults = {
+        "match": f"m{number:011}",
+        "pool": "duel",
+        "rated": True,
+        "started": "2026-01-01T00:00:00.000Z",
+    }
     return Record(
         v=VERSION,
         players=list(players),
