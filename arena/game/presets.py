@@ -15,6 +15,14 @@ PRESETS: Mapping[str, Rules] = {
     "stacked": Rules(reroll=True, loaded=3),
     "common-hand": Rules(game="common", wild="never"),
 }
+SUMMARIES: Mapping[str, str] = {
+    "classic": "Five dice each, and ones are wild.",
+    "plain": "Five dice each, and nothing is wild.",
+    "perudo": "Bids on wild ones count double; exact calls and palifico rounds.",
+    "tavern": "A higher face resets the quantity; exact calls, palifico, sum round.",
+    "stacked": "Show some dice to reroll the rest; one die each is loaded.",
+    "common-hand": "One cup of poker dice goes round; each claim must beat the last.",
+}
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
@@ -80,7 +88,8 @@ def format_rules(rules: Rules) -> str:
         changed = {key: value for key, value in rules.options().items() if value != base[key]}
         return [name, *(f"{key}={_option_text(value)}" for key, value in changed.items())]
 
-    return ",".join(min(map(from_preset, PRESETS), key=len))
+    shortest = min([from_preset(name) for name in PRESETS], key=len)
+    return ",".join(shortest)
 
 
 def _option_text(value: object) -> str:

@@ -1,0 +1,24 @@
+"""`arena rules`: a rule set in plain words."""
+
+import click
+
+from arena.game.explain import explain
+from arena.game.presets import PRESETS, SUMMARIES, format_rules, parse_rules
+
+
+@click.command()
+@click.argument("preset", required=False)
+def command(preset: str | None) -> None:
+    """Explain a rule set in plain words, or list the presets.
+
+    PRESET may carry overrides, as in: arena rules classic,raise=reset,exact=true
+    """
+    if preset is None:
+        for name in PRESETS:
+            click.echo(f"{name:13}{SUMMARIES[name]}")
+        click.echo("\nFor the whole of one: arena rules perudo, or arena rules classic,raise=reset", err=True)
+        return
+    rules = parse_rules(preset)
+    click.echo(f"{format_rules(rules)}\n")
+    for point in explain(rules):
+        click.echo(click.wrap_text(point, initial_indent="- ", subsequent_indent="  "))
