@@ -1,0 +1,68 @@
+"""Where logs lie on disk, and what they are called."""
+
+import gzip
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from arena.errors import UsageError
+
+Source = str | Path
+"""A file, a .gz file, a data folder, or `-` for standard input."""
+
+STDIN = "-"
+MATCHES = "matches"
+VOIDS = "voids.jsonl"
+DAILY_NAME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)-(?P<number>\d{3,})\.jsonl(?:\.gz)?")
+
+_BLOCK = 1 << 20
+
+
+def log_files(source: Source) -> list[Path]:
+    """The files of a source, oldest first. A file that is being gzipped is listed once."""
+    path = Path(source)
+    if not path.is_dir():
+        if str(source) != STDIN and not path.exists() and not gzipped(path).exists():
+            raise UsageError(f"there is no log file or data folder {source}")
+        return [path]
+    folder = path / MATCHES if (path / MATCHES).is_dir() else path
+    try:
+        # One pass can miss a file whose name changes meanwhile; two cannot.
+        found = {file for _ in range(2) for file in folder.iterdir() if _is_log(file.name)}
+    except OSError as error:
+        raise UsageError(f"cannot read {folder}: {error.strerror}") from None
+    packed = {file for file in found if gzipped(file) in found and is_packed(file)}
+    return sorted(found - packed, key=_natural_order)
+
+
+def open_log(path: Path) -> BinaryIO:
+    """The file, or its .gz if it has been gzipped since it was listed. Raises OSError."""
+    with suppress(FileNotFoundError):
+        return path.open("rb")
+    return gzipped(path).open("rb")
+
+
+def gzipped(path: Path) -> Path:
+    return path.with_name(path.name + ".gz")
+
+
+def is_packed(path: Path) -> bool:
+    """Whether the .gz beside a file holds all that the file does, or has replaced it."""
+    try:
+        with gzip.open(gzipped(path)) as packed, suppress(FileNotFoundError), path.open("rb") as plain:
+            while block := plain.read(_BLOCK):
+                if packed.read(len(block)) != block:
+                    return False
+    except (OSError, EOFError, zlib.error):
+        return False
+    return True
+
+
+def _is_log(name: str) -> bool:
+    return name.lower().endswith((".jsonl", ".jsonl.gz")) and not name.startswith(".") and name != VOIDS
+
+
+def _natural_order(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]

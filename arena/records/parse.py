@@ -1,0 +1,113 @@
+"""From one line of a log to the records on it."""
+
+import codecs
+import re
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from arena.records.schema import VERSION, Record, Result
+
+R = TypeVar("R", bound=Result)
+
+MAX_PLAYERS = 64
+
+_PADDING = b" \t\r\n\0\x1a"  # A power cut can leave zeros, and `copy` on Windows ends a file with Ctrl-Z.
+# Quotes inside JSON strings are escaped, so no text from a bot can look like this.
+_RECORD_START = re.compile(rb'(?=\{\s*"(?:%s)"\s*:)' % "|".join(Record.__struct_fields__).encode())
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+
+class _Versioned(msgspec.Struct):
+    v: Any = None
+
+
+class Parser(Generic[R]):
+    """Reads lines as `Record`s, or more quickly as `Result`s."""
+
+    def __init__(self, kind: type[R], damaged: Callable[[str], None]) -> None:
+        self._decode = msgspec.json.Decoder(kind).decode
+        self._damaged = damaged
+
+    def parse(self, line: bytes) -> list[R]:
+        """One record as a rule; none if the line is blank or damaged; more if `cat` glued some together."""
+        try:
+            record = self._decode(line)
+        except _UNREADABLE:
+            return self._salvage(line)
+        if problem := _problem(record):
+            self._damaged(problem)
+            return []
+        return [record]
+
+    def _salvage(self, line: bytes) -> list[R]:
+        line = _trim(line)
+        pieces = [line] if _as_object(line) else map(_trim, _RECORD_START.split(line))
+        records, problems = [], []
+        for piece in filter(None, pieces):
+            try:
+                record = self._decode(piece)
+            except _UNREADABLE as error:
+                problems.append(_explain(piece, error))
+            else:
+                if problem := _problem(record):
+                    problems.append(problem)
+                else:
+                    records.append(record)
+        if problems:
+            self._damaged(problems[0])
+        return records
+
+
+def fingerprint(record: Result) -> int:
+    """Equal for equal records within one process, however their JSON was laid out."""
+    return hash(msgspec.json.encode(record, order="deterministic"))
+
+
+def clash(match: str) -> str:
+    return f"an earlier, different record also has the match id {match}; this one is left out"
+
+
+def _problem(result: Result) -> str | None:
+    players, places = result.players, result.places
+    if result.v is not None and result.v > VERSION:
+        return _too_new(result.v)
+    if not 2 <= len(players) <= MAX_PLAYERS:
+        return f"a match needs 2 to {MAX_PLAYERS} players, not {len(players)}"
+    if len(places) != len(players):
+        return f"there are {len(players)} players but {len(places)} places"
+    if min(places) != 1 or max(places) > len(places):
+        return f"places must run from 1, for the winner, to at most {len(places)}, not {places}"
+    if not all(players):
+        return "a player has no name"
+    if len(set(map(str.lower, players))) < len(players):
+        return f"one name has two seats, among {', '.join(players)}"
+    return None
+
+
+def _explain(piece: bytes, error: Exception) -> str:
+    if whole := _as_object(piece):
+        if isinstance(whole.v, int) and whole.v > VERSION:
+            return _too_new(whole.v)
+        if isinstance(error, UnicodeDecodeError):
+            return "the line is not UTF-8; save the log as UTF-8"
+        return f"not a match record: {error}"
+    if piece.startswith(b"{"):
+        return "the record is cut short or garbled"
+    return "not a match record: a log has one JSON object on each line"
+
+
+def _too_new(version: int) -> str:
+    return f"the record is of log version {version}, and this arena reads version {VERSION}; upgrade it"
+
+
+def _as_object(piece: bytes) -> _Versioned | None:
+    try:
+        return msgspec.json.decode(piece, type=_Versioned)
+    except _UNREADABLE:
+        return None
+
+
+def _trim(piece: bytes) -> bytes:
+    return piece.replace(codecs.BOM_UTF8, b"").strip(_PADDING)
