@@ -1,0 +1,126 @@
+"""A program's files: hashed, copied, or packed for another machine."""
+
+import hashlib
+import io
+import os
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from arena.errors import ArenaError
+from arena.processes.program import Program, Recipe
+from arena.text import printable
+
+_CLUTTER = {".git", "__pycache__", ".DS_Store"}
+
+
+class _Package(msgspec.Struct, frozen=True):
+    name: str
+    recipe: Recipe
+    env: tuple[tuple[str, str], ...]
+    archive: bytes
+
+
+def fingerprint(program: Program, hide: Iterable[Path] = ()) -> str:
+    """A hash of the command and the files, whatever the bot is named and wherever they lie."""
+    parts: list[object] = [program.recipe.run, program.recipe.build, program.env]
+    with _reporting(program.name):
+        for place, path in _members(program, hide):
+            if path.is_symlink():
+                parts.append((place, "link", str(path.readlink())))
+            elif path.is_file():
+                with path.open("rb") as file:
+                    parts.append((place, hashlib.file_digest(file, "sha256").hexdigest()))
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def copy(program: Program, folder: Path, hide: Iterable[Path] = ()) -> None:
+    """Copy the files into a folder, mending scripts that lost their exec bit or gained CRLF on the way."""
+    with _reporting(program.name):
+        folder.mkdir()
+        for place, path in list(_members(program, hide)):
+            target = folder / place
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_symlink():
+                target.symlink_to(path.readlink())
+            elif path.is_dir():
+                target.mkdir(exist_ok=True)
+            else:
+                shutil.copyfile(path, target)
+                is_command = f"./{place}" in (*program.recipe.run[:1], *program.recipe.build[:1])
+                executable = _mend_script(target, is_command) or is_command or path.stat().st_mode & 0o100
+                target.chmod(0o755 if executable else 0o644)
+
+
+def pack(program: Program) -> bytes:
+    """The program's source, for `unpack`."""
+    archive = io.BytesIO()
+    with _reporting(program.name), tarfile.open(fileobj=archive, mode="w:gz", compresslevel=1) as tar:
+        for place, path in _members(program):
+            tar.add(path, place, recursive=False)
+    return msgspec.msgpack.encode(_Package(program.name, program.recipe, program.env, archive.getvalue()))
+
+
+def unpack(data: bytes, folder: Path) -> Program:
+    """Lay a packed program out under a folder, once however often it is asked. It then needs `prepare`."""
+    package = msgspec.msgpack.decode(data, type=_Package)
+    source = folder.absolute() / f"source-{hashlib.sha256(data).hexdigest()[:16]}"
+    with _reporting(package.name):
+        folder.mkdir(parents=True, exist_ok=True)
+        if not source.exists():
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                draft = Path(scratch, "draft")
+                draft.mkdir()
+                with tarfile.open(fileobj=io.BytesIO(package.archive)) as tar:
+                    tar.extractall(draft, filter="tar")
+                try:
+                    draft.rename(source)
+                except OSError:
+                    if not source.exists():  # Otherwise another worker got there first.
+                        raise
+    files = tuple(source / place for place in package.recipe.places)
+    return Program(package.name, (), source, files, package.recipe, package.env)
+
+
+def _members(program: Program, hide: Iterable[Path] = ()) -> Iterator[tuple[str, Path]]:
+    """Each file, folder and link, with its place in a copy. Links inside a folder are never followed."""
+    hidden = {path.resolve() for path in hide}
+    seen: set[PurePosixPath] = set()
+
+    def walk(place: PurePosixPath, path: Path) -> Iterator[tuple[str, Path]]:
+        if place in seen or not (path.is_symlink() or path.is_dir() or path.is_file()):
+            return
+        seen.add(place)
+        yield str(place), path
+        if path.is_dir() and not path.is_symlink():
+            for child in sorted(path.iterdir()):
+                if child.name not in _CLUTTER and child not in hidden:
+                    yield from walk(place / child.name, child)
+
+    # Folders go first, so that nothing is ever copied through a link that one of them holds.
+    for place, path in sorted(zip(program.recipe.places, program.files, strict=True)):
+        if seen.isdisjoint(PurePosixPath(place).parents):
+            yield from walk(PurePosixPath(place), Path(os.path.realpath(path, strict=True)))
+
+
+def _mend_script(path: Path, is_command: bool) -> bool:
+    """Give a script plain LF endings, and say whether it was one."""
+    with path.open("rb") as file:
+        marked = file.read(5).removeprefix(b"\xef\xbb\xbf").startswith(b"#!")
+    if not (marked or is_command or path.suffix == ".sh") or b"\0" in (text := path.read_bytes()):
+        return False
+    path.write_bytes(text.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
+    return True
+
+
+@contextmanager
+def _reporting(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, tarfile.TarError, RecursionError) as error:
+        raise ArenaError(f"cannot use the files of {name}: {printable(str(error))}") from None

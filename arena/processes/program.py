@@ -1,0 +1,76 @@
+"""A bot as something to run, and its name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from arena.processes.sandbox import Sandbox
+
+PYTHON = "{python}"
+"""Stands for the arena's own interpreter, whose path differs from machine to machine."""
+
+_LONGEST_PART = 32
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to build and run a copy of a program's files, in any folder on any machine."""
+
+    run: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
+    """Where each of the program's files goes in the copy."""
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    argv: tuple[str, ...]
+    """Empty for a program that runs only from a copy, until `prepare` has made one."""
+    folder: Path
+    files: tuple[Path, ...]
+    """The user's own files and folders, even once a copy is what runs."""
+    recipe: Recipe
+    env: tuple[tuple[str, str], ...] = ()
+    sandbox: Sandbox | None = None
+
+    @property
+    def tcp_only(self) -> bool:
+        """Whether it connects to `{host}` and `{port}`, and does not play on stdin and stdout."""
+        words = (*self.recipe.run, *(value for _, value in self.env))
+        return any("{host}" in word or "{port}" in word for word in words)
+
+
+def name_from(text: str) -> str:
+    """The valid entry name that is nearest to a file's name."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    parts = (re.sub(r"[^\w.-]+", "-", part).strip("_.-") for part in plain.split("@", 1))
+    name = "@".join(part[:_LONGEST_PART] for part in parts if part)
+    return re.sub(r"(?i)^(house)-", r"\1_", name) or "bot"
+
+
+def unique_names(programs: Iterable[Program]) -> list[Program]:
+    """Number the programs whose name an earlier one has, in any letter case: `bot`, `bot-2`."""
+    programs = list(programs)
+    taken = {program.name.lower() for program in programs}
+    seen: set[str] = set()
+    renamed = []
+    for program in programs:
+        name = program.name
+        if name.lower() in seen:
+            numbered = (_numbered(program.name, number) for number in count(2))
+            name = next(option for option in numbered if option.lower() not in taken)
+            taken.add(name.lower())
+        seen.add(name.lower())
+        renamed.append(replace(program, name=name))
+    return renamed
+
+
+def _numbered(name: str, number: int) -> str:
+    account, at, version = name.partition("@")
+    # A bot named `house` must not turn into a house bot.
+    suffix = f"_{number}" if account.lower() == "house" else f"-{number}"
+    return account[: _LONGEST_PART - len(suffix)] + suffix + at + version

@@ -1,0 +1,144 @@
+"""A running bot: its pipes, the tail of its stderr, and how it ended."""
+
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import trio
+
+from arena.errors import ArenaError
+from arena.processes import groups
+from arena.processes.program import Program
+from arena.processes.sandbox import MEGABYTE, Sandbox, memory_in_use
+from arena.text import printable
+
+TAIL_BYTES = 16_384
+_MEMORY_CHECK_SECONDS = 0.2
+_LAST_WORDS_SECONDS = 0.2
+_SIGNALS = {number.value: number.name for number in signal.Signals}
+
+
+class Running:
+    """What `start` yields. `status` and `stderr` can still be read afterwards."""
+
+    def __init__(self, program: Program, leader: groups.Leader) -> None:
+        assert leader.stdin is not None
+        assert leader.stdout is not None
+        self.program = program
+        self.pid = leader.pid
+        self.stream: trio.abc.HalfCloseableStream = trio.StapledStream(leader.stdin, leader.stdout)
+        """Joined to the bot's stdin and stdout. A TCP-only bot's stdout goes to `stderr`."""
+        self.fds: tuple[int, int] | None = None
+        """The non-blocking descriptors that `stream` reads and writes, on POSIX. The stream owns them."""
+        if sys.platform != "win32" and not program.tcp_only:
+            assert isinstance(leader.stdin, trio.lowlevel.FdStream)
+            assert isinstance(leader.stdout, trio.lowlevel.FdStream)
+            self.fds = leader.stdout.fileno(), leader.stdin.fileno()
+        self._leader = leader
+        self._tail = b""
+        self._drained = trio.Event()
+        self._killed_for = ""
+
+    @property
+    def returncode(self) -> int | None:
+        return self._leader.returncode
+
+    @property
+    def status(self) -> str:
+        """Words to follow the bot's name: `exited with status 1`, `killed by SIGSEGV`, `still running`."""
+        code = self.returncode
+        if code is None:
+            return "still running"
+        if self._killed_for:
+            return f"killed for {self._killed_for}"
+        # bubblewrap reports a signal as a shell does.
+        number = code - 128 if self.program.sandbox and code > 128 else -code
+        return f"killed by {_SIGNALS[number]}" if number in _SIGNALS else f"exited with status {code}"
+
+    @property
+    def stderr(self) -> str:
+        """The last of what it wrote there, safe to show on a terminal."""
+        lines = self._tail.decode(errors="replace").expandtabs().splitlines()
+        return "\n".join(map(printable, lines))
+
+    async def wait(self) -> str:
+        """Wait for the bot to exit, and for its last words. Returns `status`."""
+        await self._leader.wait()
+        with trio.move_on_after(_LAST_WORDS_SECONDS):  # A child of its own may hold the pipe open.
+            await self._drained.wait()
+        return self.status
+
+    async def _drain(self, pipe: trio.abc.ReceiveStream) -> None:
+        with suppress(trio.ClosedResourceError, trio.BrokenResourceError):
+            async for data in pipe:
+                self._tail = (self._tail + data)[-TAIL_BYTES:]
+        self._drained.set()
+
+    async def _limit_memory(self, sandbox: Sandbox) -> None:
+        """The kernel limits each process alone; this limits their sum, shared mappings included."""
+        while self.returncode is None:
+            if memory_in_use(self.pid) > sandbox.memory_mb * MEGABYTE:
+                self._killed_for = f"using more than {sandbox.memory_mb} MB of memory"
+                groups.kill(self._leader)
+            await trio.sleep(_MEMORY_CHECK_SECONDS)
+
+
+@asynccontextmanager
+async def start(
+    program: Program, *, host: str = "127.0.0.1", port: int | None = None, building: bool = False
+) -> AsyncIterator[Running]:
+    """Run a program. However the block is left, the program and its children are ended.
+
+    `host` and `port` are for a TCP-only bot. With `building`, stdout is captured along with stderr, and
+    a sandboxed program may write to its folder.
+    """
+    if not program.argv:
+        raise ValueError(f"{program.name} must be prepared before it is started")
+    if program.tcp_only and port is None and not building:
+        raise ArenaError(f"{program.name} speaks only TCP, and there is no port here for it to connect to")
+
+    def fill(word: str) -> str:
+        return word.replace("{host}", host).replace("{port}", str(port)) if program.tcp_only else word
+
+    argv = [fill(word) for word in program.argv]
+    env = {key: fill(value) for key, value in program.env}
+    sandbox = program.sandbox
+    if sandbox:
+        argv, env = sandbox.command(argv, program.folder, env, writable=building), {}
+    else:
+        env = _inherited() | env
+    try:
+        merge = building or program.tcp_only
+        leader = await groups.spawn(argv, program.folder, env, tied=sandbox is not None, merge=merge)
+    except OSError as error:
+        raise ArenaError(f"cannot start {program.name}: {printable(str(error))}") from None
+
+    running = Running(program, leader)
+    captured = leader.stderr or leader.stdout
+    assert captured is not None
+    # These end with the process. A nursery would cancel them before that, when a bot may still be writing,
+    # and would wrap the caller's exceptions in a group.
+    trio.lowlevel.spawn_system_task(running._drain, captured)
+    if sandbox:
+        trio.lowlevel.spawn_system_task(running._limit_memory, sandbox)
+    try:
+        yield running
+    finally:
+        with trio.CancelScope(shield=True):
+            try:
+                await groups.end(leader)
+                await running.wait()
+            finally:
+                await running.stream.aclose()
+                await captured.aclose()
+
+
+def _inherited() -> dict[str, str]:
+    """Our environment without our secrets. PYTHONUNBUFFERED would hide a missing flush from its author."""
+    return {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith("ARENA_") and key != "PYTHONUNBUFFERED"
+    }

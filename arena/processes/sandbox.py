@@ -1,0 +1,192 @@
+"""The bubblewrap command that confines a bot. docs/sandbox.md says what it guarantees."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from arena.errors import ArenaError
+
+ARENA_PACKAGE = Path(__file__).parent.parent
+MEGABYTE = 1 << 20
+
+_BOT = "/bot"
+_NOBODY = 65534
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_SETTINGS = ("alternatives", "ld.so.cache", "localtime", "java*")
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+# Before this, RLIMIT_NPROC counted all of a user's processes, and not those of one user namespace.
+_OLDEST_LINUX = (5, 14)
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    hide: tuple[Path, ...] = ()
+    """What no bot may see wherever it lies: the data folder, the log, the folder of submissions."""
+    memory_mb: int = 512
+    processes: int = 64
+    """Threads count too."""
+    tmp_mb: int = 64
+
+    def for_building(self) -> "Sandbox":
+        """Compilers need more room than bots."""
+        return replace(
+            self,
+            memory_mb=max(self.memory_mb, 2048),
+            processes=max(self.processes, 256),
+            tmp_mb=max(self.tmp_mb, 512),
+        )
+
+    def command(self, argv: Sequence[str], folder: Path, env: dict[str, str], *, writable: bool) -> list[str]:
+        """The command that runs `argv` inside, with `folder` as /bot."""
+        _check_system()
+        mounts, search_path = _installed()
+        bind = "--bind" if writable else "--ro-bind"
+        size = str(self.tmp_mb * MEGABYTE)
+        variables = self._environment(search_path) | env
+        as_root = os.geteuid() == 0
+        return [
+            *(_leave_root(mounts, bind, folder) if as_root else ()),
+            *(_tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns", "--hostname", "sandbox"),
+            *("--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+            *("--proc", "/proc", "--dev", "/dev", "--size", size, "--tmpfs", "/dev/shm"),
+            *("--size", size, "--tmpfs", "/tmp"),
+            *_view(mounts, [*self.hide, Path.home(), folder.parent], as_root),
+            *(bind, _BOT if as_root else str(folder), _BOT, "--chdir", _BOT),
+            *("--remount-ro", "/dev", "--remount-ro", "/", "--"),
+            # RLIMIT_AS would stop Go, node and Java, which reserve far more than they use.
+            *(_tool("prlimit"), f"--data={self.memory_mb * MEGABYTE}", f"--nproc={self.processes}"),
+            *(f"--fsize={size}", "--nofile=1024", "--core=0", "--"),
+            # Set last, so that a variable such as LD_PRELOAD cannot act before the limits do.
+            *(_tool("env"), "-i", *(f"{key}={value}" for key, value in variables.items()), *argv),
+        ]
+
+    def _environment(self, search_path: str) -> dict[str, str]:
+        return {
+            "PATH": search_path,
+            "HOME": "/tmp",
+            "LANG": "C.UTF-8",
+            # Runtimes size their heaps and thread pools by the whole machine unless they are told.
+            "GOMAXPROCS": "2",
+            "OMP_NUM_THREADS": "1",
+            "JAVA_TOOL_OPTIONS": (
+                f"-XX:MaxRAM={self.memory_mb}m -XX:MaxRAMPercentage=50 -XX:ActiveProcessorCount=1"
+            ),
+        }
+
+
+def hand_over(folder: Path) -> None:
+    """Give a fresh copy of a bot's files to the user that the sandbox runs as."""
+    _check_system()
+    if os.geteuid() == 0:
+        for path in (folder, *folder.rglob("*")):
+            os.chown(path, _NOBODY, _NOBODY, follow_symlinks=False)
+
+
+def memory_in_use(pid: int) -> int:
+    """The bytes that a process and its descendants hold. In a sandbox, no orphan leaves that tree."""
+    total, pending = 0, [pid]
+    while pending:
+        held = 0
+        try:
+            # Each thread has its own children, and the first thread may have ended before the others.
+            for thread in Path(f"/proc/{pending.pop()}/task").iterdir():
+                pending += map(int, (thread / "children").read_bytes().split())
+                if not held:
+                    status = (thread / "status").read_bytes()
+                    held = sum(map(int, re.findall(rb"\n(?:RssAnon|RssShmem|VmSwap):\s+(\d+)", status)))
+        except OSError:
+            pass  # It ended while we looked.
+        total += held * 1024
+    return total
+
+
+def unavailable(reason: str) -> ArenaError:
+    return ArenaError(f"the sandbox is unavailable: {reason}")
+
+
+def _check_system() -> None:
+    if sys.platform != "linux":
+        raise unavailable("it needs Linux")
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < _OLDEST_LINUX:
+        raise unavailable("it needs Linux 5.14 or later")
+    if not Path("/proc/thread-self/children").exists():
+        raise unavailable("it needs a kernel built with CONFIG_PROC_CHILDREN, to measure memory")
+
+
+def _tool(name: str) -> str:
+    if found := shutil.which(name, path=os.pathsep.join(_SYSTEM_PATH)):
+        return found
+    raise unavailable(f"install {'bubblewrap' if name == 'bwrap' else name}")
+
+
+def _leave_root(mounts: Iterable[Path], bind: str, folder: Path) -> list[str]:
+    """An outer sandbox that becomes `nobody`, since RLIMIT_NPROC does not bind root.
+
+    It first mounts what `nobody` could not reach, such as a Python under /root.
+    """
+    binds = [word for path in mounts for word in ("--dir", path.parent, "--ro-bind", path, path)]
+    return [
+        *(_tool("bwrap"), "--unshare-pid", "--die-with-parent", "--dev", "/dev", "--dir", "/tmp"),
+        *("--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
+        # The kernel lets the inner sandbox mount a /proc only if one is in full view here.
+        *("--proc", "/proc", "--bind", "/proc", "/whole-proc"),
+        *map(str, binds),
+        *(bind, str(folder), _BOT, "--"),
+        *(_tool("setpriv"), f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups", "--inh-caps=-all"),
+    ]
+
+
+def _view(mounts: Sequence[Path], hide: Iterable[Path], as_nobody: bool) -> list[str]:
+    """Mount each path read-only, and cover whatever is hidden inside one."""
+    covers: set[Path] = set()
+    for hidden in (path.resolve() for path in hide if path.exists()):
+        for mount in mounts:
+            if (real := mount.resolve()) in hidden.parents:
+                covers.add(_outermost_closed(mount, hidden.relative_to(real), as_nobody))
+    arguments, seal = list[str](), list[str]()
+    shown: dict[Path, bool] = {}
+    for path in sorted({*mounts, *covers}):
+        parent_shown = next((shown[parent] for parent in path.parents if parent in shown), False)
+        shown[path] = path in mounts
+        if shown[path]:
+            arguments += ("--ro-bind", str(path), str(path))
+        elif parent_shown and path.is_dir():
+            arguments += ("--tmpfs", str(path))
+            seal += ("--remount-ro", str(path))
+        elif parent_shown:
+            arguments += ("--ro-bind", "/dev/null", str(path))
+    return arguments + seal
+
+
+def _outermost_closed(mount: Path, relative: Path, as_nobody: bool) -> Path:
+    """What to cover to hide a path: `nobody` cannot mount anything inside a folder that it may not enter."""
+    parents = (mount / parent for parent in reversed(relative.parents[:-1]))
+    return next((path for path in parents if as_nobody and not path.stat().st_mode & 0o001), mount / relative)
+
+
+@cache
+def _installed() -> tuple[tuple[Path, ...], str]:
+    """The system, this Python and the toolchains, and a PATH that finds them."""
+    prefixes = [Path(sys.prefix), Path(sys.base_prefix), *_toolchains()]
+    paths = [*map(Path, _SYSTEM), *prefixes, ARENA_PACKAGE]
+    paths += (path for pattern in _SETTINGS for path in Path("/etc").glob(pattern))
+    paths += (prefix.resolve() for prefix in prefixes)
+    too_wide = {Path.home(), Path.home() / ".local", *Path.home().parents}
+    mounts = tuple(sorted({path for path in paths if path.exists()} - too_wide))
+    return mounts, ":".join(dict.fromkeys([*(f"{prefix}/bin" for prefix in prefixes), *_SYSTEM_PATH]))
+
+
+def _toolchains() -> list[Path]:
+    """Where the languages are installed, which may be outside /usr, as with nvm and rustup."""
+    programs = (Path(found).resolve() for name in ("node", "go", "javac") if (found := shutil.which(name)))
+    prefixes = [program.parent.parent for program in programs if program.parent.name == "bin"]
+    if rustc := shutil.which("rustc"):
+        asked = subprocess.run([rustc, "--print", "sysroot"], capture_output=True, cwd="/", check=False)
+        prefixes += (Path(os.fsdecode(line)) for line in asked.stdout.splitlines())
+    return [prefix for prefix in prefixes if prefix != Path("/usr")]
