@@ -1,0 +1,90 @@
+"""`run`: a strategy as a whole program."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from arena.bots.pipe import Pipe
+from arena.bots.player import Listener, Player, Strategy
+from arena.bots.request import SECRET_VARIABLE, Request
+from arena.bots.stderr import warn
+from arena.bots.tcp import DEFAULT_PORT, Connection
+from arena.errors import ArenaError, UsageError
+
+
+def run(
+    strategy: Strategy,
+    *,
+    on_line: Listener | None = None,
+    host: str | None = None,
+    port: int = DEFAULT_PORT,
+    name: str | None = None,
+    pool: str | None = None,
+    matches: int | None = None,
+    tables: int = 1,
+    vs: Sequence[str] = (),
+    tls: bool = False,
+    argv: Sequence[str] | None = None,
+) -> None:
+    """Answer every turn with `strategy(turn)`, and return when there is no more to play.
+
+    With a host this plays over TCP, signing in with the secret in ARENA_SECRET, if any, and
+    reconnecting as needed. With none it speaks on stdin and stdout, and `print` goes to stderr.
+    `on_line` is given every line from the server but `TURN`.
+
+    The command line, `[HOST PORT [NAME [POOL [MATCHES]]]] [--tables N] [--vs NAMES] [--tls]`,
+    overrides the keywords; pass `argv=[]` if your script has arguments of its own.
+    A refusal ends the program, with one line on stderr.
+    """
+    asked = {"name": name or _script_name(), "pool": pool, "matches": matches, "tables": tables}
+    asked["vs"] = vs if isinstance(vs, str) else ",".join(vs)
+    given = _command_line(sys.argv[1:] if argv is None else argv)
+    try:
+        link = _link(**{"host": host, "port": port, "tls": tls} | asked | given)
+        player = Player(strategy, on_line)
+        for lines in link.batches():
+            for text in player.replies(lines):
+                link.send(text)
+    except ArenaError as error:
+        warn(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _link(host: str | None, port: int, tls: bool, vs: str, **asked: Any) -> Pipe | Connection:
+    rivals = tuple(filter(None, vs.split(",")))
+    if host is None:
+        return Pipe(Request(vs=rivals, **asked))
+    request = Request(vs=rivals, secret=os.environ.get(SECRET_VARIABLE), **asked)
+    return Connection(host, port, request, tls=tls)
+
+
+def _script_name() -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(sys.argv[0]).stem).strip("_.-")[:32] or "bot"
+
+
+def _command_line(argv: Sequence[str]) -> dict[str, Any]:
+    """The keywords of `run` that the command line gives."""
+    if not argv:
+        return {}
+    import argparse  # A bot that the arena starts has no arguments, and starts sooner without this.
+
+    parser = argparse.ArgumentParser(
+        description="A Liar's Dice bot. With no HOST it speaks on stdin and stdout.",
+        epilog=f"The account's secret, if it has one, is read from {SECRET_VARIABLE}.",
+    )
+    parser.add_argument("host", metavar="HOST", nargs="?")
+    parser.add_argument("port", metavar="PORT", nargs="?", type=int)
+    parser.add_argument("name", metavar="NAME", nargs="?", help="the name to play under")
+    parser.add_argument("pool", metavar="POOL", nargs="?", help="by default the server's first")
+    parser.add_argument("matches", metavar="MATCHES", nargs="?", type=int, help="by default, no end")
+    parser.add_argument("--tables", metavar="N", type=int, help="how many matches to play at once")
+    parser.add_argument("--vs", metavar="NAME,...", help="play only these opponents, unrated")
+    parser.add_argument("--tls", action="store_const", const=True, help="connect with TLS")
+    return {
+        key: value for key, value in vars(parser.parse_intermixed_args(argv)).items() if value is not None
+    }

@@ -1,0 +1,46 @@
+"""Matches between bots in one process: the real engine and lines, with no server."""
+
+from itertools import count
+
+from arena.game.dice import derive_seed
+from arena.game.engine import new_game
+from arena.game.events import RoundStarted
+from arena.protocol.lines import format_value, parse_line
+from arena.protocol.moves import parse_move
+from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text
+
+_turn_ids = count(1)
+
+
+def play_match(rules, players, number=0):
+    """Seat `players`, a dict of name to Player, and return the places and every reply without its id."""
+    seats = list(players.values())
+    game = new_game(rules, len(seats), derive_seed("bots", number))
+    match, replies = f"m{number}", []
+    head = f"players={','.join(players)} {rules_text(rules)}"
+    unread = [[f"MATCH match={match} seat={seat} {head}"] for seat in range(len(seats))]
+    events = game.start()
+    while True:
+        for event in events:
+            line = event_line(match, event).rstrip()
+            for seat, lines in enumerate(unread):
+                dealt = isinstance(event, RoundStarted)
+                lines.append(f"{line} {hand_text(game.sights[seat])}" if dealt else line)
+        if game.over:
+            break
+        seat = game.turn
+        lines, unread[seat] = [*unread[seat], turn_line(match, game)], []
+        reply = "".join(seats[seat].replies(lines))
+        replies.append(reply.partition(" id=")[0])
+        events = game.play(parse_move(parse_line(reply)))
+    for player, lines in zip(seats, unread, strict=True):
+        assert not list(player.replies([*lines, f"END match={match} places={format_value(game.places)}"]))
+    return game.places, replies
+
+
+def turn_line(match, game):
+    history = ",".join(f"{seat}:{wager}" for seat, wager in game.history) or "-"
+    return (
+        f"TURN id={next(_turn_ids)} match={match} seat={game.turn} {sight_text(game.sights[game.turn])} "
+        f"history={history} {offer_text(game.offer)} move_ms=1000 bank_ms=-"
+    )
