@@ -79,7 +79,8 @@ class _File:
     def lines(self) -> Iterator[bytes]:
         try:
             with nullcontext(sys.stdin.buffer) if self._is_stdin else open_log(self._path) as file:
-                for self.number, line in enumerate(Lines(file, lambda cause: self.damaged(cause, 1)), 1):
+                for line in Lines(file, lambda cause: self.damaged(cause, ahead=1)):
+                    self.number += 1
                     yield line
         except OSError as error:
             raise UsageError(f"cannot read {self._path}: {error.strerror}") from None

@@ -118,7 +118,9 @@ def test_reading_goes_on_after_a_corrupt_gzip_member(log):
 @given(st.sampled_from([b"", GZIP_MAGIC, codecs.BOM_UTF16_LE, b'{"v":']), st.binary())
 def test_no_bytes_crash_the_reader(start, rest):
     parser = Parser(Record, lambda _: None)
-    assert not [found for line in Lines(io.BytesIO(start + rest), lambda _: None) for found in parser.parse(line)]
+    assert not [
+        found for line in Lines(io.BytesIO(start + rest), lambda _: None) for found in parser.parse(line)
+    ]
 
 
 def test_a_dash_is_standard_input(monkeypatch):

@@ -1,11 +1,19 @@
 """Small logs for tests."""
 
+import msgspec
+
 from arena.game.presets import PRESETS
 from arena.records.read import read_records
 from arena.records.write import encode
 from tests.support.games import random_record
 
-RECORDS = [random_record(PRESETS["classic"], number=number) for number in range(6)]
+
+def as_logged(record):
+    """JSON turns the tuples among the rules into lists."""
+    return msgspec.json.decode(encode(record), type=type(record))
+
+
+RECORDS = [as_logged(random_record(PRESETS["classic"], number=number)) for number in range(6)]
 
 
 def text_of(records):
