@@ -53,7 +53,9 @@ class Offer(Struct, frozen=True, cache_hash=True):
             raise IllegalMove(f"a bid on face {bid.face} needs a quantity from {lowest} to {self.max}")
 
     def _only(self, verb: str) -> str:
-        return f"{verb} is not allowed now; send {' or '.join(self.can).upper()}"
+        if not self.can:
+            return "the match is over"
+        return f"{verb} is not allowed now; send {' or '.join(map(str.upper, self.can))}"
 
 
 @lru_cache(maxsize=256)

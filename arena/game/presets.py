@@ -37,6 +37,10 @@ def parse_rules(text: str) -> Rules:
         if not equals:
             if key in DEFAULTS:
                 raise RulesError(f"the option {key} needs a value: write {key}=VALUE")
+            if table and key not in PRESETS:
+                raise RulesError(
+                    f"there is no option or preset {key!r}; {suggest(key, [*DEFAULTS, *PRESETS])}"
+                )
             key, value = "preset", key
             _preset(value)
         if key in table:

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from arena.game.dice import Dice, Draws
 from arena.game.events import DieShown, Event, Placed, Revealed, RoundStarted
-from arena.game.moves import Move, Wager
+from arena.game.moves import IllegalMove, Move, Wager
 from arena.game.offer import Offer
 from arena.game.rules import MAX_SEATS, MIN_SEATS, Rules, RulesError
 from arena.game.view import Sight, View
@@ -56,10 +56,12 @@ class Game(ABC):
 
     def fault(self, *, forfeit: bool = False) -> list[Event]:
         """The seat on turn loses the round without a showdown; with `forfeit`, the match as well."""
+        self._must_be_playing(self.turn)
         return self._end_round(None, self.turn, self.turn, forfeit=forfeit)
 
     def leave(self, seat: int, reason: str) -> list[Event]:
         """A seat resigns or forfeits. Its dice stay until the round ends, so that this rescues nobody."""
+        self._must_be_playing(seat)
         placed = self._place(seat, reason)
         if seat == self.turn and not self.over:
             self._skip_turn()
@@ -85,6 +87,10 @@ class Game(ABC):
     @abstractmethod
     def _show_dice(self, *, counting: bool) -> Iterator[DieShown]:
         """The events of a one-by-one reveal."""
+
+    def _must_be_playing(self, seat: int) -> None:
+        if not 0 <= seat < len(self.places) or self.places[seat]:
+            raise IllegalMove(f"seat {seat} is not playing")
 
     def _rerolls(self) -> Draws:
         """The stream for the seat on turn, which runs on through all its rerolls in a round."""
@@ -131,4 +137,5 @@ class Game(ABC):
         if self.living == 1:
             self.places[self.places.index(0)] = 1
             self.over = True
+            self.offer = Offer((), None, 0)
         return Placed(seat, self.places[seat], reason)

@@ -11,8 +11,12 @@ from arena.game.moves import Action, Bid, IllegalMove, Move, Reroll, parse_wager
 from arena.game.rules import Rules, RulesError
 from arena.game.table import Game
 from arena.game.view import View
+from arena.protocol.lines import format_value
+from arena.protocol.moves import format_move
 from arena.records.schema import Record, Round, Step
 from arena.referee.scribe import Scribe
+
+LEAVINGS = ("resign", "forfeit")
 
 
 class BadRecord(ArenaError):
@@ -53,7 +57,7 @@ def rerun(record: Record, *, views: bool = True) -> Iterator[Frame]:
     for number, logged in enumerate(record.rounds, 1):
         try:
             yield from _rerun_round(scribe, number, logged, views)
-        except (BadRecord, IllegalMove, ValueError) as error:
+        except (BadRecord, IllegalMove) as error:
             raise BadRecord(f"round {number}: {error}") from None
     if not game.over:
         raise BadRecord("it stops before the match is over")
@@ -62,11 +66,14 @@ def rerun(record: Record, *, views: bool = True) -> Iterator[Frame]:
 
 
 def logged_move(step: Step) -> Move:
-    """The move of a step that is one. Raises ValueError."""
-    wager = None if step.bid is None else parse_wager(step.bid)
-    if step.action == "reroll":
-        return Reroll(step.keep or (), wager if isinstance(wager, Bid) else None)
-    return wager or Action(step.action)
+    """The move of a step that is neither a fault nor a leaving. Raises BadRecord."""
+    try:
+        wager = None if step.bid is None else parse_wager(step.bid)
+        if step.action == "reroll":
+            return Reroll(step.keep or (), wager if isinstance(wager, Bid) else None)
+        return wager or Action(step.action)
+    except ValueError:
+        raise BadRecord(f"{step.action} {format_value(step.bid)} is not a move") from None
 
 
 def _rerun_round(scribe: Scribe, number: int, logged: Round, views: bool) -> Iterator[Frame]:
@@ -75,26 +82,33 @@ def _rerun_round(scribe: Scribe, number: int, logged: Round, views: bool) -> Ite
         raise BadRecord("the match is already over" if game.over else "the round before it never ended")
     real = scribe.rounds[-1]
     _same("the dice", logged.dice, real.dice)
-    _same("the kind and wild", (logged.kind, logged.wild), (real.kind, real.wild))
+    _same("the kind", logged.kind, real.kind)
+    _same("wild", logged.wild, real.wild)
     for step in logged.moves:
         if game.over or game.round != number:
             raise BadRecord("it has moves after its end")
-        view = None
-        if step.action in ("resign", "forfeit"):
-            if not 0 <= step.seat < len(game.places) or game.places[step.seat]:
-                raise BadRecord(f"seat {step.seat} is not playing, so it cannot {step.action}")
-            events = scribe.leave(step)
-        else:
-            _same("the seat on turn", step.seat, game.turn)
-            view = game.view() if views else None
-            events = scribe.fault(step) if step.action == "fault" else scribe.play(logged_move(step), step.ms)
-            for field in ("action", "bid", "keep", "dice"):
-                _same(f"the move's {field}", getattr(step, field), getattr(real.moves[-1], field))
+        view = game.view() if views and step.action not in LEAVINGS else None
+        events = _take(scribe, step)
+        for field in ("action", "bid", "keep", "dice"):
+            _same(f"the move's {field}", getattr(step, field), getattr(real.moves[-1], field))
         yield Frame(step, view, events, game)
-    _same("what was found", logged.found, real.found)
+    _same("the count at the showdown", logged.found, real.found)
     _same("the loser", logged.loser, real.loser)
+
+
+def _take(scribe: Scribe, step: Step) -> list[Event]:
+    if step.action in LEAVINGS:
+        return scribe.leave(Step(step.seat, step.action, step.ms))
+    _same("the seat on turn", step.seat, scribe.game.turn)
+    if step.action == "fault":
+        return scribe.fault(Step(step.seat, step.action, step.ms))
+    move = logged_move(step)
+    try:
+        return scribe.play(move, step.ms)
+    except IllegalMove as error:
+        raise BadRecord(f"seat {step.seat} could not play {format_move(move)}: {error}") from None
 
 
 def _same(what: str, logged: object, real: object) -> None:
     if logged != real:
-        raise BadRecord(f"{what} should be {real}, but the log has {logged}")
+        raise BadRecord(f"{what} should be {format_value(real)}, but the log has {format_value(logged)}")

@@ -34,14 +34,16 @@ class Scribe:
 
     def fault(self, step: Step) -> list[Event]:
         """`step` is the fault of the seat on turn."""
+        events = self.game.fault(forfeit=self.faults[step.seat] + 1 == FAULTS_TO_FORFEIT)
         self._steps.append(step)
         self.faults[step.seat] += 1
-        return self._note(self.game.fault(forfeit=self.faults[step.seat] == FAULTS_TO_FORFEIT))
+        return self._note(events)
 
     def leave(self, step: Step) -> list[Event]:
         """`step` is a resignation or a forfeit."""
+        events = self.game.leave(step.seat, step.action)
         self._steps.append(step)
-        return self.game.leave(step.seat, step.action)
+        return events
 
     def _note(self, events: list[Event]) -> list[Event]:
         for event in events:

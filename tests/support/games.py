@@ -4,7 +4,8 @@ import random
 
 from arena.game.dice import commitment, derive_seed, without
 from arena.game.moves import Action, Reroll
-from arena.records.schema import VERSION, Clock, Record
+from arena.game.rules import Rules, RulesError
+from arena.records.schema import VERSION, Clock, Record, Step
 from arena.referee.scribe import Scribe
 
 
@@ -21,15 +22,52 @@ def random_move(view, rng):
     return Reroll(tuple(rng.sample(hidden, rng.randrange(1, len(hidden)))), rng.choice(view.raises()[:8]))
 
 
-def random_record(rules, players=("alice", "bob"), number=0, **fields):
-    """A record that verifies. The same arguments give the same match."""
+def random_rules(rng):
+    """Any valid set of options."""
+    while True:
+        options = {
+            "reveal": rng.choice(["together", "one-by-one"]),
+            "weights": rng.choice([(1,) * 6, tuple(rng.randrange(5) for _ in range(6))]),
+        }
+        if rng.random() < 0.15:
+            options |= {"game": "common", "wild": "never", "counters": rng.randint(1, 4)}
+        else:
+            wilds = ["always", "never", "until-loss", "after-loss", f"until-round-{rng.randint(1, 6)}"]
+            options |= {
+                "start_dice": rng.choice([1, 2, 2, 2, 3, 3, 4, 5, 10]),
+                "wild": rng.choice(wilds),
+                "raise": rng.choice(["standard", "climb", "reset", "perudo"]),
+                "loaded": rng.choice([0, rng.randint(2, 100)]),
+            }
+            flags = ("bid_ones", "exact", "palifico", "palifico_two", "palifico_exact", "sum_round", "reroll")
+            options |= {flag: rng.random() < 0.65 for flag in flags}
+        try:
+            return Rules.from_options(options)
+        except RulesError:
+            continue
+
+
+def random_mishap(game, rng):
+    """A fault of the seat on turn, or the leaving of any seat that is playing."""
+    if rng.random() < 0.8:
+        return Step(game.turn, "fault", 11000, reason=rng.choice(["timeout", "illegal"]))
+    seat = rng.choice([seat for seat, place in enumerate(game.places) if not place])
+    return rng.choice([Step(seat, "resign", 0), Step(seat, "forfeit", 0, reason="disconnect")])
+
+
+def random_record(rules, players=("alice", "bob"), number=0, mishaps=0, **fields):
+    """A record that verifies, the same for the same arguments. `mishaps` is their chance at each turn."""
     rng = random.Random(number)
     seed = derive_seed("test", number)
     scribe = Scribe(rules, len(players), seed)
     scribe.start()
     game = scribe.game
     while not game.over:
-        scribe.play(random_move(game.view(), rng), rng.randrange(20))
+        if mishaps and rng.random() < mishaps:
+            step = random_mishap(game, rng)
+            (scribe.fault if step.action == "fault" else scribe.leave)(step)
+        else:
+            scribe.play(random_move(game.view(), rng), rng.randrange(20))
     defaults = {
         "match": f"m{number:011}",
         "pool": "duel",
