@@ -46,7 +46,7 @@ class LineReader:
             self.failure = Refusal("bad-encoding", "this looks like UTF-16; send ASCII or UTF-8")
             return []
         *pieces, partial = data.split(b"\n")
-        lines = []
+        lines: list[str] = []
         pending = b""
         for piece in pieces:
             pending += piece

@@ -12,7 +12,7 @@ _SYNTAX = {
     "BID": "send BID QUANTITY FACE, such as BID 3 4 for three fours",
     "SUM": "send SUM TOTAL, such as SUM 7",
     "CLAIM": "send CLAIM HAND: pair-3, two-pairs-5-2, three-4, straight-6, full-house-3-2, four-2 or five-6",
-    "REROLL": "send REROLL QUANTITY FACE keep=DICE, such as REROLL 3 4 keep=4,4; in common hand, REROLL keep=4,4",
+    "REROLL": "send the bid and the dice to keep, such as REROLL 3 4 keep=4,4; in common hand, no bid",
     **{action.name: f"send {action.name} with no arguments" for action in Action},
 }
 MOVE_VERBS = frozenset(_SYNTAX)

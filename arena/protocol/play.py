@@ -39,7 +39,7 @@ def event_line(match: str, event: Event) -> str:
 
 @lru_cache(maxsize=8192)
 def _move_text(move: Moved) -> str:
-    details = {"bid": move.bid, "shown": move.shown, "rerolled": move.rerolled}
+    details = {"bid": move.bid, "keep": move.shown, "rerolled": move.rerolled}
     keys = "".join(f" {key}={format_value(value)}" for key, value in details.items() if value is not None)
     return f"seat={move.seat} action={move.action}{keys}"
 

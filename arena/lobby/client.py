@@ -1,0 +1,90 @@
+"""One connection, as the lobby knows it."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
+from arena.protocol.lines import format_line
+from arena.protocol.requests import Hello, Play
+from arena.records.schema import Step
+from arena.referee.announcer import Outbox
+from arena.referee.pool import Pool
+
+if TYPE_CHECKING:
+    from arena.lobby.tables import Table
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who a client turned out to be."""
+
+    name: str
+    proven: bool = False
+    """It gave its account's secret, so it may come back after a disconnect."""
+    guest: bool = False
+    """It may play only unrated matches."""
+    play: Play | None = None
+    """For a bot that the arena started: what it plays, whatever its own `PLAY` asks for."""
+
+
+@dataclass
+class Request:
+    """A `PLAY` that was accepted."""
+
+    pool: Pool
+    left: int | None
+    """Matches still to start; None for no end."""
+    vs: tuple[str, ...]
+    waiting: str | None = None
+    """The last reason given for a wait."""
+
+
+class Client:
+    def __init__(self, address: str, now: float, *, trusted: bool) -> None:
+        self.address = address
+        self.trusted = trusted
+        """A child of the arena: exempt from the sign-in time and the line rate."""
+        self.outbox: Outbox = []
+        self.reader = LineReader(MAX_CLIENT_LINE)
+        self.closed = False
+        """Nothing more will be read or said; the connection should send its outbox and end."""
+        self.bye: str | None = None
+        """The code and advice of the `BYE` that closed it."""
+
+        self.hello: Hello | None = None
+        """A sign-in that waits for `Lobby.admit` or `Lobby.dismiss`."""
+        self.held: list[str] = []
+        """The lines that came after that `HELLO`."""
+        self.identity: Identity | None = None
+        self.name = ""
+        self.account = ""
+
+        self.tables = 1
+        self.seats: dict[Table, int] = {}
+        self.request: Request | None = None
+        self.stopping = False
+        """It is owed a `DONE` once its matches are over."""
+
+        self.heard = now
+        self.line_debt = 0.0
+        self.overdue: tuple[str, Step, float] | None = None
+        """The id, logged step and deadline of its last timeout, in case the reply still comes."""
+        self.refused: deque[tuple[str, str]] = deque(maxlen=5)
+        """Its latest lines that drew an `ERROR`, each after its code."""
+
+    @property
+    def has_room(self) -> bool:
+        """Whether it can be seated now."""
+        return self.request is not None and len(self.seats) < self.tables
+
+    def say(self, verb: str, comment: str = "", /, **keys: object) -> None:
+        self.outbox.append(format_line(verb, comment, **keys))
+
+    def explain_wait(self, reason: str, advice: str) -> None:
+        """Say why no match is starting, unless that is what it was last told."""
+        if self.request and self.request.waiting != reason:
+            self.request.waiting = reason
+            self.say("QUEUED", advice, pool=self.request.pool.name, waiting=reason)

@@ -1,0 +1,22 @@
+"""What one client, and all of them together, may take from the server."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+_Positive = Annotated[int, Meta(ge=1)]
+
+
+class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    connections: _Positive = 4096
+    connections_per_address: _Positive = 200
+    """Loopback is exempt. An IPv6 /64 counts as one address."""
+    sign_in_s: Annotated[float, Meta(gt=0)] = 60
+    """How long a connection that has not signed in, and is not watching, may stay silent."""
+    lines_per_second: _Positive = 100
+    """Of lines that answer no open turn. Ten seconds' worth may come at once."""
+    backlog_kb: _Positive = 1024
+    """Output that a client has not read."""
+    tables_per_account: _Positive = 64
+    new_entries_per_day: _Positive = 20
+    """For each account."""

@@ -1,0 +1,224 @@
+"""Who is here, who wants to play, and who is playing."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from arena.errors import suggest
+from arena.lobby.client import Client, Identity, Request
+from arena.lobby.gallery import Gallery
+from arena.lobby.limits import Limits
+from arena.lobby.schedule import Schedule
+from arena.lobby.tables import Table, Tables
+from arena.protocol.errors import Refusal, quoted
+from arena.protocol.lines import VERSION
+from arena.protocol.names import account_of
+from arena.protocol.requests import Play
+from arena.ratings.standing import Standing
+from arena.records.schema import Record
+from arena.referee.pool import Pool
+
+_LINES_PER_MATCH = 3
+"""Each match forgives this many lines, so that a fast bot may send `PLAY matches=1` every time."""
+
+
+class Lobby:
+    """Whatever it has to say goes into the clients' outboxes, for the caller to send.
+
+    `save` hands a record to the log, and returns False if the log cannot take it yet.
+    """
+
+    def __init__(
+        self, pools: Sequence[Pool], schedule: Schedule, save: Callable[[Record], bool], limits: Limits
+    ) -> None:
+        self.pools = {pool.name.lower(): pool for pool in pools}
+        self.limits = limits
+        self.standings: Mapping[str, Sequence[Standing]] = {}
+        """By pool, for `RANK`."""
+        self.entries: dict[str, Client] = {}
+        """By lower-case name: those signed in, and those whose seats are held for their return."""
+        self.clients: set[Client] = set()
+        self.urgent: set[Client] = set()
+        """Clients whose outboxes should go now. Other lines may wait for the next tick."""
+        self.gallery = Gallery()
+        self.tables = Tables(save, self.urgent, self._seat_freed, self.gallery.match_ended)
+        self.closing = False
+        """No new match starts."""
+        self.stalled_s = 0.0
+        self._schedule = schedule
+        self._strangers: set[Client] = set()
+        self._accounts: dict[str, set[Client]] = {}
+        self._last_tick = 0.0
+        self._changed = False
+
+    def connect(self, address: str, now: float, *, trusted: bool = False) -> Client:
+        client = Client(address, now, trusted=trusted)
+        self.clients.add(client)
+        if not trusted:
+            self._strangers.add(client)
+        names = [pool.name for pool in self.pools.values()]
+        first = next((pool.name for pool in self.pools.values() if pool.coach), names[0])
+        client.say(
+            "ARENA", f"new here? type HELLO yourname, then PLAY {first}", protocol=VERSION, pools=names
+        )
+        self.urgent.add(client)
+        return client
+
+    def account_in_use(self, account: str) -> bool:
+        """Whether any of its entries is connected or holds a seat."""
+        return account in self._accounts
+
+    def clients_of(self, account: str) -> list[Client]:
+        return list(self._accounts.get(account, ()))
+
+    def admit(self, client: Client, identity: Identity, now: float) -> None:
+        """Complete the sign-in that `client.hello` asked for."""
+        assert client.hello is not None
+        old = self.entries.get(identity.name.lower())
+        if old and not (identity.proven and old.identity and old.identity.proven):
+            self.dismiss(client, Refusal("name-taken", f"{old.name} is connected; choose another name"), now)
+            return
+        client.identity, client.name, client.account = identity, identity.name, account_of(identity.name)
+        client.tables = client.hello.tables
+        if not client.trusted:
+            client.tables = min(client.tables, self.limits.tables_per_account)
+        client.hello = None
+        self._strangers.discard(client)
+        self.entries[client.name.lower()] = client
+        self._accounts.setdefault(client.account, set()).add(client)
+        granted = {"tables": client.tables} if client.tables > 1 else {}
+        client.say("WELCOME", name=client.name, **granted, **{"guest": True} if identity.guest else {})
+        self.urgent.add(client)
+        if old:
+            self.dismiss(
+                old, Refusal("replaced", "this entry signed in again elsewhere; do not reconnect"), now
+            )
+            self.tables.hand_over(old, client, now)
+            self._forget(old)
+
+    def dismiss(self, client: Client, refusal: Refusal, now: float) -> None:
+        """Say `BYE` and disconnect."""
+        if not client.closed:
+            self.disconnect(client, now)
+            client.bye = f"{refusal.code}: {refusal.advice}"
+            client.say("BYE", refusal.advice, code=refusal.code)
+
+    def disconnect(self, client: Client, now: float) -> None:
+        """Its seats are held while their clocks run if it can prove who it is, and forfeited if not."""
+        if client.closed:
+            return
+        client.closed = True
+        client.stopping = False
+        self.urgent.add(client)
+        self.clients.discard(client)
+        self._strangers.discard(client)
+        self.gallery.unfollow(client)
+        self._unqueue(client)
+        if not (client.identity and client.identity.proven):
+            self.give_up(client, "forfeit", "disconnect", now)
+        for table, seat in client.seats.items():
+            table.match.announcer.unseat(seat)
+        if not client.seats:
+            self._forget(client)
+
+    def give_up(self, client: Client, action: str, reason: str | None, now: float) -> None:
+        """Leave the queue and every match."""
+        self._unqueue(client)
+        client.stopping = False
+        for table, seat in list(client.seats.items()):
+            self.tables.leave(table, seat, action, reason, now)
+
+    def queue(self, client: Client, play: Play, now: float) -> None:
+        """Raises Refusal, and then the client is in no queue."""
+        assert client.identity is not None
+        self._unqueue(client)
+        pool = self.pool_named(play.pool)
+        if play.vs:
+            pool = replace(pool, rated=False)
+        if pool.rated and client.identity.guest:
+            unrated = [other.name for other in self.pools.values() if not other.rated]
+            instead = f", or PLAY {unrated[0]}" if unrated else ""
+            raise Refusal("secret-needed", f"{pool.name} is rated: sign in with HELLO NAME secret=S{instead}")
+        request = Request(pool, play.matches, play.vs)
+        self._schedule.join(client, request, now)
+        client.request, client.stopping = request, False
+        client.say("QUEUED", "a match starts in a moment" if pool.coach else "", pool=pool.name)
+        self._changed = True
+
+    def stop(self, client: Client) -> None:
+        """Leave the queue. `DONE` follows when the client's matches are over."""
+        self._unqueue(client)
+        client.stopping = bool(client.seats)
+        if not client.seats:
+            client.say("DONE")
+            self.urgent.add(client)
+
+    def pool_named(self, name: str | None) -> Pool:
+        """The first pool if none is named. Raises Refusal."""
+        if name is None:
+            return next(iter(self.pools.values()))
+        if name.lower() not in self.pools:
+            raise Refusal("unknown-pool", f"there is no pool {quoted(name)}; {suggest(name, self.pools)}")
+        return self.pools[name.lower()]
+
+    def start_matches(self, now: float) -> None:
+        """Seat whom the schedule can, if anything has changed since it was last asked."""
+        if not self._changed or self.closing or self.tables.stuck:
+            return
+        self._changed = False
+        for pairing in self._schedule.pairings(now):
+            table = self.tables.lay(pairing)
+            for client in pairing.clients:
+                if client and (request := client.request):
+                    request.waiting = None
+                    client.line_debt = max(client.line_debt - _LINES_PER_MATCH, 0)
+                    if request.left is not None:
+                        request.left -= 1
+                        if not request.left:
+                            self.stop(client)
+            self.gallery.match_began(table)
+            self.tables.start(table, now)
+
+    def tick(self, now: float) -> None:
+        """Let time pass. A timeout is ruled one tick after its deadline, so readers get one more pass."""
+        self.tables.expire(self._last_tick, now)
+        if int(now) != int(self._last_tick):
+            self._every_second(now)
+        self._last_tick = now
+        self._changed = True
+        self.start_matches(now)
+        for client in self._schedule.spent():
+            self.stop(client)
+
+    def _every_second(self, now: float) -> None:
+        patience = self.limits.sign_in_s
+        for client in [c for c in self._strangers if c.heard + patience < now and not c.hello]:
+            if client not in self.gallery:
+                advice = f"send HELLO NAME and a newline within {patience:g} seconds of connecting"
+                self.dismiss(client, Refusal("sign-in-timeout", advice), now)
+        self.tables.save_finished(now)
+        if self.tables.stuck:
+            for client in self.entries.values():
+                client.explain_wait("disk", "the server cannot write its log; play resumes when it can")
+
+    def _unqueue(self, client: Client) -> None:
+        if client.request:
+            self._schedule.leave(client, client.request)
+            client.request = None
+
+    def _seat_freed(self, client: Client, table: Table, seat: int, now: float) -> None:
+        self._changed = True
+        self._schedule.seat_freed(client, table.match, seat, now)
+        if not client.seats:
+            if client.closed:
+                self._forget(client)
+            elif client.stopping:
+                self.stop(client)
+
+    def _forget(self, client: Client) -> None:
+        if self.entries.get(client.name.lower()) is client:
+            del self.entries[client.name.lower()]
+        if others := self._accounts.get(client.account):
+            others.discard(client)
+            if not others:
+                del self._accounts[client.account]

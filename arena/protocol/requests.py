@@ -1,0 +1,62 @@
+"""The client lines that carry more than a word: `HELLO` and `PLAY`."""
+
+import re
+
+from msgspec import Struct
+
+from arena.protocol.errors import Refusal, quoted
+from arena.protocol.lines import Line
+from arena.protocol.names import NAME_RULE, is_entry
+
+MAX_TABLES = 256
+_MAX_MATCHES = 999_999_999
+_COUNT = re.compile(r"[0-9]{1,9}")
+
+
+class Hello(Struct, frozen=True):
+    name: str
+    secret: str | None = None
+    tables: int = 1
+
+    def __repr__(self) -> str:
+        return f"Hello({self.name!r})"  # A secret must never reach a log or a traceback.
+
+
+class Play(Struct, frozen=True):
+    pool: str | None = None
+    matches: int | None = None
+    vs: tuple[str, ...] = ()
+
+
+def parse_hello(line: Line) -> Hello:
+    """Raises Refusal. Its advice never quotes anything but the name: the rest might be a secret."""
+    if len(line.args) != 1:
+        raise Refusal("bad-syntax", "send HELLO NAME, with one word for the name; a secret goes in secret=S")
+    if not is_entry(line.args[0]):
+        raise Refusal("bad-name", f"a name is {NAME_RULE}, and may end in @ and a version, such as alice@v2")
+    secret = line.keys.get("secret")
+    return Hello(
+        line.args[0], secret if secret not in ("", "-") else None, count(line, "tables", MAX_TABLES) or 1
+    )
+
+
+def parse_play(line: Line) -> Play:
+    """Raises Refusal."""
+    if len(line.args) > 1:
+        raise Refusal("bad-syntax", "send PLAY POOL, and add matches=N to stop after N matches")
+    vs = tuple(line.keys["vs"].split(",")) if "vs" in line.keys else ()
+    for name in vs:
+        if not is_entry(name):
+            raise Refusal("bad-name", f"vs takes names between commas, and {quoted(name)} is not a name")
+    return Play(
+        line.args[0] if line.args else line.keys.get("pool"), count(line, "matches", _MAX_MATCHES), vs
+    )
+
+
+def count(line: Line, key: str, most: int = _MAX_MATCHES) -> int | None:
+    """An optional key that counts from 1. Raises Refusal."""
+    if key not in line.keys:
+        return None
+    if not _COUNT.fullmatch(line.keys[key]) or not 1 <= int(line.keys[key]) <= most:
+        raise Refusal("bad-syntax", f"{key} must be a whole number from 1 to {most}")
+    return int(line.keys[key])

@@ -1,0 +1,147 @@
+"""Who is told what. Public lines go to every listener; a seat's dice go to that seat alone."""
+
+from arena.game.dice import commitment
+from arena.game.events import Event, Moved, Placed, RoundStarted
+from arena.game.table import Game
+from arena.game.view import Sight
+from arena.protocol.lines import format_line, format_value, with_comment
+from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text, wager_text
+from arena.referee.coach import Coach
+from arena.referee.pool import Billing
+
+Outbox = list[str]
+"""Lines on their way to one connection."""
+
+
+class Announcer:
+    def __init__(self, billing: Billing, game: Game) -> None:
+        self._billing = billing
+        self._game = game
+        self._match = billing.match
+        self._coach = Coach(billing, game) if billing.pool.coach else None
+        self._seats: dict[int, Outbox] = {}
+        self._transcript: Outbox = []
+        self._public = [self._transcript]
+        """The transcript and the watchers."""
+        self._everyone = [self._transcript]
+        self._rounds: dict[int, tuple[RoundStarted, list[Sight]]] = {}
+        """By place in the transcript, what it takes to repeat each `ROUND` line to a seat that returns."""
+        self._bid = self._history = "-"
+        self._sights: list[Sight] = []
+        self._sight_texts: dict[int, str] = {}
+        pool = billing.pool
+        self._terms = (
+            f"players={','.join(billing.players)} move_ms={format_value(pool.move_ms)} "
+            f"bank_ms={'-' if pool.move_ms is None else pool.bank_ms} "
+            f"commit={commitment(billing.seed)} {rules_text(pool.rules)}"
+        )
+
+    def seat(self, seat: int, outbox: Outbox, *, resumed: bool = False) -> None:
+        """Send a seat the match so far, and all that follows."""
+        outbox.append(self._match_line(seat, " resumed=yes" if resumed else ""))
+        if self._coach:
+            outbox += (format_line("NOTE", note, match=self._match) for note in self._coach.welcome(seat))
+        for place, line in enumerate(self._transcript):
+            dealt = self._rounds.get(place)
+            outbox.append(self._round_line(*dealt, seat) if dealt else line)
+        self._seats[seat] = outbox
+        self._regroup()
+
+    def unseat(self, seat: int) -> None:
+        self._seats.pop(seat, None)
+        self._regroup()
+
+    def watch(self, outbox: Outbox) -> None:
+        outbox += (self._match_line(None, ""), *self._transcript)
+        self._public.append(outbox)
+        self._regroup()
+
+    def unwatch(self, outbox: Outbox) -> None:
+        self._public = [other for other in self._public if other is not outbox]
+        self._regroup()
+
+    def tell(self, events: list[Event]) -> None:
+        for event in events:
+            if type(event) is Moved:
+                if event.bid is not None:
+                    self._bid = bid = wager_text(event.bid)
+                    said = f"{event.seat}:{bid}"
+                    self._history = said if self._history == "-" else f"{self._history},{said}"
+            elif type(event) is RoundStarted:
+                self._tell_round(event)
+                continue
+            elif type(event) is Placed and event.reason == "played":
+                continue  # The counts in `REVEAL` have said so.
+            line = event_line(self._match, event)
+            if self._coach:
+                line = with_comment(line, self._coach.describe(event))
+            for outbox in self._everyone:
+                outbox.append(line)
+
+    def ask(self, turn_id: str, move_ms: int | str, bank_ms: int | str) -> None:
+        """Send a `TURN` to the seat on turn, if anybody is there."""
+        game = self._game
+        seat = game.turn
+        if seat not in self._seats:
+            return
+        if game.sights is not self._sights:
+            self._sights, self._sight_texts = game.sights, {}
+        sight = self._sight_texts.get(seat)
+        if sight is None:
+            sight = self._sight_texts[seat] = (
+                f"match={self._match} seat={seat} {sight_text(game.sights[seat])}"
+            )
+        line = (
+            f"TURN id={turn_id} {sight} bid={self._bid} history={self._history} "
+            f"{offer_text(game.offer)} move_ms={move_ms} bank_ms={bank_ms}\n"
+        )
+        self._seats[seat].append(with_comment(line, self._coach.prompt()) if self._coach else line)
+
+    def fault(self, seat: int, reason: str) -> None:
+        comment = self._coach.fault(seat, reason) if self._coach else ""
+        self._broadcast(format_line("FAULT", comment, match=self._match, seat=seat, reason=reason))
+
+    def out(self, seat: int) -> None:
+        """Release a seat while others play on."""
+        if seat in self._seats:
+            place = self._game.places[seat]
+            comment = f"you are out, in place {place}" if self._coach else ""
+            self._seats[seat].append(format_line("OUT", comment, match=self._match, place=place))
+            self.unseat(seat)
+
+    def end(self) -> None:
+        game = self._game
+        seed = "-" if self._billing.deal else self._billing.seed
+        line = (
+            f"END match={self._match} places={format_value(game.places)} reason={game.reason} seed={seed}\n"
+        )
+        self._broadcast(with_comment(line, self._coach.farewell()) if self._coach else line)
+
+    def _broadcast(self, line: str) -> None:
+        for outbox in self._everyone:
+            outbox.append(line)
+
+    def _regroup(self) -> None:
+        self._everyone = [*self._public, *self._seats.values()]
+
+    def _match_line(self, seat: int | None, resumed: str) -> str:
+        pool = self._billing.pool
+        return (
+            f"MATCH match={self._match} pool={pool.name} rated={format_value(pool.rated)} "
+            f"seat={format_value(seat)} {self._terms}{resumed}\n"
+        )
+
+    def _tell_round(self, event: RoundStarted) -> None:
+        self._bid = self._history = "-"
+        sights = self._game.sights
+        self._rounds[len(self._transcript)] = event, sights
+        line = event_line(self._match, event)
+        for outbox in self._public:
+            outbox.append(line)
+        for seat, outbox in self._seats.items():
+            outbox.append(self._round_line(event, sights, seat, line))
+
+    def _round_line(self, event: RoundStarted, sights: list[Sight], seat: int, public: str = "") -> str:
+        public = public or event_line(self._match, event)
+        line = f"{public[:-1]} {hand_text(sights[seat])}\n"
+        return with_comment(line, self._coach.round(event, sights[seat])) if self._coach else line

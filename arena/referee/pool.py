@@ -1,0 +1,30 @@
+"""The terms on which matches are played."""
+
+from msgspec import Struct
+
+from arena.game.rules import Rules
+
+
+class Pool(Struct, frozen=True, kw_only=True):
+    name: str
+    seats: int = 2
+    rules: Rules = Rules()
+    move_ms: int | None = 1000
+    """The free time of each turn; None for no clock."""
+    bank_ms: int = 10_000
+    rated: bool = True
+    coach: bool = False
+    """Lines carry comments in plain English, and moves need no `id`."""
+
+
+class Billing(Struct, frozen=True, kw_only=True):
+    """One match, as it is fixed before the first move."""
+
+    match: str
+    pool: Pool
+    players: tuple[str, ...]
+    seed: str
+    started: str
+    deal: str | None = None
+    """Set where the same dice will be played again, which also keeps the seed from the seats."""
+    fixture: int | None = None

@@ -1,0 +1,42 @@
+"""What a new match takes from the operating system: an id, a seed and the time."""
+
+import secrets
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from arena.referee.pool import Billing, Pool
+
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+_ID_LENGTH = 12
+
+
+def new_id() -> str:
+    return "".join([_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in secrets.token_bytes(_ID_LENGTH)])
+
+
+def new_seed() -> str:
+    return secrets.token_hex(32)
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def new_billing(
+    pool: Pool,
+    players: Iterable[str],
+    *,
+    seed: str | None = None,
+    deal: str | None = None,
+    fixture: int | None = None,
+) -> Billing:
+    """A match that starts now, with dice of its own unless it is given a seed."""
+    return Billing(
+        match=new_id(),
+        pool=pool,
+        players=tuple(players),
+        seed=seed or new_seed(),
+        started=timestamp(),
+        deal=deal,
+        fixture=fixture,
+    )

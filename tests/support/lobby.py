@@ -1,0 +1,137 @@
+"""A lobby with no sockets, whose clock the test moves by hand."""
+
+from itertools import count
+
+from arena.game.dice import derive_seed
+from arena.game.presets import parse_rules
+from arena.lobby import dialogue
+from arena.lobby.client import Identity
+from arena.lobby.limits import Limits
+from arena.lobby.lobby import Lobby
+from arena.lobby.schedule import Pairing, Schedule
+from arena.protocol.lines import parse_line
+from arena.referee.pool import Billing, Pool
+
+SEED = "00112233445566778899aabbccddeeff" * 2
+"""The seed of the examples in protocol.md. With two seats, seat 1 opens."""
+
+
+def pool(rules="classic", **options):
+    return Pool(**{"name": "duel", "rules": parse_rules(rules)} | options)
+
+
+class FirstCome(Schedule):
+    """Seats clients in the order in which they asked. The first match has the given seed."""
+
+    def __init__(self, seed=SEED):
+        self.queue = {}
+        self.seed = seed
+        self.numbers = count()
+
+    def join(self, client, request, now):
+        self.queue[client] = request
+
+    def leave(self, client, request):
+        del self.queue[client]
+
+    def pairings(self, now):
+        for wanted in {request.pool for request in self.queue.values()}:
+            while len(ready := [c for c, r in self.queue.items() if r.pool == wanted and c.has_room]) >= wanted.seats:
+                seated, number = ready[: wanted.seats], next(self.numbers)
+                billing = Billing(
+                    match=f"k3v9x0q2m7{number:02}",
+                    pool=wanted,
+                    players=tuple(client.name for client in seated),
+                    seed=derive_seed(self.seed, number) if number else self.seed,
+                    started="2026-01-01T00:00:00.000Z",
+                )
+                yield Pairing(billing, seated)
+
+
+def anybody(hello):
+    return Identity(hello.name, proven=hello.secret is not None)
+
+
+class Peer:
+    """One client's end of the dialogue."""
+
+    def __init__(self, hall, **options):
+        self.hall = hall
+        self.client = hall.lobby.connect("loopback", hall.now, **options)
+        self.text = []
+        """Every line that it has read."""
+        self.turns = {}
+        """The latest unanswered `TURN` of each match."""
+
+    def send(self, data):
+        """Send a line, or raw bytes, and return the lines that came back."""
+        lobby, now = self.hall.lobby, self.hall.now
+        dialogue.receive(lobby, self.client, data if isinstance(data, bytes) else f"{data}\n".encode(), now)
+        if self.client.hello:
+            dialogue.signed_in(lobby, self.client, anybody(self.client.hello), now)
+        return self.read()
+
+    def read(self):
+        new = "".join(self.client.outbox).splitlines()
+        self.client.outbox.clear()
+        self.text += new
+        lines = [parse_line(text) for text in new]
+        for line in lines:
+            if line.verb == "TURN":
+                self.turns[line.keys["match"]] = line
+            elif line.verb in ("FAULT", "OUT", "END"):
+                self.turns.pop(line.keys["match"], None)
+        return lines
+
+    def heard(self, verb):
+        """The keys of every line so far with this verb."""
+        self.read()
+        return [line.keys for line in map(parse_line, self.text) if line.verb == verb]
+
+    @property
+    def turn(self):
+        self.read()
+        return next(iter(self.turns.values()), None)
+
+    def move(self, move=None):
+        """Answer the oldest open turn; by default with a call, or the opening bid."""
+        turn = self.turn
+        del self.turns[turn.keys["match"]]
+        return self.send(f"{move or ('LIAR' if 'liar' in turn.keys['can'] else 'RAISE')} id={turn.keys['id']}")
+
+    def hang_up(self):
+        self.hall.lobby.disconnect(self.client, self.hall.now)
+
+
+class Hall:
+    def __init__(self, *pools, schedule=None, seed=SEED, **limits):
+        self.now = 0.0
+        self.records = []
+        self.disk_full = False
+        self.lobby = Lobby(pools or [pool()], schedule or FirstCome(seed), self._save, Limits(**limits))
+
+    def _save(self, record):
+        if not self.disk_full:
+            self.records.append(record)
+        return not self.disk_full
+
+    def connect(self, **options):
+        return Peer(self, **options)
+
+    def join(self, hello, play="matches=1", **options):
+        peer = self.connect(**options)
+        peer.send(f"HELLO {hello}\nPLAY {play}")
+        return peer
+
+    def wait(self, seconds, step=0.01):
+        for _ in range(round(seconds / step)):
+            self.now += step
+            self.lobby.tick(self.now)
+
+    def play_out(self, *peers):
+        while waiting := [peer for peer in peers if not peer.client.closed and peer.turn]:
+            waiting[0].move()
+
+
+def verbs(lines):
+    return [line.verb for line in lines]
