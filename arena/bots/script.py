@@ -39,11 +39,19 @@ def run(
     overrides the keywords; pass `argv=[]` if your script has arguments of its own.
     A refusal ends the program, with one line on stderr.
     """
-    asked = {"name": name or _script_name(), "pool": pool, "matches": matches, "tables": tables}
-    asked["vs"] = vs if isinstance(vs, str) else ",".join(vs)
-    given = _command_line(sys.argv[1:] if argv is None else argv)
+    settings: dict[str, Any] = {
+        "host": host,
+        "port": port,
+        "tls": tls,
+        "name": name or _script_name(),
+        "pool": pool,
+        "matches": matches,
+        "tables": tables,
+        "vs": vs if isinstance(vs, str) else ",".join(vs),
+    }
+    settings |= _command_line(sys.argv[1:] if argv is None else argv)
     try:
-        link = _link(**{"host": host, "port": port, "tls": tls} | asked | given)
+        link = _link(**settings)
         player = Player(strategy, on_line)
         for lines in link.batches():
             for text in player.replies(lines):
