@@ -3,6 +3,7 @@
 import gzip
 import re
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -35,6 +36,11 @@ def log_files(source: Source) -> list[Path]:
         raise UsageError(f"cannot read {folder}: {error.strerror}") from None
     packed = {file for file in found if gzipped(file) in found and is_packed(file)}
     return sorted(found - packed, key=_natural_order)
+
+
+def all_log_files(sources: Iterable[Source]) -> list[Path]:
+    """The files of several sources, each once."""
+    return list({path.resolve(): path for source in sources for path in log_files(source)}.values())
 
 
 def open_log(path: Path) -> BinaryIO:

@@ -29,10 +29,11 @@ class Lines:
         """False if the text had to be recoded or patched up, so that it can only be read from its start."""
         self.members: list[tuple[int, int]] = []
         """Where each gzip member so far starts: in the text, and in the file."""
+        self._blocks = self._text()
 
     def __iter__(self) -> Iterator[bytes]:
         rest = b""
-        for block in self.text():
+        for block in self._blocks:
             lines = block.split(b"\n")
             lines[0] = rest + lines[0]
             rest = lines.pop()
@@ -41,8 +42,20 @@ class Lines:
             self.ended = False
             yield rest
 
-    def text(self) -> Iterator[bytes]:
-        """The same bytes in blocks."""
+    def skip(self, size: int) -> int:
+        """Pass over `size` bytes of text, and return their CRC-32. A missing last newline is counted in."""
+        checksum = 0
+        while size:
+            block = next(self._blocks, None)
+            if block is None:
+                return zlib.crc32(b"\n", checksum) if size == 1 else checksum
+            checksum = zlib.crc32(block[:size], checksum)
+            if len(block) > size:
+                self._blocks = chain([block[size:]], self._blocks)
+            size = max(size - len(block), 0)
+        return checksum
+
+    def _text(self) -> Iterator[bytes]:
         head, blocks = _peek(iter(lambda: self._file.read(_BLOCK), b""))
         if head.startswith(GZIP_MAGIC):
             head, blocks = _peek(filter(None, self._gunzip(blocks)))

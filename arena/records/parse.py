@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import zlib
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -61,8 +62,8 @@ class Parser(Generic[R]):
 
 
 def fingerprint(record: Result) -> int:
-    """Equal for equal records within one process, however their JSON was laid out."""
-    return hash(msgspec.json.encode(record, order="deterministic"))
+    """Equal for equal records, however their JSON was laid out."""
+    return zlib.crc32(msgspec.json.encode(record, order="deterministic"))
 
 
 def clash(match: str) -> str:
@@ -90,8 +91,6 @@ def _explain(piece: bytes, error: Exception) -> str:
     if whole := _as_object(piece):
         if isinstance(whole.v, int) and whole.v > VERSION:
             return _too_new(whole.v)
-        if isinstance(error, UnicodeDecodeError):
-            return "the line is not UTF-8; save the log as UTF-8"
         return f"not a match record: {error}"
     if piece.startswith(b"{"):
         return "the record is cut short or garbled"

@@ -11,7 +11,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from arena.errors import ArenaError, UsageError
-from arena.records.files import STDIN, Source, log_files, open_log
+from arena.records.files import STDIN, Source, all_log_files, open_log
 from arena.records.lines import Lines
 from arena.records.parse import Parser, R, clash, fingerprint
 from arena.records.schema import Record, Result
@@ -90,8 +90,7 @@ class _File:
 
 
 def _files(sources: Iterable[Source], warn: Warn) -> list[_File]:
-    paths = {path.resolve(): path for source in sources for path in log_files(source)}
-    return [_File(path, warn) for path in paths.values()]
+    return [_File(path, warn) for path in all_log_files(sources)]
 
 
 def _read(kind: type[R], sources: Iterable[Source], warn: Warn) -> Iterator[R]:

@@ -72,7 +72,7 @@ def test_a_log_reads_the_same_however_it_was_saved(log, form):
         (b'{"players":["a","b"],"places":[1,7]}', "run from 1"),
         (b'{"players":["a",""],"places":[1,2]}', "no name"),
         (b'{"players":["a\\u001b","A\\u001b"],"places":[1,2]}', "two seats, among a\\x1b"),
-        (b'{"players":["Jos\xe9","b"],"places":[1,2]}', "not UTF-8"),
+        (b'{"players":["Jos\xe9","b"],"places":[1,2]}', "UTF-8"),
         (b'{"v":2,"players":["a","b"],"places":[1,2]}', "log version 2"),
         (b'{"v":3,"players":{"a":1}}', "log version 3"),
         (encode(replace(RECORDS[0], pool="other"))[:-1], f"also has the match id {RECORDS[0].match}"),

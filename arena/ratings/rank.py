@@ -1,0 +1,134 @@
+"""From results to standings. docs/ratings.md gives the method."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.protocol.names import ANCHOR, account_of
+from arena.ratings.batch import Batch, Floats, batches
+from arena.ratings.fit import ELO, Fit, fit
+from arena.ratings.likelihood import Orders, orders_of
+from arena.ratings.results import Results
+from arena.ratings.standing import ANCHOR_RATING, DEFAULT_WINDOW, Standing, is_provisional
+from arena.ratings.window import Window
+from arena.records.schema import Result
+from arena.records.times import NO_TIME, from_ms
+
+_Z_95 = 1.959964
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which matches count."""
+
+    window: int = DEFAULT_WINDOW
+    """How many of each pairing's latest matches; 0 for all."""
+    pool: str | None = None
+    since: int | None = None
+    until: int | None = None
+    """In milliseconds since 1970: `since` <= start < `until`. Either leaves out matches with no time."""
+    voided: Collection[str] = ()
+    """Accounts, in lower case, whose matches are left out."""
+    unrated: bool = False
+
+
+def standings_of(results: Iterable[Result]) -> list[Standing]:
+    """The standings of a local run, in which every match counts."""
+    return rank(Results(results), Selection(window=0, unrated=True))
+
+
+def rank(results: Results, selection: Selection) -> list[Standing]:
+    """Pool by pool in order of name, and best first in each."""
+    since, until = selection.since, selection.until
+    if since is None:
+        since = NO_TIME if until is None else NO_TIME + 1
+    if until is None:
+        until = -NO_TIME
+    voided = np.array([account_of(name) in selection.voided for name in results.names])
+    standings = []
+    for pool in results.pools():
+        chosen = [
+            batch
+            for (name, rated, seats), columns in sorted(results.columns.items())
+            if name == pool and selection.pool in (None, pool) and (rated or selection.unrated)
+            for batch in batches(columns, seats, since, until, voided)
+        ]
+        if chosen:
+            standings += _rank_pool(pool, results.names, chosen, selection.window)
+    return standings
+
+
+class _Tally:
+    """What each entry of a pool has played."""
+
+    def __init__(self, entries: int) -> None:
+        self.played, self.matches, self.wins = np.zeros((3, entries), np.int64)
+        self.last = np.full(entries, NO_TIME)
+
+    def add(self, batch: Batch, weights: Floats) -> None:
+        better, worse = batch.pairs()
+        for row, entries in enumerate(batch.entries):
+            counted = weights[(better == row) | (worse == row)].any(axis=0)
+            np.add.at(self.played, entries, 1)
+            np.add.at(self.matches, entries[counted], 1)
+            np.maximum.at(self.last, entries, batch.started)
+            if row == 0:
+                np.add.at(self.wins, entries[counted & (batch.places[1] > batch.places[0])], 1)
+
+
+def _rank_pool(pool: str, all_names: list[str], chosen: list[Batch], window_size: int) -> list[Standing]:
+    names = _renumber(chosen, all_names)
+    accounts = np.unique([account_of(name) for name in names], return_inverse=True)[1]
+    window = Window(window_size, chosen, accounts.astype(np.int32))
+    tally = _Tally(len(names))
+    orders: list[Orders] = []
+    while chosen:  # Letting go of each batch keeps the peak of memory down.
+        batch = chosen.pop()
+        weights = window.weights(batch)
+        tally.add(batch, weights)
+        orders += orders_of(batch, weights)
+    del window
+    return _standings(pool, names, fit(orders, len(names)), tally)
+
+
+def _renumber(chosen: list[Batch], all_names: list[str]) -> list[str]:
+    """Number the entries that play in these batches from 0, by name, and return their names."""
+    plays = np.zeros(len(all_names), bool)
+    for batch in chosen:
+        plays[batch.entries] = True
+    present = sorted(map(int, np.flatnonzero(plays)), key=lambda number: all_names[number].lower())
+    numbers = np.zeros(len(all_names), np.min_scalar_type(len(present)))
+    numbers[present] = np.arange(len(present))
+    for batch in chosen:
+        batch.entries = numbers[batch.entries]
+    return [all_names[number] for number in present]
+
+
+def _standings(pool: str, names: list[str], fitted: Fit, tally: _Tally) -> list[Standing]:
+    ratings = ANCHOR_RATING + ELO * fitted.strengths
+    sizes = np.bincount(fitted.groups, tally.played)
+    for entry, name in enumerate(names):
+        if name.lower() == ANCHOR:
+            ratings[fitted.groups == fitted.groups[entry]] -= ratings[entry] - ANCHOR_RATING
+            sizes[fitted.groups[entry]] = np.inf
+    numbers = {group: number for number, group in enumerate(np.argsort(-sizes, kind="stable"), 1)}
+    standings = []
+    for entry, name in enumerate(names):
+        rating, margin = float(ratings[entry]), float(_Z_95 * ELO * fitted.errors[entry])
+        standings.append(
+            Standing(
+                pool=pool,
+                name=name,
+                rating=round(rating, 1),
+                low=round(rating - margin, 1),
+                high=round(rating + margin, 1),
+                matches=int(tally.matches[entry]),
+                wins=int(tally.wins[entry]),
+                provisional=is_provisional(int(tally.played[entry]), margin),
+                group=numbers[fitted.groups[entry]],
+                last_played=from_ms(int(tally.last[entry])),
+                played=int(tally.played[entry]),
+            )
+        )
+    return sorted(standings, key=lambda row: -row.rating)
