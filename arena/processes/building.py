@@ -38,7 +38,7 @@ async def prepare(
     if program.argv and not sandbox:
         return program
     try:
-        return await _prepare_copy(program, builds.absolute(), sandbox, seconds)
+        return await _prepare_copy(program, Path(await trio.Path(builds).absolute()), sandbox, seconds)
     except OSError as error:
         raise ArenaError(f"cannot build {program.name}: {printable(str(error))}") from None
 

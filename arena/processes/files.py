@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import shutil
 import tarfile
 import tempfile
@@ -77,7 +76,8 @@ def unpack(data: bytes, folder: Path) -> Program:
                 draft = Path(scratch, "draft")
                 draft.mkdir()
                 with tarfile.open(fileobj=io.BytesIO(package.archive)) as tar:
-                    tar.extractall(draft, filter="tar")
+                    tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # New in Python 3.11.4.
+                    tar.extractall(draft)
                 try:
                     draft.rename(source)
                 except OSError:
@@ -102,10 +102,13 @@ def _members(program: Program, hide: Iterable[Path] = ()) -> Iterator[tuple[str,
                 if child.name not in _CLUTTER and child not in hidden:
                     yield from walk(place / child.name, child)
 
+    roots = [path.resolve(strict=True) for path in program.files]
+    # The bot itself may lie in a hidden folder, but naming another in its command does not reveal that one.
+    barred = hidden.difference(*({root, *root.parents} for root in roots[:1]))
     # Folders go first, so that nothing is ever copied through a link that one of them holds.
-    for place, path in sorted(zip(program.recipe.places, program.files, strict=True)):
-        if seen.isdisjoint(PurePosixPath(place).parents):
-            yield from walk(PurePosixPath(place), Path(os.path.realpath(path, strict=True)))
+    for place, root in sorted(zip(map(PurePosixPath, program.recipe.places), roots, strict=True)):
+        if seen.isdisjoint(place.parents) and barred.isdisjoint({root, *root.parents}):
+            yield from walk(place, root)
 
 
 def _mend_script(path: Path, is_command: bool) -> bool:

@@ -90,7 +90,7 @@ def _existing(word: str, folder: Path) -> Path | None:
 
 
 def _split_label(text: str, folder: Path) -> tuple[str | None, str]:
-    """Take `NAME=` off the front, unless it is part of a file's name or sets a variable, as in `FOO=1 cmd`."""
+    """Take `NAME=` off the front, unless it is in a file's name or sets a variable, as in `FOO=1 cmd`."""
     labelled = _LABEL.fullmatch(text)
     if not labelled or _existing(text, folder):
         return None, text

@@ -1,0 +1,193 @@
+import socket
+import sys
+import threading
+from dataclasses import replace
+
+import pytest
+import trio
+
+from arena.errors import ArenaError, UsageError
+from arena.processes import Sandbox, groups, prepare, resolve, sandbox, start
+from tests.processes.helpers import Lifeline, output, read_line, run, write
+from tests.support.tools import need_program
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+
+HELLO = {
+    "bot.js": ("node", "console.log('hi')"),
+    "bot.c": ("cc", 'int puts(const char *); int main(void) { puts("hi"); }'),
+    "bot.cpp": ("c++", '#include <cstdio>\nint main() { std::puts("hi"); }'),
+    "my_test.go": ("go", 'package main\nimport "os"\nfunc main() { os.Stdout.WriteString("hi") }'),
+    "my bot.v2.rs": ("rustc", 'fn main() { println!("hi"); }'),
+    "alice.java": (
+        "javac",
+        'public class Bot { public static void main(String[] a) { System.out.print("hi"); } }',
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def bubblewrap():
+    need_program("bwrap")
+
+
+async def boxed(folder, name, text, **limits):
+    write(folder / name, text)
+    return await prepare(resolve(name, folder), folder / "builds", Sandbox(**limits))
+
+
+@pytest.mark.parametrize("name", HELLO)
+async def test_each_language_builds_and_runs(tmp_path, name):
+    tool, text = HELLO[name]
+    need_program(tool)
+    assert await output(await boxed(tmp_path, name, text)) == "hi"
+
+
+async def test_a_house_bot_runs(tmp_path):
+    assert (await run("house-odds", tmp_path, Sandbox())).startswith("HELLO")
+
+
+async def test_there_is_no_network_for_a_bot_or_its_build(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        attempt = f"(: </dev/tcp/127.0.0.1/{listener.getsockname()[1]}) && echo open || echo shut"
+        write(tmp_path / "team/build", f"#!/bin/bash\n({attempt}) >built")
+        write(tmp_path / "team/run", f"#!/bin/bash\ncat built; {attempt}")
+        assert await run("team", tmp_path) == "open\nopen"
+        assert await run("team", tmp_path, Sandbox()) == "shut\nshut"
+
+
+async def test_a_bot_sees_neither_its_neighbours_nor_the_data_in_its_own_folder(tmp_path):
+    secrets = [write(tmp_path / name, "secret", 0o644) for name in ("rival.py", "team/data/log")]
+    write(tmp_path / "team/run", f"cat link data/log {secrets[0]} {secrets[1]} 2>/dev/null; ls")
+    (tmp_path / "team/link").symlink_to(secrets[0])
+    box = Sandbox(hide=(tmp_path / "team/data",))
+    assert await run("team", tmp_path, box) == "link\nrun"
+    write(tmp_path / "lone.sh", "ls")
+    assert await run("lone.sh", tmp_path, box) == "lone.sh"
+    assert await run("sh lone.sh team/data/log", tmp_path, box) == "lone.sh"
+
+
+async def test_hidden_paths_under_a_system_folder_are_covered(tmp_path, monkeypatch):
+    system = tmp_path / "system"
+    for name in ("shown", "log", "data/log", "data/deeper/log", "closed/data/log"):
+        write(system / name, name + "\n", 0o644)
+    (system / "closed").chmod(0o700)
+    (tmp_path / "alias").symlink_to(system / "data")
+    mounts, search_path = sandbox._installed()
+    monkeypatch.setattr(sandbox, "_installed", lambda: ((*mounts, system), search_path))
+    hide = (tmp_path / "alias", system / "data/deeper", system / "log", system / "closed/data")
+    script = (
+        f"cd {system}; cat shown log data/log data/*/log closed/*/log; touch data/new && echo wrote; true"
+    )
+    assert await output(await boxed(tmp_path, "bot.sh", script, hide=hide)) == "shown"
+
+
+async def test_only_a_small_private_tmp_is_writable(tmp_path):
+    script = """
+        for folder in . / /usr /dev /etc /tmp; do touch $folder/new && echo $folder; done
+        ls /tmp
+        for name in a b c; do head -c 400000 /dev/zero >/tmp/$name && echo $name; done; true
+    """
+    program = await boxed(tmp_path, "bot.sh", script, tmp_mb=1)
+    for _ in range(2):
+        assert (await output(program)).split() == ["/tmp", "new", "a", "b"]
+
+
+async def test_a_bot_has_no_privileges_and_none_of_our_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLOUD_TOKEN", "secret")
+    script = "env; cat /proc/*/environ /proc/self/status; unshare --user true && echo nested; true"
+    seen = await output(await boxed(tmp_path, "bot.sh", script))
+    assert "CLOUD_TOKEN" not in seen
+    assert "nested" not in seen
+    assert "CapEff:\t0000000000000000" in seen
+    assert "Uid:\t0" not in seen
+
+
+async def test_each_sandbox_has_a_process_limit_of_its_own(tmp_path):
+    script = """
+        import os
+        forks = 0
+        try:
+            while forks < 30:
+                if os.fork() == 0:
+                    os.read(0, 1)
+                    os._exit(0)
+                forks += 1
+        except BlockingIOError:
+            pass
+        print(forks, flush=True)
+        os.read(0, 1)
+    """
+    program = await boxed(tmp_path, "bot.py", script, processes=10)
+    async with start(program) as first:
+        forks = await read_line(first.stream)
+        assert 5 < int(forks) < 10
+        assert await first_line(program) == forks
+
+
+async def first_line(program):
+    async with start(program) as bot:
+        return await read_line(bot.stream)
+
+
+async def test_one_process_cannot_allocate_past_the_limit(tmp_path):
+    script = """
+        for megabytes in (8, 100):
+            try:
+                print(len(bytearray(megabytes << 20)) >> 20)
+            except MemoryError:
+                print("refused")
+    """
+    assert await output(await boxed(tmp_path, "bot.py", script, memory_mb=64)) == "8\nrefused"
+
+
+@pytest.mark.parametrize(
+    "grab",
+    [
+        "os.fork(); os.fork(); held = b'x' * (20 << 20)",
+        "held = mmap.mmap(-1, 80 << 20); held[::4096] = bytes(20480)",
+    ],
+    ids=["among children", "in a shared mapping"],
+)
+async def test_memory_past_the_limit_is_found_wherever_it_is_held(tmp_path, grab):
+    program = await boxed(tmp_path, "bot.py", f"import mmap, os, time; {grab}; time.sleep(30)", memory_mb=64)
+    async with start(program) as bot:
+        assert await bot.wait() == "killed for using more than 64 MB of memory"
+
+
+async def test_a_child_in_a_session_of_its_own_is_not_left_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr(groups, "GRACE_SECONDS", 0.02)
+    script = "setsid sh -c 'trap \"\" TERM; exec 3>lifeline; echo ready; exec sleep 60' & wait"
+    program = await boxed(tmp_path, "bot.sh", script)
+    lifeline = Lifeline(program.folder / "lifeline")
+    assert await first_line(program) == "ready"
+    await lifeline.wait_until_dropped()
+
+
+async def test_the_sandbox_is_tied_to_the_main_thread_and_reports_signals(tmp_path):
+    async with start(await boxed(tmp_path, "bot.sh", "read line; kill -SEGV $$")) as bot:
+        children = trio.Path(f"/proc/self/task/{threading.get_native_id()}/children")
+        assert str(bot.pid) in (await children.read_text("utf-8")).split()
+    assert bot.status == "killed by SIGSEGV"
+
+
+async def test_a_tcp_only_bot_and_an_unknown_program_are_refused(tmp_path):
+    with pytest.raises(UsageError, match="speaks only TCP"):
+        await run("cat {port}", tmp_path, Sandbox())
+    program = resolve("cat")
+    program = replace(program, recipe=replace(program.recipe, run=("/nowhere/cat",)))
+    with pytest.raises(UsageError, match="the sandbox has no such program"):
+        await prepare(program, tmp_path, Sandbox())
+
+
+@pytest.mark.parametrize(
+    ("script", "message"), [("", "install bubblewrap"), ("echo no userns >&2; exit 1", "no userns")]
+)
+async def test_nothing_runs_when_bubblewrap_is_missing_or_broken(tmp_path, monkeypatch, script, message):
+    tools = tmp_path / "tools"
+    for name in ("setpriv", "prlimit", "env", *(["bwrap"] if script else [])):
+        write(tools / name, f"#!/bin/sh\n{script}", 0o755)
+    monkeypatch.setattr(sandbox, "_SYSTEM_PATH", (str(tools),))
+    with pytest.raises(ArenaError, match=f"the sandbox is unavailable: {message}"):
+        await run(["touch", str(tmp_path / "ran")], tmp_path, Sandbox())
+    assert not (tmp_path / "ran").exists()
