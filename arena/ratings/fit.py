@@ -39,12 +39,14 @@ def fit(orders: list[Orders], entries: int) -> Fit:
         variance = inverse.diagonal()
     else:
         variance = _sandwich(inverse, _information(orders, strengths, [part.spread for part in orders]))
+    # Only the prior says where a whole group lies. That part of the variance is not about any one entry.
+    common = 1 / (PRIOR * np.bincount(groups)[groups])
+    variance = variance - common
     if any(part.deals is not None for part in orders):
         noise, deals = _noise_by_deal(orders, strengths)
         # Noise measured on few deals comes out too low: they can agree by chance, and the fit leans to them.
-        variance = _sandwich(inverse, noise) + (deals > 0) * variance * _FEW_DEALS / (deals + _FEW_DEALS)
-    # Only the prior says where a whole group lies. That part of the variance is not about any one entry.
-    variance = variance - 1 / (PRIOR * np.bincount(groups)[groups])
+        allowance = (deals > 0) * variance * _FEW_DEALS / (deals + _FEW_DEALS)
+        variance = _sandwich(inverse, noise) - common + allowance
     return Fit(strengths, np.sqrt(np.maximum(variance, 0)), groups)
 
 
