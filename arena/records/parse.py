@@ -43,8 +43,8 @@ class Parser(Generic[R]):
         return [record]
 
     def _salvage(self, line: bytes) -> list[R]:
-        line = _trim(line)
-        pieces = [line] if _as_object(line) else map(_trim, _RECORD_START.split(line))
+        line = trim(line)
+        pieces = [line] if _as_object(line) else map(trim, _RECORD_START.split(line))
         records, problems = [], []
         for piece in filter(None, pieces):
             try:
@@ -108,5 +108,5 @@ def _as_object(piece: bytes) -> _Versioned | None:
         return None
 
 
-def _trim(piece: bytes) -> bytes:
+def trim(piece: bytes) -> bytes:
     return piece.replace(codecs.BOM_UTF8, b"").strip(_PADDING)

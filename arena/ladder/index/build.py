@@ -1,0 +1,84 @@
+"""Keeping an index and its standings in step with some logs."""
+
+import shutil
+import sqlite3
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from arena.errors import ArenaError, UsageError
+from arena.ladder.index.database import INDEX, Stale, remove, writing
+from arena.ladder.index.history import has_history, restore_history, store_standings
+from arena.ladder.index.load import load_results
+from arena.ladder.index.update import update
+from arena.ladder.selection import selection_for
+from arena.ratings.rank import rank
+from arena.records.files import MATCHES, STDIN, Source, all_log_files
+from arena.records.read import Warn
+
+
+def build_index(index: Path, sources: Sequence[Source], warn: Warn) -> int:
+    """Make or update an index at any path, standings included. Returns how many matches were added.
+
+    Standard input is saved beside the index, as records are read from their files when asked for.
+    """
+    if STDIN in map(str, sources):
+        saved = index.with_name("stdin.jsonl")
+        with saved.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        sources = [saved if str(source) == STDIN else source for source in sources]
+    with _explained(index), writer_lock(index):
+        return _build(index, sources, warn)
+
+
+def reindex(data: Path, warn: Warn) -> int:
+    """Build a data folder's index from nothing, and return how many matches it has.
+
+    A running server plays on meanwhile, and its keeper waits.
+    """
+    if not (data / MATCHES).is_dir():
+        raise UsageError(f"{data} is not a data folder: it has no folder {MATCHES}")
+    index = data / INDEX
+    with _explained(index), writer_lock(index):
+        remove(index)
+        return _build(index, [data], warn)
+
+
+def writer_lock(index: Path) -> FileLock:
+    """Whoever changes an index holds this."""
+    return FileLock(index.with_suffix(".lock"))
+
+
+def catch_up(index: Path, sources: Sequence[Source], warn: Warn, *, check: bool = False) -> Iterator[int]:
+    """As `update`, but starts afresh if need be. With `check`, looks through the whole index for damage."""
+    try:
+        with writing(index) as db:
+            if check and db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise Stale("it is damaged")
+            yield from update(db, index, all_log_files(sources))
+    except Stale as reason:
+        warn(f"building {index} anew from the log: {reason}")
+        remove(index)
+        with writing(index) as db:
+            yield from update(db, index, all_log_files(sources))
+
+
+def _build(index: Path, sources: Sequence[Source], warn: Warn) -> int:
+    added = sum(catch_up(index, sources, warn, check=True))
+    results, selection = load_results(index, sources, warn), selection_for(sources, warn)
+    with writing(index) as db:
+        if not has_history(db):
+            list(restore_history(db, results, selection))
+        store_standings(db, rank(results, selection))
+    return added
+
+
+@contextmanager
+def _explained(index: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.DatabaseError, Stale) as error:
+        raise ArenaError(f"cannot build {index}: {error}") from None

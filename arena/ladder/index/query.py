@@ -1,0 +1,199 @@
+"""Read-only questions to the index. Entries are named in any letter case."""
+
+import json
+import sqlite3
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from arena.ladder.index.database import reading
+from arena.ladder.index.rows import EntryRow, FaultRow, MatchFilter, MatchRow, Meeting, PoolRow, RatingPoint
+from arena.ratings.standing import Standing
+from arena.records.files import gzipped, open_log
+from arena.records.lines import GZIP_MAGIC, Lines
+from arena.records.parse import Parser
+from arena.records.schema import Record
+from arena.records.times import from_ms
+
+_ENTRY = "(SELECT id FROM entries WHERE key = :entry)"
+_OPPONENT = "(SELECT id FROM entries WHERE key = :opponent)"
+_POOL = "(SELECT id FROM pools WHERE name = :pool)"
+_NAMED = "(SELECT id FROM entries WHERE key IN (SELECT value FROM json_each(:names)))"
+_MEETINGS = """
+SELECT one.name, other.name, wins, losses, ties FROM meetings
+CROSS JOIN pools ON pools.id = pool AND pools.name = :pool AND meetings.rated = (pools.rated > 0)
+CROSS JOIN entries one ON one.id = entry CROSS JOIN entries other ON other.id = opponent
+"""
+_LAST_NUMBER = (1 << 63) - 1
+
+
+class Index:
+    """Each call opens the file anew, so this works from any thread, and while the index is built or replaced.
+
+    An index that is not there yet answers as an empty one.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def pools(self) -> list[PoolRow]:
+        """Those that have matches, busiest first."""
+        rows = self._rows(
+            "SELECT name, pools.matches, pools.rated, length(places), started, match"
+            " FROM pools JOIN matches ON matches.id = latest ORDER BY pools.matches DESC, name"
+        )
+        return [
+            PoolRow(name, total, rated, seats, from_ms(ms), match)
+            for name, total, rated, seats, ms, match in rows
+        ]
+
+    def standings(self, pool: str | None = None) -> list[Standing]:
+        """As of the last refit, best first in each pool; see `ladder_order`."""
+        rows = self._rows(
+            "SELECT json FROM standings WHERE :pool IS NULL OR pool = :pool ORDER BY pool", pool=pool
+        )
+        return [row for (text,) in rows for row in msgspec.json.decode(text, type=list[Standing])]
+
+    def head_to_head(self, pool: str, names: Sequence[str]) -> list[Meeting]:
+        """Each two of these entries that have met, both ways round, counted as in `opponents`."""
+        keys = json.dumps([name.lower() for name in names])
+        rows = self._rows(
+            f"{_MEETINGS} WHERE entry IN {_NAMED} AND opponent IN {_NAMED}", pool=pool, names=keys
+        )
+        return [Meeting(*row) for row in rows]
+
+    def opponents(self, pool: str, entry: str) -> list[Meeting]:
+        """Most met first. Unrated matches count only in a pool that has no others."""
+        query = f"{_MEETINGS} WHERE entry = {_ENTRY} ORDER BY wins + losses + ties DESC, other.key"
+        return [Meeting(*row) for row in self._rows(query, pool=pool, entry=entry.lower())]
+
+    def entry(self, entry: str) -> list[EntryRow]:
+        """A row for each pool that it has played in, busiest first; none for an unknown name."""
+        rows = self._rows(
+            "SELECT entries.name, pools.name, totals.* FROM entries JOIN totals ON entry = entries.id"
+            " JOIN pools ON pools.id = pool WHERE key = :entry ORDER BY totals.matches DESC",
+            entry=entry.lower(),
+        )
+        fields: list[Any] = [(*row[:2], *row[4:-1], from_ms(row[-1])) for row in rows]
+        return [EntryRow(*row) for row in fields]
+
+    def history(self, pool: str, entry: str) -> list[RatingPoint]:
+        """Oldest first."""
+        rows = self._rows(
+            f"SELECT time, played, rating, low, high FROM history WHERE entry = {_ENTRY} AND pool = {_POOL}"
+            " ORDER BY time, played",
+            pool=pool,
+            entry=entry.lower(),
+        )
+        return [RatingPoint(from_ms(time), *rest) for time, *rest in rows]
+
+    def faults(self, pool: str, entry: str) -> list[FaultRow]:
+        """Its latest faults and forfeits, newest first."""
+        rows = self._rows(
+            "SELECT matches.match, started, round, faults.reason, detail"
+            " FROM faults CROSS JOIN matches ON matches.id = faults.match"
+            f" WHERE entry = {_ENTRY} AND faults.pool = {_POOL} ORDER BY faults.rowid DESC",
+            pool=pool,
+            entry=entry.lower(),
+        )
+        return [FaultRow(match, from_ms(started), *rest) for match, started, *rest in rows]
+
+    def matches(self, wanted: MatchFilter, *, before: int | None = None, limit: int = 50) -> list[MatchRow]:
+        """A page of matches, last logged first."""
+        entry, opponent = (name.lower() if name else None for name in (wanted.entry, wanted.opponent))
+        if not entry:
+            entry, opponent = opponent, None
+        values = {"pool": wanted.pool, "entry": entry, "opponent": opponent, "limit": limit}
+        values["before"] = _LAST_NUMBER if before is None else min(max(before, 0), _LAST_NUMBER)
+        with reading(self._path) as db:
+            if entry and opponent:
+                query = _shared_matches(db, wanted, values)
+            elif entry:
+                query = f"SELECT own.match FROM seats own WHERE {_own_seat(wanted)}"
+            else:
+                query = _all_matches(wanted)
+            numbers = db.execute(f"{query} ORDER BY 1 DESC LIMIT :limit", values).fetchall()
+            return [_match_row(db, number) for (number,) in numbers]
+
+    def record(self, match: str) -> Record | None:
+        """The whole record, from its log file."""
+        rows = self._rows(
+            "SELECT name, verbatim, matches.offset, coalesce(max(members.offset), 0), coalesce(position, 0)"
+            " FROM matches JOIN files ON files.id = matches.file"
+            " LEFT JOIN members ON verbatim AND members.file = files.id AND members.offset <= matches.offset"
+            " WHERE match = :match GROUP BY matches.id",
+            match=match,
+        )
+        if not rows:
+            return None
+        name, verbatim, offset, start, position = rows[0]
+        try:
+            with open_log(self._path.parent / name) as file:
+                if verbatim and file.read(len(GZIP_MAGIC)) != GZIP_MAGIC:
+                    start = position = offset
+                file.seek(position)
+                lines = Lines(file, lambda _: None)
+                lines.skip(offset - start)
+                records = Parser(Record, lambda _: None).parse(next(iter(lines), b""))
+        except OSError:
+            return None
+        return next((record for record in records if record.match == match), None)
+
+    def log_files(self) -> list[Path]:
+        """The indexed files as they are called now, oldest first."""
+        paths = (self._path.parent / name for (name,) in self._rows("SELECT name FROM files ORDER BY id"))
+        found = (path if path.exists() else gzipped(path) for path in paths)
+        return [path for path in found if path.exists()]
+
+    def _rows(self, query: str, **values: object) -> list[Any]:
+        with reading(self._path) as db:
+            return db.execute(query, values).fetchall()
+
+
+def _all_matches(wanted: MatchFilter) -> str:
+    query = "SELECT id FROM matches WHERE id < :before"
+    if wanted.fault:
+        query = "SELECT id FROM matches INDEXED BY matches_with_faults WHERE id < :before AND faults > 0"
+    return f"{query} AND pool = {_POOL}" if wanted.pool else query
+
+
+def _shared_matches(db: sqlite3.Connection, wanted: MatchFilter, values: dict[str, Any]) -> str:
+    """Walk the matches of whichever of the two has played fewer, and look up the other."""
+    met, own, theirs = db.execute(
+        f"SELECT (SELECT 1 FROM meetings WHERE entry = {_ENTRY} AND opponent = {_OPPONENT}"
+        f" AND (:pool IS NULL OR pool = {_POOL})),"
+        f" (SELECT total(matches) FROM totals WHERE entry = {_ENTRY}),"
+        f" (SELECT total(matches) FROM totals WHERE entry = {_OPPONENT})",
+        values,
+    ).fetchone()
+    outer, inner = ("own", "other") if own <= theirs else ("other", "own")
+    return (
+        f"SELECT {outer}.match FROM seats {outer} CROSS JOIN seats {inner} ON {inner}.match = {outer}.match"
+        f" WHERE {int(bool(met))} AND other.entry = {_OPPONENT} AND other.match < :before"
+        f" AND {_own_seat(wanted)}"
+    )
+
+
+def _own_seat(wanted: MatchFilter) -> str:
+    conditions = [f"own.entry = {_ENTRY}", "own.match < :before"]
+    if wanted.pool:
+        conditions.append(f"own.pool = {_POOL}")
+    if wanted.outcome:
+        conditions.append("own.won" if wanted.outcome == "won" else "NOT own.won")
+    if wanted.fault:
+        conditions.append("own.faults")
+    return " AND ".join(conditions)
+
+
+def _match_row(db: sqlite3.Connection, number: int) -> MatchRow:
+    match, pool, rated, started, entries, places, *rest = db.execute(
+        "SELECT match, name, matches.rated, started, entries, places, reason, rounds, faults"
+        " FROM matches JOIN pools ON pools.id = pool WHERE matches.id = ?",
+        (number,),
+    ).fetchone()
+    name = "SELECT name FROM entries WHERE id = ?"
+    players = [db.execute(name, (entry,)).fetchone()[0] for entry in array("i", entries)]
+    return MatchRow(number, match, pool, bool(rated), from_ms(started), players, list(places), *rest)

@@ -1,0 +1,51 @@
+"""DATA/ladder.json: what the server that last ran on a data folder tells the folder's other readers."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from arena.errors import UsageError
+from arena.ratings.standing import DEFAULT_WINDOW
+
+MANIFEST = "ladder.json"
+VERSION = 1
+
+
+class PoolManifest(msgspec.Struct, frozen=True):
+    seats: int
+    rated: bool
+    rules: dict[str, Any]
+    """As `Rules.options` gives them."""
+    move_ms: int | None
+    bank_ms: int | None
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    v: int = VERSION
+    window: int = DEFAULT_WINDOW
+    pools: dict[str, PoolManifest] = {}
+
+    def __post_init__(self) -> None:
+        if self.v > VERSION:
+            raise ValueError(f"it is of version {self.v}, and this arena reads version {VERSION}")
+        if self.window < 0:
+            raise ValueError("window cannot be negative")
+
+
+def write_manifest(data: Path, manifest: Manifest) -> None:
+    """Readers see the old file or the new one, never a part. Raises OSError."""
+    draft = data / f".{MANIFEST}.tmp"
+    draft.write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    draft.replace(data / MANIFEST)
+
+
+def read_manifest(data: Path) -> Manifest:
+    """The defaults if there is none."""
+    path = data / MANIFEST
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Manifest)
+    except FileNotFoundError:
+        return Manifest()
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        raise UsageError(f"cannot read {path}: {error}; `arena serve` writes it anew") from None

@@ -1,0 +1,122 @@
+"""Builds a large data folder for other benchmarks, once: python -m tests.benchmarks.big_log FOLDER [MATCHES]
+
+The matches are real ones from the engine, and verify. A stock of them is reused under new ids, names and
+times, too far apart for gzip to notice. Three in four are duels, and the rest have four seats.
+"""
+
+import random
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.game.dice import commitment, derive_seed
+from arena.game.moves import LIAR
+from arena.game.odds import chance
+from arena.game.presets import PRESETS
+from arena.ladder.index.build import build_index
+from arena.ladder.index.database import INDEX
+from arena.ladder.manifest import Manifest, PoolManifest, write_manifest
+from arena.ratings.fit import ELO
+from arena.records.pack import pack
+from arena.records.schema import VERSION, Clock, Record, Step
+from arena.records.times import from_ms, to_ms
+from arena.records.write import LogFolder, finished_files
+from arena.referee.scribe import Scribe
+
+RULES = PRESETS["classic"]
+POOLS = {"duel": 2, "table": 4}
+ENTRIES = 2000
+HOUSE = {"house-odds": 0, "house-bluffer": 40, "house-random": -450}
+STOCK = 1000
+FIRST_DAY = to_ms("2026-09-01")
+MS_APART = 8640
+
+
+def play(pool, number):
+    """A match between seats that bid likely things, call unlikely ones and now and then run out of time."""
+    rng = random.Random(f"{pool}{number}")
+    seed = derive_seed(pool, number)
+    scribe = Scribe(RULES, POOLS[pool], seed)
+    scribe.start()
+    game = scribe.game
+    while not game.over:
+        view = game.view()
+        raises = view.raises()[:12]
+        ms = int(rng.expovariate(1 / 15))
+        if rng.random() < 0.0005:
+            scribe.fault(Step(view.seat, "fault", 11000, reason="timeout", detail="no reply in 11000 ms"))
+        elif view.bid and (not raises or chance(view, view.bid) < rng.uniform(0.3, 0.6)):
+            scribe.play(LIAR, ms)
+        else:
+            scribe.play(max(rng.sample(raises, min(3, len(raises))), key=lambda bid: chance(view, bid)), ms)
+    return Record(
+        v=VERSION,
+        pool=pool,
+        rated=True,
+        players=[],
+        places=game.places,
+        reason=game.reason,
+        rules=RULES.options(),
+        clock=Clock(1000, 10000),
+        commit=commitment(seed),
+        seed=seed,
+        rounds=scribe.rounds,
+    )
+
+
+def records(matches):
+    rng = random.Random(0)
+    elos = HOUSE | {f"bot{number}": rng.gauss(0, 150) for number in range(ENTRIES - len(HOUSE))}
+    names = sorted(elos, key=elos.get)
+    stock = {pool: [play(pool, number) for number in range(min(STOCK, matches))] for pool in POOLS}
+    for number in range(matches):
+        pool = "table" if number % 4 == 0 else "duel"
+        record = stock[pool][(number // 4 if pool == "table" else number) % len(stock[pool])]
+        # As on a ladder: opponents of like strength, and a house bot at one table in three.
+        middle = rng.randrange(len(names))
+        table = rng.sample(names[max(middle - 100, 0) : middle + 100], POOLS[pool])
+        if rng.random() < 1 / 3 and (house := rng.choice(list(HOUSE))) not in table:
+            table[0] = house
+        table.sort(key=lambda name: np.log(rng.expovariate(1)) - elos[name] / ELO)
+        yield replace(
+            record,
+            match="".join(rng.choices("abcdefghijklmnopqrstuvwxyz0123456789", k=12)),
+            started=from_ms(FIRST_DAY + number * MS_APART + rng.randrange(MS_APART)),
+            players=[table[place - 1] for place in record.places],
+        )
+
+
+def big_log(data, matches=1_000_000):
+    """The data folder, with its index. One that an earlier run finished is used as it is."""
+    done = data / f"built-{matches}"
+    if not done.exists():
+        if data.exists() and any(data.iterdir()):
+            sys.exit(f"{data} holds something else; name an empty or new folder")
+        now = FIRST_DAY
+        with LogFolder(data, clock=lambda: now / 1000) as log:
+            for number, record in enumerate(records(matches)):
+                now = to_ms(record.started)
+                log.append(record)
+                if number % 10_000 == 0:
+                    log.sync()
+        for path in finished_files(data):
+            pack(path)
+        pools = {
+            name: PoolManifest(seats, True, RULES.options(), 1000, 10000) for name, seats in POOLS.items()
+        }
+        write_manifest(data, Manifest(pools=pools))
+        done.touch()
+    if not (data / INDEX).exists():
+        began, processor = time.perf_counter(), time.process_time()
+        build_index(data / INDEX, [data], print)
+        print(
+            f"indexed in {time.perf_counter() - began:.0f} s ({time.process_time() - processor:.0f} s of CPU)"
+        )
+    return data
+
+
+if __name__ == "__main__":
+    big_log(Path(sys.argv[1]), *map(int, sys.argv[2:]))
