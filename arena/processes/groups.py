@@ -79,7 +79,8 @@ async def end(leader: Leader) -> None:
             _signal(leader, signal.SIGTERM)
             with trio.move_on_after(GRACE_SECONDS):
                 await leader.wait()
-                while _signal(leader, 0):  # noqa: ASYNC110 (nothing announces that a group is empty)
+                # Nothing announces that a group is empty. A sandbox needs no wait: it dies with its leader.
+                while isinstance(leader, trio.Process) and _signal(leader, 0):  # noqa: ASYNC110
                     await trio.sleep(0.01)
     finally:
         kill(leader)  # Even on a second Ctrl-C.
