@@ -1,0 +1,70 @@
+"""`arena replay`: a logged match as a story."""
+
+import sys
+from collections.abc import Iterable
+from functools import partial
+
+import click
+
+from arena.errors import UsageError
+from arena.replay.search import Filter, choose, find_seat, matching, summary
+from arena.replay.story import story
+
+
+@click.command()
+@click.argument("log")
+@click.argument("match", required=False)
+@click.option("--player", metavar="NAME", help="Only matches of this entry or account.")
+@click.option("--lost", is_flag=True, help="Only matches that the --player did not win.")
+@click.option(
+    "--faults", is_flag=True, help="Only matches with a fault or forfeit (of the --player, if given)."
+)
+@click.option("--list", "listing", is_flag=True, help="List the matches, one a line, and replay none.")
+@click.option("--as", "who", metavar="SEAT", help="Show only what this seat knew; give its name or number.")
+@click.option("--odds", is_flag=True, help="Show each bid's chance of being true.")
+@click.option("--step", is_flag=True, help="Wait for a key after each move; q quits.")
+@click.option(
+    "--bot", metavar="BOT", help="Feed one seat's lines to a bot, and mark where it plays differently."
+)
+def command(
+    log: str,
+    match: str | None,
+    player: str | None,
+    lost: bool,
+    faults: bool,
+    listing: bool,
+    who: str | None,
+    odds: bool,
+    step: bool,
+    bot: str | None,
+) -> None:
+    """Tell a logged match as a story.
+
+    LOG is a file, a .gz file, a data folder, or - for standard input. MATCH is an id or the start of
+    one; without it, the last match that passes the filters is told.
+    """
+    wanted, warn = Filter(player, lost, faults), partial(click.echo, err=True)
+    if listing:
+        if match or who or odds or step or bot:
+            raise UsageError("--list takes only the filters --player, --lost and --faults")
+        for record in matching(log, wanted, warn):
+            click.echo(summary(record))
+        return
+    if step and not sys.stdout.isatty():
+        raise UsageError("--step needs a terminal")
+    record = choose(log, match, wanted, warn)
+    if bot is None:
+        _show(story(record, None if who is None else find_seat(record, who), odds=odds), step)
+    else:
+        from arena.replay.compare import compare  # Only this needs Trio.
+
+        _show(compare(record, bot, who or player, warn, odds=odds), step)
+
+
+def _show(passages: Iterable[str], step: bool) -> None:
+    for number, passage in enumerate(passages):
+        if step and number == 1:
+            click.echo("(any key for the next move, q to quit)", err=True)
+        if step and number and click.getchar().lower() == "q":
+            return
+        click.echo(passage)

@@ -1,0 +1,94 @@
+"""Finding matches in a log, and seats in a match."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from arena.errors import ArenaError, UsageError
+from arena.protocol.names import account_of
+from arena.records.files import Source
+from arena.records.read import Warn, find_record, last_record, read_records
+from arena.records.schema import Record, Step
+from arena.text import printable
+
+
+class Filter(Struct, frozen=True):
+    player: str | None = None
+    """An entry, or an account with all its entries."""
+    lost: bool = False
+    faults: bool = False
+    """A fault or a forfeit: of the player if there is one, or else of anybody."""
+
+    def __post_init__(self) -> None:
+        if self.lost and self.player is None:
+            raise UsageError("every match has a loser: give --player with --lost")
+
+    def accepts(self, record: Record) -> bool:
+        seats = range(len(record.players)) if self.player is None else seats_of(record, self.player)
+        return any(
+            (not self.lost or record.places[seat] > 1)
+            and (not self.faults or any(step.seat == seat for step in _mishaps(record)))
+            for seat in seats
+        )
+
+    def __str__(self) -> str:
+        who = self.player or "a player"
+        deeds = ["lost"] * self.lost + ["faulted or forfeited"] * self.faults
+        return f"{who} {' and '.join(deeds) or 'played'}"
+
+
+def matching(log: Source, wanted: Filter, warn: Warn) -> Iterator[Record]:
+    """Raises ArenaError if there is none."""
+    record = None
+    for record in filter(wanted.accepts, read_records([log], warn)):
+        yield record
+    if record is None:
+        raise ArenaError("the log holds no match" + (f" in which {wanted}" if wanted != Filter() else ""))
+
+
+def choose(log: Source, match: str | None, wanted: Filter, warn: Warn) -> Record:
+    """The match with this id, or else the last that is wanted."""
+    if match is not None:
+        record = find_record([log], match, warn)
+        if not wanted.accepts(record):
+            raise ArenaError(f"{record.match} is not a match in which {wanted}")
+        return record
+    if wanted == Filter():
+        return last_record([log], warn)
+    return deque(matching(log, wanted, warn), maxlen=1)[0]
+
+
+def seats_of(record: Record, name: str) -> list[int]:
+    name = name.lower()
+    return [seat for seat, entry in enumerate(record.players) if name in (entry.lower(), account_of(entry))]
+
+
+def find_seat(record: Record, who: str) -> int:
+    """The seat with this entry, number or account, in that order. Raises UsageError."""
+    entries = [entry.lower() for entry in record.players]
+    for names in (entries, [str(seat) for seat in range(len(entries))]):
+        if who.lower() in names:
+            return names.index(who.lower())
+    if len(seats := seats_of(record, who)) == 1:
+        return seats[0]
+    raise UsageError(f"{who} does not name one seat of this match; its seats are {seating(record)}")
+
+
+def seating(record: Record) -> str:
+    return ", ".join(f"{seat} {name}" for seat, name in enumerate(record.players))
+
+
+def summary(record: Record) -> str:
+    """A match in one line: the players from first place to last, and any faults."""
+    order = " > ".join(name for _, name in sorted(zip(record.places, record.players, strict=True)))
+    names = dict(enumerate(record.players))
+    mishaps = Counter(f"{names.get(step.seat)} {step.reason or step.action}" for step in _mishaps(record))
+    notes = ", ".join(f"{what} x{times}" if times > 1 else what for what, times in mishaps.items())
+    cells = [record.match or "-", record.started or "-", record.pool or "-", order, notes and f"({notes})"]
+    return printable("  ".join(cells).rstrip())
+
+
+def _mishaps(record: Record) -> Iterator[Step]:
+    steps = (step for played in record.rounds or () for step in played.moves)
+    return (step for step in steps if step.action in ("fault", "forfeit"))

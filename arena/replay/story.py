@@ -1,0 +1,169 @@
+"""A logged match, told for a person."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import asdict, replace
+
+from arena.game.dice import Dice
+from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
+from arena.game.explain import say
+from arena.game.moves import Wager
+from arena.game.odds import chance, chance_exact
+from arena.game.presets import format_rules
+from arena.game.table import Game
+from arena.game.view import View
+from arena.records.schema import Record
+from arena.referee.rerun import BadRecord, Frame, rerun
+from arena.referee.scribe import FAULTS_TO_FORFEIT
+from arena.replay.search import seating
+from arena.replay.words import deed, faces, finding, mishap, percent
+from arena.text import plural, printable
+
+_KINDS = {
+    "palifico": "palifico, so no wilds and the opening face is locked",
+    "sum": "one die each, so bids are on the sum",
+    "common": "one cup goes round",
+}
+
+
+def story(
+    record: Record, seat: int | None = None, *, odds: bool = False, asides: Mapping[int, str] | None = None
+) -> Iterator[str]:
+    """A passage for each frame, fit to print. Raises BadRecord where the record stops holding.
+
+    With `seat`, only what that seat could know is told. `asides` are by frame, and follow its move.
+    """
+    teller = _Teller(record, seat, odds)
+    try:
+        for number, frame in enumerate(rerun(record)):
+            yield "\n".join(map(printable, teller.tell(frame, (asides or {}).get(number))))
+    except BadRecord as error:
+        raise unplayable(record, error) from None
+
+
+def unplayable(record: Record, error: BadRecord) -> BadRecord:
+    return BadRecord(f"cannot replay {record.match or 'the match'}: {error}")
+
+
+class _Teller:
+    def __init__(self, record: Record, seat: int | None, odds: bool) -> None:
+        self._record = record
+        self._names = record.players
+        self._seat = seat
+        self._odds = odds
+        self._told: dict[int, Dice] = {}
+        """The cups as the reader last saw them in this round."""
+
+    def tell(self, frame: Frame, aside: str | None) -> Iterator[str]:
+        game, step = frame.game, frame.step
+        if step is None:
+            yield from self._heading(game)
+        elif isinstance(moved := frame.events[0], Moved):
+            keep = step.keep if self._seat in (None, step.seat) else None
+            yield f"  {self._names[step.seat]} {deed(moved, keep)}{self._odds_of(moved, frame)}"
+        else:
+            yield f"  {self._names[step.seat]} {mishap(step)}"
+        if aside:
+            yield f"> {aside}"
+        if shown := [event for event in frame.events if isinstance(event, DieShown)]:
+            yield f"  One by one: {faces(event.die for event in shown)}"
+        for event in frame.events:
+            yield from self._event(event, frame)
+        if game.over:
+            yield from self._result(game)
+        else:
+            yield from self._cups(self._visible(game), game)
+
+    def _heading(self, game: Game) -> Iterator[str]:
+        record = self._record
+        facts = [record.pool and f"pool {record.pool}", "unrated" * (record.rated is False), record.started]
+        yield ", ".join(filter(None, [f"Match {record.match or '-'}", *facts]))
+        yield f"Rules: {format_rules(game.rules)}"
+        yield f"Seats: {seating(record)}"
+        favoured = [
+            f"{self._names[seat]}'s favours {face}"
+            for seat, face in enumerate(game.favoured or ())
+            if self._seat in (None, seat)
+        ]
+        if favoured:
+            yield f"Loaded dice: {', '.join(favoured)}"
+        if self._seat is not None:
+            yield f"As {self._names[self._seat]} saw it"
+
+    def _event(self, event: Event, frame: Frame) -> Iterator[str]:
+        match event:
+            case RoundStarted(number, kind, wild):
+                self._told = {}
+                yield ""
+                yield f"Round {number}: {_KINDS.get(kind, 'ones are wild' if wild else 'nothing is wild')}"
+                if self._seat is not None and kind != "common":
+                    held = [f"{name} {n}" for name, n in zip(self._names, event.counts, strict=True) if n]
+                    yield f"  Dice in play: {', '.join(held)}"
+            case Revealed():
+                assert frame.view is not None
+                yield from self._cups(dict(enumerate(event.cups)), frame.game)
+                if event.found is not None and (wager := frame.view.bid):
+                    wilds = frame.view.wild and any(1 in cup for cup in event.cups)
+                    yield f"  The dice make {finding(wager, event.found, wilds)}."
+                yield f"  {self._outcome(event, frame.view, frame)}"
+            case Placed(seat, place) if not frame.game.over:
+                yield f"  {self._names[seat]} is out, in place {place}."
+
+    def _outcome(self, event: Revealed, view: View, frame: Frame) -> str:
+        seat = view.seat if event.loser is None else event.loser
+        name, left = self._names[seat], event.counts[seat]
+        if event.loser is None:
+            gain = f"regains a die and has {left}" if left > view.counts[seat] else "has no die to regain"
+            return f"Exactly right: {name} {gain}."
+        placed = next((other for other in frame.events if isinstance(other, Placed)), None)
+        if placed and placed.reason == "forfeit":
+            return f"That is {FAULTS_TO_FORFEIT} faults, so {name} forfeits."
+        if not left and not placed:
+            return f"{name} loses the round, but has already left."
+        return (
+            f"{name} loses a {'counter' if view.kind == 'common' else 'die'} and has {left or 'none'} left."
+        )
+
+    def _result(self, game: Game) -> Iterator[str]:
+        winner, *others = [name for _, name in sorted(zip(game.places, self._names, strict=True))]
+        yield ""
+        yield f"{winner} wins in {plural(game.round, 'round')}, ahead of {', then '.join(others)}."
+
+    def _visible(self, game: Game) -> dict[int, Dice]:
+        if self._seat is None:
+            return dict(enumerate(game.cups))
+        return {0 if game.kind == "common" else self._seat: game.sights[self._seat].dice}
+
+    def _cups(self, cups: dict[int, Dice], game: Game) -> Iterator[str]:
+        """Those that are news to the reader."""
+        owners = ["the cup"] if game.kind == "common" else self._names
+        for seat, cup in cups.items():
+            if cup and self._told.get(seat) != cup:
+                self._told[seat] = cup
+                yield f"    {owners[seat]:{max(map(len, owners))}}  [{faces(cup)}]"
+
+    def _odds_of(self, moved: Moved, frame: Frame) -> str:
+        """From the dice that the mover knew; or the reader's seat, as another's odds give its dice away."""
+        view = frame.view
+        if not self._odds or view is None:
+            return ""
+        if self._seat not in (None, view.seat):
+            if not moved.bid:
+                return ""
+            view = replace(view, seat=self._seat, **asdict(frame.game.sights[self._seat]))
+        elif moved.shown and (shown := frame.game.sights[view.seat].shown):
+            view = replace(view, dice=shown[view.seat])  # The bid stands before the new dice are seen.
+        wager = moved.bid or view.bid
+        if wager is None or (moved.action == "reroll" and not moved.bid):
+            return ""
+        return f"  ({self._likelihood(view, wager, moved)})"
+
+    def _likelihood(self, view: View, wager: Wager, moved: Moved) -> str:
+        what = "" if moved.bid else f"{say(wager)}: "
+        if view.kind == "common":
+            if view.dice:
+                return "true" if chance(view, wager) else "a bluff"
+            return f"{what}{percent(chance(view, wager))} of fresh rolls"
+        if moved.action == "exact":
+            return f"exactly {what}{percent(chance_exact(view, wager))} for {self._names[view.seat]}"
+        return f"{what}{percent(chance(view, wager))} for {self._names[view.seat]}"
