@@ -1,12 +1,14 @@
 """DATA/ladder.json: what the server that last ran on a data folder tells the folder's other readers."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from arena.errors import UsageError
-from arena.ratings.standing import DEFAULT_WINDOW
+from arena.ratings.standing import DEFAULT_WINDOW, Standing
+from arena.records.times import DAY_MS, NO_TIME, to_ms
 
 MANIFEST = "ladder.json"
 VERSION = 1
@@ -19,11 +21,14 @@ class PoolManifest(msgspec.Struct, frozen=True):
     """As `Rules.options` gives them."""
     move_ms: int | None
     bank_ms: int | None
+    final: bool = False
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     v: int = VERSION
     window: int = DEFAULT_WINDOW
+    idle_days: float | None = None
+    retired: tuple[str, ...] = ()
     pools: dict[str, PoolManifest] = {}
 
     def __post_init__(self) -> None:
@@ -31,6 +36,17 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             raise ValueError(f"it is of version {self.v}, and this arena reads version {VERSION}")
         if self.window < 0:
             raise ValueError("window cannot be negative")
+
+    def listed(self, standings: Iterable[Standing], now: float) -> list[Standing]:
+        """Those that the ladder shows: not the retired or the long idle. A final's result stays whole."""
+        retired = {name.lower() for name in self.retired}
+        finals = {name for name, pool in self.pools.items() if pool.final}
+        oldest = NO_TIME if self.idle_days is None else now * 1000 - self.idle_days * DAY_MS
+        return [
+            row
+            for row in standings
+            if row.pool in finals or (row.name.lower() not in retired and to_ms(row.last_played) >= oldest)
+        ]
 
 
 def write_manifest(data: Path, manifest: Manifest) -> None:

@@ -121,6 +121,13 @@ class Lobby:
         if not client.seats:
             self._forget(client)
 
+    def shut_down(self, now: float) -> None:
+        """Say `BYE` to all. Matches still running are abandoned: it is not their players' fault."""
+        self.closing = True
+        self.tables.abandon_all()
+        for client in list(self.clients):
+            self.dismiss(client, Refusal("shutdown", "the server is stopping; reconnect later"), now)
+
     def give_up(self, client: Client, action: str, reason: str | None, now: float) -> None:
         """Leave the queue and every match."""
         self._unqueue(client)

@@ -118,6 +118,15 @@ class Tables:
             self.totals["timeouts"] += 1
             self._follow(table, now)
 
+    def abandon_all(self) -> None:
+        """End every match with no result."""
+        for table in self.live.values():
+            for client in filter(None, table.clients):
+                del client.seats[table]
+        self.live.clear()
+        self.turns.clear()
+        self._unsaved.clear()
+
     def save_finished(self, now: float) -> None:
         """Nobody hears of a result that the log does not hold."""
         while self._unsaved and self._save(record := self._unsaved[0].match.record()):

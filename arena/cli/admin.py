@@ -1,0 +1,165 @@
+"""`arena admin`."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, Concatenate
+
+import click
+
+from arena.errors import ArenaError, UsageError
+from arena.ladder.accounts import Accounts
+from arena.ladder.admin import Admin
+from arena.ladder.backup import back_up
+from arena.ladder.class_list import read_class_list
+from arena.ladder.folder import check_owner
+from arena.text import plural, printable
+
+_DATA_HELP = "The data folder.  [default: arena-data]"
+
+
+@click.group("admin")
+@click.option("--data", type=Path, metavar="FOLDER", help=_DATA_HELP)
+@click.pass_context
+def command(context: click.Context, data: Path | None) -> None:
+    """Manage a ladder's data folder, whether its server is running or not.
+
+    Only the folder's owner may.
+    """
+    context.obj = data
+
+
+def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
+    """A subcommand that is handed an `Admin`. It takes `--data` too, as people put that on either side."""
+
+    @wraps(function)
+    def run(data: Path | None, **arguments: Any) -> None:
+        data = data or click.get_current_context().obj or Path("arena-data")
+        try:
+            if function.__name__ == "invite":  # A host may hand out accounts before the first start.
+                data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            check_owner(data)
+            with Accounts(data) as accounts:
+                function(Admin(data, accounts, _warn), **arguments)
+        except OSError as error:
+            raise ArenaError(f"cannot use {error.filename or data}: {error.strerror}") from None
+
+    return command.command()(click.option("--data", type=Path, metavar="FOLDER", help=_DATA_HELP)(run))
+
+
+def _warn(text: str) -> None:
+    click.echo(f"arena: {printable(text)}", err=True)
+
+
+@_action
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def status(admin: Admin, as_json: bool) -> None:
+    """Show the server's state, who is online, and the size of the log."""
+    facts = admin.status()
+    if as_json:
+        click.echo(json.dumps(facts, indent=2))
+        return
+    if "online" in facts:
+        facts["online"] = [f"{name} ({address})" for name, address in facts["online"].items()]
+    for key, value in facts.items():
+        click.echo(printable(f"{key:12} {', '.join(value) or '-' if isinstance(value, list) else value}"))
+
+
+@_action
+@click.argument("names", nargs=-1)
+@click.option(
+    "--file", type=Path, metavar="FILE", help="A class list: a name a line, or CSV with a column `name`."
+)
+def invite(admin: Admin, names: tuple[str, ...], file: Path | None) -> None:
+    """Make accounts, and print their secrets as CSV.
+
+    Secrets are stored only as hashes, so this is the one time that they are shown.
+    """
+    if not names and not file:
+        raise UsageError("give the names to invite, or a class list with --file")
+    secrets = admin.invite([*names, *(read_class_list(file) if file else ())])
+    if not secrets:
+        raise ArenaError("nobody was invited")
+    click.echo("\n".join(["name,secret", *(f"{name},{secret}" for name, secret in secrets.items())]))
+
+
+@_action
+@click.argument("account")
+def reset(admin: Admin, account: str) -> None:
+    """Give an account a new secret, and disconnect it."""
+    click.echo(f"name,secret\n{account},{admin.reset(account)}")
+
+
+@_action
+@click.argument("name")
+def kick(admin: Admin, name: str) -> None:
+    """Disconnect an account, or one entry. It forfeits its matches."""
+    click.echo(f"kicked {', '.join(admin.kick(name))}")
+
+
+@_action
+@click.argument("account")
+def ban(admin: Admin, account: str) -> None:
+    """Disconnect an account and refuse its sign-ins."""
+    admin.ban(account, True)
+    click.echo(f"banned {account}; its results still count unless you void them")
+
+
+@_action
+@click.argument("account")
+def unban(admin: Admin, account: str) -> None:
+    """Lift a ban."""
+    admin.ban(account, False)
+    click.echo(f"{account} may sign in again")
+
+
+@_action
+@click.argument("entry")
+def retire(admin: Admin, entry: str) -> None:
+    """Take an entry off the ladder. Its matches still count for others."""
+    admin.retire(entry, True)
+    click.echo(f"retired {entry}")
+
+
+@_action
+@click.argument("entry")
+def unretire(admin: Admin, entry: str) -> None:
+    """Put a retired entry back."""
+    admin.retire(entry, False)
+    click.echo(f"{entry} is back on the ladder")
+
+
+@_action
+@click.argument("account")
+@click.option("--reason", default="", help="Kept with the record of this action.")
+def void(admin: Admin, account: str, reason: str) -> None:
+    """Leave an account's results out of all ratings. The log is not changed."""
+    admin.void(account, reason)
+    click.echo(f"the results of {account} are void; `arena admin unvoid {account}` restores them")
+
+
+@_action
+@click.argument("account")
+@click.option("--reason", default="", help="Kept with the record of this action.")
+def unvoid(admin: Admin, account: str, reason: str) -> None:
+    """Count a voided account's results again."""
+    admin.unvoid(account, reason)
+    click.echo(f"the results of {account} count again")
+
+
+@_action
+@click.argument("folder", type=Path)
+def backup(admin: Admin, folder: Path) -> None:
+    """Copy the log and the accounts to a new folder, which can be served as it is."""
+    files = back_up(admin.data, admin.accounts, folder)
+    click.echo(f"copied the accounts and {plural(files, 'log file')} to {folder}")
+
+
+@_action
+def reindex(admin: Admin) -> None:
+    """Rebuild the index from the log."""
+    from arena.ladder.index.build import reindex as rebuild
+
+    rebuild(admin.data, admin.warn)
+    click.echo("the index is rebuilt")

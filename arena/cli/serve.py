@@ -1,0 +1,56 @@
+"""`arena serve`."""
+
+import logging
+from pathlib import Path
+
+import click
+
+from arena.ladder.config import Auth, Config, load_config
+from arena.ladder.service import Listeners, Options, serve
+from arena.server.tcp import address_text
+
+_PORT = click.IntRange(0, 65535)
+
+
+@click.command("serve")
+@click.option("--host", default="127.0.0.1", help="The address to listen on; 0.0.0.0 opens it to others.")
+@click.option("--port", type=_PORT, default=7654, metavar="PORT", help="For bots; 0 picks a free one.")
+@click.option(
+    "--web-port", type=_PORT, default=7655, metavar="PORT", help="For the site; 0 picks a free one."
+)
+@click.option("--data", type=Path, default="arena-data", metavar="FOLDER", help="For the log and accounts.")
+@click.option("--config", "config_file", type=Path, metavar="FILE", help="Pools, limits and more, in TOML.")
+@click.option("--no-house", is_flag=True, help="Run no house bots.")
+@click.option("--no-web", is_flag=True, help="Serve no site.")
+def command(
+    host: str, port: int, web_port: int, data: Path, config_file: Path | None, no_house: bool, no_web: bool
+) -> None:
+    """Host a ladder, with house bots and a live site.
+
+    Ctrl-C or SIGTERM lets running matches finish; a second one stops at once.
+    """
+    config = load_config(config_file) if config_file else Config()
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    options = Options(host, port, None if no_web else web_port, data, config_file, not no_house)
+    serve(config, options, lambda listeners, auth: _announce(config, data, listeners, auth))
+
+
+def _announce(config: Config, data: Path, listeners: Listeners, auth: Auth) -> None:
+    click.echo(f"listening on {address_text(listeners.bots)}")
+    if listeners.web:
+        click.echo(f"web on http://{address_text(listeners.web)}")
+    if listeners.tls:
+        click.echo(f"tls on {address_text(listeners.tls)}")
+    host, port, *_ = listeners.bots.getsockname()
+    host = "localhost" if host in ("0.0.0.0", "::") else host
+    pool = next((name for name, pool in config.pools.items() if pool.coach), next(iter(config.pools)))
+    hello = "HELLO yourname" + ("" if auth == "open" else " secret=S")
+    invite = f"  Make an account:  arena admin invite NAME --data {data}\n" if auth == "invite" else ""
+    click.echo(
+        f"\n{invite}"
+        f"  Play by hand:     nc {host} {port}    then type: {hello}    and: PLAY {pool}\n"
+        f"  Write a bot:      arena new --lang python\n"
+        f"  Enter it:         arena connect {f'[{host}]' if ':' in host else host}:{port} -- bot.py\n"
+        f"  See the ratings:  arena rank {data}\n",
+        err=True,
+    )

@@ -1,0 +1,126 @@
+"""What a host can do to a data folder, whether or not a server is running on it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from arena.errors import ArenaError, UsageError, suggest
+from arena.ladder.accounts import Accounts
+from arena.ladder.control import Order, send_order
+from arena.ladder.hashing import hash_secret, new_secret
+from arena.ladder.manifest import read_manifest, write_manifest
+from arena.ladder.voids import append_void, voided_accounts
+from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
+from arena.records.files import log_files
+from arena.records.read import Warn, read_results
+
+
+class Admin:
+    def __init__(self, data: Path, accounts: Accounts, warn: Warn) -> None:
+        self.data = data
+        self.accounts = accounts
+        self.warn = warn
+
+    def status(self) -> dict[str, Any]:
+        accounts = self.accounts.accounts()
+        files = log_files(self.data)
+        return {
+            **(send_order(self.data, Order("status")) or {"state": "stopped"}),
+            "accounts": len(accounts),
+            "banned": sorted(name for name, account in accounts.items() if account.banned),
+            "retired": list(self.accounts.retired()),
+            "voided": sorted(voided_accounts(self.data, self.warn)),
+            "log_files": len(files),
+            "log_bytes": sum(file.stat().st_size for file in files if file.exists()),
+        }
+
+    def invite(self, names: Iterable[str]) -> dict[str, str]:
+        """Make accounts, all or none, and return their secrets. Those that have one already keep it."""
+        wanted: dict[str, str] = {}
+        for name in map(_account_name, names):
+            if name.lower() in wanted:
+                raise UsageError(f"{name} comes twice (letter case does not count), so nobody was invited")
+            wanted[name.lower()] = name
+        secrets = {name: new_secret() for name in wanted.values() if not self.accounts.account(name).secret}
+        hashes = {name: hash_secret(secret) for name, secret in secrets.items()}
+        with self.accounts.transaction():
+            for name in wanted.values():
+                if self.accounts.account(name).secret:
+                    secrets.pop(name, None)
+                    self.warn(f"{name} has a secret already; `arena admin reset {name}` makes a new one")
+                else:
+                    self.accounts.set_secret(name, hashes[name])
+        return secrets
+
+    def reset(self, name: str) -> str:
+        """A new secret. Whoever is signed in with the old one is disconnected."""
+        secret = new_secret()
+        self.accounts.set_secret(self._known_account(name), hash_secret(secret))
+        send_order(self.data, Order("dismiss", name, "kicked"))
+        return secret
+
+    def kick(self, name: str) -> list[str]:
+        """Disconnect an account's entries, or with `@` one entry. They forfeit their matches."""
+        if not is_entry(name):
+            raise UsageError(f"{name!r} is not a name")
+        answer = send_order(self.data, Order("dismiss", name, "kicked", only_entry="@" in name))
+        if answer is None:
+            raise ArenaError(f"no server is running on {self.data}, so there is nobody to kick")
+        if not answer["dismissed"]:
+            raise ArenaError(f"{name} is not connected; `arena admin status` lists who is")
+        return list(answer["dismissed"])
+
+    def ban(self, name: str, banned: bool) -> None:
+        if _account_name(name).lower() not in self.accounts.accounts():
+            if not banned:
+                self._known_account(name)
+            self.warn(f"{name} has no account here; the name is banned all the same")
+        self.accounts.set_banned(name, banned)
+        if banned:
+            send_order(self.data, Order("dismiss", name, "banned"))
+
+    def retire(self, name: str, retired: bool) -> None:
+        """Take an entry off the ladder. Its matches still count towards others' ratings."""
+        if not self.accounts.entry(name):
+            raise UsageError(f"there is no entry {name}{_hint(name, self.accounts.entries())}")
+        self.accounts.set_retired(name, retired)
+        write_manifest(self.data, replace(read_manifest(self.data), retired=self.accounts.retired()))
+        send_order(self.data, Order("refresh"))
+        if retired:
+            send_order(self.data, Order("dismiss", name, "retired", only_entry=True))
+
+    def void(self, name: str, reason: str) -> None:
+        key = _account_name(name).lower()
+        # Logs may have been copied in from elsewhere, with accounts that this server never met.
+        logged = (
+            account_of(player) for result in read_results([self.data], self.warn) for player in result.players
+        )
+        if key not in self.accounts.accounts() and key not in logged:
+            self._known_account(name)
+        append_void(self.data, "void", name, reason)
+
+    def unvoid(self, name: str, reason: str) -> None:
+        if _account_name(name).lower() not in voided_accounts(self.data, self.warn):
+            raise UsageError(f"the results of {name} are not void")
+        append_void(self.data, "unvoid", name, reason)
+
+    def _known_account(self, name: str) -> str:
+        known = self.accounts.accounts()
+        if _account_name(name).lower() not in known:
+            raise UsageError(f"there is no account {name}{_hint(name, known)}")
+        return name
+
+
+def _account_name(name: str) -> str:
+    if "@" in name and is_entry(name):
+        raise UsageError(f"{name} is an entry, and this acts on a whole account: {account_of(name)}")
+    if not is_account(name) or is_house(name):
+        raise UsageError(f"{name!r} cannot be an account: use {NAME_RULE}, but not house-")
+    return name
+
+
+def _hint(name: str, known: Iterable[str]) -> str:
+    hint = suggest(name, known)
+    return f"; {hint}" if hint.endswith("?") else ""

@@ -1,0 +1,42 @@
+"""A backup is a data folder: to restore it, serve it."""
+
+import shutil
+from pathlib import Path
+
+from arena.errors import ArenaError, UsageError
+from arena.ladder.accounts import Accounts
+from arena.ladder.manifest import MANIFEST
+from arena.records.files import MATCHES, VOIDS, log_files, open_log
+
+
+def back_up(data: Path, accounts: Accounts, target: Path) -> int:
+    """Copy all that cannot be rebuilt, even while a server runs. Returns the number of log files."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UsageError(f"{target} exists; back up to a new or empty folder")
+    if target.resolve().is_relative_to(data.resolve()):
+        raise UsageError(f"{target} is inside the data folder; back up to somewhere else")
+    try:
+        target.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (target / MATCHES).mkdir()
+        accounts.copy_to(target)
+        for name in (VOIDS, MANIFEST):
+            if (data / name).exists():
+                shutil.copyfile(data / name, target / name)
+        files = log_files(data)
+        for file in files:
+            _copy_log(file, target / MATCHES)
+    except OSError as error:
+        raise ArenaError(f"the backup in {target} is incomplete: {error}") from None
+    return len(files)
+
+
+def _copy_log(file: Path, folder: Path) -> None:
+    with open_log(file) as source:
+        copy = folder / Path(source.name).name  # It may have been gzipped since it was listed.
+        with copy.open("wb") as out:
+            if copy.suffix == ".gz":
+                shutil.copyfileobj(source, out)
+                return
+            for line in source:
+                if line.endswith((b"\n", b"}")):  # Not a record that is still being appended.
+                    out.write(line)

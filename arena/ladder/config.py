@@ -1,0 +1,202 @@
+"""The host's config file. docs/hosting.md explains each key."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime
+from math import comb
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from arena.errors import UsageError, suggest
+from arena.game.presets import parse_rules, rules_from_table
+from arena.game.rules import MAX_SEATS, MIN_SEATS, RulesError
+from arena.lobby.limits import Limits
+from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
+from arena.ratings.standing import DEFAULT_WINDOW
+from arena.referee.pool import Pool
+
+Auth = Literal["open", "secret", "invite"]
+
+_DAY_MS = 86_400_000
+_MOST_FINAL_TABLES = 5000
+_S = TypeVar("_S", bound=Struct)
+
+
+class PoolConfig(Struct, frozen=True, kw_only=True):
+    seats: Annotated[int, Meta(ge=MIN_SEATS, le=MAX_SEATS)] = 2
+    rules: str | dict[str, Any] = "classic"
+    move_ms: Annotated[int, Meta(ge=1, le=_DAY_MS)] = 1000
+    bank_ms: Annotated[int, Meta(ge=0, le=_DAY_MS)] = 10_000
+    rated: bool = True
+    pace: Annotated[float, Meta(ge=0)] = 60
+    coach: bool = False
+    house_only: bool = False
+    roster: tuple[str, ...] = ()
+    """With `start`, this makes the pool a final."""
+    start: datetime | None = None
+    matches: Annotated[int, Meta(ge=1, le=100_000)] = 20
+    grace_s: Annotated[float, Meta(ge=0)] = 60
+
+    def pool(self, name: str) -> Pool:
+        return Pool(
+            name=name,
+            seats=self.seats,
+            rules=parse_rules(self.rules) if isinstance(self.rules, str) else rules_from_table(self.rules),
+            move_ms=self.move_ms,
+            bank_ms=self.bank_ms,
+            rated=self.rated,
+            coach=self.coach,
+        )
+
+
+class BotConfig(Struct, frozen=True, kw_only=True):
+    name: str
+    command: str | tuple[str, ...]
+    pool: str | None = None
+    sandbox: bool = False
+    memory_mb: Annotated[int, Meta(ge=16)] = 512
+    processes: Annotated[int, Meta(ge=4)] = 64
+
+
+class TlsConfig(Struct, frozen=True, kw_only=True):
+    port: Annotated[int, Meta(ge=0, le=65535)] = 7656
+    cert: str
+    key: str | None = None
+
+
+def _default_pools() -> dict[str, PoolConfig]:
+    return {
+        "duel": PoolConfig(),
+        "table": PoolConfig(seats=4),
+        "perudo": PoolConfig(seats=4, rules="perudo"),
+        "practice": PoolConfig(rated=False, coach=True, house_only=True, move_ms=300_000, bank_ms=0),
+    }
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    auth: Auth | None = None
+    """By default `open` on loopback, and `secret` on any other address."""
+    window: Annotated[int, Meta(ge=0)] = DEFAULT_WINDOW
+    idle_days: Annotated[float, Meta(gt=0, le=36_500)] = 30
+    log_mb_per_day: Annotated[float, Meta(gt=0)] = 50
+    shutdown_s: Annotated[float, Meta(ge=0)] = 30
+    limits: Limits = Limits()
+    tls: TlsConfig | None = None
+    pools: dict[str, PoolConfig] = field(default_factory=_default_pools)
+    bots: tuple[BotConfig, ...] = ()
+
+
+def load_config(path: Path) -> Config:
+    """Raises UsageError, with one line that names the file, the key and the cause."""
+    try:
+        return parse_config(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"cannot read the config {path}: {error.strerror}") from None
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def parse_config(data: bytes) -> Config:
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UsageError("it is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"it is not valid TOML: {error}") from None
+    # Sections first, as msgspec's own errors would not say which pool or bot is at fault.
+    for key, kind in (("limits", Limits), ("tls", TlsConfig)):
+        if key in table:
+            table[key] = _section(kind, table[key], f"{key}.")
+    if isinstance(pools := table.get("pools"), dict):
+        table["pools"] = {name: _section(PoolConfig, pool, f"pools.{name}.") for name, pool in pools.items()}
+    if isinstance(bots := table.get("bots"), list):
+        table["bots"] = [_section(BotConfig, bot, f"bots[{index}].") for index, bot in enumerate(bots)]
+    config = _section(Config, table, "")
+    for problem in _problems(config):
+        raise UsageError(problem)
+    return config
+
+
+def _section(kind: type[_S], table: object, prefix: str) -> _S:
+    if not isinstance(table, dict):
+        raise UsageError(f"{prefix[:-1]} must be a table, such as [{prefix[:-1]}] with keys below it")
+    for key, value in table.items():
+        if key not in kind.__struct_fields__:
+            hint = suggest(key, kind.__struct_fields__)
+            if prefix and key in Config.__struct_fields__:
+                hint = f"{key} belongs at the top of the file, before any [section]"
+            raise UsageError(f"there is no key {prefix}{key}; {hint}")
+        if key == "start" and type(value) is date:
+            raise UsageError(f"{prefix}start needs a time and its zone, such as {value}T14:00:00Z")
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        cause, _, key = str(error).partition(" - at `$.")
+        cause = re.sub(r" \| null|`", "", cause).replace("object", "table").replace("Object", "It is")
+        if key == "auth`":
+            cause = f"it must be open, secret or invite, not {table['auth']!r}"
+        raise UsageError(f"{(prefix + key[:-1]).rstrip('.')}: {cause[0].lower()}{cause[1:]}") from None
+
+
+def _problems(config: Config) -> Iterator[str]:
+    if not config.pools:
+        yield "pools is empty; name at least one, or leave it out for the default pools"
+    yield from _repeats("pools", list(config.pools))
+    for name, pool in config.pools.items():
+        if not is_account(name):
+            yield f"{name!r} cannot be a pool's name: use {NAME_RULE}"
+        try:
+            pool.pool(name)
+        except RulesError as error:
+            yield f"pools.{name}.rules: {error}"
+        yield from (f"pools.{name}: {problem}" for problem in _final_problems(pool))
+    yield from _repeats("bots", [bot.name for bot in config.bots])
+    for bot in config.bots:
+        yield from (f"the bot {bot.name!r}: {problem}" for problem in _bot_problems(bot, config.pools))
+
+
+def _final_problems(pool: PoolConfig) -> Iterator[str]:
+    if not pool.roster and not pool.start:
+        if (pool.matches, pool.grace_s) != (PoolConfig().matches, PoolConfig().grace_s):
+            yield "matches and grace_s belong to a final, which needs a roster and a start"
+        return
+    if not pool.roster or not pool.start:
+        yield "a final needs both a roster and a start"
+    elif pool.start.tzinfo is None:
+        yield f"start needs a time zone, such as {pool.start.isoformat()}Z or {pool.start.isoformat()}+01:00"
+    if pool.house_only:
+        yield "a final is among its roster, so it cannot be house_only"
+    if len(pool.roster) < pool.seats:
+        yield f"the roster needs at least {pool.seats} entries to fill a table"
+    if (tables := comb(len(pool.roster), pool.seats)) > _MOST_FINAL_TABLES:
+        yield f"this roster makes {tables:,} different tables, and a final can have {_MOST_FINAL_TABLES:,}"
+    for name in pool.roster:
+        if not is_entry(name) or is_house(name):
+            yield f"{name!r} cannot be on a roster: give entries' names, and no house bots"
+    if pool.rated:
+        yield from _repeats("the roster's accounts", [account_of(name) for name in pool.roster])
+    yield from _repeats("the roster", pool.roster)
+
+
+def _bot_problems(bot: BotConfig, pools: Mapping[str, PoolConfig]) -> Iterator[str]:
+    if not is_entry(bot.name) or is_house(bot.name):
+        yield f"its name must be {NAME_RULE}, and not start with house-"
+    if not bot.sandbox and bot != BotConfig(name=bot.name, command=bot.command, pool=bot.pool):
+        yield "memory_mb and processes are limits of the sandbox, so they need sandbox = true"
+    pool = pools.get(bot.pool or next(iter(pools)))
+    if pool is None:
+        yield f"there is no pool {bot.pool!r}; {suggest(bot.pool or '', pools)}"
+    elif pool.roster and bot.name.lower() not in map(str.lower, pool.roster):
+        yield "it is not on the roster of its pool"
+
+
+def _repeats(what: str, names: list[str] | tuple[str, ...]) -> Iterator[str]:
+    seen = set()
+    for name in names:
+        if name.lower() in seen:
+            yield f"{name} comes twice in {what} (letter case does not count)"
+        seen.add(name.lower())

@@ -1,0 +1,83 @@
+"""How `arena admin` reaches a running server.
+
+The server listens on loopback, and leaves the port and a token in a file that only the folder's owner can
+read. Unlike a Unix socket, that works on every system and at any length of path.
+"""
+
+import hmac
+import os
+import secrets
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import trio
+
+from arena.errors import ArenaError
+from arena.ladder.folder import is_served
+
+FILE = "control.json"
+_PATIENCE_S = 5
+_LONGEST_ORDER = 4096
+
+
+class Order(msgspec.Struct, frozen=True):
+    verb: str
+    """status, refresh or dismiss."""
+    name: str = ""
+    """The account to dismiss, or with `only_entry` the entry."""
+    code: str = ""
+    only_entry: bool = False
+
+
+class _Address(msgspec.Struct):
+    port: int
+    token: str
+
+
+class _Sealed(msgspec.Struct):
+    token: str
+    order: Order
+
+
+def open_control(data: Path, listener: socket.socket) -> str:
+    """Publish the listener to the folder's owner, and return the token. Raises OSError."""
+    address = _Address(listener.getsockname()[1], secrets.token_hex(32))
+    (data / FILE).unlink(missing_ok=True)
+    with open(data / FILE, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        file.write(msgspec.json.encode(address))
+    return address.token
+
+
+async def serve_orders(listener: socket.socket, token: str, obey: Callable[[Order], dict[str, Any]]) -> None:
+    async def answer(stream: trio.SocketStream) -> None:
+        with (
+            trio.move_on_after(_PATIENCE_S),
+            suppress(trio.BrokenResourceError, ValueError, msgspec.DecodeError),
+        ):
+            text = b""
+            while len(text) < _LONGEST_ORDER and (chunk := await stream.receive_some(_LONGEST_ORDER)):
+                text += chunk
+            sealed = msgspec.json.decode(text, type=_Sealed)
+            if hmac.compare_digest(sealed.token.encode(), token.encode()):
+                await stream.send_all(msgspec.json.encode(obey(sealed.order)))
+
+    await trio.serve_listeners(answer, [trio.SocketListener(trio.socket.from_stdlib_socket(listener))])
+
+
+def send_order(data: Path, order: Order) -> dict[str, Any] | None:
+    """The server's answer, or None if no server is running."""
+    if not is_served(data):
+        return None
+    try:
+        address = msgspec.json.decode((data / FILE).read_bytes(), type=_Address)
+        with socket.create_connection(("127.0.0.1", address.port), timeout=_PATIENCE_S) as connection:
+            connection.sendall(msgspec.json.encode(_Sealed(address.token, order)))
+            connection.shutdown(socket.SHUT_WR)
+            with connection.makefile("rb") as reply:
+                return msgspec.json.decode(reply.read(), type=dict[str, Any])
+    except (OSError, msgspec.DecodeError):
+        raise ArenaError(f"a server holds {data} but does not answer; if it is starting, try again") from None

@@ -1,0 +1,122 @@
+"""Decides each `HELLO`."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+import trio
+
+from arena.errors import ArenaError
+from arena.ladder.accounts import Accounts
+from arena.ladder.config import Auth
+from arena.ladder.hashing import hash_secret, secret_matches
+from arena.ladder.throttle import Throttle
+from arena.lobby.client import Identity
+from arena.lobby.lobby import Lobby
+from arena.protocol.errors import Refusal
+from arena.protocol.names import account_of, is_house
+from arena.protocol.requests import Hello
+
+log = logging.getLogger(__name__)
+
+NEW_NAMES_PER_ADDRESS = 1000
+"""In a day. It bounds what one stranger can add to the database; loopback is exempt."""
+_DAY_S = 86_400
+_T = TypeVar("_T")
+
+
+class Doorman:
+    def __init__(self, accounts: Accounts, auth: Auth, lobby: Lobby, hosted: Iterable[str] = ()) -> None:
+        self._accounts = accounts
+        self._auth = auth
+        self._lobby = lobby
+        self._hosted = {name.lower() for name in hosted}
+        self._throttle = Throttle()
+        self._hashers = trio.CapacityLimiter(2)
+        self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+        self._new_names: Counter[str] = Counter()
+        self._day = 0.0
+
+    async def sign_in(self, hello: Hello, address: str) -> Identity:
+        """Raises Refusal. Nothing is awaited after the last check, so the verdict holds when it is acted on."""
+        try:
+            while (identity := await self._decide(hello, address)) is None:
+                pass
+        except ArenaError as error:
+            log.error("%s", error)
+            raise Refusal("server-full", "the server cannot write to its disk; try again later") from None
+        return identity
+
+    def check_standing(self, name: str) -> None:
+        """Raise Refusal if the host has shut this entry out."""
+        if self._accounts.account(account_of(name)).banned:
+            raise Refusal("banned", "the host has banned this account")
+        if (entry := self._accounts.entry(name)) and entry.retired:
+            raise Refusal(
+                "retired", f"the host has retired {entry.name}; sign in as a new entry, NAME@VERSION"
+            )
+
+    async def _decide(self, hello: Hello, address: str) -> Identity | None:
+        """None if the account changed while a secret was being hashed."""
+        name, secret, key = hello.name, hello.secret, account_of(hello.name)
+        if is_house(name) or name.lower() in self._hosted:
+            raise Refusal("name-taken", f"{name} is reserved for the host's own bots; choose another name")
+        self.check_standing(name)
+        account = self._accounts.account(key)
+        if account.secret:
+            await self._prove(key, secret, account.secret, address)
+            if self._accounts.account(key) != account:
+                return None
+            return Identity(self._enter(name, address), proven=True)
+        if self._auth == "invite":
+            raise Refusal("not-invited", f"there is no account {key}; ask the host for an invitation")
+        if (entry := self._accounts.entry(name)) and entry.name != name:
+            raise Refusal("name-taken", f"there is a {entry.name} here; use that spelling if it is you")
+        if secret is None:
+            return (
+                Identity(name, guest=True) if self._auth == "secret" else Identity(self._enter(name, address))
+            )
+        self._check_unused(key)
+        hashed = await self._hash(address, lambda: hash_secret(secret))
+        if self._accounts.account(key) != account:
+            return None
+        self._check_unused(key)
+        with self._accounts.transaction():
+            self._accounts.set_secret(key, hashed)
+            return Identity(self._enter(name, address), proven=True)
+
+    async def _prove(self, key: str, secret: str | None, hashed: str, address: str) -> None:
+        if secret is None:
+            raise Refusal("bad-secret", f"{key} has a secret: add secret=S to HELLO, or choose another name")
+        async with self._throttle.attempt(key, address):
+            if not await self._hash(address, lambda: secret_matches(secret, hashed)):
+                self._throttle.wrong(key, address)
+                raise Refusal("bad-secret", f"that is not the secret of {key}; the host can reset it")
+
+    async def _hash(self, address: str, work: Callable[[], _T]) -> _T:
+        """One at a time for each address, so that no address can keep the others waiting."""
+        async with self._turns.setdefault(address, trio.Lock()):
+            return await trio.to_thread.run_sync(work, limiter=self._hashers)
+
+    def _check_unused(self, key: str) -> None:
+        if self._lobby.account_in_use(key):
+            raise Refusal("name-taken", f"{key} is in use without a secret, so it cannot be claimed now")
+
+    def _enter(self, name: str, address: str) -> str:
+        """The entry's name as it was first spelt; a new one is recorded."""
+        if entry := self._accounts.entry(name):
+            return entry.name
+        now, most = time.time(), self._lobby.limits.new_entries_per_day
+        if self._accounts.entries_since(account_of(name), now - _DAY_S) >= most:
+            advice = f"an account may start {most} entries a day; play on under one that you have"
+            raise Refusal("too-many-entries", advice)
+        if now // _DAY_S != self._day:
+            self._day, self._new_names = now // _DAY_S, Counter()
+        if address != "loopback" and self._new_names[address] >= NEW_NAMES_PER_ADDRESS:
+            raise Refusal("throttled", "too many new names from your address today; use one that you have")
+        self._accounts.add_entry(name)
+        self._new_names[address] += 1
+        return name

@@ -1,0 +1,111 @@
+"""A ladder's state: a lobby with its matchmaker, its log and its standings."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from random import SystemRandom
+from typing import Any
+
+from arena.ladder.accounts import Accounts
+from arena.ladder.config import Config, PoolConfig
+from arena.ladder.control import Order
+from arena.ladder.journal import Journal
+from arena.ladder.manifest import Manifest, PoolManifest, read_manifest, write_manifest
+from arena.ladder.matchmaking.budget import Budget, gzipped_size
+from arena.ladder.matchmaking.final import OPEN_FOR_S, Final
+from arena.ladder.matchmaking.matchmaker import Matchmaker
+from arena.lobby.listings import status
+from arena.lobby.lobby import Lobby
+from arena.protocol.errors import Refusal
+from arena.protocol.names import account_of
+from arena.ratings.standing import Standing, ladder_order
+from arena.records.read import read_results
+from arena.records.times import to_ms
+from arena.records.write import LogFolder
+from arena.server.server import Server
+
+log = logging.getLogger(__name__)
+
+_DISMISSALS = {
+    "kicked": "the host has disconnected you",
+    "banned": "the host has banned this account",
+    "retired": "the host has retired this entry",
+}
+
+
+class Ladder:
+    def __init__(
+        self, config: Config, data: Path, accounts: Accounts, log_folder: LogFolder, house: Sequence[str]
+    ) -> None:
+        """Raises OSError if the folder cannot be written."""
+        self._data = data
+        pools = [pool.pool(name) for name, pool in config.pools.items()]
+        finals = {
+            pool.name: Final(pool, terms, time.time, _final_so_far(log_folder, pool.name, terms))
+            for pool, terms in zip(pools, config.pools.values(), strict=True)
+            if terms.roster
+        }
+        budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
+        self._matchmaker = Matchmaker(config, house, finals, budget, SystemRandom())
+        self.journal = Journal(log_folder, self._matchmaker.match_logged)
+        self.lobby = Lobby(pools, self._matchmaker, self.journal.save, config.limits)
+        self._standings: list[Standing] = []
+        self._manifest = Manifest(
+            window=config.window,
+            idle_days=config.idle_days,
+            retired=accounts.retired(),
+            pools={
+                p.name: PoolManifest(
+                    p.seats, p.rated, p.rules.options(), p.move_ms, p.bank_ms, p.name in finals
+                )
+                for p in pools
+            },
+        )
+        write_manifest(data, self._manifest)
+
+    def set_standings(self, standings: list[Standing]) -> None:
+        self._standings = standings
+        self._matchmaker.set_standings(_by_pool(standings))
+        self.lobby.standings = _by_pool(ladder_order(self._manifest.listed(standings, time.time())))
+
+    def obey(self, order: Order, server: Server) -> dict[str, Any]:
+        """Carry out what `arena admin` has sent."""
+        if order.verb == "refresh":
+            self._manifest = read_manifest(self._data)
+            self.set_standings(self._standings)
+        elif order.verb == "dismiss":
+            clients = self.lobby.clients_of(account_of(order.name))
+            clients = [c for c in clients if not order.only_entry or c.name.lower() == order.name.lower()]
+            for client in clients:
+                self.lobby.give_up(client, "forfeit", "kicked", server.clock.now())
+                server.dismiss(client, Refusal(order.code, _DISMISSALS[order.code]))
+            return {"dismissed": [client.name for client in clients]}
+        online = {c.name: c.address for c in self.lobby.entries.values() if not c.closed}
+        return {**status(self.lobby), "online": online}
+
+
+def _by_pool(standings: Sequence[Standing]) -> dict[str, list[Standing]]:
+    pools: dict[str, list[Standing]] = {}
+    for row in standings:
+        pools.setdefault(row.pool, []).append(row)
+    return pools
+
+
+def _spent_today(log_folder: LogFolder) -> int:
+    files = log_folder.files_of(datetime.now(UTC).date())
+    sizes = {file: file.stat().st_size for file in files if file.exists()}
+    return sum(size if file.suffix == ".gz" else gzipped_size(size) for file, size in sizes.items())
+
+
+def _final_so_far(log_folder: LogFolder, pool: str, terms: PoolConfig) -> Iterator[list[str]]:
+    """The players of each match that a final has logged, so that it can go on after a restart."""
+    assert terms.start is not None
+    start = terms.start.timestamp()
+    if not start <= time.time() < start + OPEN_FOR_S:
+        return
+    days = {datetime.fromtimestamp(moment, UTC).date() for moment in (start, time.time())}
+    for result in read_results([file for day in days for file in log_folder.files_of(day)], log.warning):
+        if result.pool == pool and result.fixture is not None and to_ms(result.started) >= int(start * 1000):
+            yield result.players

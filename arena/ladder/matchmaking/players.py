@@ -1,0 +1,78 @@
+"""What the matchmaker remembers of accounts, entries and connections."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from arena.lobby.client import Client, Request
+from arena.ratings.standing import ANCHOR_RATING
+
+LONGEST_GAP = 8
+"""The most matches that two accounts can be made to play elsewhere before they meet again."""
+
+_FREE_FORFEITS = 2
+_FIRST_BACKOFF_S = 2
+_LONGEST_BACKOFF_S = 600
+
+
+@dataclass(eq=False)
+class Account:
+    """Kept across connections, so that reconnecting or renaming an entry resets nothing."""
+
+    touched: float
+    tables: int = 0
+    last_start: float = 0.0
+    rest_until: dict[str, float] = field(default_factory=dict)
+    """By pool, when a settled entry may next start."""
+    met: dict[str, deque[frozenset[str]]] = field(default_factory=dict)
+    """By pool, the accounts at its latest tables, newest first."""
+    forms: dict[tuple[str, str, bool], "Form"] = field(default_factory=dict)
+    """By entry, pool and whether the play is rated."""
+
+    def met_within(self, pool: str, other: str, matches: int) -> bool:
+        return any(other in table for table, _ in zip(self.met.get(pool, ()), range(matches), strict=False))
+
+
+@dataclass(eq=False)
+class Form:
+    """One entry's recent play in one pool."""
+
+    played: int = 0
+    since_anchor: int = 0
+    forfeits: int = 0
+    """In a row."""
+    last_forfeit: float = -1.0
+    backoff_until: float = 0.0
+
+    def finish(self, forfeited: bool, now: float) -> None:
+        if not forfeited:
+            self.forfeits = 0
+            return
+        if now == self.last_forfeit or now < self.backoff_until:
+            return  # The matches that one crash loses together count as one.
+        self.forfeits += 1
+        self.last_forfeit = now
+        if self.forfeits > _FREE_FORFEITS:
+            doublings = min(self.forfeits - _FREE_FORFEITS - 1, 10)
+            self.backoff_until = now + min(_FIRST_BACKOFF_S * 2**doublings, _LONGEST_BACKOFF_S)
+
+
+@dataclass(eq=False)
+class Seeker:
+    """A connection in a queue."""
+
+    client: Client
+    request: Request
+    account: Account
+    form: Form
+    rating: float = ANCHOR_RATING
+    settled: bool = False
+    ready_since: float | None = None
+    """None while it is playing or resting."""
+    started: int = 0
+    """Matches on this connection."""
+    paced: int = 0
+    """Those of them that it started after it had settled."""
+    house_run: int = 0
+    """Its latest matches in a row with only house bots."""
+    last_start: float = 0.0
+    last_length: float = 0.0

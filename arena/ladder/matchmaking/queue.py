@@ -1,0 +1,162 @@
+"""One pool's queue: who is ready, how long each should wait, and whom to seat with whom."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from random import Random
+
+from arena.ladder.config import PoolConfig
+from arena.ladder.matchmaking.players import LONGEST_GAP, Seeker
+from arena.lobby.client import Client
+from arena.protocol.names import ANCHOR, is_house
+from arena.ratings.standing import ANCHOR_RATING, Standing
+
+HOUSE_WAIT_S = 1.0
+ANCHOR_EVERY = 20
+_SHORTEST_WAIT_S = 0.05
+_LONGEST_WAIT_S = 30.0
+_HOUSE_RUN = 2
+"""After so many matches in a row with only house bots, an entry waits longer for other company."""
+_CANDIDATES = 24
+_FLAT_OUT_RATED = 1000
+"""However uncertain its rating, and however far behind the ratings are."""
+_FLAT_OUT_UNRATED = 200
+_MATCHES_PER_SLOWDOWN = 500
+_SLOWEST = 30
+
+
+class Queue:
+    def __init__(self, name: str, config: PoolConfig, house: Mapping[str, Client], rng: Random) -> None:
+        self.name = name
+        self.config = config
+        self.seekers: dict[Client, Seeker] = {}
+        self.next_draw = 0.0
+        self._accounts: Counter[str] = Counter()
+        """Of those who will play anybody."""
+        self._standings: Mapping[str, Standing] = {}
+        self._house = house
+        self._rng = rng
+
+    @property
+    def crowded(self) -> bool:
+        """Whether there is any choice of opponents."""
+        return len(self._accounts) > self.config.seats
+
+    def add(self, seeker: Seeker) -> None:
+        self.seekers[seeker.client] = seeker
+        if not seeker.request.vs:
+            self._accounts[seeker.client.account] += 1
+        self.appraise(seeker)
+
+    def remove(self, client: Client) -> None:
+        if not self.seekers.pop(client).request.vs:
+            self._accounts[client.account] -= 1
+            if not self._accounts[client.account]:
+                del self._accounts[client.account]
+
+    def set_standings(self, standings: Sequence[Standing]) -> None:
+        self._standings = {row.name.lower(): row for row in standings}
+        for seeker in self.seekers.values():
+            self.appraise(seeker)
+
+    def appraise(self, seeker: Seeker) -> None:
+        row = self._standings.get(seeker.client.name.lower())
+        seeker.rating = row.rating if row else ANCHOR_RATING
+        if seeker.request.pool.rated:
+            seeker.settled = bool(row and not row.provisional) or seeker.form.played >= _FLAT_OUT_RATED
+        else:
+            seeker.settled = seeker.form.played >= _FLAT_OUT_UNRATED
+
+    def rest(self, seeker: Seeker) -> float:
+        """The least time between its starts. It grows while a bot stays connected, and so unchanged."""
+        if not seeker.settled or not self.config.pace:
+            return 0
+        return 60 / self.config.pace * min(1 + seeker.paced / _MATCHES_PER_SLOWDOWN, _SLOWEST)
+
+    def table_for(
+        self, lead: Seeker, ready: Sequence[Seeker], waited: float, with_house: bool
+    ) -> tuple[list[Seeker], list[Client]] | None:
+        """The entries and house bots to seat with `lead` now, or None if it should wait."""
+        seats = self.config.seats
+        if lead.request.vs:
+            return self._challenge(lead, ready)
+        if self.config.house_only and with_house:
+            return self._filled([lead], [])
+        anchor = self._house.get(ANCHOR)
+        due = lead.request.pool.rated and lead.form.since_anchor >= ANCHOR_EVERY - 1
+        house = [anchor] if due and anchor and _can_serve(anchor, lead) else []
+        # Two who time their PLAYs to meet get at most about twice their fair share of each other.
+        gap = min((len(self._accounts) - 1) // (2 * (seats - 1)), LONGEST_GAP)
+        party = self._party(lead, ready, seats - len(house), gap)
+        if len(party) + len(house) == seats:
+            return party, house
+        if waited < self._patience(party):
+            return None
+        if table := self._filled(party, house):
+            return table
+        if gap and (waited >= HOUSE_WAIT_S or not self.config.pace):  # A rematch is better than no match.
+            return self._filled(self._party(lead, ready, seats, 0), [])
+        return None
+
+    def _patience(self, party: Sequence[Seeker]) -> float:
+        """How long to wait for more company before taking house bots."""
+        lead = party[0]
+        if not lead.started:
+            return HOUSE_WAIT_S
+        if len(party) >= len(self._accounts):
+            return 0
+        # A quick bot need not wait long: it is free again before a slower one has finished waiting.
+        usual = max(2 * lead.last_length, 2 * self.rest(lead), _SHORTEST_WAIT_S)
+        return min(usual, _LONGEST_WAIT_S if lead.house_run >= _HOUSE_RUN else HOUSE_WAIT_S)
+
+    def _party(self, lead: Seeker, ready: Sequence[Seeker], size: int, gap: int) -> list[Seeker]:
+        party = [lead]
+        others = self._rng.sample(ready, _CANDIDATES) if len(ready) > _CANDIDATES else ready
+        while len(party) < size and (others := [s for s in others if self._may_meet(party[-1], s, gap)]):
+            party.append(others[self._pick(lead, [other.rating for other in others])])
+        return party
+
+    def _may_meet(self, one: Seeker, other: Seeker, gap: int) -> bool:
+        if other is one or other.request.vs:
+            return False
+        if one.account is other.account:
+            return not self.config.rated
+        return not gap or not (
+            one.account.met_within(self.name, other.client.account, gap)
+            or other.account.met_within(self.name, one.client.account, gap)
+        )
+
+    def _pick(self, lead: Seeker, ratings: Sequence[float]) -> int:
+        """A close match tells the most, but a strong lean would warp ratings where bots beat each other
+        in a cycle. So an even opponent is only twice as likely as a hopeless one.
+        """
+        if len(ratings) == 1:
+            return 0
+        chances = [1 / (1 + 10 ** ((rating - lead.rating) / 400)) for rating in ratings]
+        return self._rng.choices(range(len(ratings)), [1 + 4 * p * (1 - p) for p in chances])[0]
+
+    def _filled(self, party: list[Seeker], house: list[Client]) -> tuple[list[Seeker], list[Client]] | None:
+        free = [bot for bot in self._house.values() if bot not in house and _can_serve(bot, party[0])]
+        empty = self.config.seats - len(party) - len(house)
+        if not 0 <= empty <= len(free):
+            return None
+        house = list(house)
+        for _ in range(empty):
+            ratings = [row.rating if (row := self._standings.get(b.name)) else ANCHOR_RATING for b in free]
+            house.append(free.pop(self._pick(party[0], ratings)))
+        return party, house
+
+    def _challenge(self, lead: Seeker, ready: Sequence[Seeker]) -> tuple[list[Seeker], list[Client]] | None:
+        wanted = _named_entries(lead)
+        party = [lead, *(s for s in ready if s is not lead and s.request.vs and _named_entries(s) == wanted)]
+        names = {name.lower() for seeker in party for name in seeker.request.vs if is_house(name)}
+        house = [bot for name in sorted(names) if (bot := self._house.get(name)) and _can_serve(bot, lead)]
+        return self._filled(party, house) if (len(party), len(house)) == (len(wanted), len(names)) else None
+
+
+def _named_entries(seeker: Seeker) -> set[str]:
+    return {name.lower() for name in (seeker.client.name, *seeker.request.vs) if not is_house(name)}
+
+
+def _can_serve(bot: Client, seeker: Seeker) -> bool:
+    """Half of a house bot's tables are kept for accounts that have no match at all."""
+    return len(bot.seats) < (bot.tables // 2 if seeker.account.tables else bot.tables)

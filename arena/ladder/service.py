@@ -1,0 +1,165 @@
+"""`arena serve`: puts a ladder together, runs it, and stops it."""
+
+import gc
+import logging
+import signal
+import socket
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import trio
+
+from arena.errors import ArenaError, UsageError
+from arena.ladder import children, control, folder
+from arena.ladder.accounts import Accounts
+from arena.ladder.config import Auth, Config, TlsConfig
+from arena.ladder.doorman import Doorman
+from arena.ladder.ladder import Ladder
+from arena.ladder.residents import Resident, hosted_resident, house_residents
+from arena.records.write import LogFolder
+from arena.server.server import Server
+from arena.server.tcp import Door, address_text, bind, is_loopback
+from arena.text import plural
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    host: str
+    port: int
+    web_port: int | None
+    data: Path
+    config_file: Path | None
+    house: bool
+
+
+@dataclass(frozen=True)
+class Listeners:
+    bots: socket.socket
+    tls: socket.socket | None
+    web: socket.socket | None
+    control: socket.socket
+
+
+def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], None]) -> None:
+    """Run until a signal says to stop. Whatever can be wrong with the set-up is raised before `ready`."""
+    data = options.data
+    config_folder = options.config_file.parent if options.config_file else Path()
+    tls = _tls_context(config.tls, config_folder) if config.tls else None
+    with ExitStack() as stack:
+        stack.enter_context(folder.held(data))
+        listeners = _listen(config, options, stack)
+        auth = _auth(config, listeners.bots)
+        hosted = trio.run(_build_hosted, config, options, config_folder) if config.bots else []
+        house = house_residents(config) if options.house else []
+        accounts = stack.enter_context(Accounts(data))
+        try:
+            log_folder = stack.enter_context(LogFolder(data))
+            ladder = Ladder(config, data, accounts, log_folder, [bot.program.name for bot in house])
+            token = control.open_control(data, listeners.control)
+        except OSError as error:
+            raise ArenaError(f"cannot write in {data}: {error.strerror}") from None
+        stack.callback((data / control.FILE).unlink, missing_ok=True)
+        doorman = Doorman(accounts, auth, ladder.lobby, [bot.name for bot in config.bots])
+
+        async def run() -> None:
+            server = Server(ladder.lobby)
+            door = Door(server, doorman.sign_in)
+            if door.capacity < config.limits.connections:
+                log.warning("the limit on open files leaves room for only %d connections", door.capacity)
+            with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+                async with trio.open_nursery() as tasks:
+                    tasks.start_soon(server.keep_time)
+                    tasks.start_soon(ladder.journal.keep_synced)
+                    tasks.start_soon(door.serve, listeners.bots)
+                    if listeners.tls:
+                        tasks.start_soon(door.serve, listeners.tls, tls)
+                    tasks.start_soon(
+                        control.serve_orders,
+                        listeners.control,
+                        token,
+                        lambda order: ladder.obey(order, server),
+                    )
+                    for bot in (*house, *hosted):
+                        tasks.start_soon(bot.keep_playing, server, doorman)
+                    tasks.start_soon(children.run_keeper, data, ladder.set_standings)
+                    if listeners.web:
+                        site_options = _site_options(listeners, auth)
+                        tasks.start_soon(children.run_site, server, data, listeners.web, site_options)
+                    ready(listeners, auth)
+                    await anext(signals)
+                    await _wind_down(server, config.shutdown_s, signals)
+                    tasks.cancel_scope.cancel()
+
+        # Matches make many short-lived objects and no cycles, so frequent collections would find nothing.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        trio.run(run)
+
+
+async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int]) -> None:
+    lobby = server.lobby
+    lobby.closing = True
+    if lobby.tables.live:
+        running = plural(len(lobby.tables.live), "match", "matches")
+        log.warning("stopping: waiting up to %g s for %s; Ctrl-C again stops at once", patience, running)
+    deadline = trio.current_time() + patience
+    while lobby.tables.live and trio.current_time() < deadline:
+        with trio.move_on_after(0.05):
+            await anext(signals)
+            break
+    if lobby.tables.live:
+        log.warning("%s abandoned, unlogged and unrated", plural(len(lobby.tables.live), "match", "matches"))
+    lobby.shut_down(server.clock.now())
+    server.flush()
+    with trio.move_on_after(3):
+        while server.connections:  # noqa: ASYNC110 - once, and briefly
+            await trio.sleep(0.01)
+
+
+def _listen(config: Config, options: Options, stack: ExitStack) -> Listeners:
+    def listen(port: int | None, flag: str) -> socket.socket | None:
+        return None if port is None else stack.enter_context(bind(options.host, port, flag))
+
+    return Listeners(
+        stack.enter_context(bind(options.host, options.port)),
+        listen(config.tls.port if config.tls else None, "tls.port in the config"),
+        listen(options.web_port, "--web-port"),
+        stack.enter_context(bind("127.0.0.1", 0)),
+    )
+
+
+def _auth(config: Config, listener: socket.socket) -> Auth:
+    public = not is_loopback(listener.getsockname()[0])
+    if public and config.auth == "open":
+        log.warning('auth = "open" on a public address: anybody can play, and lose, under any unclaimed name')
+    return config.auth or ("secret" if public else "open")
+
+
+def _tls_context(tls: TlsConfig, config_folder: Path) -> ssl.SSLContext:
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    cert, key = config_folder / tls.cert, config_folder / (tls.key or tls.cert)
+    try:
+        context.load_cert_chain(cert, key, password="")
+    except ssl.SSLError:
+        raise UsageError(f"tls: {cert} and {key} must be a PEM certificate and its unencrypted key") from None
+    except OSError as error:
+        raise UsageError(f"tls: cannot read {key if cert.exists() else cert}: {error.strerror}") from None
+    return context
+
+
+async def _build_hosted(config: Config, options: Options, config_folder: Path) -> list[Resident]:
+    private = [options.config_file] if options.config_file else []
+    if config.tls:
+        private.append(config_folder / (config.tls.key or config.tls.cert))
+    hidden = tuple(path.absolute() for path in private)
+    return [await hosted_resident(bot, config_folder, options.data, hidden) for bot in config.bots]
+
+
+def _site_options(listeners: Listeners, auth: Auth) -> list[str]:
+    tls = ["--tls-port", str(listeners.tls.getsockname()[1])] if listeners.tls else []
+    return ["--join", address_text(listeners.bots), "--auth", auth, *tls]
