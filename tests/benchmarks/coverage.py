@@ -1,0 +1,33 @@
+"""How often 95% intervals hold the known strengths: python -m tests.benchmarks.coverage"""
+
+import sys
+
+from tests.support.simulate import coverage
+
+CASES = [
+    # Trials, entries, seats, matches, options.
+    (1000, 2, 2, 200, {}),
+    (500, 10, 2, 200, {}),
+    (200, 20, 2, 5000, {}),
+    (500, 10, 4, 100, {}),
+    (200, 20, 4, 2500, {}),
+    (300, 8, 2, 2000, {"window": 40}),
+    (300, 8, 4, 1000, {"window": 40}),
+    (1000, 2, 2, 200, {"luck": 0.8}),
+    (300, 8, 2, 2000, {"luck": 0.8}),
+    (300, 8, 4, 1000, {"luck": 0.8}),
+]
+
+
+def main():
+    print("entries  seats  matches  covered")
+    shares = []
+    for trials, entries, seats, matches, options in CASES:
+        shares.append(coverage(trials, entries, seats, matches, **options))
+        print(f"{entries:7}  {seats:5}  {matches:7}  {shares[-1]:7.1%}  {options or ''}", flush=True)
+    if not all(0.93 <= share <= 0.97 for share in shares):
+        sys.exit("the target is 93% to 97%")
+
+
+if __name__ == "__main__":
+    main()
