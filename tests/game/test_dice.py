@@ -1,5 +1,6 @@
 from collections import Counter
 from hashlib import sha256
+from math import sqrt
 
 import pytest
 
@@ -8,7 +9,6 @@ from arena.game.dice import Draws, commitment
 from arena.game.engine import new_game
 from arena.game.moves import Bid, Reroll
 from arena.game.presets import parse_rules
-from tests.support.tools import need_module
 
 FAIR = (1,) * 6
 
@@ -17,8 +17,10 @@ def assert_distributed(values, weights):
     """`weights` maps each possible value to its weight. The seeds are fixed, so this cannot flake."""
     seen, weights = Counter(values), {value: weight for value, weight in weights.items() if weight}
     assert set(seen) == set(weights)
-    expected = [seen.total() * weight / sum(weights.values()) for weight in weights.values()]
-    assert need_module("scipy.stats").chisquare([seen[value] for value in weights], expected).pvalue > 0.001
+    for value, weight in weights.items():
+        share = weight / sum(weights.values())
+        deviation = sqrt(seen.total() * share * (1 - share))
+        assert abs(seen[value] - seen.total() * share) < 3.5 * deviation, value
 
 
 def by_face(weights):

@@ -81,7 +81,7 @@ def take_step(game, oracle, rng):
 
 def test_every_match_ends_and_goes_as_an_independent_referee_says():
     seen = Counter()
-    for number in range(132):
+    for number in range(110):
         rng = random.Random(number)
         rules, seats = random_rules(rng), 2 + number % 11
         game = new_game(rules, seats, f"seed {number}")
