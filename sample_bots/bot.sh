@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# A Liar's Dice bot, for bash 3.2 and later. Edit choose(); protocol.md explains every key of a turn.
+#
+# With no arguments it plays on standard input and output. Given HOST PORT [NAME] [POOL] [MATCHES]
+# it plays over TCP, with the secret in ARENA_SECRET if that is set.
+set -f # Words from the server are never file patterns.
+name=sample-bash
+
+# Sets $move. Each key of the turn is a variable, such as turn_dice=1,3,3 and turn_bid=2x4.
+choose() {
+  local count low face=0 best=-9999 colons=${turn_history//[!:]/}
+  if ! can bid; then # A sum round, the common-hand game, or no higher bid is left.
+    move=RAISE
+    if can liar && { ! can raise || ((${#colons} >= 3)); }; then move=LIAR; fi
+    return
+  fi
+
+  dice=(${turn_dice//,/ })
+  unseen=$((-${#dice[@]}))
+  for count in ${turn_counts//,/ }; do unseen=$((unseen + count)); done
+
+  if can liar; then
+    set_margin "${turn_bid%x*}" "${turn_bid#*x}"
+    if ((margin < -3)); then move=LIAR; return; fi
+  fi
+  for low in ${turn_min//,/ }; do
+    face=$((face + 1))
+    [[ $low == - ]] && continue
+    set_margin "$low" "$face"
+    if ((margin > best)); then best=$margin move="BID $low $face"; fi
+  done
+}
+
+can() { [[ ,$turn_can, == *,$1,* ]]; }
+
+# Sets $margin: how many more of face $2 we expect than the quantity $1, in sixths of a die.
+set_margin() {
+  local die held=0 wild=0
+  [[ $turn_wild == yes && $2 != 1 ]] && wild=1
+  for die in "${dice[@]}"; do held=$((held + (die == $2 || (wild && die == 1)))); done
+  margin=$((6 * (held - $1) + unseen * (1 + wild)))
+}
+
+# Bash evaluates text that it does arithmetic on, so only plain pairs become variables.
+pair='^([a-z_]+)=([A-Za-z0-9,:/_.@-]*)$'
+
+if (($# == 0)); then
+  printf 'HELLO %s\nPLAY\n' "$name"
+elif (($# == 1)); then
+  echo 'arguments: HOST PORT [NAME] [POOL] [MATCHES]' >&2
+  exit 1
+else
+  exec <>"/dev/tcp/$1/$2" >&0 || exit 1
+  echo "HELLO ${3:-$name}${ARENA_SECRET:+ secret=$ARENA_SECRET}"
+  echo "PLAY $4${5:+ matches=$5}"
+fi
+
+while read -r verb rest; do
+  case $verb in
+    TURN)
+      for word in ${rest%% #*}; do
+        [[ $word =~ $pair ]] && printf -v "turn_${BASH_REMATCH[1]}" %s "${BASH_REMATCH[2]}"
+      done
+      choose
+      echo "$move id=$turn_id"
+      ;;
+    ERROR) echo "$verb $rest" >&2 ;;
+    BYE) echo "$verb $rest" >&2; break ;;
+    DONE) break ;;
+  esac
+done
+exit 0
