@@ -28,7 +28,7 @@ class Parser(Generic[R]):
     """Reads lines as `Record`s, or more quickly as `Result`s."""
 
     def __init__(self, kind: type[R], damaged: Callable[[str], None]) -> None:
-        self._decode = msgspec.json.Decoder(kind).decode
+        self._decode = msgspec.json.Decoder(kind, strict=False).decode  # Data frames write 1 as 1.0.
         self._damaged = damaged
 
     def parse(self, line: bytes) -> list[R]:

@@ -18,6 +18,7 @@ from arena.game.odds import chance
 from arena.game.presets import PRESETS
 from arena.ladder.index.build import build_index
 from arena.ladder.index.database import INDEX
+from arena.ladder.index.query import Index
 from arena.ladder.manifest import Manifest, PoolManifest, write_manifest
 from arena.ratings.fit import ELO
 from arena.records.pack import pack
@@ -109,7 +110,7 @@ def big_log(data, matches=1_000_000):
         }
         write_manifest(data, Manifest(pools=pools))
         done.touch()
-    if not (data / INDEX).exists():
+    if not Index(data / INDEX).standings():
         began, processor = time.perf_counter(), time.process_time()
         build_index(data / INDEX, [data], print)
         print(

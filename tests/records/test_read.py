@@ -38,6 +38,7 @@ SAVED = {
     "utf-16 big-endian": codecs.BOM_UTF16_BE + CLEAN.decode().encode("utf-16-be"),
     "overlapping": text_of(RECORDS[:4]) + TAIL,
     "overlapping and laid out anew": HEAD + RESAVED,
+    "numbers as floats or text": CLEAN.replace(b'"v":1', b'"v":1.0').replace(b"[1,2]", b'["1","2"]'),
     "unknown fields": CLEAN.replace(b'{"v":1,', b'{"v":1,"venue":{"v":9},'),
     "gzip": gzip.compress(CLEAN),
     "gzip members": gzip.compress(CLEAN[:99]) + gzip.compress(CLEAN[99:]) + bytes(9),
