@@ -9,6 +9,7 @@ import signal
 import sqlite3
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from arena.ratings.standing import Standing
 from arena.records.files import MATCHES
 from arena.text import printable
 
-_POLL_SECONDS = 0.25
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.2, 2.0
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -48,14 +49,16 @@ def main(data: Path) -> None:
     publish(stored)
 
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # numpy reads these as it is imported.
-    from arena.ladder.index.upkeep import Upkeep
+    from arena.ladder.index.upkeep import REST_FACTOR, Upkeep
 
     upkeep = Upkeep(data, publish, _warn)
     while not closed.is_set():
+        began = time.thread_time()
         for _ in upkeep.work():
             if closed.is_set():
                 return
-        closed.wait(_POLL_SECONDS)
+        # Even finding nothing to do takes a while among years of files, so a large log is polled less often.
+        closed.wait(min(_SHORTEST_WAIT + REST_FACTOR * (time.thread_time() - began), _LONGEST_WAIT))
 
 
 def _wait_for_end_of_input(closed: threading.Event) -> None:

@@ -20,7 +20,7 @@ _LONGEST_MS = 1 << 32
 _NO_OFFER = Offer((), None, 0)
 
 
-class Conduct(msgspec.Struct, gc=False):
+class Counts(msgspec.Struct, gc=False):
     bids: int = 0
     bluffs: int = 0
     """Bids that were less likely true than not, as the bidder saw them."""
@@ -29,6 +29,9 @@ class Conduct(msgspec.Struct, gc=False):
     turns: int = 0
     thinking_ms: int = 0
     longest_ms: int = 0
+
+
+class Conduct(Counts):
     faults: tuple[tuple[int, Step], ...] = ()
     """Each fault or forfeit, after its round's number."""
 

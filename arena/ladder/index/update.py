@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from itertools import permutations
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import astuple
 
-from arena.ladder.index.conduct import Conduct, conduct_of
+from arena.ladder.index.conduct import Conduct, Counts, conduct_of
 from arena.ladder.index.follow import LogCursor, cursors
 from arena.ratings.results import DEFAULT_POOL, Results, deal_number
 from arena.records.parse import Parser, fingerprint
@@ -21,7 +20,10 @@ RECENT_FAULTS = 20
 
 _BATCH = 10_000
 _ADD_TOTALS = """
-INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (entry, pool) DO UPDATE SET
+INSERT INTO totals (
+    entry, pool, bids, bluffs, calls, right_calls, turns, thinking_ms, longest_ms,
+    matches, wins, faults, last_played
+) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (entry, pool) DO UPDATE SET
     matches = matches + excluded.matches, wins = wins + excluded.wins,
     bids = bids + excluded.bids, bluffs = bluffs + excluded.bluffs,
     calls = calls + excluded.calls, right_calls = right_calls + excluded.right_calls,
@@ -61,19 +63,10 @@ def update(db: sqlite3.Connection, index: Path, paths: list[Path]) -> Iterator[i
         yield batch.commit()
 
 
-class _Totals(Struct):
-    """The columns of `totals` after its key."""
-
+class _Totals(Counts):
     matches: int = 0
     wins: int = 0
-    bids: int = 0
-    bluffs: int = 0
-    calls: int = 0
-    right_calls: int = 0
-    turns: int = 0
-    thinking_ms: int = 0
     faults: int = 0
-    longest_ms: int = 0
     last_played: int = NO_TIME
 
     def add(self, conduct: Conduct, won: bool, started: int) -> None:

@@ -23,7 +23,7 @@ from arena.records.read import Warn
 from arena.records.write import finished_files
 
 _RETRY_SECONDS = 5
-_REST_FACTOR = 20
+REST_FACTOR = 20
 """After a refit, the next one waits this many times the processor time that it took."""
 _TROUBLE = (OSError, sqlite3.DatabaseError, Stale, ArenaError)
 
@@ -83,7 +83,7 @@ class Upkeep:
         results = load_results(self._index, [self._data], lambda _: None)
         selection = selection_for([self._data], lambda _: None)
         standings = rank(results, selection)
-        self._next_fit = self._clock() + _REST_FACTOR * (time.thread_time() - began)
+        self._next_fit = self._clock() + REST_FACTOR * (time.thread_time() - began)
         try:
             with writing(self._index) as db:
                 is_new = not has_history(db)
