@@ -1,8 +1,12 @@
 #!/usr/bin/env bash
-# A Liar's Dice bot, for bash 3.2 and later. Edit choose(); protocol.md explains every key of a turn.
+# A Liar's Dice bot, for bash 3.2 and later. Edit choose().
 #
-# With no arguments it plays on standard input and output. Given HOST PORT [NAME] [POOL] [MATCHES]
-# it plays over TCP, with the secret in ARENA_SECRET if that is set.
+# A turn gives your dice, each seat's number of dice (counts), the bid to beat, whether ones are
+# wild, the legal verbs (can), and the lowest legal quantity for each face (min). The arena's
+# protocol.md has the rest.
+#
+# With no arguments the bot plays on standard input and output. Given HOST PORT [NAME] [POOL]
+# [MATCHES] it plays over TCP, with the secret in ARENA_SECRET if that is set.
 set -f # Words from the server are never file patterns.
 name=sample-bash
 
