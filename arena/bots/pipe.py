@@ -5,9 +5,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
+from arena.bots.endings import complaint
 from arena.bots.request import Request
 from arena.bots.stderr import warn
-from arena.bots.tcp import MAX_SERVER_LINE, READ_SIZE, goodbye
+from arena.bots.tcp import MAX_SERVER_LINE, READ_SIZE
+from arena.errors import ArenaError
 from arena.protocol.framing import LineReader
 from arena.protocol.lines import parse_line
 
@@ -36,7 +38,7 @@ class Pipe:
                 if text.startswith(("DONE", "BYE")):
                     line = parse_line(text)
                     if line.verb == "BYE" and line.keys.get("code") != "shutdown":
-                        raise goodbye(line)
+                        raise ArenaError(complaint(line))
                     if line.verb in ("DONE", "BYE"):
                         return
 

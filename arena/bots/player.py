@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from time import monotonic
 
+from arena.bots.endings import complaint, match_over
 from arena.bots.stderr import warn
 from arena.bots.turn import Turn
 from arena.game.moves import Move
@@ -66,11 +67,11 @@ class Player:
         match line.verb:
             case "MATCH":
                 self._matches[keys["match"]] = parse_rule_keys(keys), tuple(keys["players"].split(","))
-            case "END" | "OUT":
-                self._matches.pop(keys["match"], None)
             case "WELCOME":  # Matches that survived a lost connection are announced again.
                 self._matches.clear()
             case "ERROR":
-                warn(f"the server says: {line.comment} ({keys.get('code')})")
+                warn(complaint(line))
+        if over := match_over(line):
+            self._matches.pop(over, None)
         if self._on_line and line.verb:
             self._on_line(line)

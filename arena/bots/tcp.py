@@ -3,9 +3,10 @@
 import random
 import socket
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
+from arena.bots.endings import complaint, match_over
 from arena.bots.request import Request
 from arena.bots.stderr import warn
 from arena.errors import ArenaError, UsageError
@@ -23,6 +24,8 @@ NAME_PATIENCE = 180.0
 """Seconds for which `name-taken` may just mean that the server has not yet missed our last socket."""
 
 _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
+_PASSING = ("shutdown", "server-full", "too-many-connections", "internal-error")
+"""Reasons for a `BYE` that lie in the server's state, not in the client."""
 _FOLLOWED = ("WELCOME", "PONG", "QUEUED", "MATCH", "END", "OUT", "ERROR", "DONE", "BYE")
 
 
@@ -41,7 +44,8 @@ class Connection:
             raise UsageError(f"the port must be from 1 to 65535, not {port}")
         self._host, self._port, self._request, self._tls = host, port, request, tls
         self._socket: socket.socket | None = None
-        self._finished = 0
+        self._signed_in = self._asked = self._queued = False
+        self._finished = self._resumed = 0
         self._lost_at: float | None = None
         """When the last socket that had signed in was lost."""
 
@@ -89,7 +93,7 @@ class Connection:
 
         return ssl.create_default_context().wrap_socket(sock, server_hostname=self._host)
 
-    def _listen(self, sock: socket.socket) -> Generator[list[str], None, None]:
+    def _listen(self, sock: socket.socket) -> Iterator[list[str]]:
         """Returns after `DONE`. Raises OSError for a break that is worth another try."""
         self.send(self._request.hello())
         reader = LineReader(MAX_SERVER_LINE)
@@ -127,15 +131,15 @@ class Connection:
                 self._resumed += 1
             case "QUEUED" | "MATCH":
                 self._queued = True
-            case "END" | "OUT":
+            case _ if match_over(line):
                 self._finished += 1
                 self._resumed -= 1
             case "ERROR" if not self._queued and self._resumed <= 0 and "id" not in line.keys:
-                raise ArenaError(f"the server refused: {line.comment} ({line.keys.get('code')})")
+                raise ArenaError(complaint(line))
             case "BYE" if self._may_return(line.keys.get("code")):
                 raise ConnectionError(line.comment or line.keys["code"])
             case "BYE":
-                raise goodbye(line)
+                raise ArenaError(complaint(line))
 
     def _ask(self) -> None:
         self._asked = True
@@ -144,9 +148,4 @@ class Connection:
     def _may_return(self, code: str | None) -> bool:
         if code == "name-taken" and self._lost_at is not None:
             return time.monotonic() - self._lost_at < NAME_PATIENCE
-        return code == "shutdown"
-
-
-def goodbye(line: Line) -> ArenaError:
-    """The error for a `BYE` that ends a client's stay."""
-    return ArenaError(f"the server said goodbye: {line.comment} ({line.keys.get('code')})")
+        return code in _PASSING

@@ -1,3 +1,1 @@
 """The house bots. `python -m arena.bots.house NAME` runs one, like any script on the library."""
-
-NAMES = ("house-random", "house-odds", "house-bluffer", "house-reader")

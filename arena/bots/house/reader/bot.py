@@ -1,0 +1,171 @@
+"""Follows house-reader's matches, remembers its opponents, and chooses its moves."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from math import exp
+
+import numpy as np
+
+from arena.bots.endings import match_over
+from arena.bots.house import bluffer, odds
+from arena.bots.house.luck import luck
+from arena.bots.house.reader.features import Seat, Story, seat_of
+from arena.bots.house.reader.grid import Board, add_spreads, board_of, fresh_spread
+from arena.bots.house.reader.habits import Habits
+from arena.bots.house.reader.search import Rival, value_raises
+from arena.bots.turn import Turn
+from arena.game.dice import Dice
+from arena.game.moves import EXACT, LIAR, Bid, Move, parse_wager
+from arena.game.rules import FACES, Rules
+from arena.protocol.lines import Line, parse_cups, parse_numbers
+from arena.protocol.play import parse_rule_keys
+
+MOST_OPPONENTS = 1000
+"""Beyond this many, the one met longest ago is forgotten."""
+_LARGEST_CUP = 6
+"""Larger cups make too many hands to weigh in the time."""
+_DOUBT = 0.02
+"""No bid rules a hand out: each keeps this share of the likeliest hand's chance of making it."""
+_TEMPERATURE = 0.02
+"""A move worth this much less than another is played e times less often."""
+
+
+class Reader:
+    def __init__(self) -> None:
+        self._habits = lru_cache(MOST_OPPONENTS)(lambda name, rules: Habits())
+        self._matches: dict[str, _Match] = {}
+
+    def play(self, turn: Turn) -> Move:
+        if turn.kind == "common":
+            return bluffer.play(turn)
+        current = self._matches[turn.match].round
+        if current is None:
+            return odds.play(turn)
+        values = current.value_moves(turn)
+        best = max(values.values())
+        weights = [exp((value - best) / _TEMPERATURE) for value in values.values()]
+        return luck(turn).choices(list(values), weights)[0]
+
+    def hear(self, line: Line) -> None:
+        keys = line.keys
+        match line.verb:
+            case "WELCOME":
+                self._matches.clear()
+            case "MATCH":
+                rules = parse_rule_keys(keys)
+                names = enumerate(keys["players"].lower().split(","))
+                habits = {
+                    seat: self._habits(name, rules) for seat, name in names if seat != int(keys["seat"])
+                }
+                self._matches[keys["match"]] = _Match(rules, habits)
+            case _ if over := match_over(line):
+                self._matches.pop(over, None)
+            case _ if match := self._matches.get(keys.get("match", "")):
+                match.hear(line)
+
+
+class _Match:
+    def __init__(self, rules: Rules, opponents: dict[int, Habits]) -> None:
+        self._rules = rules
+        self._opponents = opponents
+        self.round: _Round | None = None
+        """None in a round that there is no model for."""
+
+    def hear(self, line: Line) -> None:
+        keys = line.keys
+        match line.verb:
+            case "ROUND":
+                self.round = self._new_round(keys)
+            case "LEFT":
+                self._opponents.pop(int(keys["seat"]), None)
+            case "MOVE" if self.round and keys["action"] in ("bid", "liar"):
+                bid = parse_wager(keys["bid"]) if "bid" in keys else None
+                assert bid is None or isinstance(bid, Bid)
+                self.round.moves.append((int(keys["seat"]), bid))
+            case "REVEAL" if self.round:
+                self.round.learn(parse_cups(keys["cups"]))
+
+    def _new_round(self, keys: Mapping[str, str]) -> "_Round | None":
+        counts = parse_numbers(keys["counts"])
+        if keys["kind"] not in ("normal", "palifico") or self._rules.reroll or max(counts) > _LARGEST_CUP:
+            return None
+        board = board_of(self._rules, keys["kind"], keys["wild"] == "yes", sum(counts))
+        return _Round(board, counts, self._opponents)
+
+
+class _Round:
+    def __init__(self, board: Board, counts: tuple[int, ...], opponents: dict[int, Habits]) -> None:
+        self._board = board
+        self._opponents = opponents
+        self._seats: dict[int, Seat] = {
+            seat: seat_of(board, counts[seat]) for seat in opponents if counts[seat]
+        }
+        self._beliefs = {number: seat.hands.prior for number, seat in self._seats.items()}
+        self._weighed = 0
+        """How many of the moves the beliefs take in."""
+        self.moves: list[tuple[int, Bid | None]] = []
+
+    def learn(self, cups: tuple[Dice, ...]) -> None:
+        for index, (mover, bid) in enumerate(self.moves):
+            if mover in self._opponents:
+                seat = self._seats[mover]
+                hand = seat.hands.number[tuple(sorted(cups[mover]))]
+                move = self._board.number(bid) if bid else None
+                self._opponents[mover].learn(seat, *self._before(index, mover), hand, move)
+
+    def value_moves(self, turn: Turn) -> dict[Move, float]:
+        """The chance that each move worth a thought leads to a good end of the round."""
+        self._update_beliefs()
+        board = self._board
+        playing = [seat for seat in self._seats if seat in self._opponents]
+        after = min(playing, key=lambda seat: (seat - turn.seat) % len(turn.counts))
+        spreads = {seat: self._seats[seat].hands.has @ belief for seat, belief in self._beliefs.items()}
+        rivals, others = spreads.pop(after), fresh_spread(board.weights, board.wild, 0)
+        for spread in spreads.values():
+            others = add_spreads(others, spread)
+        known = board.counts(turn.dice)[:, None] + np.arange(rivals.shape[1])
+        truth = board.at_least(others, known).astype(np.float32)
+
+        standing = self._before(len(self.moves), turn.seat)[1]
+        values: dict[Move, float] = {}
+        if "bid" in turn.can:
+            story = self._story(len(self.moves), after)
+            rival = Rival(self._opponents[after], self._seats[after], story, self._beliefs[after])
+            bids, worth = value_raises(rival, truth, standing, len(playing))
+            values.update(zip([board.bids[bid] for bid in bids], worth.tolist(), strict=True))
+        if isinstance(turn.bid, Bid):
+            face, quantity = turn.bid.face - 1, turn.bid.quantity
+            met, exceeded = np.append(truth[face, quantity - 1 :] @ rivals[face], 0)[:2].tolist()
+            values[LIAR] = 1 - met
+            if "exact" in turn.can:
+                values[EXACT] = (met - exceeded) * _exact_reward(turn, len(playing))
+        return values
+
+    def _update_beliefs(self) -> None:
+        for index, (mover, bid) in enumerate(self.moves[self._weighed :], self._weighed):
+            if mover in self._opponents:
+                context = self._before(index, mover)
+                chance = self._opponents[mover].likelihood(
+                    self._seats[mover], *context, self._board.number(bid)
+                )
+                belief = self._beliefs[mover] * (chance + _DOUBT * chance.max() + 1e-20)
+                self._beliefs[mover] = belief / belief.sum()
+        self._weighed = len(self.moves)
+
+    def _before(self, index: int, mover: int) -> tuple[Story, int]:
+        """What the maker of a move had heard, and the number of the bid that it faced."""
+        standing = self.moves[index - 1][1] if index else None
+        return self._story(max(index - 1, 0), mover), self._board.number(standing)
+
+    def _story(self, length: int, listener: int) -> Story:
+        own, others = [0] * len(FACES), [0] * len(FACES)
+        for mover, bid in self.moves[:length]:
+            if bid:
+                (own if mover == listener else others)[bid.face - 1] += 1
+        return Story(np.array(own), np.array(others), length)
+
+
+def _exact_reward(turn: Turn, opponents: int) -> float:
+    """The worth of a right exact call, where losing a die is 0 and an opponent losing one is 1."""
+    unharmed = opponents / (opponents + 1)
+    return 2 * unharmed if len(turn.dice) < turn.rules.start_dice else unharmed
