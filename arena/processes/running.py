@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 import trio
@@ -70,10 +70,12 @@ class Running:
             await self._drained.wait()
         return self.status
 
-    async def _drain(self, pipe: trio.abc.ReceiveStream) -> None:
+    async def _drain(self, pipe: trio.abc.ReceiveStream, listener: Callable[[bytes], None] | None) -> None:
         with suppress(trio.ClosedResourceError, trio.BrokenResourceError):
             async for data in pipe:
                 self._tail = (self._tail + data)[-TAIL_BYTES:]
+                if listener:
+                    listener(bytes(data))
         self._drained.set()
 
     async def _limit_memory(self, sandbox: Sandbox) -> None:
@@ -87,12 +89,17 @@ class Running:
 
 @asynccontextmanager
 async def start(
-    program: Program, *, host: str = "127.0.0.1", port: int | None = None, building: bool = False
+    program: Program,
+    *,
+    host: str = "127.0.0.1",
+    port: int | None = None,
+    building: bool = False,
+    on_stderr: Callable[[bytes], None] | None = None,
 ) -> AsyncIterator[Running]:
     """Run a program. However the block is left, the program and its children are ended.
 
     `host` and `port` are for a TCP-only bot. With `building`, stdout is captured along with stderr, and
-    a sandboxed program may write to its folder.
+    a sandboxed program may write to its folder. `on_stderr` sees all that is captured, and must not raise.
     """
     if not program.argv:
         raise ValueError(f"{program.name} must be prepared before it is started")
@@ -120,7 +127,7 @@ async def start(
     assert captured is not None
     # These end with the process. A nursery would cancel them before that, when a bot may still be writing,
     # and would wrap the caller's exceptions in a group.
-    trio.lowlevel.spawn_system_task(running._drain, captured)
+    trio.lowlevel.spawn_system_task(running._drain, captured, on_stderr)
     if sandbox:
         trio.lowlevel.spawn_system_task(running._limit_memory, sandbox)
     try:

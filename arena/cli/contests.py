@@ -1,0 +1,128 @@
+"""The options and output that `arena match` and `arena tournament` share."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+from rich.console import Console
+
+from arena.errors import UsageError
+from arena.game.presets import parse_rules
+from arena.game.rules import MAX_SEATS, MIN_SEATS
+from arena.ratings.sprt import Hypotheses
+from arena.referee.pool import Pool
+from arena.runner.contest import Contest, Format, Logistics
+from arena.runner.entrants import Entrants
+from arena.runner.progress import Display
+from arena.runner.render import print_report
+from arena.runner.run import Run, open_output
+from arena.runner.spreadsheet import write_csv
+
+SEATS = click.IntRange(MIN_SEATS, MAX_SEATS)
+COUNT = click.IntRange(1, 10_000_000)
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_DAY_MS = 86_400_000
+_OPTIONS = (
+    click.option(
+        "--rules", default="classic", metavar="RULES", help="A preset, and options: see arena rules."
+    ),
+    click.option("--seed", metavar="TEXT", help="Repeat the same dice. Guessable, so only for trusted bots."),
+    click.option("--fresh-deals", is_flag=True, help="Give every match its own dice."),
+    click.option(
+        "--move-ms",
+        type=click.IntRange(1, _DAY_MS),
+        default=1000,
+        metavar="MS",
+        help="Free time for each turn.",
+    ),
+    click.option(
+        "--bank-ms",
+        type=click.IntRange(0, _DAY_MS),
+        default=10_000,
+        metavar="MS",
+        help="Extra time for each match.",
+    ),
+    click.option("--no-clock", is_flag=True, help="Wait for ever, and run one job: for debuggers."),
+    click.option(
+        "--startup",
+        "startup_s",
+        type=click.FloatRange(0.001, 86_400),
+        default=10,
+        metavar="SECONDS",
+        help="Time to say HELLO and PLAY.",
+    ),
+    click.option("--sandbox", is_flag=True, help="Confine the bots: no network, files or much memory."),
+    click.option(
+        "--jobs",
+        "-j",
+        type=click.IntRange(1, 4096),
+        metavar="N",
+        help="Batches at once.  [default: one for each core]",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
+    click.option("--log", type=_FILE, metavar="FILE", help="Append the matches, for replay and rank."),
+    click.option("--resume", is_flag=True, help="Go on with this same command after an interruption."),
+    click.option("--transcript", type=_FILE, metavar="FILE", help="Write every line to and from each bot."),
+    click.option("--json", "as_json", is_flag=True, help="Print the report as JSON."),
+    click.option("--csv", type=_FILE, metavar="FILE", help="Write the standings as CSV; - prints them."),
+)
+
+
+def contest_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
+def hold(
+    format: Format,
+    entrants: Entrants,
+    seats: int,
+    matches: int,
+    sprt: Hypotheses | None = None,
+    *,
+    rules: str,
+    seed: str | None,
+    fresh_deals: bool,
+    move_ms: int,
+    bank_ms: int,
+    no_clock: bool,
+    sandbox: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Play a contest and print its report. The keywords are those of `contest_options`."""
+    clock = None if no_clock else move_ms
+    contest = Contest(
+        format=format,
+        entrants=entrants,
+        pool=Pool(name="local", seats=seats, rules=parse_rules(rules), move_ms=clock, bank_ms=bank_ms),
+        matches=matches,
+        seed=seed,
+        fresh_deals=fresh_deals,
+        sandbox=sandbox,
+        sprt=sprt,
+    )
+    logistics = Logistics(**options)
+    print_csv = str(logistics.csv) == "-"
+    if print_csv and as_json:
+        raise UsageError("--json and --csv - would both print: give --csv a file")
+    run = Run(contest, logistics, Display())
+    if logistics.csv and not print_csv:
+        open_output(logistics.csv, "a").close()  # Better to fail now than after the last match.
+    report = run.play()
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(report)))
+    elif print_csv:
+        write_csv(report, sys.stdout)
+    else:
+        print_report(report, Console())
+    if logistics.csv and not print_csv:
+        with open_output(logistics.csv, "w") as file:
+            write_csv(report, file)
+    if run.failure:
+        raise run.failure

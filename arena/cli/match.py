@@ -1,0 +1,80 @@
+"""`arena match`: is this bot better than that one?"""
+
+from typing import Any
+
+import click
+
+from arena.cli.contests import COUNT, SEATS, contest_options, hold
+from arena.errors import UsageError
+from arena.game.rules import MAX_SEATS, MIN_SEATS
+from arena.ratings.sprt import Hypotheses
+from arena.runner.entrants import gather
+
+_MATCHES = 200
+_SPRT_CAP = 40_000
+_ELO = click.FloatRange(-1000, 1000)
+_RATE = click.FloatRange(0, 0.5, min_open=True, max_open=True)
+
+
+@click.command("match")
+@click.argument("bots", metavar="BOT BOT...", nargs=-1, required=True)
+@click.option(
+    "--matches",
+    "-n",
+    type=COUNT,
+    metavar="N",
+    help=f"How many in all.  [default: {_MATCHES}; with --sprt, at most {_SPRT_CAP}]",
+)
+@click.option("--sprt", is_flag=True, help="Play until it is clear whether the first bot is better.")
+@click.option("--elo0", type=_ELO, metavar="ELO", help="The gain that is not better.  [default: 0]")
+@click.option("--elo1", type=_ELO, metavar="ELO", help="The gain that is better.  [default: 20]")
+@click.option("--alpha", type=_RATE, metavar="RATE", help="Of a false 'better'.  [default: 0.05]")
+@click.option("--beta", type=_RATE, metavar="RATE", help="Of a false 'not better'.  [default: 0.05]")
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="FIELD",
+    help="Compare the two by how they do against a BOT or a folder of them. May be repeated.",
+)
+@click.option("--seats", type=SEATS, metavar="N", help="The table size for --against.  [default: 2]")
+@contest_options
+def command(
+    bots: tuple[str, ...],
+    matches: int | None,
+    sprt: bool,
+    against: tuple[str, ...],
+    seats: int | None,
+    **options: Any,
+) -> None:
+    """Play bots against each other at one table, with no server to set up.
+
+    A BOT is a house bot's name, a source file, a folder with a run script, or a command line, with an
+    optional NAME= in front.
+
+    \b
+      arena match bot.py house-odds
+      arena match new.py old.py --sprt
+      arena match new.py old.py --sprt --against house-odds,house-bluffer
+    """
+    tuning = {key: value for key in Hypotheses.__struct_fields__ if (value := options.pop(key)) is not None}
+    hypotheses = Hypotheses(**tuning)
+    if not MIN_SEATS <= len(bots) <= MAX_SEATS:
+        raise UsageError(f"a match takes {MIN_SEATS} to {MAX_SEATS} bots, as in: arena match BOT house-odds")
+    if (sprt or against) and len(bots) != 2:
+        raise UsageError("--sprt and --against compare two bots: NEW, then OLD")
+    if tuning and not sprt:
+        raise UsageError(f"--{next(iter(tuning))} needs --sprt")
+    if not hypotheses.elo0 < hypotheses.elo1:
+        raise UsageError("--elo1 must be above --elo0")
+    if seats not in (None, len(bots)) and not against:
+        raise UsageError("a match has one seat for each BOT: name a bot again to fill more, or use --against")
+    matches = matches or (_SPRT_CAP if sprt else _MATCHES)
+    entrants = gather(bots, against)
+    hold(
+        "against" if against else "match",
+        entrants,
+        seats or len(bots),
+        matches,
+        hypotheses if sprt else None,
+        **options,
+    )

@@ -1,0 +1,97 @@
+"""What a worker is asked to play, and what it reports back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from arena.processes.program import Program
+from arena.processes.sandbox import Sandbox
+from arena.records.schema import Record
+from arena.referee.pool import Pool
+
+
+class Fixture(Struct, frozen=True):
+    number: int
+    match: str
+    players: tuple[str, ...]
+    seed: str
+    deal: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """What all the batches of a run share."""
+
+    pool: Pool
+    startup_s: float
+    """How long a bot may take to sign in."""
+    sandbox: Sandbox | None = None
+    transcript: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """Matches for one set of bot processes, so no deal is in it twice. With no fixtures it is a roll call:
+    each bot is built and signed in, and nothing more.
+    """
+
+    number: int
+    conditions: Conditions
+    programs: Mapping[str, Program]
+    fixtures: tuple[Fixture, ...] = ()
+    absent: frozenset[str] = frozenset()
+    """Bots that forfeit without being started."""
+
+
+class Played(Struct, tag=True):
+    record: Record
+
+
+class Incident(Struct, tag=True):
+    """Something that a bot's author should know, and that the log cannot tell."""
+
+    bot: str
+    kind: Literal["crash", "hang", "stray", "illegal", "given-up"]
+    text: str
+    stderr: str = ""
+
+
+class Unfit(Struct, tag=True):
+    """A bot that cannot be built or started."""
+
+    bot: str
+    text: str
+    detail: str = ""
+    missing: bool = False
+    """The command is at fault, and not the bot's code."""
+
+
+class Waiting(Struct, tag=True):
+    """A bot is late to sign in, in a run that has no clock."""
+
+    text: str
+
+
+class Said(Struct, tag=True):
+    """Lines for the transcript."""
+
+    text: str
+
+
+class Finished(Struct, tag=True):
+    error: str | None = None
+
+
+Event = Played | Incident | Unfit | Waiting | Said | Finished
+Sink = Callable[[list[Event]], None]
+
+
+class Crew(Protocol):
+    """Whatever plays batches, `slots` at a time, and hands their events to the sink that it was given."""
+
+    slots: int
+
+    async def play(self, batch: Batch) -> None:
+        """Raises ArenaError if the batch could not be played to its end."""

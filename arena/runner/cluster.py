@@ -1,0 +1,120 @@
+"""Playing batches on a Dask cluster. Each task runs the same worker process as a local run does."""
+
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import trio
+
+from arena.errors import ArenaError, UsageError
+from arena.processes.files import pack, unpack
+from arena.runner.batch import Batch, Event, Sink
+from arena.runner.local import local_crew
+from arena.runner.stopping import first_error
+
+try:
+    import distributed
+except ImportError:
+    raise UsageError("--scheduler needs Dask: pip install 'liars-dice-arena[cluster]'") from None
+
+T = TypeVar("T")
+
+_CONNECT_S = 10
+_POLL_S = 0.2
+
+
+class ClusterCrew:
+    """Dask runs a task again if its worker dies, so the sink may be given a match twice."""
+
+    def __init__(self, client: Any, slots: int, sink: Sink) -> None:
+        self.slots = slots
+        self._client = client
+        self._sink = sink
+        self._packages: dict[str, Any] = {}
+
+    async def play(self, batch: Batch) -> None:
+        for name, program in batch.programs.items():
+            if name not in self._packages:
+                # A task, unlike scattered data, survives the death of the workers that hold its result.
+                self._packages[name] = self._client.submit(bytes, pack(program))
+        packages = {name: self._packages[name] for name in batch.programs}
+        queue = await _ask(partial(distributed.Queue, client=self._client))
+        task = self._client.submit(_play_on_worker, replace(batch, programs={}), packages, queue, pure=False)
+        done = False
+        while not done:
+            await trio.sleep(_POLL_S)
+            done = task.done()
+            for chunk in await _ask(partial(queue.get, batch=True)):
+                self._sink(msgspec.msgpack.decode(chunk, type=list[Event]))
+        await _ask(task.result)
+        await _ask(queue.close)
+
+
+@asynccontextmanager
+async def cluster_crew(
+    address: str, slots: int | None, sink: Sink, say: Callable[[str], None]
+) -> AsyncIterator[ClusterCrew]:
+    connect = partial(distributed.Client, address, timeout=_CONNECT_S, set_as_default=False)
+    client = await _ask(connect, f"cannot reach a Dask scheduler at {address}")
+    try:
+        if not await _ask(client.nthreads):
+            say(f"waiting for a worker; start one with: dask worker {address}")
+        while not (threads := await _ask(client.nthreads)):  # noqa: ASYNC110
+            await trio.sleep(_POLL_S)
+        yield ClusterCrew(client, slots or sum(threads.values()), sink)
+    finally:
+        client.close()
+
+
+async def _ask(call: Callable[[], T], failure: str = "the cluster failed") -> T:
+    """Dask's client blocks, and raises whatever went wrong anywhere in the cluster."""
+    try:
+        return await trio.to_thread.run_sync(call, abandon_on_cancel=True)
+    except ArenaError:
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        if "deserializ" in cause or isinstance(error, ImportError):
+            cause += " Install this version of the arena wherever Dask runs."
+        raise ArenaError(f"{failure}: {cause}") from None
+
+
+def _play_on_worker(batch: Batch, packages: Mapping[str, bytes], queue: Any) -> None:
+    worker = distributed.get_worker()
+    key = worker.get_current_task()
+    folder = Path(worker.local_directory, "arena")
+    batch = replace(batch, programs={name: unpack(data, folder) for name, data in packages.items()})
+    events: list[Event] = []
+
+    def wanted() -> bool:
+        """Dask cannot interrupt a task, so the task looks whether its client has gone."""
+        task = worker.state.tasks.get(key)
+        return task is not None and task.state != "cancelled"
+
+    def send() -> None:
+        if events and wanted():
+            queue.put(msgspec.msgpack.encode(events))
+        events.clear()
+
+    async def play() -> None:
+        async with local_crew(1, folder, events.extend) as crew, trio.open_nursery() as nursery:
+            nursery.start_soon(relay, nursery.cancel_scope)
+            await crew.play(batch)
+            nursery.cancel_scope.cancel()
+
+    async def relay(scope: trio.CancelScope) -> None:
+        while wanted():
+            send()
+            await trio.sleep(_POLL_S)
+        scope.cancel()
+
+    try:
+        trio.run(play)
+    except ExceptionGroup as errors:
+        raise first_error(errors) from None
+    finally:
+        send()

@@ -1,0 +1,106 @@
+"""One bot in one batch: started when it is needed, restarted when it fails, and at last given up on."""
+
+from collections.abc import Callable
+
+import trio
+
+from arena.lobby.client import Client
+from arena.processes.program import Program
+from arena.records.schema import Record
+from arena.runner.batch import Batch, Event, Incident
+from arena.runner.session import FLUSH_ADVICE, Session
+from arena.server.server import Server
+
+# Processes that fail in a row use up patience, and the faster the longer each keeps the run waiting.
+_CRASH, _HANG, _SILENCE = 1, 4, 10
+_PATIENCE = 20
+_PATIENCE_ONCE_PROVEN = 100
+
+
+class Contestant:
+    def __init__(
+        self,
+        program: Program,
+        batch: Batch,
+        server: Server,
+        nursery: trio.Nursery,
+        report: Callable[[Event], None],
+    ) -> None:
+        self.name = program.name
+        self.absent = self.name in batch.absent
+        self.session: Session | None = None
+        self._program = program
+        self._batch = batch
+        self._server = server
+        self._nursery = nursery
+        self._report = report
+        self._starts = 0
+        self._patience = _PATIENCE
+        self._failure = 0
+        """What the current process has done wrong, as its cost in patience."""
+
+    @property
+    def client(self) -> Client | None:
+        return self.session.client if self.session else None
+
+    def summon(self) -> bool:
+        """Whether its next match can start now. If not, do what will bring that about."""
+        if self.absent:
+            return True
+        if self.session is None:
+            self._starts += 1
+            label = f"{self.name}#{self._batch.number}.{self._starts}"
+            self.session = Session(self._program, label, self._server, self._batch.conditions, self._report)
+            self._nursery.start_soon(self._attend, self.session)
+        client = self.session.client
+        if client is None or not self.session.queued.is_set():
+            return False
+        if self._failure or not client.request:
+            if not client.seats:
+                self.session.end()
+            return False
+        return client.has_room
+
+    def review(self, record: Record) -> None:
+        """Learn from a match of its own whether its process still works."""
+        seat = record.players.index(self.name)
+        rounds = reversed(record.rounds or ())
+        steps = (step for played in rounds for step in reversed(played.moves) if step.seat == seat)
+        last = next(steps, None)
+        if last and last.reason == "disconnect":
+            self._failure = self._failure or _CRASH
+        elif last and last.reason == "timeout":
+            self._failure = _SILENCE if all(step.reason == "timeout" for step in steps) else _HANG
+        elif last and record.reason == "played":
+            self._patience = _PATIENCE_ONCE_PROVEN
+
+    async def _attend(self, session: Session) -> None:
+        unasked = False
+        try:
+            await session.run()
+            unasked = not self._nursery.cancel_scope.cancel_called
+        finally:
+            self._report_refusals(session)
+            if unasked or self._failure:
+                self._mourn(session)
+            self.session, self._failure = None, 0
+
+    def _mourn(self, session: Session) -> None:
+        if self._failure == _SILENCE:
+            self._report(Incident(self.name, "hang", f"answered no turn: {FLUSH_ADVICE}", session.stderr))
+        elif self._failure == _HANG:
+            self._report(Incident(self.name, "hang", "stopped answering in time", session.stderr))
+        else:
+            self._report(Incident(self.name, "crash", session.fate, session.stderr))
+        self._patience -= _SILENCE if session.tardy else self._failure or _CRASH
+        if self._patience <= 0:
+            self.absent = True
+            self._report(Incident(self.name, "given-up", "kept failing, so it was not restarted every time"))
+
+    def _report_refusals(self, session: Session) -> None:
+        for code, line in session.client.refused if session.client else ():
+            if code == "illegal-move":
+                self._report(Incident(self.name, "illegal", f"sent an illegal move: {line[:80]}"))
+            elif code != "late":
+                text = f"sent a line that is not protocol ({code}; debug text belongs on stderr): {line[:80]}"
+                self._report(Incident(self.name, "stray", text))

@@ -1,0 +1,170 @@
+"""What a run keeps on disk so that it can be resumed: its log, and beside it a note of what was asked for."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from arena.errors import ArenaError, UsageError
+from arena.game.dice import derive_seed
+from arena.records.disk import in_use
+from arena.records.read import read_records
+from arena.records.schema import Record
+from arena.records.times import DAY_MS
+from arena.records.write import LogFile
+from arena.runner.batch import Unfit
+from arena.runner.plan import match_id
+
+_KEPT_S = 14 * DAY_MS / 1000
+
+
+class Note(msgspec.Struct, kw_only=True):
+    """It holds no seed: a deal that was begun has its seed in the log, and the others can have new ones."""
+
+    run: str
+    shuffle: str
+    terms: dict[str, str]
+    bots: dict[str, str]
+    """Each one's fingerprint, in order."""
+    left_out: list[Unfit] = []
+    finished: bool = False
+
+    def change(self, now: "Note") -> str | None:
+        """The first thing that is no longer as it was."""
+        if added := [name for name in now.bots if name not in self.bots]:
+            return f"{added[0]} was not one of the bots"
+        if gone := [name for name in self.bots if name not in now.bots]:
+            return f"{gone[0]} is no longer one of the bots"
+        if list(now.bots) != list(self.bots):
+            return f"the bots were in the order {', '.join(self.bots)}"
+        if changed := [name for name in self.bots if self.bots[name] != now.bots[name]]:
+            return f"the files or command of {', '.join(changed)} have changed"
+        for term, value in now.terms.items():
+            if self.terms.get(term) != value:
+                return f"{term} was {self.terms.get(term)}, and is now {value}"
+        return None
+
+
+def note_path(log: Path) -> Path:
+    return log.with_name(f"{log.name}.run")
+
+
+class Journal:
+    """With no log of the user's, it keeps one in the cache folder until the run is finished."""
+
+    def __init__(self, log: Path | None, note: Note, *, resume: bool, say: Callable[[str], None]) -> None:
+        self._temporary = log is None
+        self._resumed = resume
+        self._say = say
+        self._file: LogFile | None = None
+        self.path = log or _cached_log(note, resume, say)
+        if in_use(self.path) and self.path.is_file():
+            raise UsageError(f"another run is writing to {self.path}")
+        earlier = _read_note(self.path)
+        if resume:
+            if earlier is None:
+                raise UsageError(f"cannot resume: there is no readable {note_path(self.path)}")
+            if change := earlier.change(note):
+                raise UsageError(f"cannot resume: {change}")
+            note = earlier
+        elif earlier and not earlier.finished and not earlier.change(note) and _size(self.path):
+            raise UsageError(f"{self.path} holds an unfinished run of this: add --resume, or delete the file")
+        self.note = note
+
+    @property
+    def resumable(self) -> bool:
+        return self._file is not None and self.path.is_file()
+
+    def earlier_records(self) -> Iterator[Record]:
+        for record in read_records([self.path], self._say) if self._resumed else ():
+            if record.fixture is not None and record.match == match_id(self.note.run, record.fixture):
+                yield record
+
+    def open(self) -> None:
+        try:
+            if self._temporary:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._file = LogFile(self.path)
+            self._write_note()
+        except OSError as error:
+            if not self._temporary:
+                raise UsageError(self._trouble(error)) from None
+            self._say(f"{self._trouble(error)}; only a run with --log FILE can be resumed here")
+            self._file = None
+
+    def append(self, record: Record) -> None:
+        try:
+            if self._file:
+                self._file.append(record)
+        except OSError as error:
+            raise ArenaError(self._trouble(error)) from None
+
+    def sync(self) -> None:
+        with suppress(OSError):  # The next append meets the same error, and reports it.
+            if self._file:
+                self._file.sync()
+
+    def close(self, *, finished: bool) -> None:
+        if self._file is None:
+            return
+        try:
+            self._file.close()
+            if finished and self._temporary:
+                _discard(self.path)
+            elif finished:
+                self.note.finished = True
+                self._write_note()
+        except OSError as error:
+            self._say(self._trouble(error))
+
+    def _write_note(self) -> None:
+        if self.path.is_file():  # Not for a pipe or a device.
+            draft = self.path.with_name(f".{self.path.name}.tmp")
+            with draft.open("wb") as file:
+                file.write(msgspec.json.format(msgspec.json.encode(self.note)) + b"\n")
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(note_path(self.path))
+
+    def _trouble(self, error: OSError) -> str:
+        return f"cannot write {error.filename or self.path}: {error.strerror}"
+
+
+def _cached_log(note: Note, resume: bool, say: Callable[[str], None]) -> Path:
+    """A new file; or to resume, this folder's longest interrupted run that fits, or else its latest."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
+    folder, place = Path(cache, "arena", "runs"), derive_seed(ascii(Path.cwd()))[:12]
+    unfinished: list[tuple[float, Path]] = []
+    for log in folder.glob("*.jsonl"):
+        with suppress(OSError):  # Another run may be tidying up too.
+            if (written := log.stat().st_mtime) < time.time() - _KEPT_S:
+                _discard(log)
+            elif log.name.startswith(place) and not in_use(log):
+                unfinished.append((written, log))
+    fitting = [log for _, log in unfinished if (earlier := _read_note(log)) and not earlier.change(note)]
+    if not resume:
+        if any(map(_size, fitting)):
+            say("starting afresh; --resume would go on with the interrupted run of this")
+        return folder / f"{place}-{note.run}.jsonl"
+    if not unfinished:
+        raise UsageError("cannot resume: no run was interrupted in this folder; if it had a --log, give that")
+    return max(fitting, key=_size) if fitting else max(unfinished)[1]
+
+
+def _read_note(log: Path) -> Note | None:
+    try:
+        return msgspec.json.decode(note_path(log).read_bytes(), type=Note)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+
+
+def _size(log: Path) -> int:
+    return log.stat().st_size if log.is_file() else 0
+
+
+def _discard(log: Path) -> None:
+    note_path(log).unlink(missing_ok=True)
+    log.unlink()

@@ -1,0 +1,105 @@
+"""Playing batches in worker processes on this machine."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import trio
+
+from arena.errors import ArenaError
+from arena.runner.batch import Batch, Event, Finished, Sink
+
+_CLEAN_UP_S = 15
+_decode = msgspec.json.Decoder(Event).decode_lines
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class _Worker:
+    def __init__(self, process: trio.Process, sink: Sink) -> None:
+        assert process.stdio is not None
+        self._process = process
+        self._pipes = process.stdio
+        self._sink = sink
+        self._unread = b""
+
+    async def play(self, batch: Batch) -> None:
+        with suppress(trio.BrokenResourceError):
+            await self._pipes.send_all(pickle.dumps(batch))
+        finished = await self._listen()
+        if finished is None:
+            raise ArenaError(f"a worker process ended unexpectedly, with status {await self._process.wait()}")
+        if finished.error:
+            raise ArenaError(finished.error.partition("\n")[0])
+
+    async def close(self) -> None:
+        """Have it end its bots, and take the results that it still holds."""
+        with trio.move_on_after(_CLEAN_UP_S):
+            await self._pipes.send_eof()
+            while await self._listen():
+                pass
+            await self._process.wait()
+        self._process.kill()
+        await self._process.wait()
+        await self._pipes.aclose()
+
+    async def _listen(self) -> Finished | None:
+        async for data in self._pipes:
+            lines, _, self._unread = (self._unread + data).rpartition(b"\n")
+            events: list[Event] = _decode(lines)
+            self._sink(events)
+            if events and isinstance(events[-1], Finished):
+                return events[-1]
+        return None
+
+
+class LocalCrew:
+    def __init__(self, slots: int, builds: Path, sink: Sink) -> None:
+        self.slots = slots
+        self._builds = builds
+        self._sink = sink
+        self._workers: list[_Worker] = []
+        self._idle: list[_Worker] = []
+
+    async def play(self, batch: Batch) -> None:
+        worker = self._idle.pop() if self._idle else await self._hire()
+        await worker.play(batch)
+        self._idle.append(worker)
+
+    async def close(self) -> None:
+        async with trio.open_nursery() as nursery:
+            for worker in self._workers:
+                nursery.start_soon(worker.close)
+
+    async def _hire(self) -> _Worker:
+        options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        # In a group of its own, it outlives a kill of ours for long enough to end its bots.
+        if sys.platform == "win32":
+            options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+        else:
+            options["start_new_session"] = True
+        command = [sys.executable, "-P", "-m", "arena.runner.worker", str(self._builds)]
+        try:
+            worker = _Worker(await trio.lowlevel.open_process(command, **options), self._sink)
+        except OSError as error:
+            raise ArenaError(f"cannot start a worker process: {error.strerror}; try fewer --jobs") from None
+        self._workers.append(worker)
+        return worker
+
+
+@asynccontextmanager
+async def local_crew(slots: int, builds: Path, sink: Sink) -> AsyncIterator[LocalCrew]:
+    crew = LocalCrew(slots, builds, sink)
+    try:
+        yield crew
+    finally:
+        with trio.CancelScope(shield=True):
+            await crew.close()

@@ -1,0 +1,104 @@
+"""The schedule of a run: every match has a number, from which its bots, seats and dice follow."""
+
+from base64 import b32encode
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
+from math import ceil
+
+from arena.game.dice import derive_seed
+from arena.runner.batch import Fixture
+from arena.runner.lineups import MOST_PROCESSES, Lineup
+
+_WORTH_A_START = 250
+_LARGEST_BATCH = 2000
+_BATCHES_PER_SLOT = 4
+_FIRST_BLOCK = 50
+
+
+def match_id(run: str, fixture: int) -> str:
+    """As good as random, yet it tells a run's own records from any others in its log."""
+    return b32encode(bytes.fromhex(derive_seed(run, fixture)))[:12].decode().lower()
+
+
+@dataclass(kw_only=True)
+class Plan:
+    """Deals go round the tables. Each is played `width` times: by each of its lineups, from every seat."""
+
+    tables: Sequence[Sequence[Lineup]]
+    """Usually one lineup each; two where two bots take turns to face the same opponents."""
+    matches: int
+    duplicate: bool
+    """Whether the matches of a deal really share their dice."""
+    run: str
+    shuffle: str
+    secret: str = field(repr=False)
+    """All dice derive from this. It is never written down."""
+    seeds: dict[int, str] = field(default_factory=dict, repr=False)
+    """The seeds of the deals that were begun before an interruption."""
+
+    @property
+    def seats(self) -> int:
+        return len(self.tables[0][0])
+
+    @property
+    def width(self) -> int:
+        return len(self.tables[0]) * self.seats
+
+    def numbers(self, deal: int) -> range:
+        return range(deal * self.width, min((deal + 1) * self.width, self.matches))
+
+    def fixture(self, number: int) -> Fixture:
+        deal, lane = divmod(number, self.width)
+        variant, turn = divmod(lane, self.seats)
+        lineup = self.tables[deal % len(self.tables)][variant]
+        order = self._shuffled("seats", deal)
+        shift = self._shuffled("rotations", deal)[turn]
+        players = tuple(lineup[bot] for bot in order[shift:] + order[:shift])
+        match = match_id(self.run, number)
+        if not self.duplicate:
+            return Fixture(number, match, players, derive_seed("match", self.secret, number), None)
+        seed = self.seeds.get(deal) or derive_seed("deal", self.secret, deal)
+        return Fixture(number, match, players, seed, derive_seed("id", seed)[:12])
+
+    def batches(self, done: Container[int], slots: int, *, in_order: bool) -> Iterator[tuple[Fixture, ...]]:
+        """The matches still to play. With `in_order`, early deals finish early, for a sequential test."""
+        for deals in self._blocks(slots) if in_order else [range(ceil(self.matches / self.width))]:
+            left = {deal: [n for n in self.numbers(deal) if n not in done] for deal in deals}
+            size = _batch_size(sum(map(len, left.values())), slots, 1 if in_order else _BATCHES_PER_SLOT)
+            for chunk in self._chunks([deal for deal in deals if left[deal]], size):
+                for lane in range(self.width):
+                    if numbers := [n for deal in chunk for n in left[deal] if n % self.width == lane]:
+                        yield tuple(map(self.fixture, numbers))
+
+    def _blocks(self, slots: int) -> Iterator[range]:
+        """They grow, so that neither starting processes nor playing past the verdict costs much."""
+        start, deals = 0, ceil(self.matches / self.width)
+        least = _FIRST_BLOCK * ceil(slots / self.width)
+        while start < deals:
+            stop = min(start + max(least, start // 2), deals)
+            yield range(start, stop)
+            start = stop
+
+    def _chunks(self, deals: list[int], size: int) -> Iterator[list[int]]:
+        """Table by table, in runs of few enough deals and bots for a batch."""
+        chunk: list[int] = []
+        bots: set[str] = set()
+        for deal in sorted(deals, key=lambda deal: deal % len(self.tables)):
+            lineup = self.tables[deal % len(self.tables)][0]
+            if len(chunk) == size or len(bots.union(lineup)) > MOST_PROCESSES:
+                yield chunk
+                chunk, bots = [], set()
+            chunk.append(deal)
+            bots.update(lineup)
+        if chunk:
+            yield chunk
+
+    def _shuffled(self, purpose: str, deal: int) -> list[int]:
+        return sorted(range(self.seats), key=lambda item: derive_seed(self.shuffle, purpose, deal, item))
+
+
+def _batch_size(matches: int, slots: int, per_slot: int) -> int:
+    """Keep every slot busy to the end, without starting processes for a handful of matches."""
+    share = ceil(matches / slots)
+    rounds = max(min(per_slot, share // _WORTH_A_START), ceil(share / _LARGEST_BATCH), 1)
+    return ceil(share / rounds)

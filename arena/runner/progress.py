@@ -1,0 +1,51 @@
+"""What a run shows on stderr while it plays."""
+
+import time
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.text import Text
+
+from arena.text import printable
+
+_PLAIN_EVERY_S = 30
+_QUOTED_LINES = 8
+
+
+def quote(output: str) -> list[str]:
+    """The end of a bot's or a compiler's output, to go under a line about it."""
+    return [f"  | {printable(line[:300])}" for line in output.splitlines()[-_QUOTED_LINES:]]
+
+
+class Display:
+    """A progress bar in a terminal, and anywhere else a plain line now and then."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, soft_wrap=True)
+        self._bar: Progress | None = None
+        self._printed = time.monotonic()
+
+    def say(self, text: str, output: str = "") -> None:
+        self._console.print(Text("\n".join([printable(text), *quote(output)])))
+
+    def begin(self, total: int | None, done: int = 0, status: str = "") -> None:
+        """`total` is None when there is no knowing how long it will take."""
+        self.end()
+        if self._console.is_interactive:
+            clock = TimeRemainingColumn() if total else TimeElapsedColumn()
+            columns = BarColumn(bar_width=20), clock, TextColumn("{task.description}", markup=False)
+            self._bar = Progress(*columns, console=self._console, transient=True, refresh_per_second=5)
+            self._bar.add_task(status, total=total, completed=done)
+            self._bar.start()
+
+    def update(self, done: int, status: str) -> None:
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=done, description=status)
+        elif time.monotonic() - self._printed > _PLAIN_EVERY_S:
+            self._printed = time.monotonic()
+            self.say(status)
+
+    def end(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None

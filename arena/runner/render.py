@@ -1,0 +1,126 @@
+"""A report for people."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from arena.ratings.sprt import expected_score
+from arena.ratings.standing import ladder_order
+from arena.ratings.table import standings_table
+from arena.runner.progress import quote
+from arena.runner.report import FAULT_KINDS, Comparison, Faults, Report, Sprt
+from arena.text import plural, printable
+
+_FAULT_WORDS = {
+    "timeout": ("timeout", "timeouts"),
+    "illegal": ("round lost to illegal moves", "rounds lost to illegal moves"),
+    "crash": ("match lost to a crash", "matches lost to crashes"),
+    "absent": ("match missed", "matches missed"),
+    "resign": ("match resigned", "matches resigned"),
+}
+_VERDICT_STYLES = {"better": "bold green", "not better": "bold red", "inconclusive": "bold yellow"}
+
+
+def print_report(report: Report, console: Console) -> None:
+    sections = [
+        [standings_table(report.standings)] if report.standings else [],
+        list(_crosstable(report, console.width)),
+        [line for row in report.faults for line in _faults(row)],
+        list(_left_out(report)),
+        list(_conclusion(report)),
+    ]
+    for number, section in enumerate(filter(None, sections)):
+        if number:
+            console.print()
+        for part in section:
+            # The terminal wraps long lines, so that they can be copied and searched whole.
+            console.print(part, soft_wrap=isinstance(part, Text))
+
+
+def _crosstable(report: Report, width: int) -> Iterator[RenderableType]:
+    names = [row.name for row in ladder_order(report.standings)]
+    if len(names) < 3:
+        return
+    yield Text("How often each row was placed above each column, in %", style="bold")
+    places = list(enumerate(names, 1))
+    fitting = max((width - max(map(len, names)) - 6) // 5, 1)
+    for first in range(0, len(names), fitting):
+        columns = places[first : first + fitting]
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+        table.add_column("#", justify="right")
+        table.add_column("Entry", overflow="fold")
+        for place, _ in columns:
+            table.add_column(str(place), justify="right", min_width=4)
+        for place, name in places:
+            table.add_row(str(place), Text(name), *(_cell(report, name, other) for _, other in columns))
+        yield Padding(table, (1 if first else 0, 0, 0, 0), expand=False)
+
+
+def _cell(report: Report, name: str, other: str) -> Text:
+    if other not in report.crosstable[name]:
+        return Text("-", style="dim")
+    won, lost = report.crosstable[name][other], report.crosstable[other][name]
+    return Text(
+        f"{100 * won / (won + lost):.0f}", style="green" if won > lost else "red" if won < lost else ""
+    )
+
+
+def _faults(row: Faults) -> Iterator[Text]:
+    counts = [plural(getattr(row, kind), *_FAULT_WORDS[kind]) for kind in FAULT_KINDS if getattr(row, kind)]
+    yield Text.assemble((row.name, "bold yellow"), f": {', '.join(counts) or 'no faults, but'}")
+    for cause in row.causes:
+        where = f"{cause.kind} in match {cause.match}: " if cause.match else ""
+        yield Text(f"  {where}{printable(cause.text)}")
+        yield from (Text(f"  {line}", style="dim") for line in quote(cause.stderr))
+
+
+def _left_out(report: Report) -> Iterator[Text]:
+    if report.left_out:
+        yield Text("Left out", style="bold yellow")
+    for bot in report.left_out:
+        yield Text(f"  {printable(bot.reason)}")
+        yield from (Text(f"  {line}", style="dim") for line in quote(bot.detail))
+
+
+def _conclusion(report: Report) -> Iterator[Text]:
+    deals = "each deal played from every seat" if report.duplicate else "each with fresh dice"
+    played = plural(report.matches, "match", "matches")
+    yield Text(
+        f"{played}{'' if report.complete else ' so far'}, {deals}, in {report.seconds:.1f} s.", style="dim"
+    )
+    if not (gap := report.comparison):
+        return
+    against = f" against {_some(gap.against)}" if gap.against else ""
+    interval = f"95% interval {gap.low:+.0f} to {gap.high:+.0f}"
+    yield Text(f"{gap.name} minus {gap.other}{against}: {gap.elo:+.0f} Elo ({interval}).")
+    if report.sprt:
+        yield _verdict(report.sprt, gap, report.complete)
+    elif gap.low > 0 or gap.high < 0:
+        yield Text(f"{gap.name if gap.low > 0 else gap.other} is stronger.", style="bold")
+    else:
+        yield Text("Too close to call: play more --matches, or let --sprt decide.", style="bold")
+
+
+def _verdict(sprt: Sprt, gap: Comparison, complete: bool) -> Text:
+    if sprt.verdict == "better":
+        meaning = (
+            f"{gap.name} gains more than {sprt.elo0:g} Elo on {gap.other} (error rate {sprt.alpha:.3g})."
+        )
+    elif sprt.verdict == "not better":
+        points = 100 * (expected_score(sprt.elo1) - 0.5)
+        meaning = (
+            f"{gap.name} does not gain {sprt.elo1:g} Elo, or {points:.1f} wins in 100, "
+            f"on {gap.other} (error rate {sprt.beta:.3g})."
+        )
+    else:
+        cause = "the cap on --matches came first" if complete else "the run stopped first"
+        meaning = f"{cause} (LLR {sprt.llr:+.2f}; a verdict takes {sprt.lower:+.2f} or {sprt.upper:+.2f})."
+    return Text.assemble("Verdict: ", (sprt.verdict, _VERDICT_STYLES[sprt.verdict]), f": {meaning}")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{len(names)} others"

@@ -1,0 +1,72 @@
+"""What a run found. `--json` prints a Report as it is."""
+
+from msgspec import Struct
+
+from arena.ratings.sprt import Verdict
+from arena.ratings.standing import Standing
+
+
+class Comparison(Struct):
+    """How much stronger `name` is than `other`, over whole deals."""
+
+    name: str
+    other: str
+    against: list[str]
+    deals: int
+    elo: float
+    low: float
+    high: float
+
+
+class Sprt(Struct):
+    verdict: Verdict
+    llr: float
+    lower: float
+    upper: float
+    elo0: float
+    elo1: float
+    alpha: float
+    beta: float
+
+
+class Cause(Struct):
+    kind: str
+    text: str
+    match: str | None = None
+    stderr: str = ""
+
+
+class Faults(Struct):
+    """One bot's. `timeout` and `illegal` count rounds; the rest count matches."""
+
+    name: str
+    timeout: int = 0
+    illegal: int = 0
+    crash: int = 0
+    absent: int = 0
+    resign: int = 0
+    causes: list[Cause] = []
+
+
+FAULT_KINDS = ("timeout", "illegal", "crash", "absent", "resign")
+
+
+class LeftOut(Struct):
+    name: str
+    reason: str
+    detail: str
+
+
+class Report(Struct, kw_only=True):
+    complete: bool
+    matches: int
+    moves: int
+    seconds: float
+    duplicate: bool
+    standings: list[Standing]
+    crosstable: dict[str, dict[str, int]]
+    """How often each bot was placed above each other that it met."""
+    faults: list[Faults]
+    left_out: list[LeftOut]
+    comparison: Comparison | None
+    sprt: Sprt | None

@@ -1,0 +1,284 @@
+"""A contest from start to end: the roll call, the batches, and the report."""
+
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractAsyncContextManager, ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+import trio
+
+from arena.errors import ArenaError, UsageError
+from arena.game.dice import derive_seed
+from arena.processes.files import fingerprint
+from arena.processes.sandbox import Sandbox
+from arena.protocol.names import is_house
+from arena.records.schema import Record
+from arena.runner.batch import Batch, Conditions, Crew, Event, Incident, Played, Said, Unfit, Waiting
+from arena.runner.contest import Contest, Logistics
+from arena.runner.journal import Journal, Note, note_path
+from arena.runner.local import cores, local_crew
+from arena.runner.plan import Plan
+from arena.runner.progress import Display
+from arena.runner.report import LeftOut, Report
+from arena.runner.scoreboard import Scoreboard, crosstable
+from arena.runner.stopping import first_error, on_stop_signal
+from arena.server.fresh import new_id, new_seed
+from arena.text import plural
+
+_HOUSE_SEED = "ARENA_BOT_SEED"
+
+
+class Run:
+    def __init__(self, contest: Contest, logistics: Logistics, display: Display) -> None:
+        """Raises UsageError if it is to be resumed and cannot be."""
+        self.failure: ArenaError | None = None
+        """Why it stopped early."""
+        self._contest = contest
+        self._logistics = logistics
+        self._display = display
+        outputs = [
+            logistics.log,
+            logistics.log and note_path(logistics.log),
+            logistics.transcript,
+            logistics.csv,
+        ]
+        self._outputs = [path.absolute() for path in outputs if path]
+        self._secret = new_seed() if contest.seed is None else contest.seed
+        shuffle = derive_seed("shuffle", self._secret)
+        note = Note(run=new_id(), shuffle=shuffle, terms=contest.terms(), bots=self._fingerprints())
+        self._journal = Journal(logistics.log, note, resume=logistics.resume, say=display.say)
+        self._programs = {program.name: program for program in contest.entrants.programs}
+        if contest.seed is not None:
+            env = ((_HOUSE_SEED, derive_seed("house", contest.seed)),)
+            self._programs |= {
+                name: replace(p, env=env + p.env) for name, p in self._programs.items() if is_house(name)
+            }
+        hidden = (*self._outputs, self._journal.path.absolute(), *contest.entrants.folders)
+        self._conditions = Conditions(
+            pool=contest.pool,
+            startup_s=logistics.startup_s,
+            sandbox=Sandbox(hidden) if contest.sandbox else None,
+            transcript=logistics.transcript is not None,
+        )
+        self._unfit: list[Unfit] = []
+        self._board: Scoreboard | None = None
+        self._transcript: TextIO | None = None
+        self._playing = trio.CancelScope()
+
+    def play(self) -> Report:
+        """Raises ArenaError if play could not begin. If it stopped early, `failure` says why."""
+        started = time.monotonic()
+        with ExitStack() as stack:
+            stack.callback(self._display.end)
+            builds = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
+            )
+            if path := self._logistics.transcript:
+                self._transcript = stack.enter_context(
+                    open_output(path, "a" if self._logistics.resume else "w")
+                )
+            try:
+                trio.run(self._conduct, Path(builds))
+            except* ArenaError as errors:
+                self._stop(first_error(errors))
+        board = self._board
+        complete = board is not None and (board.decided or len(board.outcomes) == self._plan.matches)
+        self._journal.close(finished=complete)
+        if board is None:
+            raise self.failure or ArenaError("no match was played")
+        if complete:
+            self.failure = None
+        elif self._journal.resumable:
+            self.failure = ArenaError(f"{self.failure}; to go on, run the same command with --resume")
+        self._warn_of_edits()
+        return self._report(board, complete, time.monotonic() - started)
+
+    async def _conduct(self, builds: Path) -> None:
+        async with trio.open_nursery() as nursery:
+            # This outlasts the crew, so that a second Ctrl-C does not cut the cleaning up short.
+            await nursery.start(on_stop_signal, lambda name: self._stop(ArenaError(f"interrupted by {name}")))
+            with self._playing:
+                async with self._crew(builds) as crew:
+                    board = self._set_up(await self._call_roll(crew))
+                    nursery.start_soon(self._keep_up, board)
+                    if not board.decided:
+                        await _share_out(crew, self._batches(board, crew.slots))
+            nursery.cancel_scope.cancel()
+
+    def _crew(self, builds: Path) -> AbstractAsyncContextManager[Crew]:
+        jobs = self._logistics.jobs
+        if address := self._logistics.scheduler:
+            from arena.runner.cluster import cluster_crew
+
+            return cluster_crew(address, jobs, self._hear, self._display.say)
+        # A debugger can hold only one copy of a bot.
+        return local_crew(jobs or (1 if self._contest.pool.move_ms is None else cores()), builds, self._hear)
+
+    async def _call_roll(self, crew: Crew) -> list[str]:
+        """The bots that will play."""
+        contest, note = self._contest, self._journal.note
+        names = [name for name in contest.names if all(unfit.bot != name for unfit in note.left_out)]
+        doubtful = [name for name in names if not is_house(name)]
+        self._display.begin(None, status=f"building and starting {plural(len(names), 'bot')}")
+        calls = min(crew.slots, len(doubtful))
+        await _share_out(crew, (self._batch(0, doubtful[first::calls]) for first in range(calls)))
+        self._display.end()
+        unfit = {unfit.bot: unfit for unfit in self._unfit}
+        failed = [unfit[name] for name in names if name in unfit]
+        for bot in failed:
+            mistyped = bot.missing and bot.bot not in contest.entrants.submitted
+            if mistyped or bot.bot in contest.essential or self._logistics.resume:
+                if bot.detail:
+                    self._display.say(f"The last output of {bot.bot}:", bot.detail)
+                raise (UsageError if bot.missing else ArenaError)(bot.text)
+        note.left_out += failed
+        names = [name for name in names if name not in unfit]
+        too_few = len(names) < contest.fewest_bots
+        for bot in (*contest.entrants.unreadable, *note.left_out):
+            self._display.say(f"left out: {bot.text}", bot.detail if too_few else "")
+        if too_few:
+            raise ArenaError(f"only {len(names)} of the bots can play, and it takes {contest.fewest_bots}")
+        return names
+
+    def _set_up(self, names: list[str]) -> Scoreboard:
+        contest, note = self._contest, self._journal.note
+        tables = contest.tables(names)
+        self._plan = plan = Plan(
+            tables=tables,
+            matches=contest.total(len(tables)),
+            duplicate=contest.duplicate,
+            run=note.run,
+            shuffle=note.shuffle,
+            secret=self._secret,
+        )
+        board = Scoreboard(plan, contest.rivals, contest.sprt)
+        for record in self._journal.earlier_records():
+            assert record.fixture is not None
+            board.add(record)
+            if record.deal and record.seed:
+                plan.seeds[record.fixture // plan.width] = record.seed
+        self._journal.open()
+        self._board = board
+        if not contest.duplicate and not contest.fresh_deals:
+            self._display.say(
+                "submissions get fresh deals; with --sandbox, each deal is played from every seat"
+            )
+        if self._logistics.resume:
+            self._display.say(f"resuming after {plural(len(board.outcomes), 'match', 'matches')}")
+        self._display.begin(None if contest.sprt else plan.matches, len(board.outcomes))
+        return board
+
+    def _batches(self, board: Scoreboard, slots: int) -> Iterator[Batch]:
+        in_order = self._contest.sprt is not None
+        for number, fixtures in enumerate(self._plan.batches(board.outcomes, slots, in_order=in_order), 1):
+            names = {name for fixture in fixtures for name in fixture.players}
+            yield replace(self._batch(number, names), fixtures=fixtures, absent=board.hopeless)
+
+    def _batch(self, number: int, names: Iterable[str]) -> Batch:
+        programs = {name: self._programs[name] for name in names}
+        return Batch(number=number, conditions=self._conditions, programs=programs)
+
+    def _hear(self, events: list[Event]) -> None:
+        try:
+            for event in events:
+                if isinstance(event, Played):
+                    self._count(event.record)
+                elif isinstance(event, Said) and self._transcript:
+                    self._transcript.write(event.text)
+                elif isinstance(event, Incident) and self._board:
+                    self._board.note(event)
+                elif isinstance(event, Unfit):
+                    self._unfit.append(event)
+                elif isinstance(event, Waiting):
+                    self._display.say(event.text)
+            if self._transcript:
+                self._transcript.flush()
+        except ArenaError as error:
+            self._stop(error)
+        except OSError as error:
+            self._stop(ArenaError(f"cannot write {self._logistics.transcript}: {error.strerror}"))
+
+    def _count(self, record: Record) -> None:
+        board = self._board
+        if board and not board.decided and record.fixture not in board.outcomes:
+            self._journal.append(record)
+            board.add(record)
+            if board.decided:
+                self._playing.cancel()
+
+    async def _keep_up(self, board: Scoreboard) -> None:
+        while True:
+            self._display.update(len(board.outcomes), _status(board, self._plan.matches))
+            await trio.to_thread.run_sync(self._journal.sync)
+            await trio.sleep(0.25)
+
+    def _stop(self, cause: BaseException) -> None:
+        assert isinstance(cause, ArenaError)
+        self.failure = self.failure or cause
+        self._playing.cancel()
+
+    def _fingerprints(self) -> dict[str, str]:
+        prints = {}
+        for program in self._contest.entrants.programs:
+            prints[program.name] = "unreadable"  # The roll call reports that, if it matters.
+            with suppress(ArenaError):
+                prints[program.name] = fingerprint(program, self._outputs)
+        return prints
+
+    def _warn_of_edits(self) -> None:
+        for name, now in self._fingerprints().items():
+            if now != self._journal.note.bots[name]:
+                self._display.say(
+                    f"the files of {name} changed during the run, so both versions may have played"
+                )
+
+    def _report(self, board: Scoreboard, complete: bool, seconds: float) -> Report:
+        from arena.ratings.rank import standings_of  # numpy is slow to import, and play need not wait for it.
+
+        counted = board.counted()
+        results = [outcome.result for outcome in counted]
+        standings = standings_of(results)
+        left_out = (*self._contest.entrants.unreadable, *self._journal.note.left_out)
+        return Report(
+            complete=complete,
+            matches=len(counted),
+            moves=sum(outcome.moves for outcome in counted),
+            seconds=round(seconds, 2),
+            duplicate=self._contest.duplicate,
+            standings=standings,
+            crosstable=crosstable(results, [row.name for row in standings]),
+            faults=board.faults(self._contest.names),
+            left_out=[LeftOut(bot.bot, bot.text, bot.detail) for bot in left_out],
+            comparison=board.comparison(),
+            sprt=board.sprt(),
+        )
+
+
+def open_output(path: Path, mode: str) -> TextIO:
+    try:
+        return path.open("a" if mode == "a" else "w", encoding="utf-8", newline="")
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+async def _share_out(crew: Crew, batches: Iterator[Batch]) -> None:
+    async def work() -> None:
+        for batch in batches:
+            await crew.play(batch)
+
+    async with trio.open_nursery() as nursery:
+        for _ in range(crew.slots):
+            nursery.start_soon(work)
+
+
+def _status(board: Scoreboard, total: int) -> str:
+    done, sprt = len(board.outcomes), board.sprt()
+    parts = [f"{done:,} matches" if sprt else f"{done:,} of {total:,} matches"]
+    if gap := board.comparison():
+        parts.append(f"{gap.elo:+.0f} Elo")
+    if sprt:
+        parts.append(f"LLR {sprt.llr:+.2f} ({sprt.lower:+.2f}, {sprt.upper:+.2f})")
+    return ", ".join(parts)

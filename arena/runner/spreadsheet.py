@@ -1,0 +1,34 @@
+"""A report as CSV: a row for each bot, with its standing, its faults and its row of the crosstable."""
+
+import csv
+from typing import TextIO
+
+from arena.runner.report import FAULT_KINDS, Faults, Report
+from arena.text import printable
+
+_STANDING = ("name", "rating", "low", "high", "matches", "wins")
+
+
+def write_csv(report: Report, file: TextIO) -> None:
+    above = {row.name: f"above {row.name}" for row in report.standings}
+    writer = csv.DictWriter(file, ["place", *_STANDING, *FAULT_KINDS, "problem", *above.values()])
+    writer.writeheader()
+    faults = {row.name: row for row in report.faults}
+    for place, row in enumerate(report.standings, 1):
+        own = faults.get(row.name, Faults(row.name))
+        writer.writerow(
+            {
+                "place": place,
+                **{key: getattr(row, key) for key in _STANDING},
+                **{kind: getattr(own, kind) for kind in FAULT_KINDS},
+                "problem": _text(own.causes[0].text) if own.causes else "",
+                **{above[other]: count for other, count in report.crosstable[row.name].items()},
+            }
+        )
+    writer.writerows({"name": _text(bot.name), "problem": _text(bot.reason)} for bot in report.left_out)
+
+
+def _text(cell: str) -> str:
+    """Never a formula, even in a spreadsheet that splits cells at semicolons."""
+    cell = printable(cell).replace(";", ",")
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

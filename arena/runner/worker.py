@@ -1,0 +1,98 @@
+"""A worker process: pickled batches come in on stdin, and events go out on stdout as lines of JSON.
+
+When stdin closes it ends its bots and exits, so they are cleaned up even if its parent was killed outright.
+"""
+
+import os
+import pickle
+import sys
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import trio
+
+from arena.errors import ArenaError
+from arena.processes.building import prepare
+from arena.processes.program import Program
+from arena.protocol.names import is_house
+from arena.runner.batch import Batch, Event, Finished
+from arena.runner.hall import Hall
+from arena.runner.rollcall import RollCall
+from arena.runner.stopping import first_error, on_stop_signal
+
+_REPORT_S = 0.1
+
+
+class _Worker:
+    def __init__(self, builds: Path) -> None:
+        self._builds = builds
+        self._prepared: dict[str, Program] = {}
+        self._events: list[Event] = []
+        self._playing = trio.CancelScope()
+
+    async def work(self) -> None:
+        send, batches = trio.open_memory_channel[Batch](1)
+        async with trio.open_nursery() as self._nursery:
+            await self._nursery.start(on_stop_signal, lambda name: self._stop())
+            self._nursery.start_soon(self._listen, send)
+            self._nursery.start_soon(self._keep_reporting)
+            async for batch in batches:
+                try:
+                    await self._play(batch)
+                except* ArenaError as errors:
+                    self._events.append(Finished(str(first_error(errors))))
+                else:
+                    self._events.append(Finished())
+                self._flush()
+        self._flush()
+
+    def _stop(self) -> None:
+        self._playing.cancel()  # The hall looks at its own scope, to tell this from a bot's crash.
+        self._nursery.cancel_scope.cancel()
+
+    async def _listen(self, batches: trio.MemorySendChannel[Batch]) -> None:
+        # Not sys.stdin: Python aborts at exit if a thread is still reading that.
+        stdin = os.fdopen(os.dup(0), "rb")
+        try:
+            while True:
+                await batches.send(await trio.to_thread.run_sync(pickle.load, stdin, abandon_on_cancel=True))
+        except (EOFError, pickle.UnpicklingError):
+            stdin.close()
+            self._stop()
+
+    async def _play(self, batch: Batch) -> None:
+        prepare_one = partial(self._prepare, batch)
+        async with trio.open_nursery() as nursery:
+            self._playing = nursery.cancel_scope
+            if batch.fixtures:
+                programs = {name: await prepare_one(program) for name, program in batch.programs.items()}
+                await Hall(batch, programs, nursery, self._events.append).play()
+            else:
+                await RollCall(batch, prepare_one, self._events.append).call(nursery)
+            nursery.cancel_scope.cancel()
+        await trio.lowlevel.checkpoint()  # A batch that was cut short is not finished.
+
+    async def _prepare(self, batch: Batch, program: Program) -> Program:
+        if program.name not in self._prepared:
+            sandbox = None if is_house(program.name) else batch.conditions.sandbox
+            self._prepared[program.name] = await prepare(program, self._builds, sandbox)
+        return self._prepared[program.name]
+
+    async def _keep_reporting(self) -> None:
+        while True:
+            await trio.sleep(_REPORT_S)
+            self._flush()
+
+    def _flush(self) -> None:
+        data = memoryview(msgspec.json.Encoder().encode_lines(self._events))
+        self._events.clear()
+        try:
+            while data:
+                data = data[os.write(1, data) :]
+        except OSError:
+            self._stop()
+
+
+if __name__ == "__main__":
+    trio.run(_Worker(Path(sys.argv[1])).work)
