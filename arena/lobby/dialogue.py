@@ -50,6 +50,7 @@ def _run(lobby: Lobby, client: Client, lines: list[str], now: float) -> None:
         if table and table.clients[table.match.game.turn] is client and (move := plain_move(head)):
             play(table, move, now)
             continue
+        lobby.start_matches(now)  # As it would have, had this line come in a packet of its own.
         _line(lobby, client, text, now)
         lobby.urgent.add(client)
         if client.hello or client.closed:
@@ -98,7 +99,12 @@ def _line(lobby: Lobby, client: Client, text: str, now: float) -> None:
 
 
 def _without_secret(line: Line, text: str) -> str:
-    return line.verb if "secret" in line.keys or line.verb == "HELLO" else text
+    return _first_word(line) if "secret" in text.lower() or line.verb == "HELLO" else text
+
+
+def _first_word(line: Line) -> str:
+    """The verb, less any value: a `HELLO` broken over two lines has `secret=S` in its place."""
+    return line.verb.partition("=")[0]
 
 
 def _turn_answered(lobby: Lobby, client: Client, line: Line) -> Table | None:
@@ -119,7 +125,9 @@ def _misplaced(client: Client, line: Line, now: float) -> Refusal:
         verbs = [verb.lower() for verb in (*_COMMANDS, *LISTINGS, *sorted(MOVE_VERBS))]
         hint = suggest(line.verb[:40], verbs)
         hint = f"{hint} " if hint.endswith("?") else "" if client.identity else "start with HELLO yourname; "
-        return Refusal("unknown-verb", f"{quoted(line.verb)} is not a command; {hint}HELP lists them all")
+        return Refusal(
+            "unknown-verb", f"{quoted(_first_word(line))} is not a command; {hint}HELP lists them all"
+        )
     if "id" in line.keys:
         if client.overdue and client.overdue[0] == line.keys["id"]:
             _, step, deadline = client.overdue
@@ -138,9 +146,11 @@ def _misplaced(client: Client, line: Line, now: float) -> Refusal:
 def _meter(lobby: Lobby, client: Client, cost: float, now: float) -> None:
     """Charge a line against the client's rate, and drop the client if it has flooded."""
     rate = lobby.limits.lines_per_second
-    client.line_debt = max(client.line_debt - (now - client.heard) * rate, 0) + cost
+    burst = rate * _BURST_SECONDS
+    # However long its answer, one request is no flood.
+    client.line_debt = max(client.line_debt - (now - client.heard) * rate, 0) + min(cost, burst / 2)
     client.heard = now
-    if client.line_debt > rate * _BURST_SECONDS and not client.trusted:
+    if client.line_debt > burst and not client.trusted:
         advice = (
             f"apart from one reply to each TURN, send at most {rate} lines a second; never answer an ERROR"
         )
@@ -167,7 +177,7 @@ def _resign(lobby: Lobby, client: Client, line: Line, now: float) -> None:
     if named := line.keys.get("match") or "".join(line.args[:1]):
         tables = [table for table in tables if table.id == named.lower()]
     elif "id" in line.keys:
-        tables = [table for table in tables if table.match.turn_id == line.keys["id"]]
+        tables = [table for table in tables if table is lobby.tables.turns.get(line.keys["id"])]
     if not tables:
         raise Refusal("unknown-match", "you are in no such match")
     if len(tables) > 1:

@@ -1,5 +1,6 @@
 """The watchers. They get the public lines of a match, and nothing else."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arena.lobby.client import Client
@@ -30,15 +31,19 @@ class Gallery:
         # A seat hears its own match already.
         if table in watcher.tables or table in client.seats:
             return False
-        if len(watcher.tables) >= self.MOST_AT_ONCE and not client.trusted:
+        if self._is_full(client):
             return False
         watcher.tables.add(table)
         table.match.announcer.watch(client.outbox)
         return True
 
-    def follow_pool(self, client: Client, pool: str, matches: int | None, live: list[Table]) -> None:
-        self._watchers.setdefault(client, _Watcher()).pools[pool] = matches
-        for table in reversed(live):
+    def follow_pool(self, client: Client, pool: str, matches: int | None, live: Iterable[Table]) -> None:
+        """`live` has the running matches, newest first."""
+        pools = self._watchers.setdefault(client, _Watcher()).pools
+        pools[pool] = matches
+        for table in live:
+            if pool not in pools or self._is_full(client):
+                break
             self._offer(client, table)
 
     def unfollow(self, client: Client, target: str | None = None) -> None:
@@ -59,6 +64,9 @@ class Gallery:
     def match_ended(self, table: Table) -> None:
         for watcher in self._watchers.values():
             watcher.tables.discard(table)
+
+    def _is_full(self, client: Client) -> bool:
+        return len(self._watchers[client].tables) >= self.MOST_AT_ONCE and not client.trusted
 
     def _offer(self, client: Client, table: Table) -> None:
         pools, pool = self._watchers[client].pools, table.match.billing.pool.name

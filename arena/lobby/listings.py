@@ -1,10 +1,12 @@
 """The commands that only look around. None of them needs a sign-in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 from arena.game.presets import format_rules
 from arena.lobby.client import Client
 from arena.lobby.lobby import Lobby
+from arena.lobby.tables import Table
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import Line, format_line, format_value, with_comment
 from arena.protocol.names import is_house
@@ -56,10 +58,13 @@ def _who(lobby: Lobby, client: Client, line: Line) -> None:
             client.outbox.append(f"ENTRY name={other.name} pool={pool or '-'} playing={len(other.seats)}\n")
 
 
+def _newest(lobby: Lobby, pool: str | None) -> Iterator[Table]:
+    return (t for t in reversed(lobby.tables.live.values()) if pool in (None, t.match.billing.pool.name))
+
+
 def _live(lobby: Lobby, client: Client, line: Line) -> None:
     wanted = lobby.pool_named(line.args[0]).name if line.args else None
-    tables = [t for t in reversed(lobby.tables.live.values()) if wanted in (None, t.match.billing.pool.name)]
-    for table in tables[:_MOST_LIVE]:
+    for table in islice(_newest(lobby, wanted), _MOST_LIVE):
         billing, game = table.match.billing, table.match.game
         keys = {
             "pool": billing.pool.name,
@@ -103,8 +108,7 @@ def _watch(lobby: Lobby, client: Client, line: Line) -> None:
         lobby.gallery.follow_match(client, lobby.tables.live[target])
     elif target is None or target in lobby.pools:
         pool = lobby.pool_named(target).name
-        live = [table for table in lobby.tables.live.values() if table.match.billing.pool.name == pool]
-        lobby.gallery.follow_pool(client, pool, count(line, "matches"), live)
+        lobby.gallery.follow_pool(client, pool, count(line, "matches"), _newest(lobby, pool))
     else:
         raise Refusal("unknown-match", f"{quoted(target)} is no pool or running match; see POOLS and LIVE")
 

@@ -1,5 +1,6 @@
 """Who is here, who wants to play, and who is playing."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -17,6 +18,8 @@ from arena.protocol.requests import Play
 from arena.ratings.standing import Standing
 from arena.records.schema import Record
 from arena.referee.pool import Pool
+
+log = logging.getLogger(__name__)
 
 _LINES_PER_MATCH = 3
 """Each match forgives this many lines, so that a fast bot may send `PLAY matches=1` every time."""
@@ -46,7 +49,8 @@ class Lobby:
         """No new match starts."""
         self.stalled_s = 0.0
         self._schedule = schedule
-        self._strangers: set[Client] = set()
+        self._strangers: dict[Client, float] = {}
+        """Those who have not signed in, and when each was last seen watching."""
         self._accounts: dict[str, set[Client]] = {}
         self._last_tick = 0.0
         self._changed = False
@@ -55,7 +59,7 @@ class Lobby:
         client = Client(address, now, trusted=trusted)
         self.clients.add(client)
         if not trusted:
-            self._strangers.add(client)
+            self._strangers[client] = now
         names = [pool.name for pool in self.pools.values()]
         first = next((pool.name for pool in self.pools.values() if pool.coach), names[0])
         client.say(
@@ -83,17 +87,19 @@ class Lobby:
         if not client.trusted:
             client.tables = min(client.tables, self.limits.tables_per_account)
         client.hello = None
-        self._strangers.discard(client)
+        self._strangers.pop(client, None)
         self.entries[client.name.lower()] = client
         self._accounts.setdefault(client.account, set()).add(client)
         granted = {"tables": client.tables} if client.tables > 1 else {}
         client.say("WELCOME", name=client.name, **granted, **{"guest": True} if identity.guest else {})
         self.urgent.add(client)
         if old:
+            for table in old.seats:
+                self.gallery.unfollow(client, table.id)  # A seat hears its own match already.
+            self.tables.hand_over(old, client, now)
             self.dismiss(
                 old, Refusal("replaced", "this entry signed in again elsewhere; do not reconnect"), now
             )
-            self.tables.hand_over(old, client, now)
             self._forget(old)
 
     def dismiss(self, client: Client, refusal: Refusal, now: float) -> None:
@@ -111,11 +117,14 @@ class Lobby:
         client.stopping = False
         self.urgent.add(client)
         self.clients.discard(client)
-        self._strangers.discard(client)
+        self._strangers.pop(client, None)
         self.gallery.unfollow(client)
         self._unqueue(client)
-        if not (client.identity and client.identity.proven):
-            self.give_up(client, "forfeit", "disconnect", now)
+        proven = client.identity and client.identity.proven
+        for table, seat in list(client.seats.items()):
+            # With no clock to run out, a held seat would keep the others waiting for ever.
+            if not proven or table.match.billing.pool.move_ms is None:
+                self.tables.leave(table, seat, "forfeit", "disconnect", now)
         for table, seat in client.seats.items():
             table.match.announcer.unseat(seat)
         if not client.seats:
@@ -124,6 +133,7 @@ class Lobby:
     def shut_down(self, now: float) -> None:
         """Say `BYE` to all. Matches still running are abandoned: it is not their players' fault."""
         self.closing = True
+        self.tables.save_finished(now)
         self.tables.abandon_all()
         for client in list(self.clients):
             self.dismiss(client, Refusal("shutdown", "the server is stopping; reconnect later"), now)
@@ -154,6 +164,8 @@ class Lobby:
 
     def stop(self, client: Client) -> None:
         """Leave the queue. `DONE` follows when the client's matches are over."""
+        if client.closed:
+            return
         self._unqueue(client)
         client.stopping = bool(client.seats)
         if not client.seats:
@@ -173,6 +185,12 @@ class Lobby:
         if not self._changed or self.closing or self.tables.stuck:
             return
         self._changed = False
+        try:
+            self._seat_pairings(now)
+        except Exception:  # It is not the fault of the client whose line happened to lead here.
+            log.exception("an error in the schedule")
+
+    def _seat_pairings(self, now: float) -> None:
         for pairing in self._schedule.pairings(now):
             table = self.tables.lay(pairing)
             for client in pairing.clients:
@@ -188,19 +206,21 @@ class Lobby:
 
     def tick(self, now: float) -> None:
         """Let time pass. A timeout is ruled one tick after its deadline, so readers get one more pass."""
-        self.tables.expire(self._last_tick, now)
-        if int(now) != int(self._last_tick):
+        last, self._last_tick = self._last_tick, now
+        self.tables.expire(last, now)
+        if int(now) != int(last):
             self._every_second(now)
-        self._last_tick = now
         self._changed = True
         self.start_matches(now)
-        for client in self._schedule.spent():
+        for client in list(self._schedule.spent()):
             self.stop(client)
 
     def _every_second(self, now: float) -> None:
         patience = self.limits.sign_in_s
-        for client in [c for c in self._strangers if c.heard + patience < now and not c.hello]:
-            if client not in self.gallery:
+        for client, watched in list(self._strangers.items()):
+            if client in self.gallery:
+                self._strangers[client] = now
+            elif max(client.heard, watched) + patience < now and not client.hello:
                 advice = f"send HELLO NAME and a newline within {patience:g} seconds of connecting"
                 self.dismiss(client, Refusal("sign-in-timeout", advice), now)
         self.tables.save_finished(now)

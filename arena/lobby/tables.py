@@ -1,7 +1,9 @@
 """The matches in progress: seating, moves, deadlines, and saving each record before its `END`."""
 
+import logging
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 
 from arena.game.moves import IllegalMove, Move
@@ -10,6 +12,8 @@ from arena.lobby.schedule import Pairing
 from arena.protocol.errors import Refusal
 from arena.records.schema import Record
 from arena.referee.match import Match
+
+log = logging.getLogger(__name__)
 
 
 class Table:
@@ -62,16 +66,20 @@ class Tables:
         return table
 
     def start(self, table: Table, now: float) -> None:
-        table.match.start(now, absent=[seat for seat, client in enumerate(table.clients) if client is None])
-        self._follow(table, now)
+        with self._changing(table, now):
+            table.match.start(now, [seat for seat, client in enumerate(table.clients) if client is None])
 
     def play(self, table: Table, move: Move, now: float) -> None:
+        # This runs for every move, so it does without `_changing`.
         match = table.match
         turn_id = match.turn_id
         try:
             match.play(move, now)
         except IllegalMove as error:
             self.reject(table, Refusal("illegal-move", str(error)), now)
+        except Exception:
+            del self.turns[turn_id]
+            self._void(table, now)
         else:
             del self.turns[turn_id]
             self._follow(table, now)
@@ -83,26 +91,26 @@ class Tables:
         client.say("ERROR", refusal.advice, code=refusal.code, id=match.turn_id)
         self._urgent.add(client)
         del self.turns[match.turn_id]
-        match.strike(refusal.advice, now)
-        self._follow(table, now)
+        with self._changing(table, now):
+            match.strike(refusal.advice, now)
 
     def leave(self, table: Table, seat: int, action: str, reason: str | None, now: float) -> None:
         if not table.match.game.over:
-            self.turns.pop(table.match.turn_id, None)
-            table.match.leave(seat, action, reason, now)
-            self._follow(table, now)
+            del self.turns[table.match.turn_id]
+            with self._changing(table, now):
+                table.match.leave(seat, action, reason, now)
 
     def hand_over(self, old: Client, new: Client, now: float) -> None:
         """Give a returning entry its seats, and each of those matches from the start."""
         new.seats, old.seats = old.seats, {}
-        for table, seat in new.seats.items():
+        for table, seat in list(new.seats.items()):
             match = table.match
             table.clients[seat] = new
             match.announcer.seat(seat, new.outbox, resumed=True)
             if not match.game.over and match.game.turn == seat:
                 del self.turns[match.turn_id]
-                match.ask_again(now)
-                self._follow(table, now)
+                with self._changing(table, now):
+                    match.ask_again(now)
 
     def expire(self, cutoff: float, now: float) -> None:
         """Rule on every turn whose deadline was before `cutoff`."""
@@ -114,9 +122,9 @@ class Tables:
                 continue
             turn_id, deadline = match.turn_id, match.deadline
             del self.turns[turn_id]
-            client.overdue = turn_id, match.time_out(now), deadline
             self.totals["timeouts"] += 1
-            self._follow(table, now)
+            with self._changing(table, now):
+                client.overdue = turn_id, match.time_out(now), deadline
 
     def abandon_all(self) -> None:
         """End every match with no result."""
@@ -129,15 +137,40 @@ class Tables:
 
     def save_finished(self, now: float) -> None:
         """Nobody hears of a result that the log does not hold."""
-        while self._unsaved and self._save(record := self._unsaved[0].match.record()):
+        while self._unsaved:
+            try:
+                if not self._save(record := self._unsaved[0].match.record()):
+                    return
+            except Exception:
+                self._void(self._unsaved.popleft(), now)
+                continue
             table = self._unsaved.popleft()
             self.totals["matches"] += 1
             self.totals["moves"] += sum(len(played.moves) for played in record.rounds or ())
             table.match.announcer.end()
-            del self.live[table.id]
-            for seat in range(len(table.clients)):
-                self._release(table, seat, now)
-            self._ended(table)
+            self._clear(table, now)
+
+    @contextmanager
+    def _changing(self, table: Table, now: float) -> Iterator[None]:
+        """Around a change to a match that has no turn in `turns`."""
+        try:
+            yield
+        except Exception:
+            self._void(table, now)
+        else:
+            self._follow(table, now)
+
+    def _void(self, table: Table, now: float) -> None:
+        """A bug costs the match that met it, and neither its players' other matches nor anybody else's."""
+        log.exception("match %s is void after an error in the server", table.id)
+        table.match.announcer.void()
+        self._clear(table, now)
+
+    def _clear(self, table: Table, now: float) -> None:
+        del self.live[table.id]
+        self._ended(table)
+        for seat in range(len(table.clients)):
+            self._release(table, seat, now)
 
     def _follow(self, table: Table, now: float) -> None:
         """Catch up with whatever the match has just done."""

@@ -42,15 +42,12 @@ class LineReader:
         return self.feed(b"\n") if self._partial else []
 
     def _feed_slowly(self, data: bytes) -> list[str]:
-        if data.startswith(_UTF16_MARKS):
-            self.failure = Refusal("bad-encoding", "this looks like UTF-16; send ASCII or UTF-8")
-            return []
         *pieces, partial = data.split(b"\n")
         lines: list[str] = []
         pending = b""
         for piece in pieces:
             pending += piece
-            if self._overflows(pending):
+            if self._fails(pending):
                 return lines
             if _TELNET_OPTION_START.search(pending):  # The newline's byte is this option's number.
                 pending += b"\n"
@@ -58,11 +55,13 @@ class LineReader:
             lines.append(_TELNET.sub(b"", pending).replace(b"\0", b"").decode("utf-8-sig", "replace"))
             pending = b""
         pending += partial
-        self._partial = b"" if self._overflows(pending) else pending
+        self._partial = b"" if self._fails(pending) else pending
         return lines
 
-    def _overflows(self, line: bytes) -> bool:
-        if len(line.removesuffix(b"\r")) > self._limit:
+    def _fails(self, line: bytes) -> bool:
+        if line.startswith(_UTF16_MARKS):
+            self.failure = Refusal("bad-encoding", "this looks like UTF-16; send ASCII or UTF-8")
+        elif len(line.removesuffix(b"\r")) > self._limit:
             self.failure = Refusal(
                 "line-too-long", f"end each line with a newline within {self._limit} bytes"
             )

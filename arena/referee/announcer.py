@@ -117,6 +117,10 @@ class Announcer:
         )
         self._broadcast(with_comment(line, self._coach.farewell()) if self._coach else line)
 
+    def void(self) -> None:
+        advice = "the server failed in this match, which has no result; please tell its host"
+        self._broadcast(format_line("ERROR", advice, code="internal-error", match=self._match))
+
     def _broadcast(self, line: str) -> None:
         for outbox in self._everyone:
             outbox.append(line)

@@ -74,8 +74,10 @@ class Link:
                     self._sending = True
                     await self._stream.send_all(data)
                     self._sending = False
-            if isinstance(self._stream, trio.abc.HalfCloseableStream):
-                await self._stream.send_eof()
+            stream = self._stream
+            transport = stream.transport_stream if isinstance(stream, trio.SSLStream) else stream
+            if isinstance(transport, trio.abc.HalfCloseableStream):
+                await transport.send_eof()
         except _GONE:
             self._broken = True
             self._queued.clear()

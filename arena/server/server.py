@@ -55,6 +55,7 @@ class Server:
             try:
                 with trio.CancelScope() as reading:
                     self._links[client] = link, reading
+                    self.lobby.urgent.add(client)  # Any flush since `connect` had nowhere to send to.
                     self.flush()
                     await self._read(client, link, sign_in)
             except Exception:
@@ -62,9 +63,7 @@ class Server:
                 advice = "the server failed on your input; please tell its host"
                 self.lobby.dismiss(client, Refusal("internal-error", advice), self.clock.now())
             finally:
-                self.lobby.disconnect(client, self.clock.now())
-                self.flush()
-                del self._links[client]
+                self._hang_up(client)
             nursery.cancel_scope.relative_deadline = _FAREWELL_S
             await link.close()
 
@@ -100,6 +99,13 @@ class Server:
                 client.outbox.clear()
             if client.closed:
                 reading.cancel()
+
+    def _hang_up(self, client: Client) -> None:
+        try:
+            self.lobby.disconnect(client, self.clock.now())
+            self.flush()
+        finally:
+            del self._links[client]
 
     async def _read(self, client: Client, link: Link, sign_in: SignIn) -> None:
         lobby, now = self.lobby, self.clock.now

@@ -115,6 +115,8 @@ class Door:
                 await self._server.serve(client, link, self._sign_in)
         except (OSError, trio.BrokenResourceError, trio.TooSlowError):
             pass  # The peer left, or failed its handshake, before there was anybody to tell.
+        except Exception:
+            log.exception("closed a connection after an error in the server")
         finally:
             plain.socket.close()
 
