@@ -36,7 +36,10 @@ class FirstCome(Schedule):
 
     def pairings(self, now):
         for wanted in {request.pool for request in self.queue.values()}:
-            while len(ready := [c for c, r in self.queue.items() if r.pool == wanted and c.has_room]) >= wanted.seats:
+            while (
+                len(ready := [c for c, r in self.queue.items() if r.pool == wanted and c.has_room])
+                >= wanted.seats
+            ):
                 seated, number = ready[: wanted.seats], next(self.numbers)
                 billing = Billing(
                     match=f"k3v9x0q2m7{number:02}",
@@ -97,7 +100,9 @@ class Peer:
         """Answer the oldest open turn; by default with a call, or the opening bid."""
         turn = self.turn
         del self.turns[turn.keys["match"]]
-        return self.send(f"{move or ('LIAR' if 'liar' in turn.keys['can'] else 'RAISE')} id={turn.keys['id']}")
+        return self.send(
+            f"{move or ('LIAR' if 'liar' in turn.keys['can'] else 'RAISE')} id={turn.keys['id']}"
+        )
 
     def hang_up(self):
         self.hall.lobby.disconnect(self.client, self.hall.now)
@@ -135,3 +140,45 @@ class Hall:
 
 def verbs(lines):
     return [line.verb for line in lines]
+
+
+def codes(lines):
+    return [line.keys["code"] for line in lines if "code" in line.keys]
+
+
+def duel(hall=None, alice="alice", bob="bob"):
+    """A hall with a match under way, and its two seats. Bob opens."""
+    hall = hall or Hall()
+    peers = hall.join(alice), hall.join(bob)
+    peers[0].read()
+    return hall, *peers
+
+
+def pieces(data, rng):
+    """`data` cut at random, often into single bytes."""
+    while data:
+        size = rng.choice([1, 1, 2, 7, 300, 3000])
+        yield data[:size]
+        data = data[size:]
+
+
+def noise(rng, most=30):
+    """Bytes that are nearly protocol, with all that terminals and broken bots mix in."""
+    return b"".join(
+        rng.choice(_SCRAPS) if rng.random() < 0.97 else rng.randbytes(rng.choice([1, 3, 700]))
+        for _ in range(rng.randrange(1, most))
+    )
+
+
+_WORDS = (
+    "HELLO PLAY STOP BID LIAR RAISE EXACT SUM REROLL ACCEPT CLAIM RESIGN HELP POOLS WHO LIVE RANK STATUS "
+    "WATCH UNWATCH PING carol duel 3 4 3x4 0 -1 99999 ² ٣ pair-3 two-pairs-9-9 id=1 id=2 id=3 id= id=é "
+    "keep=6,6 keep=- keep=, matches=1 matches=0 tables=2 secret=s vs=bob vs=é, match=é "
+    "= # é \x1b[2J \x7f \u2028"
+)
+_SCRAPS = [
+    *(f"{word} ".encode() for word in _WORDS.split(" ")),
+    *[b"\n"] * 20,
+    *(b"\r\n", b"\r", b"\t", b"\0", b"\x16", b"\xef\xbb\xbf", b"\xc3", b"\xfe\xff", b"\xff\xfeH\0"),
+    *(b"\xff", b"\xff\xfb", b"\xff\xfb\x1f", b"\xff\xfa", b"\xff\xf0"),
+]

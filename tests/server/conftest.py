@@ -1,0 +1,17 @@
+import pytest
+
+from tests.support.sockets import Venue
+
+
+@pytest.fixture
+async def venue(nursery):
+    """Starts a server on a loopback port. Takes the arguments of a `Hall`."""
+    venues = []
+
+    def start(*pools, **options):
+        venues.append(Venue(nursery, *pools, **options))
+        return venues[-1]
+
+    yield start
+    for each in venues:
+        each.close()
