@@ -28,7 +28,7 @@ async def run_keeper(data: Path, publish: Callable[[list[Standing]], None]) -> N
     """Keep the keeper running, and pass on each set of standings that it prints."""
 
     async def run() -> None:
-        async with _child("arena.ladder.keeper", [str(data.absolute())]) as pipes:
+        async with _child("arena.ladder.keeper", [str(data)]) as pipes:
             pending = bytearray()
             async for chunk in pipes:
                 pending += chunk
@@ -47,7 +47,7 @@ async def run_site(server: Server, data: Path, listener: socket.socket, options:
         listener.close()
 
     async def run() -> None:
-        async with _child("arena.web", [str(data.absolute()), "--listen", listen, *options], keep) as pipes:
+        async with _child("arena.web", [str(data), "--listen", listen, *options], keep) as pipes:
             await server.serve(server.connect(trusted=True), Link(pipes), known_as(Identity("house-site")))
         if server.lobby.closing:
             await trio.sleep_forever()

@@ -33,7 +33,7 @@ class Doorman:
         self._accounts = accounts
         self._auth = auth
         self._lobby = lobby
-        self._hosted = {name.lower() for name in hosted}
+        self._hosted = set(map(account_of, hosted))
         self._throttle = Throttle()
         self._hashers = trio.CapacityLimiter(2)
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
@@ -41,7 +41,7 @@ class Doorman:
         self._day = 0.0
 
     async def sign_in(self, hello: Hello, address: str) -> Identity:
-        """Raises Refusal. Nothing is awaited after the last check, so the verdict holds when it is acted on."""
+        """Raises Refusal. Nothing is awaited after the last check, so the verdict still holds."""
         try:
             while (identity := await self._decide(hello, address)) is None:
                 pass
@@ -62,7 +62,7 @@ class Doorman:
     async def _decide(self, hello: Hello, address: str) -> Identity | None:
         """None if the account changed while a secret was being hashed."""
         name, secret, key = hello.name, hello.secret, account_of(hello.name)
-        if is_house(name) or name.lower() in self._hosted:
+        if is_house(name) or key in self._hosted:
             raise Refusal("name-taken", f"{name} is reserved for the host's own bots; choose another name")
         self.check_standing(name)
         account = self._accounts.account(key)

@@ -59,7 +59,7 @@ class Resident:
 
 
 def house_residents(config: Config) -> list[Resident]:
-    """Enough to fill the largest table around one entry. Each seat gets a process, as it would see two cups."""
+    """Enough to fill the largest table. A process never takes two seats, as it would see both cups."""
     largest = max((pool.seats for pool in config.pools.values() if not pool.roster), default=0)
     extras = islice(cycle(HOUSE_BOTS[:-1]), max(largest - 1 - len(HOUSE_BOTS), 0))
     return [Resident(program) for program in unique_names(map(house_bot, [*HOUSE_BOTS, *extras]))]
@@ -73,7 +73,7 @@ async def hosted_resident(
         program = resolve(bot.command, config_folder)
         if program.tcp_only:
             raise UsageError("a hosted bot plays on stdin and stdout, so leave out {host} and {port}")
-        sandbox = Sandbox((data.absolute(), *private), bot.memory_mb, bot.processes) if bot.sandbox else None
+        sandbox = Sandbox((data, *private), bot.memory_mb, bot.processes) if bot.sandbox else None
         return Resident(await prepare(replace(program, name=bot.name), data / _BUILDS, sandbox), bot.pool)
     except ArenaError as error:
         raise type(error)(f"the hosted bot {bot.name}: {error}") from None

@@ -47,14 +47,14 @@ class Listeners:
 
 def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], None]) -> None:
     """Run until a signal says to stop. Whatever can be wrong with the set-up is raised before `ready`."""
-    data = options.data
+    data = options.data.absolute()
     config_folder = options.config_file.parent if options.config_file else Path()
     tls = _tls_context(config.tls, config_folder) if config.tls else None
     with ExitStack() as stack:
         stack.enter_context(folder.held(data))
         listeners = _listen(config, options, stack)
         auth = _auth(config, listeners.bots)
-        hosted = trio.run(_build_hosted, config, options, config_folder) if config.bots else []
+        hosted = _build_hosted(config, options, config_folder)
         house = house_residents(config) if options.house else []
         accounts = stack.enter_context(Accounts(data))
         try:
@@ -152,12 +152,14 @@ def _tls_context(tls: TlsConfig, config_folder: Path) -> ssl.SSLContext:
     return context
 
 
-async def _build_hosted(config: Config, options: Options, config_folder: Path) -> list[Resident]:
+def _build_hosted(config: Config, options: Options, config_folder: Path) -> list[Resident]:
     private = [options.config_file] if options.config_file else []
     if config.tls:
         private.append(config_folder / (config.tls.key or config.tls.cert))
     hidden = tuple(path.absolute() for path in private)
-    return [await hosted_resident(bot, config_folder, options.data, hidden) for bot in config.bots]
+    return [
+        trio.run(hosted_resident, bot, config_folder, options.data.absolute(), hidden) for bot in config.bots
+    ]
 
 
 def _site_options(listeners: Listeners, auth: Auth) -> list[str]:

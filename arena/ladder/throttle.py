@@ -15,6 +15,8 @@ from arena.protocol.errors import Refusal
 FREE_TRIES = 3
 LONGEST_DELAY_S = 16
 MOST_WAITING = 4
+_MOST_AT_ONCE = 24
+"""Before any is known to be wrong: room for all of an account's entries to reconnect together."""
 _FORGOTTEN_AFTER_S = 900
 
 
@@ -30,10 +32,8 @@ class Throttle:
         key = account, address
         self._forget_old()
         excess = self._wrong.get(key, (0, 0))[0] - FREE_TRIES
-        if excess >= 0 and self._trying[key] >= MOST_WAITING:
-            raise Refusal(
-                "throttled", f"too many wrong secrets for {account} from your address; wait a minute"
-            )
+        if self._trying[key] >= (MOST_WAITING if excess >= 0 else _MOST_AT_ONCE):
+            raise Refusal("throttled", f"too many tries for {account} from your address; wait a minute")
         self._trying[key] += 1
         try:
             if excess >= 0:

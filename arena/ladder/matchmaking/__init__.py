@@ -1,1 +1,1 @@
-"""Who plays whom on a ladder, and how often. Time and randomness are handed in, so all of it can be simulated."""
+"""Who plays whom on a ladder, and how often. Time and randomness are handed in, so it can be simulated."""

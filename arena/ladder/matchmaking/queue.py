@@ -81,9 +81,7 @@ class Queue:
             return self._challenge(lead, ready)
         if self.config.house_only and with_house:
             return self._filled([lead], [])
-        anchor = self._house.get(ANCHOR)
-        due = lead.request.pool.rated and lead.form.since_anchor >= ANCHOR_EVERY - 1
-        house = [anchor] if due and anchor and _can_serve(anchor, lead) else []
+        house = [self._house[ANCHOR]] if self._anchor_due(lead) else []
         # Two who time their PLAYs to meet get at most about twice their fair share of each other.
         gap = min((len(self._accounts) - 1) // (2 * (seats - 1)), LONGEST_GAP)
         party = self._party(lead, ready, seats - len(house), gap)
@@ -96,6 +94,11 @@ class Queue:
         if gap and (waited >= HOUSE_WAIT_S or not self.config.pace):  # A rematch is better than no match.
             return self._filled(self._party(lead, ready, seats, 0), [])
         return None
+
+    def _anchor_due(self, seeker: Seeker) -> bool:
+        if seeker.form.since_anchor < ANCHOR_EVERY - 1 or not seeker.request.pool.rated:
+            return False
+        return ANCHOR in self._house and _can_serve(self._house[ANCHOR], seeker)
 
     def _patience(self, party: Sequence[Seeker]) -> float:
         """How long to wait for more company before taking house bots."""
@@ -111,6 +114,8 @@ class Queue:
     def _party(self, lead: Seeker, ready: Sequence[Seeker], size: int, gap: int) -> list[Seeker]:
         party = [lead]
         others = self._rng.sample(ready, _CANDIDATES) if len(ready) > _CANDIDATES else ready
+        if size == self.config.seats:  # With no seat left for the anchor, this table is not for those due it.
+            others = [other for other in others if not self._anchor_due(other)]
         while len(party) < size and (others := [s for s in others if self._may_meet(party[-1], s, gap)]):
             party.append(others[self._pick(lead, [other.rating for other in others])])
         return party

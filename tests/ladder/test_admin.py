@@ -1,0 +1,144 @@
+import json
+import os
+import re
+
+import pytest
+from click.testing import CliRunner
+
+from arena.cli.admin import command
+from arena.errors import ArenaError, UsageError
+from arena.ladder.class_list import read_class_list
+from arena.ladder.manifest import Manifest, PoolManifest
+from arena.ratings.standing import Standing
+from tests.ladder.test_service import QUICK, duel, finish
+from tests.support.serving import eventually, serving
+from tests.support.tools import arena
+
+
+def admin(data, *args):
+    """Its output; its errors are raised."""
+    result = CliRunner().invoke(command, [*map(str, args), "--data", str(data)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def secrets(output):
+    return dict(line.split(",") for line in output.splitlines()[1:])
+
+
+def verdict(server, hello):
+    line = server.connect(f"HELLO {hello}").until("WELCOME", "BYE")
+    return line.keys.get("code", "welcome")
+
+
+def test_invitations_work_before_the_first_start_and_while_it_runs(tmp_path):
+    (tmp_path / "class.txt").write_text("ann\nbob\n")
+    given = secrets(admin(tmp_path / "data", "invite", "--file", tmp_path / "class.txt"))
+    with serving(tmp_path, config='auth = "invite"') as server:
+        assert verdict(server, "cy secret=x") == "not-invited"
+        more = secrets(admin(server.data, "invite", "cy", "ANN"))
+        assert list(more) == ["cy"]
+        assert {verdict(server, f"{name} secret={secret}") for name, secret in (given | more).items()} == {
+            "welcome"
+        }
+        new = secrets(admin(server.data, "reset", "ann"))["ann"]
+        assert server.wires[1].until("BYE").keys["code"] == "kicked"
+        assert verdict(server, f"ann secret={given['ann']}") == "bad-secret"
+        assert verdict(server, f"ann secret={new}") == "welcome"
+
+
+def test_kick_ban_retire_void_and_backup_on_a_running_server(tmp_path):
+    with serving(tmp_path, config=QUICK) as server:
+        data, looker = server.data, server.connect()
+
+        def ladder_is(*names):
+            eventually(lambda: {row["name"] for row in looker.ask("RANK")} == set(names))
+
+        duel(server, "alice secret=s", "bob")
+        assert set(json.loads(admin(data, "status", "--json"))["online"]) == {"alice", "bob"}
+        admin(data, "kick", "alice")
+        assert server.wires[2].until("END").keys["reason"] == "forfeit"
+        assert server.wires[1].until("BYE").keys["code"] == "kicked"
+
+        admin(data, "ban", "BOB")
+        assert server.wires[2].until("BYE").keys["code"] == verdict(server, "bob@v2") == "banned"
+        admin(data, "unban", "bob")
+        finish(*duel(server, "bob", "cy"))
+        ladder_is("alice", "bob", "cy")
+
+        admin(data, "retire", "cy")
+        ladder_is("alice", "bob")
+        assert (verdict(server, "cy"), verdict(server, "cy@v2")) == ("retired", "welcome")
+        admin(data, "unretire", "cy")
+
+        admin(data, "void", "alice", "--reason", "collusion")
+        ladder_is("bob", "cy")
+        assert {row["name"] for row in json.loads(arena("rank", data, "--json").stdout)} == {"bob", "cy"}
+        admin(data, "backup", tmp_path / "copy" / "data")
+        admin(data, "unvoid", "alice")
+        admin(data, "reindex")
+        ladder_is("alice", "bob", "cy")
+
+    assert json.loads(admin(data, "status", "--json"))["state"] == "stopped"
+    with serving(tmp_path / "copy", config=QUICK) as restored:
+        assert restored.records() == server.records()
+        assert verdict(restored, "alice") == "bad-secret"
+        assert json.loads(admin(restored.data, "status", "--json"))["voided"] == ["alice"]
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["reset", "alise"], "did you mean alice?"),
+        (["void", "alise"], "did you mean alice?"),
+        (["void", "alice@v2"], "acts on a whole account"),
+        (["unvoid", "alice"], "are not void"),
+        (["retire", "nobody"], "there is no entry"),
+        (["kick", "alice"], "no server is running"),
+        (["invite", "x", "X"], "comes twice"),
+        (["invite", "house-me"], "cannot be an account"),
+        (["backup", "/"], "new or empty folder"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, args, cause):
+    admin(tmp_path, "invite", "alice")
+    with pytest.raises(ArenaError, match=re.escape(cause)):
+        admin(tmp_path, *args)
+
+
+def test_only_the_folders_owner_may(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
+    with pytest.raises(ArenaError, match="only the owner"):
+        admin(tmp_path, "invite", "mallory")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ann\nbob",
+        "\ufeffann\r\n\r\n bob \r\n",
+        "# period 3\nName\nann\nbob\n",
+        'Name;Username\n"Ann Lee";ann\n;\nBob Ray;bob\n',
+        "email,name\na@example.org,ann\nb@example.org,bob\n",
+    ],
+)
+def test_class_lists_as_people_save_them(tmp_path, text):
+    (tmp_path / "class.csv").write_bytes(text.encode())
+    assert read_class_list(tmp_path / "class.csv") == ["ann", "bob"]
+
+
+@pytest.mark.parametrize(("text", "cause"), [("ann\nBob Ray", ":2: 'Bob Ray'"), ("a,b", "several columns")])
+def test_a_class_list_that_is_unclear_is_refused(tmp_path, text, cause):
+    (tmp_path / "class.csv").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        read_class_list(tmp_path / "class.csv")
+
+
+def test_long_idle_entries_are_hidden_except_from_a_final():
+    manifest = Manifest(idle_days=30, pools={"final": PoolManifest(2, True, {}, 1, 1, final=True)})
+    rows = [
+        Standing(pool, name, 0, 0, 0, 1, 1, last_played=f"1970-{month}-01T00:00:00Z")
+        for pool, name, month in (("duel", "idle", "01"), ("duel", "busy", "03"), ("final", "champion", "01"))
+    ]
+    assert [row.name for row in manifest.listed(rows, now=70 * 86_400)] == ["busy", "champion"]

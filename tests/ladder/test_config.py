@@ -1,0 +1,91 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from arena.errors import UsageError
+from arena.game.rules import Rules
+from arena.ladder.config import BotConfig, Config, PoolConfig, TlsConfig, parse_config
+from arena.lobby.limits import Limits
+
+CLEAN = """auth = "secret"
+
+[pools.duel]
+rules = { preset = "classic", raise = "reset", exact = true }
+move_ms = 500
+"""
+FINAL = "[pools.f]\nstart = 2026-01-01T10:00:00Z\n"
+MANUAL = (Path(__file__).parents[2] / "docs" / "hosting.md").read_text(encoding="utf-8")
+
+
+def test_the_default_pools():
+    pools = [terms.pool(name) for name, terms in parse_config(b"").pools.items()]
+    assert [(pool.name, pool.seats, pool.rated) for pool in pools] == [
+        ("duel", 2, True),
+        ("table", 4, True),
+        ("perudo", 4, True),
+        ("practice", 2, False),
+    ]
+    assert (pools[-1].coach, pools[-1].move_ms) == (True, 300_000)
+
+
+def test_named_pools_replace_the_default_ones():
+    ((name, terms),) = parse_config(CLEAN.encode()).pools.items()
+    assert (terms.pool(name).rules, terms.move_ms) == (Rules(raise_="reset", exact=True), 500)
+
+
+def test_a_bom_crlf_and_blank_lines_change_nothing():
+    messy = b"\xef\xbb\xbf" + CLEAN.replace("\n", " \r\n\r\n").encode()
+    assert parse_config(messy) == parse_config(CLEAN.encode())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("auth = open", "line 1"),
+        ('auth = "closed"', "auth: it must be open, secret or invite"),
+        ("windw = 5", "did you mean window?"),
+        ("[pools.a]\nmove_msec = 5", "pools.a.move_msec; did you mean move_ms?"),
+        ('[pools.a]\nauth = "open"', "auth belongs at the top"),
+        ("[pools.a]\nseats = 13", "pools.a.seats: expected int <= 12"),
+        ('[pools.a]\nseats = "2"', "pools.a.seats: expected int, got str"),
+        ("[pools.a]\npace = nan", "pools.a.pace"),
+        ('[pools.a]\nrules = "clasic"', "pools.a.rules: there is no preset 'clasic'; did you mean classic?"),
+        ("[pools.a]\nrules = { exat = true }", "did you mean exact?"),
+        ('[pools."a b"]', "cannot be a pool's name"),
+        ("[pools.a]\n[pools.A]", "A comes twice"),
+        ("[pools]", "pools is empty"),
+        ("[pools]\nseats = 2", "pools.seats must be a table"),
+        ("[limits]\nconnections = 0", "limits.connections"),
+        ("[tls]\nport = 1", "cert"),
+        (FINAL, "needs both a roster and a start"),
+        (FINAL + 'roster = ["a"]', "at least 2"),
+        (FINAL + 'roster = ["a", "a@2"]', "a comes twice"),
+        (FINAL + 'roster = ["a", "house-odds"]', "no house bots"),
+        (FINAL.replace("Z", "") + 'roster = ["a", "b"]', "needs a time zone"),
+        ("[pools.a]\nstart = 2026-01-01", "needs a time and its zone"),
+        ("[pools.a]\nmatches = 5", "belong to a final"),
+        ('[[bots]]\nname = "a"', "command"),
+        ('[[bots]]\nname = "a"\ncommand = "x"\npool = "dual"', "did you mean duel?"),
+        ('[[bots]]\nname = "a"\ncommand = "x"\nmemory_mb = 99', "need sandbox = true"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_it(text, cause):
+    with pytest.raises(UsageError, match=re.escape(cause)) as raised:
+        parse_config(text.encode())
+    assert "\n" not in str(raised.value)
+
+
+def test_utf16_is_refused_by_name():
+    with pytest.raises(UsageError, match="save it as UTF-8"):
+        parse_config(CLEAN.encode("utf-16"))
+
+
+def test_the_manual_has_every_key_and_its_examples_load():
+    for section in (Config, PoolConfig, BotConfig, TlsConfig, Limits):
+        for key in section.__struct_fields__:
+            assert re.search(rf"`\[*{key}\b", MANUAL), key
+    examples = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+    assert examples
+    for example in examples:
+        assert parse_config(example.encode()) != Config()

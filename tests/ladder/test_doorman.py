@@ -1,0 +1,162 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+import trio
+
+from arena.errors import ArenaError
+from arena.ladder import doorman as doorman_module
+from arena.ladder import hashing
+from arena.ladder.accounts import Accounts
+from arena.ladder.doorman import Doorman
+from arena.ladder.throttle import FREE_TRIES, LONGEST_DELAY_S, MOST_WAITING, Throttle
+from arena.lobby.client import Identity
+from arena.protocol.errors import Refusal
+from arena.protocol.requests import Hello
+from tests.support.lobby import Hall
+
+
+@pytest.fixture
+def accounts(tmp_path, monkeypatch):
+    monkeypatch.setattr(hashing, "_COST", (16, 1, 1))
+    with Accounts(tmp_path) as accounts:
+        yield accounts
+
+
+def door(accounts, auth="open", hall=None, **options):
+    doorman = Doorman(accounts, auth, (hall or Hall()).lobby, **options)
+
+    async def knock(name, secret=None, address="loopback"):
+        """The identity, or the code of the refusal."""
+        try:
+            return await doorman.sign_in(Hello(name, secret), address)
+        except Refusal as refusal:
+            return refusal.code
+
+    return knock
+
+
+async def test_the_first_secret_claims_the_account_and_all_its_entries(accounts):
+    knock = door(accounts)
+    assert await knock("Alice", "s3") == Identity("Alice", proven=True)
+    assert await knock("alice") == await knock("alice@v2", "other") == "bad-secret"
+    assert await knock("ALICE", "s3") == Identity("Alice", proven=True)
+    assert await knock("alice@v2", "s3") == Identity("alice@v2", proven=True)
+
+
+async def test_names_that_differ_in_case_are_never_merged_without_a_secret(accounts):
+    knock = door(accounts)
+    assert await knock("Bot") == Identity("Bot")
+    assert await knock("bot") == await knock("bot", "mine") == "name-taken"
+
+
+async def test_an_account_in_mid_match_without_a_secret_cannot_be_claimed(accounts):
+    hall = Hall()
+    alice, bob = hall.join("alice"), hall.join("bob")
+    knock = door(accounts, hall=hall)
+    assert await knock("alice", "thief") == await knock("alice@x", "thief") == "name-taken"
+    assert accounts.account("alice").secret is None
+    hall.play_out(alice, bob)
+    assert hall.records[0].reason == "played"
+
+
+async def test_of_two_claims_at_once_one_wins(accounts):
+    knock, verdicts = door(accounts), []
+
+    async def claim(secret):
+        verdicts.append(await knock("alice", secret, address=secret))
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(claim, "one")
+        nursery.start_soon(claim, "two")
+    assert verdicts == [Identity("alice", proven=True), "bad-secret"]
+
+
+async def test_under_secret_auth_whoever_has_none_is_a_guest_and_leaves_no_trace(accounts):
+    knock = door(accounts, "secret")
+    assert await knock("alice") == Identity("alice", guest=True)
+    assert not accounts.accounts()
+    assert await knock("alice", "s") == Identity("alice", proven=True)
+
+
+async def test_under_invite_auth_only_the_host_makes_accounts(accounts):
+    knock = door(accounts, "invite")
+    assert await knock("alice") == await knock("alice", "s") == "not-invited"
+    accounts.set_secret("alice", hashing.hash_secret("s"))
+    assert await knock("alice@v1", "s") == Identity("alice@v1", proven=True)
+
+
+async def test_the_names_of_house_and_hosted_bots_are_reserved(accounts):
+    knock = door(accounts, hosted=["Teacher"])
+    assert await knock("HOUSE-odds") == await knock("house-new") == "name-taken"
+    assert await knock("teacher") == await knock("teacher@v2", "mine") == "name-taken"
+
+
+async def test_new_entries_are_capped_by_account_and_by_address(accounts, monkeypatch):
+    monkeypatch.setattr(doorman_module, "NEW_NAMES_PER_ADDRESS", 2)
+    knock = door(accounts, hall=Hall(new_entries_per_day=2))
+    names = ["a", "a@2", "a@3", "a"]
+    assert [await knock(name) for name in names] == [
+        Identity("a"),
+        Identity("a@2"),
+        "too-many-entries",
+        Identity("a"),
+    ]
+    assert [await knock(name, "s", "192.0.2.1") for name in "xyz"][-1] == "throttled"
+    assert accounts.account("z").secret is None
+
+
+async def test_guessing_slows_only_that_account_from_that_address_and_locks_nobody_out(autojump_clock):
+    throttle = Throttle()
+
+    async def delay(account, address):
+        start = trio.current_time()
+        async with throttle.attempt(account, address):
+            return trio.current_time() - start
+
+    delays = []
+    for _ in range(10):
+        delays.append(await delay("alice", "school"))
+        throttle.wrong("alice", "school")
+    assert delays == [0] * FREE_TRIES + [1, 2, 4, 8] + [LONGEST_DELAY_S] * 3
+    assert await delay("bob", "school") == await delay("alice", "home") == 0
+    async with trio.open_nursery() as nursery:
+        for _ in range(MOST_WAITING):
+            nursery.start_soon(delay, "alice", "school")
+        await trio.sleep(1)
+        with pytest.raises(Refusal, match="too many tries"):
+            await delay("alice", "school")
+    await trio.sleep(1000)
+    assert await delay("alice", "school") == 0
+
+
+async def test_guesses_sent_all_at_once_are_throttled_too(accounts):
+    knock, verdicts = door(accounts), []
+    await knock("alice", "right")
+
+    async def guess(number):
+        verdicts.append(await knock("alice", f"guess{number}", "192.0.2.1"))
+
+    with trio.move_on_after(0.9):
+        async with trio.open_nursery() as nursery:
+            for number in range(50):
+                nursery.start_soon(guess, number)
+    assert verdicts.count("throttled") >= 20
+
+
+def test_hashes_are_salted_and_hold_no_secret():
+    first, second = hashing.hash_secret("hunter2"), hashing.hash_secret("hunter2")
+    assert first != second
+    assert "hunter2" not in first
+    assert hashing.secret_matches("hunter2", first)
+    assert not hashing.secret_matches("hunter3", first)
+
+
+def test_a_newer_or_damaged_database_is_refused_by_name(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "accounts.sqlite")) as db:
+        db.execute("PRAGMA user_version = 2")
+    with pytest.raises(ArenaError, match="format version 2"):
+        Accounts(tmp_path)
+    (tmp_path / "accounts.sqlite").write_bytes(b"not a database" * 100)
+    with pytest.raises(ArenaError, match=r"accounts\.sqlite"):
+        Accounts(tmp_path)

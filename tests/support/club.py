@@ -1,0 +1,67 @@
+"""A ladder's real matchmaker and lobby, with simulated bots and time."""
+
+import random
+
+from arena.ladder.config import parse_config
+from arena.ladder.matchmaking.budget import Budget
+from arena.ladder.matchmaking.final import Final
+from arena.ladder.matchmaking.matchmaker import Matchmaker
+from arena.ratings.standing import Standing
+from arena.records.write import encode
+from tests.support.lobby import Hall
+
+HOUSE = ("house-random", "house-odds", "house-bluffer")
+MIDNIGHT = 1_767_225_600
+"""2026-01-01T00:00:00Z, when a club's clock starts."""
+
+
+class Club(Hall):
+    """Matches have one die a seat unless the config says otherwise, so that thousands take no time."""
+
+    def __init__(self, pool="", top="", house=HOUSE, played=(), house_tables=256):
+        rules = "" if "rules" in pool else 'rules = "classic,start_dice=1"'
+        config = parse_config(f"{top}\n[pools.duel]\nmove_ms = 60000\n{rules}\n{pool}".encode())
+        terms = config.pools["duel"]
+        self.now = 0.0
+        finals = {"duel": Final(terms.pool("duel"), terms, self.wall_time, played)} if terms.roster else {}
+        budget = Budget(config.log_mb_per_day * 1e6, self.wall_time)
+        self.matchmaker = Matchmaker(config, house, finals, budget, random.Random(1))
+        super().__init__(terms.pool("duel"), schedule=self.matchmaker)
+        self.bots = {}
+        for name in house:
+            self.enter(name, tables=house_tables, trusted=True)
+
+    def wall_time(self):
+        return MIDNIGHT + self.now
+
+    def _save(self, record):
+        self.matchmaker.match_logged(record.pool, len(encode(record)))
+        return super()._save(record)
+
+    def enter(self, name, play="", *, think=0.0, tables=1, **options):
+        peer = self.join(f"{name} tables={tables}", play, **options)
+        self.bots[peer] = [think, 0.0]
+        return peer
+
+    def settle(self, *names, ratings=None):
+        rows = [Standing("duel", name, (ratings or {}).get(name, 1500), 0, 0, 100, 50) for name in names]
+        self.matchmaker.set_standings({"duel": rows})
+
+    def run(self, seconds, step=0.05):
+        """Each bot answers all its open turns, at most once in its thinking time."""
+        for _ in range(round(seconds / step)):
+            self.wait(step, step)
+            for peer, clock in self.bots.items():
+                if peer.client.closed or not peer.turn:
+                    clock[1] = self.now
+                elif self.now - clock[1] >= clock[0]:
+                    for _ in range(len(peer.turns)):
+                        if peer.turn:
+                            peer.move()
+                    clock[1] = self.now
+
+    def matches_of(self, *names):
+        return [record for record in self.records if set(names) <= set(record.players)]
+
+    def waits(self, peer):
+        return {keys.get("waiting") for keys in peer.heard("QUEUED")} - {None}
