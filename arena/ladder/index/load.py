@@ -5,12 +5,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from arena.ladder.index.database import Stale, reading
 from arena.ladder.index.follow import cursors
 from arena.ladder.index.update import entries_of
 from arena.ratings.results import Results
 from arena.records.files import Source, all_log_files
 from arena.records.read import Warn, read_results, warning
+
+_BATCH = 20_000
+_COLUMNS = """
+SELECT group_concat(pool << 9 | rated << 8 | length(places)), group_concat(started), group_concat(deal),
+    group_concat(hex(entries), ''), group_concat(hex(places), '')
+FROM matches WHERE id BETWEEN ? AND ?
+"""
 
 
 def load_results(index: Path, sources: Sequence[Source], warn: Warn) -> Results:
@@ -35,13 +44,23 @@ def _load(db: sqlite3.Connection, index: Path, paths: list[Path]) -> tuple[Resul
             for result, _, _ in cursor.read_on(unindexed):
                 results.add(result)
             warnings += (warning(cursor.path, *problem) for problem in cursor.problems)
-    pools = dict(db.execute("SELECT id, name FROM pools"))
-    for pool, rated, started, deal, entries, places in db.execute(
-        "SELECT pool, rated, started, deal, entries, places FROM matches"
-    ):
-        columns = results.columns[pools[pool], bool(rated), len(places)]
-        columns.entries.frombytes(entries)
-        columns.places += places
-        columns.started.append(started)
-        columns.deals.append(deal)
+    _add_indexed(db, results)
     return results, warnings
+
+
+def _add_indexed(db: sqlite3.Connection, results: Results) -> None:
+    """SQLite joins up each column, which is several times faster than handing Python a row at a time."""
+    pools = dict(db.execute("SELECT id, name FROM pools"))
+    (last,) = db.execute("SELECT max(id) FROM matches").fetchone()
+    for first in range(1, last + 1, _BATCH):
+        *numbers, entries, places = db.execute(_COLUMNS, (first, first + _BATCH - 1)).fetchone()
+        kinds, started, deals = (np.fromstring(text, np.int64, sep=",") for text in numbers)
+        entries = np.frombuffer(bytes.fromhex(entries), np.intc)
+        places = np.frombuffer(bytes.fromhex(places), np.uint8)
+        kind_of_seat = np.repeat(kinds, kinds & 0xFF)
+        for kind in np.unique(kinds).tolist():
+            columns = results.columns[pools[kind >> 9], bool(kind >> 8 & 1), kind & 0xFF]
+            columns.entries.frombytes(entries[kind_of_seat == kind].tobytes())
+            columns.places += places[kind_of_seat == kind].tobytes()
+            columns.started.frombytes(started[kinds == kind].tobytes())
+            columns.deals.frombytes(deals[kinds == kind].tobytes())

@@ -25,12 +25,13 @@ from tests.support.logs import append, day_file, ladder_records, text_of
 MATCHES = ladder_records(24)
 MORE = text_of(MATCHES[16:])
 SWAPPED = replace(MATCHES[1], places=MATCHES[1].places[::-1])
-BARE = b'{"players":["ALICE","zed"],"places":[1,1]}\n'
+BARE = b'{"players":["ALICE","zed"],"places":[1,1],"deal":"d"}\n'
 
 
 @pytest.fixture
 def data(tmp_path, monkeypatch):
     monkeypatch.setattr(update, "_BATCH", 5)
+    monkeypatch.setattr(load, "_BATCH", 7)
     day_file(tmp_path, 2).write_bytes(text_of(MATCHES[:8]) + b"rubbish\n" + BARE)
     day_file(tmp_path, 4).write_bytes(text_of(MATCHES[8:16]))
     assert sum(catch_up(tmp_path / INDEX, [tmp_path], pytest.fail)) == 17
