@@ -16,7 +16,7 @@ from arena.records.read import Warn, read_results, warning
 
 _BATCH = 20_000
 _COLUMNS = """
-SELECT group_concat(pool << 9 | rated << 8 | length(places)), group_concat(started), group_concat(deal),
+SELECT group_concat((pool << 9) | (rated << 8) | length(places)), group_concat(started), group_concat(deal),
     group_concat(hex(entries), ''), group_concat(hex(places), '')
 FROM matches WHERE id BETWEEN ? AND ?
 """
