@@ -2,9 +2,9 @@
 
 import random
 import socket
-import time
 from collections.abc import Iterator
 from contextlib import suppress
+from time import monotonic, sleep
 
 from arena.bots.endings import complaint, match_over
 from arena.bots.request import Request
@@ -64,11 +64,11 @@ class Connection:
             if self._finished == self._request.matches:
                 return
             if self._signed_in:
-                self._lost_at, delay = time.monotonic(), FIRST_DELAY
+                self._lost_at, delay = monotonic(), FIRST_DELAY
             elif self._lost_at is None:
                 raise ArenaError(f"cannot sign in at {cause}")
             warn(f"{cause}; trying again within {delay:g} s")
-            time.sleep(delay * random.SystemRandom().uniform(0.5, 1))  # Or every bot would return at once.
+            sleep(delay * random.uniform(0.5, 1))  # Or every bot would return at once.
             delay = min(delay * 2, LONGEST_DELAY)
 
     def send(self, text: str) -> None:
@@ -147,5 +147,5 @@ class Connection:
 
     def _may_return(self, code: str | None) -> bool:
         if code == "name-taken" and self._lost_at is not None:
-            return time.monotonic() - self._lost_at < NAME_PATIENCE
+            return monotonic() - self._lost_at < NAME_PATIENCE
         return code in _PASSING

@@ -2,12 +2,16 @@
 
 from itertools import count
 
+from arena.bots import Turn
 from arena.game.dice import derive_seed
 from arena.game.engine import new_game
 from arena.game.events import RoundStarted
-from arena.protocol.lines import format_value, parse_line
+from arena.game.moves import parse_wager
+from arena.game.presets import parse_rules
+from arena.game.raises import minimums
+from arena.protocol.lines import format_value, parse_line, parse_numbers
 from arena.protocol.moves import parse_move
-from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text
+from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text, view_fields
 
 _turn_ids = count(1)
 
@@ -36,6 +40,22 @@ def play_match(rules, players, number=0):
     for player, lines in zip(seats, unread, strict=True):
         assert not list(player.replies([*lines, f"END match={match} places={format_value(game.places)}"]))
     return game.places, replies
+
+
+def turn_of(keys="", rules="classic"):
+    """The Turn for a `TURN` line with these keys. The rest are those of a duel's first round."""
+    rules = parse_rules(rules)
+    start = "id=1 match=m seat=0 kind=normal wild=yes counts=5,5 dice=1,3,3,5,6 history=- can=bid,raise,liar"
+    given = parse_line(f"TURN {start} {keys}").keys
+    if given["kind"] == "normal":
+        total = sum(parse_numbers(given["counts"]))
+        last = None if given["history"] == "-" else parse_wager(given["history"].rpartition(":")[2])
+        given |= {
+            "min": format_value(minimums(rules, "normal", given["wild"] == "yes", last, total)),
+            "max": total,
+        }
+    fields = view_fields({key: str(value) for key, value in given.items()})
+    return Turn(id="1", match="m", players=("me", "you"), rules=rules, move_ms=None, bank_ms=None, **fields)
 
 
 def turn_line(match, game):

@@ -24,9 +24,13 @@ MOST_OPPONENTS = 1000
 """Beyond this many, the one met longest ago is forgotten."""
 _LARGEST_CUP = 6
 """Larger cups make too many hands to weigh in the time."""
+_MOST_LESSONS = 6
+"""The moves learnt from at one reveal. This and the next keep large tables quick."""
+_LATEST_CLUES = 2
+"""The bids weighed at one turn, besides that of the seat after ours."""
 _DOUBT = 0.02
 """No bid rules a hand out: each keeps this share of the likeliest hand's chance of making it."""
-_TEMPERATURE = 0.02
+_TEMPERATURE = 0.03
 """A move worth this much less than another is played e times less often."""
 
 
@@ -106,12 +110,15 @@ class _Round:
         self.moves: list[tuple[int, Bid | None]] = []
 
     def learn(self, cups: tuple[Dice, ...]) -> None:
-        for index, (mover, bid) in enumerate(self.moves):
-            if mover in self._opponents:
-                seat = self._seats[mover]
-                hand = seat.hands.number[tuple(sorted(cups[mover]))]
-                move = self._board.number(bid) if bid else None
-                self._opponents[mover].learn(seat, *self._before(index, mover), hand, move)
+        lessons = self._opponents_moves(0)
+        # Sampled at an even stride: taking the last few would make calls seem commoner than they are.
+        stride = len(lessons) // (_MOST_LESSONS + 1) + 1
+        for index, mover, bid in lessons[sum(map(sum, cups)) % stride :: stride]:
+            seat = self._seats[mover]
+            move = self._board.number(bid) if bid else None
+            self._opponents[mover].learn(
+                seat, *self._before(index, mover), seat.hands.number[cups[mover]], move
+            )
 
     def value_moves(self, turn: Turn) -> dict[Move, float]:
         """The chance that each move worth a thought leads to a good end of the round."""
@@ -142,15 +149,17 @@ class _Round:
         return values
 
     def _update_beliefs(self) -> None:
-        for index, (mover, bid) in enumerate(self.moves[self._weighed :], self._weighed):
-            if mover in self._opponents:
-                context = self._before(index, mover)
-                chance = self._opponents[mover].likelihood(
-                    self._seats[mover], *context, self._board.number(bid)
-                )
-                belief = self._beliefs[mover] * (chance + _DOUBT * chance.max() + 1e-20)
-                self._beliefs[mover] = belief / belief.sum()
+        clues = self._opponents_moves(self._weighed)
         self._weighed = len(self.moves)
+        for index, mover, bid in clues[:1] + clues[1:][-_LATEST_CLUES:]:
+            habits, seat = self._opponents[mover], self._seats[mover]
+            chance = habits.likelihood(seat, *self._before(index, mover), self._board.number(bid))
+            belief = self._beliefs[mover] * (chance + _DOUBT * chance.max() + 1e-20)
+            self._beliefs[mover] = belief / belief.sum()
+
+    def _opponents_moves(self, start: int) -> list[tuple[int, int, Bid | None]]:
+        moves = enumerate(self.moves[start:], start)
+        return [(index, mover, bid) for index, (mover, bid) in moves if mover in self._opponents]
 
     def _before(self, index: int, mover: int) -> tuple[Story, int]:
         """What the maker of a move had heard, and the number of the bid that it faced."""

@@ -9,7 +9,11 @@ from arena.bots.house.reader.habits import Forecast, Habits
 
 _HOPELESS = 1e-4
 """Hands with less than this share of the likeliest one's chance are left out."""
+_LONGEST_JUMP = 6
+_WILD_BLUFF = 0.02
+"""No jump goes to a bid that is less likely than this."""
 _MOST_RAISES = 14
+"""In a duel, this many raises are searched beyond the rival's reply."""
 _WORTH_A_LOOK = 0.015
 """Replies that are rarer than this are only ever called, not raised."""
 _UNDECIDED = 0.5
@@ -39,7 +43,7 @@ def value_raises(rival: Rival, truth: Array, standing: int, opponents: int) -> t
     jumps = board.jumps(np.array([standing])).ravel()
     true = (truth @ rival.seat.hands.has.take(held, axis=2)).reshape(len(jumps), -1)
     chance = true @ belief
-    bids = np.flatnonzero((jumps == 0) | ((jumps > 0) & (chance > 0.02)))
+    bids = np.flatnonzero((jumps == 0) | ((jumps > 0) & (jumps <= _LONGEST_JUMP) & (chance > _WILD_BLUFF)))
 
     calls = rival.habits.forecast(rival.seat, rival.story, bids, held).calls()
     if opponents > 1:

@@ -1,0 +1,78 @@
+"""Scripts on the library, as real processes."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.bots.test_turn import MATCH, TURN
+from tests.support.serving import serving
+
+CHATTY = """
+import os
+from arena.bots import LIAR, RAISE, run
+
+def play(turn):
+    print("thinking")
+    os.write(1, b"from a C library")
+    return LIAR if turn.bid else RAISE
+
+print("loading")
+run(play, pool="duel", matches=9)
+"""
+HOUSE = ("-m", "arena.bots.house")
+
+
+@pytest.fixture
+def script(tmp_path):
+    path = tmp_path / "my bot.py"
+    path.write_text(CHATTY, encoding="utf-8")
+    return path
+
+
+def python(*args, stdin="", **variables):
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"} | variables
+    command = [sys.executable, *map(str, args)]
+    return subprocess.run(command, input=stdin, env=environment, capture_output=True, text=True, timeout=60)
+
+
+def test_on_a_pipe_only_the_protocol_reaches_stdout_and_the_secret_does_not(script):
+    done = python(script, stdin=f"{MATCH}\r\n{TURN.format(4)}\nDONE\n", ARENA_SECRET="hush")
+    assert (done.returncode, done.stdout) == (0, "HELLO my-bot tables=1\nPLAY duel matches=9\nLIAR id=4\n")
+    assert all(text in done.stderr for text in ("loading", "thinking", "from a C library"))
+
+
+def test_the_command_line_overrides_the_keywords_and_the_secret_claims_the_name(script, tmp_path):
+    with serving(tmp_path, house=True) as served:
+        address = ("127.0.0.1", served.port, "alice")
+        done = python(
+            script, *address, "table", 3, "--tables", 2, "--vs", "house-reader", ARENA_SECRET="hush"
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        records = served.records()
+        assert [(record.pool, record.reason) for record in records] == [("table", "played")] * 3
+        assert all({"alice", "house-reader"} < set(record.players) for record in records)
+        assert served.connect("HELLO alice secret=hush").until("WELCOME", "BYE").verb == "WELCOME"
+        refused = python(script, *address, ARENA_SECRET="wrong")
+    assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
+    assert "bad-secret" in refused.stderr
+
+
+def test_a_port_with_no_server_is_one_line(script):
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        done = python(script, *unserved.getsockname())
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "cannot sign in at 127.0.0.1" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [(["house-ods"], "did you mean house-odds?"), (["house-odds", "127.0.0.1", "70000"], "from 1 to 65535")],
+)
+def test_bad_usage_is_one_line(args, cause):
+    done = python(*HOUSE, *args)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert cause in done.stderr
