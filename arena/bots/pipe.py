@@ -5,11 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from arena.bots.endings import complaint
 from arena.bots.request import Request
 from arena.bots.stderr import warn
-from arena.bots.tcp import MAX_SERVER_LINE, READ_SIZE
-from arena.errors import ArenaError
+from arena.bots.tcp import MAX_SERVER_LINE, READ_SIZE, goodbye
 from arena.protocol.framing import LineReader
 from arena.protocol.lines import parse_line
 
@@ -38,7 +36,7 @@ class Pipe:
                 if text.startswith(("DONE", "BYE")):
                     line = parse_line(text)
                     if line.verb == "BYE" and line.keys.get("code") != "shutdown":
-                        raise ArenaError(complaint(line))
+                        raise goodbye(line)
                     if line.verb in ("DONE", "BYE"):
                         return
 

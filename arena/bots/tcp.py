@@ -139,7 +139,7 @@ class Connection:
             case "BYE" if self._may_return(line.keys.get("code")):
                 raise ConnectionError(line.comment or line.keys["code"])
             case "BYE":
-                raise ArenaError(complaint(line))
+                raise goodbye(line)
 
     def _ask(self) -> None:
         self._asked = True
@@ -149,3 +149,8 @@ class Connection:
         if code == "name-taken" and self._lost_at is not None:
             return monotonic() - self._lost_at < NAME_PATIENCE
         return code in _PASSING
+
+
+def goodbye(line: Line) -> ArenaError:
+    """The error for a `BYE` that ends a client's stay."""
+    return ArenaError(complaint(line))

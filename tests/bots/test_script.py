@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.bots.test_turn import MATCH, TURN
-from tests.support.serving import serving
+from tests.support.serving import eventually, serving
 
 CHATTY = """
 import os
@@ -51,6 +51,7 @@ def test_the_command_line_overrides_the_keywords_and_the_secret_claims_the_name(
             script, *address, "table", 3, "--tables", 2, "--vs", "house-reader", ARENA_SECRET="hush"
         )
         assert (done.returncode, done.stderr) == (0, "")
+        eventually(lambda: len(served.records()) >= 3, "the matches that it is out of to end")
         records = served.records()
         assert [(record.pool, record.reason) for record in records] == [("table", "played")] * 3
         assert all({"alice", "house-reader"} < set(record.players) for record in records)
