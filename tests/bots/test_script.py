@@ -1,9 +1,12 @@
 """Scripts on the library, as real processes."""
 
+import itertools
 import os
+import re
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +25,7 @@ def play(turn):
 print("loading")
 run(play, pool="duel", matches=9)
 """
+MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
 HOUSE = ("-m", "arena.bots.house")
 
 
@@ -77,3 +81,13 @@ def test_bad_usage_is_one_line(args, cause):
     done = python(*HOUSE, *args)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    "example", re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL), ids=itertools.count()
+)
+def test_the_documented_examples_play(example):
+    ending = "REVEAL match=m loser=1\nEND match=m\nDONE\n"
+    done = python("-c", example, stdin=f"{MATCH}\n{TURN.format(4)}\n{ending}")
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"\n(LIAR|BID 2 4) id=4\n$", done.stdout)
