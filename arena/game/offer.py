@@ -71,7 +71,6 @@ def _raises(offer: Offer) -> tuple[Wager, ...]:
     return ()
 
 
-@lru_cache(maxsize=4096)
 def _smallest(offer: Offer) -> Wager:
     if isinstance(offer.min, tuple):
         return min(Bid(low, face) for face, low in enumerate(offer.min, 1) if low)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from arena.game.bidding import offers
 from arena.game.dice import Dice, Draws, without
 from arena.game.events import DieShown, Event, Moved
 from arena.game.moves import EXACT, LIAR, RAISE, Bid, IllegalMove, Move, Reroll, Sum, Wager
 from arena.game.offer import Offer
-from arena.game.raises import minimums
-from arena.game.rules import FACES, LAST_EXACT_ROUND, Rules
+from arena.game.rules import LAST_EXACT_ROUND, Rules
 from arena.game.table import Game
 from arena.game.view import Sight
 
@@ -25,8 +25,9 @@ class SingleHand(Game):
     def play(self, move: Move) -> list[Event]:
         seat = self.turn
         if move is RAISE:
-            move = self.offer.smallest_raise()
-        _check(self.offer, move)
+            move = _smallest_raise(self.offer)
+        else:
+            _check(self.offer, move)
         if isinstance(move, Bid):
             return [Moved(seat, "bid", self._stand(move))]
         if move is LIAR or move is EXACT:
@@ -39,7 +40,6 @@ class SingleHand(Game):
     def _deal(self) -> None:
         rules = self.rules
         self.kind = self._round_kind()
-        self._in_play = sum(self.counts)
         self.wild = self.kind == "normal" and rules.ones_are_wild(self.round, self._any_loss)
         self._exact = (
             rules.exact
@@ -56,7 +56,7 @@ class SingleHand(Game):
         )
         self._shown: tuple[Dice, ...] | None = ((),) * len(self.cups) if rules.reroll else None
         self._look()
-        self._make_offer(None)
+        self.offer = self._offers[self.turn][None]
 
     def _round_kind(self) -> str:
         rules = self.rules
@@ -80,25 +80,27 @@ class SingleHand(Game):
         return tuple(dice)
 
     def _look(self) -> None:
+        """Work out what each seat can see and do, now that dice have been dealt or shown."""
         kind, wild, counts, shown, favoured = self.kind, self.wild, self.counts, self._shown, self.favoured
         self.sights = [
             Sight(kind, wild, counts, cup, shown, favoured[seat] if favoured else None)
             for seat, cup in enumerate(self.cups)
         ]
+        position = self.rules, kind, wild, sum(counts), self._exact
+        self._offers = [offers(*position, False)] * len(counts)
+        for seat, dice in enumerate(shown or ()):
+            if counts[seat] - len(dice) > 1:
+                self._offers[seat] = offers(*position, True)
 
     def _stand(self, wager: Wager) -> Wager:
         self.history.append((self.turn, wager))
         self.turn = self._next[self.turn]
-        self._make_offer(wager)
+        self.offer = self._offers[self.turn][wager]
         return wager
 
     def _skip_turn(self) -> None:
         self.turn = self._next[self.turn]
-        self._make_offer(self.history[-1][1] if self.history else None)
-
-    def _make_offer(self, last: Wager | None) -> None:
-        reroll = self._shown is not None and self.counts[self.turn] - len(self._shown[self.turn]) > 1
-        self.offer = _offer(self.rules, self.kind, self.wild, self._in_play, last, self._exact, reroll)
+        self.offer = self._offers[self.turn][self.history[-1][1] if self.history else None]
 
     def _reroll(self, move: Reroll) -> Moved:
         seat, keep = self.turn, tuple(sorted(move.keep))
@@ -153,22 +155,6 @@ def target(wager: Wager) -> int:
     return wager.total
 
 
-# Play revisits the same few positions endlessly, so offers and verdicts are worth remembering.
+# Play revisits the same few positions endlessly, so what the offers say is worth remembering.
 _check = lru_cache(maxsize=16384)(Offer.check)
-
-
-@lru_cache(maxsize=16384)
-def _offer(
-    rules: Rules, kind: str, wild: bool, in_play: int, last: Wager | None, exact: bool, reroll: bool
-) -> Offer:
-    calls = () if last is None else ("liar", "exact") if exact else ("liar",)
-    if kind == "sum":
-        low, top = target(last) + 1 if last else in_play, in_play * max(FACES)
-        if low > top:
-            return Offer(calls, None, Sum(top))
-        return Offer(("sum", "raise", *calls), Sum(low), Sum(top))
-    assert last is None or isinstance(last, Bid)
-    lowest = minimums(rules, kind, wild, last, in_play)
-    if not any(lowest):
-        return Offer(calls, lowest, in_play)
-    return Offer(("bid", "raise", *calls, *(("reroll",) if reroll else ())), lowest, in_play)
+_smallest_raise = lru_cache(maxsize=16384)(Offer.smallest_raise)

@@ -24,7 +24,7 @@ def event_line(match: str, event: Event) -> str:
     """The line that everybody may see. A seat's own `ROUND` line adds `hand_text`."""
     match event:
         case Moved():
-            return f"MOVE match={match} {_move_text(event)}\n"
+            return f"MOVE match={match}{move_texts(event)[0]}"
         case RoundStarted(number, kind, wild, counts, opener):
             table = _table_text(kind, wild, counts)
             return f"ROUND match={match} round={number} {table} opener={opener}\n"
@@ -38,10 +38,12 @@ def event_line(match: str, event: Event) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _move_text(move: Moved) -> str:
+def move_texts(move: Moved) -> tuple[str, str, str]:
+    """The end of a move's `MOVE` line; and if it made a bid, that bid and its item of `history`."""
     details = {"bid": move.bid, "keep": move.shown, "rerolled": move.rerolled}
     keys = "".join(f" {key}={format_value(value)}" for key, value in details.items() if value is not None)
-    return f"seat={move.seat} action={move.action}{keys}"
+    bid = str(move.bid or "")
+    return f" seat={move.seat} action={move.action}{keys}\n", bid, bid and f"{move.seat}:{bid}"
 
 
 @lru_cache(maxsize=4096)
@@ -52,6 +54,10 @@ def _table_text(kind: str, wild: bool, counts: Dice) -> str:
 @lru_cache(maxsize=4096)
 def _outcome_text(found: int | str | None, loser: int | None, counts: Dice) -> str:
     return f"found={format_value(found)} loser={format_value(loser)} counts={format_value(counts)}"
+
+
+def clock_text(move_ms: int | None, bank_ms: int) -> str:
+    return "move_ms=- bank_ms=-" if move_ms is None else f"move_ms={move_ms} bank_ms={bank_ms}"
 
 
 def hand_text(sight: Sight) -> str:

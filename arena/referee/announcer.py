@@ -5,7 +5,15 @@ from arena.game.events import Event, Moved, Placed, RoundStarted
 from arena.game.table import Game
 from arena.game.view import Sight
 from arena.protocol.lines import format_line, format_value, with_comment
-from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text, wager_text
+from arena.protocol.play import (
+    clock_text,
+    event_line,
+    hand_text,
+    move_texts,
+    offer_text,
+    rules_text,
+    sight_text,
+)
 from arena.referee.coach import Coach
 from arena.referee.pool import Billing
 
@@ -18,6 +26,7 @@ class Announcer:
         self._billing = billing
         self._game = game
         self._match = billing.match
+        self._move_start = f"MOVE match={billing.match}"
         self._coach = Coach(billing, game) if billing.pool.coach else None
         self._seats: dict[int, Outbox] = {}
         self._transcript: Outbox = []
@@ -31,8 +40,7 @@ class Announcer:
         self._sight_texts: dict[int, str] = {}
         pool = billing.pool
         self._terms = (
-            f"players={','.join(billing.players)} move_ms={format_value(pool.move_ms)} "
-            f"bank_ms={'-' if pool.move_ms is None else pool.bank_ms} "
+            f"players={','.join(billing.players)} {clock_text(pool.move_ms, pool.bank_ms)} "
             f"commit={commitment(billing.seed)} {rules_text(pool.rules)}"
         )
 
@@ -63,23 +71,25 @@ class Announcer:
     def tell(self, events: list[Event]) -> None:
         for event in events:
             if type(event) is Moved:
-                if event.bid is not None:
-                    self._bid = bid = wager_text(event.bid)
-                    said = f"{event.seat}:{bid}"
+                line, bid, said = move_texts(event)
+                line = self._move_start + line
+                if bid:
+                    self._bid = bid
                     self._history = said if self._history == "-" else f"{self._history},{said}"
             elif type(event) is RoundStarted:
                 self._tell_round(event)
                 continue
             elif type(event) is Placed and event.reason == "played":
                 continue  # The counts in `REVEAL` have said so.
-            line = event_line(self._match, event)
+            else:
+                line = event_line(self._match, event)
             if self._coach:
                 line = with_comment(line, self._coach.describe(event))
             for outbox in self._everyone:
                 outbox.append(line)
 
-    def ask(self, turn_id: str, move_ms: int | str, bank_ms: int | str) -> None:
-        """Send a `TURN` to the seat on turn, if anybody is there."""
+    def ask(self, turn_id: str, clock: str) -> None:
+        """Send a `TURN` to the seat on turn, if anybody is there. `clock` is from `clock_text`."""
         game = self._game
         seat = game.turn
         if seat not in self._seats:
@@ -91,10 +101,8 @@ class Announcer:
             sight = self._sight_texts[seat] = (
                 f"match={self._match} seat={seat} {sight_text(game.sights[seat])}"
             )
-        line = (
-            f"TURN id={turn_id} {sight} bid={self._bid} history={self._history} "
-            f"{offer_text(game.offer)} move_ms={move_ms} bank_ms={bank_ms}\n"
-        )
+        offer = offer_text(game.offer)
+        line = f"TURN id={turn_id} {sight} bid={self._bid} history={self._history} {offer} {clock}\n"
         self._seats[seat].append(with_comment(line, self._coach.prompt()) if self._coach else line)
 
     def fault(self, seat: int, reason: str) -> None:

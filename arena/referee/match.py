@@ -6,6 +6,7 @@ from math import inf
 from arena.game.dice import commitment
 from arena.game.events import Event
 from arena.game.moves import Move
+from arena.protocol.play import clock_text
 from arena.records.schema import VERSION, Clock, Record, Step
 from arena.referee.announcer import Announcer
 from arena.referee.pool import Billing
@@ -29,6 +30,8 @@ class Match:
         self._turn_ids = turn_ids
         self._move_ms = pool.move_ms
         self._bank_ms = [pool.bank_ms] * len(billing.players)
+        self._clocks = [self._fresh_clock(pool.bank_ms)] * len(billing.players)
+        """By seat, the seconds that a new turn allows, and how its `TURN` says so."""
         self._asked = 0.0
         self._strikes = 0
         self._forfeited: set[int] = set()
@@ -76,11 +79,11 @@ class Match:
     def ask_again(self, now: float) -> None:
         """Repeat the open turn under a new id, on the same running clock."""
         self.turn_id = str(next(self._turn_ids))
-        if self._move_ms is None:
-            self.announcer.ask(self.turn_id, "-", "-")
-            return
-        free = self._move_ms - int((now - self._asked) * 1000)
-        self.announcer.ask(self.turn_id, max(free, 0), max(self._bank_ms[self.game.turn] + min(free, 0), 0))
+        move_ms, bank_ms = self._move_ms, self._bank_ms[self.game.turn]
+        if move_ms is not None:
+            free = move_ms - int((now - self._asked) * 1000)
+            move_ms, bank_ms = max(free, 0), max(bank_ms + min(free, 0), 0)
+        self.announcer.ask(self.turn_id, clock_text(move_ms, bank_ms))
 
     def forfeited(self, seat: int) -> bool:
         return seat in self._forfeited or self._scribe.faults[seat] == FAULTS_TO_FORFEIT
@@ -117,6 +120,7 @@ class Match:
     def _charge(self, seat: int, spent: int) -> None:
         if self._move_ms is not None:
             self._bank_ms[seat] = max(self._bank_ms[seat] - max(spent - self._move_ms, 0), 0)
+            self._clocks[seat] = self._fresh_clock(self._bank_ms[seat])
 
     def _proceed(self, events: list[Event], now: float) -> None:
         self.announcer.tell(events)
@@ -124,11 +128,11 @@ class Match:
             return
         self._asked = now
         self._strikes = 0
-        if self._move_ms is None:
-            self.deadline = inf
-            self.ask_again(now)
-            return
-        bank = self._bank_ms[self.game.turn]
-        self.deadline = now + (self._move_ms + bank) / 1000
+        allowed, clock = self._clocks[self.game.turn]
+        self.deadline = now + allowed
         self.turn_id = turn_id = str(next(self._turn_ids))
-        self.announcer.ask(turn_id, self._move_ms, bank)
+        self.announcer.ask(turn_id, clock)
+
+    def _fresh_clock(self, bank_ms: int) -> tuple[float, str]:
+        allowed = inf if self._move_ms is None else (self._move_ms + bank_ms) / 1000
+        return allowed, clock_text(self._move_ms, bank_ms)
