@@ -1,5 +1,6 @@
 """`arena match`: is this bot better than that one?"""
 
+import math
 from typing import Any
 
 import click
@@ -64,6 +65,8 @@ def command(
         raise UsageError("--sprt and --against compare two bots: NEW, then OLD")
     if tuning and not sprt:
         raise UsageError(f"--{next(iter(tuning))} needs --sprt")
+    if unset := [key for key, value in tuning.items() if math.isnan(value)]:
+        raise UsageError(f"--{unset[0]} must be a number")
     if not hypotheses.elo0 < hypotheses.elo1:
         raise UsageError("--elo1 must be above --elo0")
     if seats not in (None, len(bots)) and not against:

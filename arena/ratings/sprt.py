@@ -13,6 +13,7 @@ from msgspec import Struct
 
 Verdict = Literal["better", "not better", "inconclusive"]
 
+_CAUTION = 0.85
 _HALF_CHI_SQUARE_95 = 1.920729
 _MOST_LOPSIDED = 0.999
 _TOLERANCE = 1e-9
@@ -38,8 +39,8 @@ class Hypotheses(Struct, frozen=True):
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """A little wider than Wald's, which hold the error rates only roughly."""
-        return math.log(self.beta), -math.log(self.alpha)
+        """A little wider than Wald's, which hold the error rates only roughly if the variance is unknown."""
+        return math.log(_CAUTION * self.beta), -math.log(_CAUTION * self.alpha)
 
     def verdict(self, llr: float) -> Verdict:
         lower, upper = self.bounds

@@ -53,7 +53,7 @@ class Incident(Struct, tag=True):
     """Something that a bot's author should know, and that the log cannot tell."""
 
     bot: str
-    kind: Literal["crash", "hang", "stray", "illegal", "given-up"]
+    kind: Literal["crash", "hang", "stray", "given-up"]
     text: str
     stderr: str = ""
 

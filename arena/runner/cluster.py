@@ -59,7 +59,7 @@ async def cluster_crew(
     address: str, slots: int | None, sink: Sink, say: Callable[[str], None]
 ) -> AsyncIterator[ClusterCrew]:
     connect = partial(distributed.Client, address, timeout=_CONNECT_S, set_as_default=False)
-    client = await _ask(connect, f"cannot reach a Dask scheduler at {address}")
+    client: Any = await _ask(connect, f"cannot reach a Dask scheduler at {address}")
     try:
         if not await _ask(client.nthreads):
             say(f"waiting for a worker; start one with: dask worker {address}")

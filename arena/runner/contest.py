@@ -12,6 +12,7 @@ from arena.game.presets import format_rules
 from arena.ratings.sprt import Hypotheses
 from arena.referee.pool import Pool
 from arena.runner.entrants import Entrants
+from arena.runner.journal import note_path
 from arena.runner.lineups import Lineup, gauntlet, round_robin
 
 Format = Literal["match", "against", "round robin", "gauntlet"]
@@ -107,3 +108,14 @@ class Logistics:
     resume: bool = False
     transcript: Path | None = None
     csv: Path | None = None
+
+    def __post_init__(self) -> None:
+        if len(set(self.outputs)) < len(self.outputs):
+            raise UsageError("--log, --transcript and --csv need different files")
+        if not self.startup_s > 0:
+            raise UsageError("--startup must be a number above 0")
+
+    @property
+    def outputs(self) -> list[Path]:
+        paths = self.log, self.log and note_path(self.log), self.transcript, self.csv
+        return [path.resolve() for path in paths if path]

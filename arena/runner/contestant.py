@@ -35,6 +35,7 @@ class Contestant:
         self._nursery = nursery
         self._report = report
         self._starts = 0
+        self._released = False
         self._patience = _PATIENCE
         self._failure = 0
         """What the current process has done wrong, as its cost in patience."""
@@ -61,6 +62,12 @@ class Contestant:
             return False
         return client.has_room
 
+    def release(self) -> None:
+        """Tell it `DONE`."""
+        self._released = True
+        if self.client and not self.client.closed:
+            self._server.lobby.stop(self.client)
+
     def review(self, record: Record) -> None:
         """Learn from a match of its own whether its process still works."""
         seat = record.players.index(self.name)
@@ -78,7 +85,7 @@ class Contestant:
         unasked = False
         try:
             await session.run()
-            unasked = not self._nursery.cancel_scope.cancel_called
+            unasked = not (self._released or self._nursery.cancel_scope.cancel_called)
         finally:
             self._report_refusals(session)
             if unasked or self._failure:
@@ -99,8 +106,6 @@ class Contestant:
 
     def _report_refusals(self, session: Session) -> None:
         for code, line in session.client.refused if session.client else ():
-            if code == "illegal-move":
-                self._report(Incident(self.name, "illegal", f"sent an illegal move: {line[:80]}"))
-            elif code != "late":
+            if code != "late":
                 text = f"sent a line that is not protocol ({code}; debug text belongs on stderr): {line[:80]}"
                 self._report(Incident(self.name, "stray", text))

@@ -43,17 +43,16 @@ class Hall(Schedule):
         }
         self._queue = deque(batch.fixtures)
         self._lineup: set[str] = set()
-        self._unfinished = len(batch.fixtures)
         self._over = trio.Event()
 
     async def play(self) -> None:
         """The caller then cancels the nursery, which ends the bots."""
         self._nursery.start_soon(self._server.keep_time)
         await self._over.wait()
-        for client in list(self._server.lobby.clients):
-            self._server.lobby.stop(client)
+        for bot in self._bots.values():
+            bot.release()
         self._server.flush()
-        await trio.sleep(TICK_S)
+        await trio.sleep(TICK_S)  # Where a write is not immediate, its task needs a turn.
 
     def join(self, client: Client, request: Request, now: float) -> None:
         if is_house(client.name):
@@ -65,6 +64,8 @@ class Hall(Schedule):
         """`Contestant.summon` sees that for itself."""
 
     def pairings(self, now: float) -> Iterator[Pairing]:
+        if not self._queue and not self._server.lobby.tables.live:
+            self._over.set()
         while self._queue and not self._nursery.cancel_scope.cancel_called:
             fixture = self._queue[0]
             if self._server.lobby.tables.live and not self._lineup.issuperset(fixture.players):
@@ -86,7 +87,4 @@ class Hall(Schedule):
             self._report(Played(record))
             for name in record.players:
                 self._bots[name].review(record)
-            self._unfinished -= 1
-            if not self._unfinished:
-                self._over.set()
         return True

@@ -1,6 +1,6 @@
 """A report for people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -26,7 +26,7 @@ _VERDICT_STYLES = {"better": "bold green", "not better": "bold red", "inconclusi
 
 
 def print_report(report: Report, console: Console) -> None:
-    sections = [
+    sections: list[Sequence[RenderableType]] = [
         [standings_table(report.standings)] if report.standings else [],
         list(_crosstable(report, console.width)),
         [line for row in report.faults for line in _faults(row)],

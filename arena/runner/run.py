@@ -18,7 +18,7 @@ from arena.protocol.names import is_house
 from arena.records.schema import Record
 from arena.runner.batch import Batch, Conditions, Crew, Event, Incident, Played, Said, Unfit, Waiting
 from arena.runner.contest import Contest, Logistics
-from arena.runner.journal import Journal, Note, note_path
+from arena.runner.journal import Journal, Note
 from arena.runner.local import cores, local_crew
 from arena.runner.plan import Plan
 from arena.runner.progress import Display
@@ -39,13 +39,6 @@ class Run:
         self._contest = contest
         self._logistics = logistics
         self._display = display
-        outputs = [
-            logistics.log,
-            logistics.log and note_path(logistics.log),
-            logistics.transcript,
-            logistics.csv,
-        ]
-        self._outputs = [path.absolute() for path in outputs if path]
         self._secret = new_seed() if contest.seed is None else contest.seed
         shuffle = derive_seed("shuffle", self._secret)
         note = Note(run=new_id(), shuffle=shuffle, terms=contest.terms(), bots=self._fingerprints())
@@ -56,7 +49,7 @@ class Run:
             self._programs |= {
                 name: replace(p, env=env + p.env) for name, p in self._programs.items() if is_house(name)
             }
-        hidden = (*self._outputs, self._journal.path.absolute(), *contest.entrants.folders)
+        hidden = (*logistics.outputs, self._journal.path.absolute(), *contest.entrants.folders)
         self._conditions = Conditions(
             pool=contest.pool,
             startup_s=logistics.startup_s,
@@ -91,8 +84,9 @@ class Run:
             raise self.failure or ArenaError("no match was played")
         if complete:
             self.failure = None
-        elif self._journal.resumable:
-            self.failure = ArenaError(f"{self.failure}; to go on, run the same command with --resume")
+        else:
+            advice = "; to go on, run the same command with --resume" if self._journal.resumable else ""
+            self.failure = ArenaError(f"{self.failure or 'some matches have no result'}{advice}")
         self._warn_of_edits()
         return self._report(board, complete, time.monotonic() - started)
 
@@ -225,7 +219,7 @@ class Run:
         for program in self._contest.entrants.programs:
             prints[program.name] = "unreadable"  # The roll call reports that, if it matters.
             with suppress(ArenaError):
-                prints[program.name] = fingerprint(program, self._outputs)
+                prints[program.name] = fingerprint(program, self._logistics.outputs)
         return prints
 
     def _warn_of_edits(self) -> None:

@@ -1,0 +1,64 @@
+import csv
+import io
+import random
+
+from arena.ratings.sprt import Hypotheses
+from arena.records.schema import Record
+from arena.runner.plan import Plan
+from arena.runner.report import LeftOut, Report
+from arena.runner.scoreboard import Scoreboard
+from arena.runner.spreadsheet import write_csv
+
+
+def board_after(order, tables, wins):
+    plan = Plan(tables=tables, matches=2000, duplicate=True, run="r", shuffle="s", secret="x")
+    board = Scoreboard(plan, ("new", "old"), Hypotheses())
+    for number in order:
+        players = list(plan.fixture(number).players)
+        rival = "new" if "new" in players else "old"
+        won = random.Random(number).random() < wins[rival]
+        places = [1 if (name == rival) == won else 2 for name in players]
+        board.add(Record(players=players, places=places, fixture=number))
+    return board
+
+
+def test_the_verdict_does_not_depend_on_the_order_in_which_results_arrive():
+    first, second = (
+        board_after(order, [[("new", "old")]], {"new": 0.6}) for order in (range(2000), reversed(range(2000)))
+    )
+    assert first.sprt().verdict == "better"
+    assert (first.sprt(), first.counted()) == (second.sprt(), second.counted())
+    assert len(first.counted()) < 2000
+
+
+def test_a_missing_match_holds_the_test_back():
+    board = board_after([n for n in range(2000) if n != 7], [[("new", "old")]], {"new": 0.9})
+    assert (board.sprt().verdict, board.comparison().deals) == ("inconclusive", 3)
+
+
+def test_against_a_field_the_better_score_wins():
+    tables = [[("new", "x"), ("old", "x")]]
+    assert board_after(range(2000), tables, {"new": 0.4, "old": 0.2}).sprt().verdict == "better"
+    assert board_after(range(2000), tables, {"new": 0.7, "old": 0.9}).sprt().verdict == "not better"
+
+
+def test_no_cell_of_the_csv_is_a_formula():
+    names = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "a;=1", 'a",=1', "a\n=1"]
+    report = Report(
+        complete=True,
+        matches=0,
+        moves=0,
+        seconds=0,
+        duplicate=True,
+        standings=[],
+        crosstable={},
+        faults=[],
+        comparison=None,
+        sprt=None,
+        left_out=[LeftOut(name, name, "") for name in names],
+    )
+    write_csv(report, file := io.StringIO())
+    for delimiter in ",;\t":
+        rows = list(csv.reader(io.StringIO(file.getvalue()), delimiter=delimiter))
+        assert len(rows) == len(names) + 1
+        assert not [cell for row in rows for cell in row if cell.strip().startswith(tuple("=+-@"))]

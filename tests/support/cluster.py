@@ -1,0 +1,33 @@
+"""A real Dask scheduler and its workers, on loopback."""
+
+import json
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+
+from tests.support.serving import eventually
+
+
+@contextmanager
+def dask_cluster(folder, workers=2):
+    """Yields the scheduler's address and the one-thread workers' processes, once all have joined."""
+    folder = folder / "dask"
+    folder.mkdir()
+    with ExitStack() as stack:
+
+        def dask(name, *args):
+            output = stack.enter_context((folder / f"{name}.log").open("wb"))
+            local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+            command = [sys.executable, "-m", "dask", *args, *local, "--scheduler-file", "address.json"]
+            process = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=output, stderr=output))
+            stack.callback(process.kill)
+            return process
+
+        def joined():
+            return (folder / "scheduler.log").read_bytes().count(b"Register worker") >= workers
+
+        dask("scheduler", "scheduler", "--port", "0")
+        options = "--nthreads", "1", "--no-nanny", "--local-directory", str(folder)
+        processes = [dask(f"worker{number}", "worker", *options) for number in range(workers)]
+        eventually(joined, "the Dask workers")
+        yield json.loads((folder / "address.json").read_bytes())["address"], processes
