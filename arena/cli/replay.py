@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -26,6 +27,7 @@ from arena.replay.story import story
 @click.option(
     "--bot", metavar="BOT", help="Feed one seat's lines to a bot, and mark where it plays differently."
 )
+@click.option("--html", type=Path, metavar="FILE", help="Write the match as one web page that plays it back.")
 def command(
     log: str,
     match: str | None,
@@ -37,6 +39,7 @@ def command(
     odds: bool,
     step: bool,
     bot: str | None,
+    html: Path | None,
 ) -> None:
     """Tell a logged match as a story.
 
@@ -45,15 +48,21 @@ def command(
     """
     wanted, warn = Filter(player, lost, faults), partial(click.echo, err=True)
     if listing:
-        if match or who or odds or step or bot:
+        if match or who or odds or step or bot or html:
             raise UsageError("--list takes only the filters --player, --lost and --faults")
         for record in matching(log, wanted, warn):
             click.echo(summary(record))
         return
+    if html and (step or bot):
+        raise UsageError("--html cannot be combined with --step or --bot")
     if step and not sys.stdout.isatty():
         raise UsageError("--step needs a terminal")
     record = choose(log, match, wanted, warn)
-    if bot is None:
+    if html:
+        from arena.web.standalone import write_standalone  # Only this needs Jinja.
+
+        write_standalone(html, record, None if who is None else find_seat(record, who))
+    elif bot is None:
         _show(story(record, None if who is None else find_seat(record, who), odds=odds), step)
     else:
         from arena.replay.compare import compare  # Only this needs Trio.

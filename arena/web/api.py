@@ -1,0 +1,112 @@
+"""The routes that answer programs: JSON, a health check, and Prometheus metrics."""
+
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from arena.ladder.index.rows import PoolRow
+from arena.web import queries
+from arena.web.archive import Board
+from arena.web.live import Now
+from arena.web.replay import Replay, replay_of
+from arena.web.site import site_of
+from arena.web.watcher import NoAnswer
+
+_GAUGES = {
+    "connections": ("connections", "Open connections to the referee."),
+    "entries": ("entries_online", "Entries that are signed in."),
+    "live": ("matches_running", "Matches in play."),
+}
+_COUNTERS = {
+    "matches": ("matches", "Matches finished since the server started.", 1),
+    "moves": ("moves", "Moves played since the server started.", 1),
+    "timeouts": ("timeouts", "Turns that ran out of time since the server started.", 1),
+    "stalled_ms": ("stalled_seconds", "The referee's own lag, which is not charged to bots.", 1000),
+}
+
+
+def json_response(value: object, status: int = 200) -> Response:
+    """It is all public and there are no cookies, so any page may read it."""
+    headers = {"access-control-allow-origin": "*"}
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+def _json(path: str, query: Callable[[Request], Awaitable[object]]) -> Route:
+    async def answer(request: Request) -> Response:
+        return json_response(await query(request))
+
+    return Route(path, answer)
+
+
+async def _pools(request: Request) -> list[Board]:
+    site = site_of(request)
+    return await site.in_thread(site.archive.overview)
+
+
+async def _replay(request: Request) -> Replay:
+    return await site_of(request).in_thread(replay_of, await queries.record(request))
+
+
+async def _now(request: Request) -> Now:
+    return await site_of(request).need_live().now()
+
+
+async def _health(request: Request) -> Response:
+    live = site_of(request).live
+    try:
+        state = (await live.status())["state"] if live else "archive"
+    except NoAnswer:
+        state = "unresponsive"
+    ok = state in ("running", "archive")
+    return json_response({"ok": ok, "state": state}, 200 if ok else 503)
+
+
+@dataclass
+class _Readings:
+    status: Mapping[str, int | str]
+    pools: list[PoolRow]
+    streams: int
+
+    def collect(self) -> Iterator[Metric]:
+        running = self.status.get("state") == "running"
+        yield GaugeMetricFamily("arena_up", "1 while the referee answers and starts matches.", int(running))
+        if self.status:
+            for key, (name, meaning) in _GAUGES.items():
+                yield GaugeMetricFamily(f"arena_{name}", meaning, int(self.status[key]))
+            for key, (name, meaning, per_unit) in _COUNTERS.items():
+                yield CounterMetricFamily(f"arena_{name}", meaning, int(self.status[key]) / per_unit)
+        yield GaugeMetricFamily("arena_web_streams", "Spectators and log downloads.", self.streams)
+        logged = GaugeMetricFamily("arena_matches_indexed", "Matches in the index.", labels=["pool"])
+        for pool in self.pools:
+            logged.add_metric([pool.name], pool.matches)
+        yield logged
+
+
+async def _metrics(request: Request) -> Response:
+    site, status = site_of(request), {}
+    if site.live:
+        with suppress(NoAnswer):
+            status = await site.live.status()
+    readings = _Readings(status, await site.in_thread(site.archive.index.pools), site.streams.total())
+    return Response(generate_latest(readings), media_type="text/plain; version=0.0.4")
+
+
+ROUTES = [
+    _json("/api/pools", _pools),
+    _json("/api/pools/{name}", queries.pool),
+    _json("/api/entries/{name}", queries.entry),
+    _json("/api/matches", queries.matches),
+    _json("/api/matches/{name}", queries.record),
+    _json("/api/matches/{name}/replay", _replay),
+    _json("/api/live", _now),
+    _json("/api/logs", queries.logs),
+    Route("/healthz", _health),
+    Route("/metrics", _metrics),
+]

@@ -1,0 +1,80 @@
+"""The site as an ASGI application: its routes, the headers on every answer, and its error pages."""
+
+import mimetypes
+import sqlite3
+from http import HTTPStatus
+
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from arena.referee.rerun import BadRecord
+from arena.web import api, pages, streams
+from arena.web.archive import NotFound
+from arena.web.live import Crowded
+from arena.web.site import Site
+from arena.web.templating import STATIC
+from arena.web.watcher import NoAnswer
+
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-cache",
+}
+_TROUBLES: dict[type[Exception], tuple[int, str | None]] = {
+    NotFound: (404, None),
+    BadRecord: (422, None),
+    Crowded: (503, "The site has all the spectators that it can take. Try again in a moment."),
+    NoAnswer: (503, "The referee is not answering. Try again in a moment."),
+    sqlite3.DatabaseError: (503, "The index of matches cannot be read just now. Try again in a moment."),
+}
+_PLAIN_WORDS = {404: "There is no page at this address.", 405: "This site is read-only."}
+
+
+def make_app(site: Site) -> ASGIApp:
+    # Windows takes these from its registry, where they are often wrong, and browsers then refuse the files.
+    for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
+        mimetypes.add_type(kind, suffix)
+    gzip = [Middleware(GZipMiddleware, compresslevel=3)]
+    app = Starlette(
+        routes=[
+            *(Route(route.path, route.endpoint, middleware=gzip) for route in pages.ROUTES + api.ROUTES),
+            *streams.ROUTES,
+            Mount("/static", StaticFiles(directory=STATIC)),
+        ],
+        exception_handlers=dict.fromkeys([HTTPException, *_TROUBLES], _explain),
+    )
+    app.state.site = site
+    app.router.redirect_slashes = False  # The redirect would trust the Host header.
+
+    async def with_headers(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return with_headers
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, words = error.status_code, _PLAIN_WORDS.get(error.status_code, error.detail)
+    else:
+        status, fixed = next(verdict for kind, verdict in _TROUBLES.items() if isinstance(error, kind))
+        words = fixed or str(error)
+    if request.scope["path"].startswith("/api/"):
+        return api.json_response({"error": words}, status)
+    return await pages.page(request, "error.html", status, heading=HTTPStatus(status).phrase, words=words)

@@ -1,0 +1,217 @@
+"""What the pages and the API say about finished matches. Every call blocks, so it belongs in a thread."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from arena.errors import UsageError
+from arena.game.explain import explain
+from arena.game.presets import format_rules
+from arena.game.rules import Rules, RulesError
+from arena.ladder.index.query import Index
+from arena.ladder.index.rows import EntryRow, FaultRow, MatchFilter, MatchRow, Meeting, PoolRow, RatingPoint
+from arena.ladder.manifest import Manifest, PoolManifest, read_manifest
+from arena.ratings.standing import Standing, ladder_order
+from arena.records.schema import Clock
+
+LEADERS = 10
+"""Of each pool, in the overview."""
+_RECENT = 10
+
+
+class NotFound(Exception):
+    """The message is for the visitor."""
+
+
+class Terms(Struct, frozen=True):
+    """How a pool plays: as the host set it, or else as its latest match was played."""
+
+    name: str
+    seats: int
+    rated: bool
+    final: bool
+    open: bool
+    """Whether the ladder still has this pool."""
+    matches: int
+    clock: Clock | None
+    rules: dict[str, object] | None
+    preset: str | None
+    explained: list[str]
+
+
+class Ranked(Standing, frozen=True):
+    place: int = 0
+
+
+class Board(Struct, frozen=True):
+    """Some of a pool's leaderboard."""
+
+    pool: Terms
+    entries: int
+    groups: int
+    standings: list[Ranked]
+
+
+class PoolPage(Board, frozen=True):
+    page: int
+    pages: int
+    head_to_head: list[Meeting]
+
+
+class EntryPage(Struct, frozen=True):
+    name: str
+    pool: str
+    pools: list[str]
+    standing: Ranked | None
+    entries: int
+    totals: EntryRow
+    bluff_rate: float | None
+    call_accuracy: float | None
+    mean_ms: float | None
+    history: list[RatingPoint]
+    page: int
+    pages: int
+    opponents: list[Meeting]
+    faults: list[FaultRow]
+    recent: list[MatchRow]
+
+
+class MatchPage(Struct, frozen=True):
+    matches: list[MatchRow]
+    before: int | None
+    """What to ask for to get the next page; None on the last."""
+
+
+class Archive:
+    def __init__(self, index: Index, data: Path | None, *, current: bool) -> None:
+        """`data` has the manifest. Only a `current` ladder hides idle entries: in old logs all are idle."""
+        self.index = index
+        self._data = data
+        self._current = current
+
+    def pools(self) -> list[Terms]:
+        configured = self._manifest().pools
+        played = {row.name: row for row in self.index.pools()}
+        return [self._terms(name, configured.get(name), played.get(name)) for name in configured | played]
+
+    def pool_names(self) -> list[str]:
+        return list(self._manifest().pools | {row.name: row for row in self.index.pools()})
+
+    def open_pools(self) -> list[str]:
+        return list(self._manifest().pools)
+
+    def overview(self) -> list[Board]:
+        boards = []
+        for terms in self.pools():
+            rows = self._listed(terms.name)
+            leaders = [_ranked(row, place) for place, row in enumerate(rows[:LEADERS], 1)]
+            boards.append(Board(terms, len(rows), len({row.group for row in rows}), leaders))
+        return boards
+
+    def pool(self, name: str, search: str, page: int, limit: int) -> PoolPage:
+        """`search` has parts of names, with commas between. The heat map is of the entries on the page."""
+        configured = self._manifest().pools.get(name)
+        played = next((row for row in self.index.pools() if row.name == name), None)
+        if not configured and not played:
+            raise NotFound(f"There is no pool called {name}.")
+        rows = self._listed(name)
+        parts = [part for part in map(str.strip, search.lower().split(",")) if part] or [""]
+        found = [(row, n) for n, row in enumerate(rows, 1) if any(part in row.name.lower() for part in parts)]
+        chosen, pages = _page(len(found), page, limit)
+        shown = [_ranked(*pair) for pair in found[chosen]]
+        meetings = self.index.head_to_head(name, [row.name for row in shown])
+        groups = len({row.group for row in rows})
+        return PoolPage(
+            self._terms(name, configured, played), len(rows), groups, shown, page, pages, meetings
+        )
+
+    def entry(self, name: str, pool: str | None, page: int, limit: int) -> EntryPage:
+        """By default in the pool where it has played most. `page` is of its opponents."""
+        played = self.index.entry(name)
+        totals = next((row for row in played if pool in (None, row.pool)), None)
+        if totals is None:
+            raise NotFound(f"{name} has not finished a match {f'in the pool {pool}' if played else 'here'}.")
+        name, pool = totals.name, totals.pool
+        standings = self.index.standings(pool)
+        listed = ladder_order(self._manifest().listed(standings, time.time()))
+        standing = next((row for row in standings if row.name.lower() == name.lower()), None)
+        place = next((place for place, row in enumerate(listed, 1) if row is standing), 0)
+        opponents = self.index.opponents(pool, name)
+        chosen, pages = _page(len(opponents), page, limit)
+        return EntryPage(
+            name=name,
+            pool=pool,
+            pools=[row.pool for row in played],
+            standing=_ranked(standing, place) if standing else None,
+            entries=len(listed),
+            totals=totals,
+            bluff_rate=totals.bluff_rate,
+            call_accuracy=totals.call_accuracy,
+            mean_ms=totals.mean_ms,
+            history=self.index.history(pool, name),
+            page=page,
+            pages=pages,
+            opponents=opponents[chosen],
+            faults=self.index.faults(pool, name),
+            recent=self.index.matches(MatchFilter(pool=pool, entry=name), limit=_RECENT),
+        )
+
+    def matches(self, wanted: MatchFilter, before: int | None, limit: int) -> MatchPage:
+        rows = self.index.matches(wanted, before=before, limit=limit + 1)
+        return MatchPage(rows[:limit], rows[limit - 1].number if len(rows) > limit else None)
+
+    def logs(self) -> dict[str, Path]:
+        """The only files that the site hands out, by the name that it gives each."""
+        named: dict[str, Path] = {}
+        for number, path in enumerate(self.index.log_files(), 1):
+            named[f"{number}-{path.name}" if path.name in named else path.name] = path
+        return named
+
+    def _manifest(self) -> Manifest:
+        manifest = Manifest()
+        if self._data:
+            with suppress(UsageError):  # The keeper and `arena rank` report a damaged one.
+                manifest = read_manifest(self._data)
+        return manifest if self._current else replace(manifest, idle_days=None)
+
+    def _listed(self, pool: str) -> list[Standing]:
+        return ladder_order(self._manifest().listed(self.index.standings(pool), time.time()))
+
+    def _terms(self, name: str, configured: PoolManifest | None, played: PoolRow | None) -> Terms:
+        clock, options, rules = None, None, None
+        if configured:
+            seats, rated = configured.seats, configured.rated
+            clock, options = Clock(configured.move_ms, configured.bank_ms), configured.rules
+        else:
+            assert played is not None
+            seats, rated = played.seats, played.rated_matches > 0
+            if played.latest_match and (record := self.index.record(played.latest_match)):
+                clock, options = record.clock, record.rules
+        with suppress(RulesError):
+            rules = Rules.from_options(options) if options else None
+        return Terms(
+            name=name,
+            seats=seats,
+            rated=rated,
+            final=bool(configured and configured.final),
+            open=self._current and configured is not None,
+            matches=played.matches if played else 0,
+            clock=clock,
+            rules=rules.options() if rules else None,
+            preset=format_rules(rules) if rules else None,
+            explained=explain(rules) if rules else [],
+        )
+
+
+def _ranked(row: Standing, place: int) -> Ranked:
+    return Ranked(**{field: getattr(row, field) for field in row.__struct_fields__}, place=place)
+
+
+def _page(total: int, page: int, limit: int) -> tuple[slice, int]:
+    pages = max(-(-total // limit), 1)
+    if page > pages:
+        raise NotFound(f"There is no page {page}: the last is {pages}.")
+    return slice((page - 1) * limit, page * limit), pages

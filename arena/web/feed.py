@@ -1,0 +1,79 @@
+"""One running match: a watcher's lines in, server-sent events out, made once for all its spectators."""
+
+from collections.abc import Mapping
+
+import msgspec
+import trio
+
+from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
+from arena.game.moves import parse_wager
+from arena.protocol.lines import Line, parse_cups, parse_numbers
+from arena.protocol.play import parse_rule_keys
+from arena.records.schema import Step
+from arena.web.scenes import Stage, playbill
+
+
+def server_sent(name: str, data: object) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), msgspec.json.encode(data))
+
+
+class Feed:
+    """A spectator is only a position in `events`, so a slow one has no buffer to fill."""
+
+    def __init__(self, keys: Mapping[str, str]) -> None:
+        """`keys` are those of the `MATCH` line."""
+        self.match, self.pool = keys["match"], keys["pool"]
+        players = keys["players"].split(",")
+        self.events = [server_sent("match", playbill(self.match, self.pool, players, parse_rule_keys(keys)))]
+        self.grown = trio.Event()
+        self.over = False
+        self.audience = 0
+        self.touched = trio.current_time()
+        """When it began, ended, or lost a spectator while running."""
+        self._stage = Stage(players)
+
+    def hear(self, line: Line) -> None:
+        keys = line.keys
+        if line.verb == "FAULT":
+            self._add("scene", self._stage.fault(Step(int(keys["seat"]), "fault", 0, reason=keys["reason"])))
+        elif line.verb == "END":
+            self._add("scene", self._stage.end(parse_numbers(keys["places"])))
+            self._finish("over")
+        elif line.verb == "ERROR":
+            self._finish("gone")
+        elif event := _event(line):
+            self._add("scene", self._stage.show(event))
+
+    def _finish(self, how: str) -> None:
+        self.over, self.touched = True, trio.current_time()
+        self._add(how, self.match)
+
+    def _add(self, name: str, data: object) -> None:
+        self.events.append(server_sent(name, data))
+        self.grown.set()
+        self.grown = trio.Event()
+
+
+def _event(line: Line) -> Event | None:
+    """The inverse of `event_line`."""
+    keys = line.keys
+
+    def number(key: str) -> int | None:
+        return int(keys[key]) if keys.get(key, "").isdigit() else None
+
+    match line.verb:
+        case "ROUND":
+            wild, counts = keys["wild"] == "yes", parse_numbers(keys["counts"])
+            return RoundStarted(int(keys["round"]), keys["kind"], wild, counts, int(keys["opener"]))
+        case "MOVE":
+            bid = parse_wager(keys["bid"]) if "bid" in keys else None
+            shown = parse_numbers(keys["keep"]) if "keep" in keys else None
+            return Moved(int(keys["seat"]), keys["action"], bid, shown, number("rerolled"))
+        case "SHOW":
+            return DieShown(number("seat"), int(keys["die"]), number("found"))
+        case "REVEAL":
+            found = keys["found"] if keys["found"][0].isalpha() else number("found")
+            return Revealed(parse_cups(keys["cups"]), found, number("loser"), parse_numbers(keys["counts"]))
+        case "LEFT":
+            return Placed(int(keys["seat"]), int(keys["place"]), keys["reason"])
+    return None

@@ -1,0 +1,140 @@
+"""What is going on in the lobby. It is asked only when a visitor asks, and watched only for spectators."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import trio
+from msgspec import Struct
+
+from arena.protocol.lines import Line, parse_numbers
+from arena.web.feed import Feed
+from arena.web.watcher import Watcher
+
+MOST_FEEDS = 64
+LINGER_SECONDS = 3
+"""How long a feed is kept for the next spectator."""
+
+_MATCH_ID = re.compile(r"[a-z0-9]{12}")
+_REMEMBERED = 2000
+
+
+class Crowded(Exception):
+    """The site has all the spectators, or follows all the matches, that it can."""
+
+
+class Online(Struct, frozen=True):
+    name: str
+    pool: str | None
+    playing: int
+
+
+class Running(Struct, frozen=True):
+    match: str
+    pool: str
+    players: list[str]
+    round: int
+    counts: tuple[int, ...]
+
+
+class Now(Struct, frozen=True):
+    status: dict[str, int | str]
+    online: list[Online]
+    matches: list[Running]
+
+
+class Live:
+    def __init__(self, stream: trio.abc.Stream) -> None:
+        self._watcher = Watcher(stream)
+        self._feeds: dict[str, Feed] = {}
+        """Oldest first."""
+        self._wanted: set[str] = set()
+        """The pools from which one more match has been asked for."""
+        self._changed = trio.Event()
+        self.mentioned: deque[str] = deque(maxlen=_REMEMBERED)
+        """Matches that the site has linked to, and the index may not have reached yet."""
+
+    async def run(self) -> None:
+        """Until the lobby closes the connection."""
+        async with trio.open_nursery() as tasks:
+            tasks.start_soon(self._sweep)
+            await self._watcher.run(self._hear)
+            tasks.cancel_scope.cancel()
+
+    async def status(self) -> dict[str, int | str]:
+        (row,) = await self._watcher.listing("STATUS")
+        return {key: int(value) if value.isdigit() else value for key, value in row.items()}
+
+    async def now(self) -> Now:
+        online = [
+            Online(row["name"], None if row["pool"] == "-" else row["pool"], int(row["playing"]))
+            for row in await self._watcher.listing("WHO")
+        ]
+        matches = [
+            Running(
+                row["match"],
+                row["pool"],
+                row["players"].split(","),
+                int(row["round"]),
+                parse_numbers(row["counts"]),
+            )
+            for row in await self._watcher.listing("LIVE")
+        ]
+        self.mentioned.extend({running.match for running in matches}.difference(self.mentioned))
+        return Now(await self.status(), online, matches)
+
+    async def feed_of(self, match: str) -> Feed | None:
+        """None unless the match is running, or ended a moment ago while watched."""
+        if match not in self._feeds and _MATCH_ID.fullmatch(match):
+            if len(self._feeds) >= MOST_FEEDS:
+                raise Crowded
+            # `matches=1` keeps a pool whose name looks like an id from being followed for ever.
+            await self._watcher.ask(f"WATCH {match} matches=1")
+        return self._feeds.get(match)
+
+    async def next_feed(self, pool: str, after: str | None) -> Feed:
+        """Wait for a match of the pool, sharing one that others watch if it is newer than `after`."""
+        while True:
+            for feed in reversed(self._feeds.values()):
+                if feed.match == after:
+                    break
+                if feed.pool == pool:
+                    return feed
+            if pool not in self._wanted and len(self._feeds) < MOST_FEEDS:
+                self._wanted.add(pool)
+                self._watcher.tell(f"WATCH {pool} matches=1")
+            await self._changed.wait()
+
+    @contextmanager
+    def attending(self, feed: Feed) -> Iterator[None]:
+        feed.audience += 1
+        try:
+            yield
+        finally:
+            feed.audience -= 1
+            if not feed.over:
+                feed.touched = trio.current_time()
+
+    def _hear(self, line: Line) -> None:
+        if line.verb == "MATCH":
+            feed = self._feeds[line.keys["match"]] = Feed(line.keys)
+            self.mentioned.append(feed.match)
+            self._wanted.discard(feed.pool)
+            self._announce()
+        elif line.keys["match"] in self._feeds:
+            self._feeds[line.keys["match"]].hear(line)
+
+    async def _sweep(self) -> None:
+        while True:
+            await trio.sleep(1)
+            for feed in list(self._feeds.values()):
+                if (feed.over or not feed.audience) and trio.current_time() - feed.touched > LINGER_SECONDS:
+                    del self._feeds[feed.match]
+                    if not feed.over:
+                        self._watcher.tell(f"UNWATCH {feed.match}")
+                    self._announce()
+
+    def _announce(self) -> None:
+        self._changed.set()
+        self._changed = trio.Event()

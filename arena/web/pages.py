@@ -1,0 +1,113 @@
+"""The routes that answer in HTML."""
+
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from arena.records.schema import Record
+from arena.referee.rerun import BadRecord
+from arena.web import params, queries
+from arena.web.archive import NotFound
+from arena.web.replay import replay_of
+from arena.web.site import site_of
+from arena.web.standalone import standalone
+from arena.web.streams import attachment
+from arena.web.templating import link, render
+from arena.web.watcher import NoAnswer
+
+
+async def page(request: Request, template: str, status: int = 200, **values: object) -> Response:
+    site = site_of(request)
+    common = {"is_live": site.live is not None, "path": request.scope["path"], "asked": request.query_params}
+    return HTMLResponse(await site.in_thread(partial(render, template, **common, **values)), status)
+
+
+async def _home(request: Request) -> Response:
+    site, now = site_of(request), None
+    if site.live:
+        with suppress(NoAnswer):
+            now = await site.live.now()
+    boards = await site.in_thread(site.archive.overview)
+    return await page(
+        request, "home.html", boards=boards, now=now, join=site.join and site.join.seen_by(request)
+    )
+
+
+async def _pool(request: Request) -> Response:
+    board = await queries.pool(request)
+    meetings = {(met.name.lower(), met.opponent.lower()): met for met in board.head_to_head}
+    return await page(request, "pool.html", board=board, meetings=meetings)
+
+
+async def _entry(request: Request) -> Response:
+    return await page(request, "entry.html", entry=await queries.entry(request))
+
+
+async def _matches(request: Request) -> Response:
+    site = site_of(request)
+    found, pools = await queries.matches(request), await site.in_thread(site.archive.pool_names)
+    return await page(request, "matches.html", found=found, pools=pools)
+
+
+async def _match(request: Request) -> Response:
+    """One address for a match, while it runs and ever after."""
+    live, match = site_of(request).live, params.subject(request)
+    try:
+        record = await queries.record(request)
+    except NotFound:
+        if live and (feed := await live.feed_of(match)) and not feed.over:
+            return await page(request, "live.html", pool=feed.pool, match=match, pools=[])
+        if not live or match not in live.mentioned:
+            raise
+        record = await queries.awaited_record(request)
+    return await _replay(request, record)
+
+
+async def _replay(request: Request, record: Record) -> Response:
+    try:
+        replay = await site_of(request).in_thread(replay_of, record)
+    except BadRecord as error:
+        return await page(request, "unplayable.html", 422, record=record, cause=str(error))
+    return await page(request, "replay.html", record=record, replay=replay, seat=None)
+
+
+async def _download(request: Request) -> Response:
+    record = await queries.record(request)
+    text = await site_of(request).in_thread(standalone, record)
+    return HTMLResponse(text, headers=attachment(f"{record.match}.html"))
+
+
+async def _busiest_live(request: Request) -> Response:
+    site = site_of(request)
+    now = await site.need_live().now()
+    busy = Counter([running.pool for running in now.matches] or [entry.pool or "" for entry in now.online])
+    pools = await site.in_thread(site.archive.open_pools)
+    if not pools:
+        raise NotFound("There is no pool to watch.")
+    return RedirectResponse(link("/live/*", max(pools, key=lambda pool: busy[pool])))
+
+
+async def _live(request: Request) -> Response:
+    pool, pools = await queries.live_pool(request)
+    return await page(request, "live.html", pool=pool, match=None, pools=pools)
+
+
+async def _logs(request: Request) -> Response:
+    return await page(request, "logs.html", logs=await queries.logs(request))
+
+
+ROUTES = [
+    Route("/", _home),
+    Route("/pools/{name}", _pool),
+    Route("/entries/{name}", _entry),
+    Route("/matches", _matches),
+    Route("/matches/{name}", _match),
+    Route("/matches/{name}/download", _download),
+    Route("/live", _busiest_live),
+    Route("/live/{name}", _live),
+    Route("/logs", _logs),
+]

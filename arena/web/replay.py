@@ -1,0 +1,70 @@
+"""A finished match for the viewer: the public scenes, with the hidden dice and each mover's odds added."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from arena.game.events import Moved, Placed, Revealed, RoundStarted
+from arena.game.odds import chance, chance_exact
+from arena.game.rules import Rules
+from arena.records.schema import Record
+from arena.referee.rerun import LEAVINGS, BadRecord, Frame, rerun
+from arena.replay.story import unplayable
+from arena.web.scenes import Playbill, Scene, Stage, playbill
+
+
+class Replay(Struct, frozen=True):
+    playbill: Playbill
+    favoured: tuple[int, ...] | None
+    scenes: list[Scene]
+
+
+def replay_of(record: Record) -> Replay:
+    """Raises BadRecord unless the whole record follows from its rules and its seed."""
+    stage = Stage(record.players)
+    try:
+        scenes = [scene for frame in rerun(record) for scene in _scenes(stage, frame)]
+    except BadRecord as error:
+        raise unplayable(record, error) from None
+    scenes.append(stage.end(record.places))
+    rules = Rules.from_options(record.rules or {})
+    return Replay(playbill(record.match, record.pool, record.players, rules), record.favoured, scenes)
+
+
+def _scenes(stage: Stage, frame: Frame) -> Iterator[Scene]:
+    step, game = frame.step, frame.game
+    # After a showdown the engine has already dealt the next round.
+    cups = next((event.cups for event in frame.events if isinstance(event, Revealed)), game.cups)
+    looking = next((seat for seat, sight in enumerate(game.sights) if sight.dice), None)
+    if step and step.action == "fault":
+        yield replace(stage.fault(step), cups=cups, ms=step.ms)
+    for event in frame.events:
+        if isinstance(event, Placed) and event.reason == "played":
+            continue  # The reveal has said so.
+        if isinstance(event, Placed) and step and step.action in LEAVINGS:
+            scene = stage.leave(step, event.place)
+        else:
+            scene = stage.show(event)
+        scene.cups = game.cups if isinstance(event, RoundStarted) else cups
+        if isinstance(event, Moved) and step:
+            scene.odds, scene.ms = _odds(event, frame), step.ms
+        if game.kind == "common":
+            if scene.type in ("deal", "accept", "reroll"):
+                scene.looking = looking
+            elif scene.type == "bid" and frame.view and frame.view.dice:
+                scene.looking = scene.seat
+        yield scene
+
+
+def _odds(moved: Moved, frame: Frame) -> float | None:
+    """The chance, as the mover saw it, that its bid is true or its call is right."""
+    view = frame.view
+    assert view is not None
+    if moved.bid is not None:
+        if moved.shown and (shown := frame.game.sights[view.seat].shown):
+            view = replace(view, dice=shown[view.seat])  # The bid stands before the new dice are seen.
+        return chance(view, moved.bid)
+    if view.bid is None or view.kind == "common":
+        return None  # After rerolls, the odds of a fresh roll say little about the cup.
+    return chance_exact(view, view.bid) if moved.action == "exact" else 1 - chance(view, view.bid)

@@ -1,0 +1,78 @@
+"""Running the site until it is told to stop."""
+
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NoReturn
+
+import hypercorn.trio
+import trio
+from hypercorn.config import Config
+
+from arena.ladder.index.build import build_index
+from arena.ladder.index.database import INDEX
+from arena.ladder.index.query import Index
+from arena.records.files import Source
+from arena.records.read import Warn
+from arena.server.tcp import address_text, bind, room_for_connections
+from arena.web.app import make_app
+from arena.web.archive import Archive
+from arena.web.site import MOST_STREAMS, Site
+
+_SEND_BUFFER = 1 << 17
+_UNREAD_MS = 30_000
+
+
+def serve(site: Site, listener: socket.socket, tidy: Callable[[], object] = lambda: None) -> NoReturn:
+    """End the process on SIGINT, on SIGTERM, or when the lobby goes, after a call of `tidy`."""
+    room_for_connections(4 * MOST_STREAMS)
+    # Accepted sockets inherit these, which bound what a visitor that never reads can hold, and for how long.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+    if sys.platform == "linux":
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_MS)
+    config = Config()
+    config.bind = [f"fd://{listener.detach()}"]
+    config.backlog = MOST_STREAMS
+    config.loglevel = "WARNING"
+    config.include_server_header = False
+
+    def leave() -> NoReturn:
+        # Hypercorn shields its sends, so unwinding would wait on any visitor that has stopped reading.
+        tidy()
+        os._exit(0)
+
+    async def follow_lobby() -> None:
+        if site.live:
+            await site.live.run()
+            leave()
+
+    async def run() -> NoReturn:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            async with trio.open_nursery() as tasks:
+                tasks.start_soon(hypercorn.trio.serve, make_app(site), config)  # type: ignore[arg-type]
+                tasks.start_soon(follow_lobby)
+                await anext(signals)
+                leave()
+
+    trio.run(run)
+
+
+def serve_logs(
+    sources: Sequence[Source], host: str, port: int, warn: Warn, ready: Callable[[str], None]
+) -> None:
+    """Serve the logs as they are now, from an index of its own. `ready` is given the address."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the folder goes even in mid-build.
+    with ExitStack() as stack:
+        listener = stack.enter_context(bind(host, port))
+        folder = stack.enter_context(TemporaryDirectory(prefix="arena-web-", ignore_cleanup_errors=True))
+        index = Path(folder, INDEX)
+        if not build_index(index, sources, warn):
+            warn("The logs hold no matches, so the site is empty.")
+        data = next((Path(source) for source in sources if Path(source).is_dir()), None)
+        ready(address_text(listener))
+        serve(Site(Archive(Index(index), data, current=False)), listener, stack.close)

@@ -1,0 +1,42 @@
+// The round's bids as they rise, each with the odds that its bidder saw.
+import { byId, cry, drawBid, element, fill, isBluff, isMove, percent } from "./draw.js";
+import { mayKnow } from "./table.js";
+
+/** `first` is the position in the match of the round's first scene. */
+export function drawLedger(round, first, players, view, goTo) {
+  const now = round.at(-1);
+  const list = byId("ledger");
+  const focused = list.contains(document.activeElement);
+  const rows = round.flatMap((scene, offset) => {
+    if (!isMove(scene)) return [];
+    const odds = scene.odds != null && mayKnow(view, scene.seat, now);
+    const row = element(
+      "button",
+      scene.type,
+      element("bdi", "", players[scene.seat]),
+      element("b", "", cry(scene) ?? drawBid(scene.bid)),
+      odds && gauge(scene),
+    );
+    if (scene.ms != null) row.title = `${scene.text} ${scene.ms} ms`;
+    row.addEventListener("click", () => goTo(first + offset));
+    return element("li", "", row);
+  });
+  fill(list, rows).scrollTop = list.scrollHeight;
+  if (focused) list.lastElementChild?.firstChild.focus();
+  byId("ledger-title").textContent = `Round ${now.round}`;
+  const note = "Each mover’s chance of being right, from the dice it could see. Under 50%, a bid is a bluff.";
+  byId("ledger-note").textContent = rows.length === 0 ? "No bid yet." : list.querySelector(".gauge") ? note : "";
+}
+
+function gauge(scene) {
+  const level = element("i", "");
+  level.style.width = `${scene.odds * 100}%`;
+  const bluff = isBluff(scene);
+  return element(
+    "span",
+    `gauge ${bluff ? "bluff" : ""}`,
+    element("span", "track", level),
+    bluff && element("span", "tag bad", "bluff"),
+    element("span", "odds", percent(scene.odds)),
+  );
+}

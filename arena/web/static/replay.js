@@ -1,0 +1,31 @@
+// A finished match, from the data in the page. The address keeps the move on show and whose view it is.
+import { byId, fill } from "./draw.js";
+import { Viewer } from "./viewer.js";
+
+const replay = JSON.parse(byId("replay").textContent);
+const viewer = new Viewer();
+const seatViews = replay.playbill.players.map((name, seat) => new Option(`As ${name}`, seat));
+fill(byId("view"), new Option("All cups open", "open"), new Option("Cups closed", "closed"), seatViews);
+
+function followAddress() {
+  const asked = new URLSearchParams(location.hash.slice(1));
+  byId("view").value = asked.get("view");
+  byId("view").value ||= byId("replay").dataset.view;
+  const round = replay.scenes.findIndex((scene) => scene.round === Number(asked.get("round")));
+  viewer.goTo(parseInt(asked.get("move")) || round);
+}
+
+let pendingAddress;
+function writeAddress() {
+  // Browsers limit how often the address may change, and scrubbing would go over that.
+  clearTimeout(pendingAddress);
+  if (viewer.playing) return;
+  const view = viewer.view === byId("replay").dataset.view ? "" : `&view=${viewer.view}`;
+  pendingAddress = setTimeout(() => history.replaceState(null, "", `#move=${viewer.position}${view}`), 150);
+}
+
+viewer.load(replay);
+followAddress();
+viewer.addEventListener("change", writeAddress);
+viewer.addEventListener("finish", () => viewer.play(false));
+addEventListener("hashchange", () => location.hash.includes("=") && followAddress());

@@ -1,0 +1,132 @@
+"""The routes whose answers take a while: live matches as server-sent events, and log downloads."""
+
+import os
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+import trio
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from arena.web import params, queries
+from arena.web.archive import NotFound
+from arena.web.feed import Feed, server_sent
+from arena.web.live import Live
+from arena.web.site import site_of
+
+_HEARTBEAT_SECONDS = 15
+_GATHER_SECONDS = 0.1
+"""Between writes to one spectator, so that fast bots cost a write for many moves and not for each."""
+_EVENTS_A_WRITE = 200
+_BLOCK = 1 << 16
+_EVENT_HEADERS = {
+    "content-type": "text/event-stream",
+    "access-control-allow-origin": "*",
+    "x-accel-buffering": "no",
+}
+
+Write = Callable[[bytes], Awaitable[None]]
+
+
+class _Stream(Response):
+    """Unlike a generator, `produce` is cleaned up at the moment that the visitor leaves."""
+
+    def __init__(self, produce: Callable[[Write], Awaitable[None]], headers: Mapping[str, str]) -> None:
+        self._produce = produce
+        self.init_headers(headers)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+
+        async def write(body: bytes) -> None:
+            await send({"type": "http.response.body", "body": body, "more_body": True})
+
+        async def await_leaving() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            tasks.cancel_scope.cancel()
+
+        with site_of(request).streaming(request.client.host if request.client else ""):
+            await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+            async with trio.open_nursery() as tasks:
+                tasks.start_soon(await_leaving)
+                if request.method != "HEAD":
+                    await self._produce(write)
+                tasks.cancel_scope.cancel()
+            await send({"type": "http.response.body"})
+
+
+def attachment(name: str) -> dict[str, str]:
+    plain = re.sub(r"[^A-Za-z0-9_.@-]", "_", name)
+    return {"content-disposition": f'attachment; filename="{plain}"'}
+
+
+async def _relay(live: Live, feed: Feed, write: Write) -> None:
+    sent = 0
+    with live.attending(feed):
+        while sent < len(feed.events) or not feed.over:
+            if sent == len(feed.events):
+                with trio.move_on_after(_HEARTBEAT_SECONDS):
+                    await feed.grown.wait()
+                await trio.sleep(_GATHER_SECONDS)
+            batch = feed.events[sent : sent + _EVENTS_A_WRITE]
+            sent += len(batch)
+            await write(b"".join(batch) or b":\n\n")
+
+
+async def _pool_events(request: Request) -> Response:
+    live, after = site_of(request).need_live(), params.text(request, "after")
+    pool, _ = await queries.live_pool(request)
+
+    async def produce(write: Write) -> None:
+        feed = None
+        while feed is None:
+            await write(b":\n\n")
+            with trio.move_on_after(_HEARTBEAT_SECONDS):
+                feed = await live.next_feed(pool, after)
+        await _relay(live, feed, write)
+
+    return _Stream(produce, _EVENT_HEADERS)
+
+
+async def _match_events(request: Request) -> Response:
+    live, match = site_of(request).need_live(), params.subject(request)
+
+    async def produce(write: Write) -> None:
+        # A browser cannot read the status of a failed stream, so this is an event and not a 404.
+        await (_relay(live, feed, write) if feed else write(server_sent("gone", match)))
+
+    feed = await live.feed_of(match)
+    return _Stream(produce, _EVENT_HEADERS)
+
+
+async def _log(request: Request) -> Response:
+    """The name is looked up among the indexed logs, and never joined to a path."""
+    site, name = site_of(request), params.subject(request)
+    logs = await site.in_thread(site.archive.logs)
+    if name not in logs and f"{name}.gz" in logs:
+        name += ".gz"
+    if name not in logs:
+        raise NotFound(f"There is no log file called {name}.")
+    kind = "application/gzip" if name.endswith(".gz") else "application/x-ndjson"
+    return _Stream(partial(_send_file, logs[name]), {"content-type": kind, **attachment(name)})
+
+
+async def _send_file(path: Path, write: Write) -> None:
+    """As long as it is now: today's file keeps growing."""
+    with await trio.to_thread.run_sync(lambda: path.open("rb")) as file:
+        left = os.fstat(file.fileno()).st_size
+        while block := await trio.to_thread.run_sync(file.read, min(left, _BLOCK)):
+            left -= len(block)
+            await write(block)
+
+
+ROUTES = [
+    Route("/api/live/pools/{name}", _pool_events),
+    Route("/api/live/matches/{name}", _match_events),
+    Route("/logs/{name}", _log),
+]
