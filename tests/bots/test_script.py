@@ -90,4 +90,4 @@ def test_the_documented_examples_play(example):
     ending = "REVEAL match=m loser=1\nEND match=m\nDONE\n"
     done = python("-c", example, stdin=f"{MATCH}\n{TURN.format(4)}\n{ending}")
     assert done.returncode == 0, done.stderr
-    assert re.search(r"\n(LIAR|BID 2 4) id=4\n$", done.stdout)
+    assert re.search(r"\n(LIAR|BID 1 5) id=4\n$", done.stdout)
