@@ -16,10 +16,11 @@ from arena.ratings.sprt import Hypotheses
 from arena.referee.pool import Pool
 from arena.runner.contest import Contest, Format, Logistics
 from arena.runner.entrants import Entrants
+from arena.runner.outputs import output
 from arena.runner.progress import Display
 from arena.runner.render import print_report
-from arena.runner.run import Run, open_output
-from arena.runner.spreadsheet import write_csv
+from arena.runner.run import Run
+from arena.runner.spreadsheet import save_csv
 
 SEATS = click.IntRange(MIN_SEATS, MAX_SEATS)
 COUNT = click.IntRange(1, 10_000_000)
@@ -66,7 +67,9 @@ _OPTIONS = (
     click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
     click.option("--log", type=_FILE, metavar="FILE", help="Append the matches, for replay and rank."),
     click.option("--resume", is_flag=True, help="Go on with this same command after an interruption."),
-    click.option("--transcript", type=_FILE, metavar="FILE", help="Write every line to and from each bot."),
+    click.option(
+        "--transcript", type=_FILE, metavar="FILE", help="Write every line to and from each bot; - is stderr."
+    ),
     click.option("--json", "as_json", is_flag=True, help="Print the report as JSON."),
     click.option("--csv", type=_FILE, metavar="FILE", help="Write the standings as CSV; - prints them."),
 )
@@ -112,17 +115,15 @@ def hold(
     if print_csv and as_json:
         raise UsageError("--json and --csv - would both print: give --csv a file")
     run = Run(contest, logistics, Display())
-    if logistics.csv and not print_csv:
-        open_output(logistics.csv, "a").close()  # Better to fail now than after the last match.
+    if logistics.csv:
+        with output(logistics.csv, sys.stdout, append=True):
+            pass  # Better to fail now than after the last match.
     report = run.play()
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(report)))
-    elif print_csv:
-        write_csv(report, sys.stdout)
-    else:
+    elif not print_csv:
         print_report(report, Console())
-    if logistics.csv and not print_csv:
-        with open_output(logistics.csv, "w") as file:
-            write_csv(report, file)
+    if logistics.csv:
+        save_csv(report, logistics.csv)
     if run.failure:
         raise run.failure

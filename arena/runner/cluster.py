@@ -18,6 +18,7 @@ from arena.runner.stopping import first_error
 
 try:
     import distributed
+    from distributed.comm import get_address_host_port
 except ImportError:
     raise UsageError("--scheduler needs Dask: pip install 'liars-dice-arena[cluster]'") from None
 
@@ -58,6 +59,10 @@ class ClusterCrew:
 async def cluster_crew(
     address: str, slots: int | None, sink: Sink, say: Callable[[str], None]
 ) -> AsyncIterator[ClusterCrew]:
+    try:
+        get_address_host_port(address, strict=False)
+    except (ValueError, KeyError):
+        raise UsageError(f"--scheduler takes an address such as tcp://10.0.0.1:8786, not {address}") from None
     connect = partial(distributed.Client, address, timeout=_CONNECT_S, set_as_default=False)
     client: Any = await _ask(connect, f"cannot reach a Dask scheduler at {address}")
     try:

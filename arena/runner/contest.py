@@ -9,6 +9,7 @@ from typing import Literal
 from arena.errors import UsageError
 from arena.game.dice import derive_seed
 from arena.game.presets import format_rules
+from arena.processes.languages import LANGUAGES
 from arena.ratings.sprt import Hypotheses
 from arena.referee.pool import Pool
 from arena.runner.entrants import Entrants
@@ -112,10 +113,14 @@ class Logistics:
     def __post_init__(self) -> None:
         if len(set(self.outputs)) < len(self.outputs):
             raise UsageError("--log, --transcript and --csv need different files")
+        if sources := [path.name for path in self.outputs if path.suffix.lower() in LANGUAGES]:
+            raise UsageError(f"{sources[0]} looks like a bot: --log, --transcript and --csv each take a FILE")
+        if str(self.log) == "-":
+            raise UsageError("--log needs a file, as the report goes to stdout")
         if not self.startup_s > 0:
             raise UsageError("--startup must be a number above 0")
 
     @property
     def outputs(self) -> list[Path]:
         paths = self.log, self.log and note_path(self.log), self.transcript, self.csv
-        return [path.resolve() for path in paths if path]
+        return [path.resolve() for path in paths if path and str(path) != "-"]

@@ -107,5 +107,7 @@ class Contestant:
     def _report_refusals(self, session: Session) -> None:
         for code, line in session.client.refused if session.client else ():
             if code != "late":
-                text = f"sent a line that is not protocol ({code}; debug text belongs on stderr): {line[:80]}"
+                text = f"sent a line that drew ERROR code={code}: {line[:80]}"
+                if code == "unknown-verb":
+                    text = f"sent stray text, which belongs on stderr: {line[:80]}"
                 self._report(Incident(self.name, "stray", text))

@@ -16,6 +16,7 @@ from arena.records.schema import Record
 from arena.records.times import DAY_MS
 from arena.records.write import LogFile
 from arena.runner.batch import Unfit
+from arena.runner.outputs import cannot_write
 from arena.runner.plan import match_id
 
 _KEPT_S = 14 * DAY_MS / 1000
@@ -91,8 +92,8 @@ class Journal:
             self._write_note()
         except OSError as error:
             if not self._temporary:
-                raise UsageError(self._trouble(error)) from None
-            self._say(f"{self._trouble(error)}; only a run with --log FILE can be resumed here")
+                raise UsageError(cannot_write(self.path, error)) from None
+            self._say(f"{cannot_write(self.path, error)}; only a run with --log FILE can be resumed here")
             self._file = None
 
     def append(self, record: Record) -> None:
@@ -100,7 +101,7 @@ class Journal:
             if self._file:
                 self._file.append(record)
         except OSError as error:
-            raise ArenaError(self._trouble(error)) from None
+            raise ArenaError(cannot_write(self.path, error)) from None
 
     def sync(self) -> None:
         with suppress(OSError):  # The next append meets the same error, and reports it.
@@ -118,7 +119,7 @@ class Journal:
                 self.note.finished = True
                 self._write_note()
         except OSError as error:
-            self._say(self._trouble(error))
+            self._say(cannot_write(self.path, error))
 
     def _write_note(self) -> None:
         if self.path.is_file():  # Not for a pipe or a device.
@@ -128,9 +129,6 @@ class Journal:
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(note_path(self.path))
-
-    def _trouble(self, error: OSError) -> str:
-        return f"cannot write {error.filename or self.path}: {error.strerror}"
 
 
 def _cached_log(note: Note, resume: bool, say: Callable[[str], None]) -> Path:

@@ -16,11 +16,19 @@ from arena.errors import ArenaError
 from arena.runner.batch import Batch, Event, Finished, Sink
 
 _CLEAN_UP_S = 15
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _decode = msgspec.json.Decoder(Event).decode_lines
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """How many this process may keep busy. A container sees all of its host's, whatever its quota."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):  # With no quota, the file says `max`.
+        quota, period = map(int, _CPU_QUOTA.read_bytes().split())
+        return max(min(allowed, quota // period), 1)
+    return allowed
 
 
 class _Worker:

@@ -21,12 +21,14 @@ class Display:
     """A progress bar in a terminal, and anywhere else a plain line now and then."""
 
     def __init__(self) -> None:
-        self._console = Console(stderr=True, soft_wrap=True)
+        self._console = Console(stderr=True)
         self._bar: Progress | None = None
         self._printed = time.monotonic()
 
     def say(self, text: str, output: str = "") -> None:
-        self._console.print(Text("\n".join([printable(text), *quote(output)])))
+        self._console.print(
+            Text("\n".join([printable(text), *quote(output)])), soft_wrap=not self._console.is_terminal
+        )
 
     def begin(self, total: int | None, done: int = 0, status: str = "") -> None:
         """`total` is None when there is no knowing how long it will take."""

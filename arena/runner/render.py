@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
 from rich import box
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -26,9 +27,11 @@ _VERDICT_STYLES = {"better": "bold green", "not better": "bold red", "inconclusi
 
 
 def print_report(report: Report, console: Console) -> None:
+    # A ladder lists provisional entries last; here that would be any bot that wins by a wide margin.
+    standings = [replace(row, pool="Standings", provisional=False) for row in report.standings]
     sections: list[Sequence[RenderableType]] = [
-        [standings_table(report.standings)] if report.standings else [],
-        list(_crosstable(report, console.width)),
+        [standings_table(standings)] if standings else [],
+        list(_crosstable(report, [row.name for row in ladder_order(standings)], console.width)),
         [line for row in report.faults for line in _faults(row)],
         list(_left_out(report)),
         list(_conclusion(report)),
@@ -37,12 +40,10 @@ def print_report(report: Report, console: Console) -> None:
         if number:
             console.print()
         for part in section:
-            # The terminal wraps long lines, so that they can be copied and searched whole.
-            console.print(part, soft_wrap=isinstance(part, Text))
+            console.print(part, soft_wrap=isinstance(part, Text) and not console.is_terminal)
 
 
-def _crosstable(report: Report, width: int) -> Iterator[RenderableType]:
-    names = [row.name for row in ladder_order(report.standings)]
+def _crosstable(report: Report, names: list[str], width: int) -> Iterator[RenderableType]:
     if len(names) < 3:
         return
     yield Text("How often each row was placed above each column, in %", style="bold")
@@ -71,7 +72,7 @@ def _cell(report: Report, name: str, other: str) -> Text:
 
 def _faults(row: Faults) -> Iterator[Text]:
     counts = [plural(getattr(row, kind), *_FAULT_WORDS[kind]) for kind in FAULT_KINDS if getattr(row, kind)]
-    yield Text.assemble((row.name, "bold yellow"), f": {', '.join(counts) or 'no faults, but'}")
+    yield Text.assemble((row.name, "bold yellow"), f": {', '.join(counts) or 'no faults'}")
     for cause in row.causes:
         where = f"{cause.kind} in match {cause.match}: " if cause.match else ""
         yield Text(f"  {where}{printable(cause.text)}")

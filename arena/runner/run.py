@@ -1,5 +1,6 @@
 """A contest from start to end: the roll call, the batches, and the report."""
 
+import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -20,6 +21,7 @@ from arena.runner.batch import Batch, Conditions, Crew, Event, Incident, Played,
 from arena.runner.contest import Contest, Logistics
 from arena.runner.journal import Journal, Note
 from arena.runner.local import cores, local_crew
+from arena.runner.outputs import cannot_write, output
 from arena.runner.plan import Plan
 from arena.runner.progress import Display
 from arena.runner.report import LeftOut, Report
@@ -71,7 +73,7 @@ class Run:
             )
             if path := self._logistics.transcript:
                 self._transcript = stack.enter_context(
-                    open_output(path, "a" if self._logistics.resume else "w")
+                    output(path, sys.stderr, append=self._logistics.resume)
                 )
             try:
                 trio.run(self._conduct, Path(builds))
@@ -193,7 +195,7 @@ class Run:
         except ArenaError as error:
             self._stop(error)
         except OSError as error:
-            self._stop(ArenaError(f"cannot write {self._logistics.transcript}: {error.strerror}"))
+            self._stop(ArenaError(cannot_write(self._logistics.transcript, error)))
 
     def _count(self, record: Record) -> None:
         board = self._board
@@ -249,13 +251,6 @@ class Run:
             comparison=board.comparison(),
             sprt=board.sprt(),
         )
-
-
-def open_output(path: Path, mode: str) -> TextIO:
-    try:
-        return path.open("a" if mode == "a" else "w", encoding="utf-8", newline="")
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
 async def _share_out(crew: Crew, batches: Iterator[Batch]) -> None:

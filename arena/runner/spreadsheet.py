@@ -1,17 +1,32 @@
 """A report as CSV: a row for each bot, with its standing, its faults and its row of the crosstable."""
 
 import csv
+import sys
+from pathlib import Path
 from typing import TextIO
 
+from arena.errors import ArenaError
+from arena.runner.outputs import cannot_write, output
 from arena.runner.report import FAULT_KINDS, Faults, Report
 from arena.text import printable
 
 _STANDING = ("name", "rating", "low", "high", "matches", "wins")
 
 
+def save_csv(report: Report, path: Path) -> None:
+    with output(path, sys.stdout) as file:
+        try:
+            write_csv(report, file)
+            file.flush()
+        except OSError as error:
+            raise ArenaError(cannot_write(path, error)) from None
+
+
 def write_csv(report: Report, file: TextIO) -> None:
     above = {row.name: f"above {row.name}" for row in report.standings}
-    writer = csv.DictWriter(file, ["place", *_STANDING, *FAULT_KINDS, "problem", *above.values()])
+    writer = csv.DictWriter(
+        file, ["place", *_STANDING, *FAULT_KINDS, "problem", *above.values()], lineterminator="\n"
+    )
     writer.writeheader()
     faults = {row.name: row for row in report.faults}
     for place, row in enumerate(report.standings, 1):

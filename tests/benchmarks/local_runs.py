@@ -6,24 +6,35 @@ Takes the number of matches.
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from tests.benchmarks.baseline import ping_pong_rate
 from tests.runner.helpers import SAMPLE, report
 
 
-def main(matches):
+def measure(title, bot, matches, folder):
     before = ping_pong_rate()
-    with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        result = report("match", SAMPLE, "house-odds", "--matches", matches, "--log", f"{folder}/log.jsonl")
-        seconds = time.perf_counter() - start
+    start = time.perf_counter()
+    result = report("match", bot, "house-odds", "--matches", matches, "--log", folder / "log.jsonl")
+    seconds = time.perf_counter() - start
     after = ping_pong_rate()
     assert (result["matches"], result["faults"]) == (matches, [])
     rate = result["moves"] / seconds
-    print(f"{matches:,} matches, {result['moves']:,} moves in {seconds:.1f} s: {rate:,.0f} moves/s")
     print(
-        f"baseline {before:,.0f}/s before and {after:,.0f}/s after: ratio {2 * rate / (before + after):.2f}"
+        f"{title}: {matches:,} matches in {seconds:.1f} s, {rate:,.0f} moves/s; "
+        f"baseline {before:,.0f}/s before and {after:,.0f}/s after; ratio {2 * rate / (before + after):.2f}",
+        flush=True,
     )
+
+
+def main(matches):
+    with tempfile.TemporaryDirectory() as name:
+        folder, source = Path(name), SAMPLE.read_text(encoding="utf-8")
+        measure("the sample bot as it ships", SAMPLE, matches, folder)
+        assert source.count("HELLO {NAME}") == 1
+        busy = folder / "busy.py"
+        busy.write_text(source.replace("HELLO {NAME}", "HELLO {NAME} tables=16"), encoding="utf-8")
+        measure("the same with tables=16 in its HELLO", busy, matches, folder)
 
 
 if __name__ == "__main__":

@@ -52,4 +52,4 @@ def main(trials):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 4000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 2000)

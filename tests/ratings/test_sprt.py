@@ -47,5 +47,5 @@ def test_the_interval_of_many_deals_is_the_normal_one():
 @pytest.mark.parametrize(("elo", "wrong"), [(0, "better"), (100, "not better")])
 def test_simulated_errors_are_within_the_stated_rates(elo, wrong):
     rng, hypotheses = Random(1), Hypotheses(elo1=100)
-    verdicts = [run_test(paired_scores(rng, elo, 0.5), hypotheses)[0] for _ in range(1000)]
+    verdicts = [run_test(paired_scores(rng, elo, 0.5), hypotheses)[0] for _ in range(4000)]
     assert 0.02 < verdicts.count(wrong) / len(verdicts) <= 0.05

@@ -1,9 +1,21 @@
 import json
 import shutil
+from importlib import import_module
 
+import pytest
+import trio
+
+from arena.errors import UsageError
 from tests.runner.helpers import SAMPLE, SHORT, logged, play_of, records, report, under_way
 from tests.support.cluster import dask_cluster
 from tests.support.tools import need_module
+
+
+@pytest.mark.parametrize("address", ["bogus://127.0.0.1:1", "127.0.0.1", "127.0.0.1:port"])
+def test_a_malformed_address_is_bad_usage(address):
+    need_module("distributed")
+    with pytest.raises(UsageError, match="takes an address such as"):
+        trio.run(import_module("arena.runner.cluster").cluster_crew(address, None, print, print).__aenter__)
 
 
 def test_losing_one_of_two_workers_changes_no_result(tmp_path):

@@ -113,6 +113,18 @@ def test_a_bot_that_crashes_now_and_then_forfeits_only_those_matches():
         assert (record["places"][seat], record["rounds"][-1]["dice"][seat]) == (2, [6])
 
 
+def test_a_bot_that_hangs_now_and_then_is_restarted():
+    clock = "--move-ms", 150, "--bank-ms", 0
+    result = report(
+        "match", rogue("dozer"), "house-odds", "-n", 12, "--seed", 1, "--log", "log", *clock, *SHORT
+    )
+    assert "stopped answering in time" in causes(faults(result)["dozer"])
+    hung = [
+        any(step["action"] == "fault" for step in record["rounds"][-1]["moves"]) for record in records("log")
+    ]
+    assert not all(hung[hung.index(True) :: 2])
+
+
 def test_sprt_finds_the_better_bot_and_says_so():
     done = arena("match", "house-odds", "house-random", "--sprt", "--seed", 1, *SHORT)
     assert done.returncode == 0
@@ -149,6 +161,8 @@ def test_the_cap_on_matches_makes_the_test_inconclusive():
         ("match house-odds house-odds --json --csv -", "both print"),
         ("match house-odds house-odds --csv gone/table.csv", "cannot write gone/table.csv"),
         ("match house-odds house-odds --log log --transcript ./log", "different files"),
+        ("tournament --csv first.py house-odds house-random", "first.py looks like a bot"),
+        ("match house-odds house-odds --log -", "--log needs a file"),
         ("match house-odds house-odds --resume", "no run was interrupted"),
         ("tournament house-odds house-random --seats 3", "takes 3 bots, not 2"),
         ("tournament .", "holds no bot"),

@@ -1,13 +1,22 @@
 import csv
 import io
 import random
+import re
+
+from rich.console import Console
 
 from arena.ratings.sprt import Hypotheses
+from arena.ratings.standing import Standing
 from arena.records.schema import Record
 from arena.runner.plan import Plan
+from arena.runner.render import print_report
 from arena.runner.report import LeftOut, Report
 from arena.runner.scoreboard import Scoreboard
 from arena.runner.spreadsheet import write_csv
+
+
+def report_of(**fields):
+    return Report(**dict.fromkeys(Report.__struct_fields__, ()) | {"matches": 0, "seconds": 0} | fields)
 
 
 def board_after(order, tables, wins):
@@ -42,21 +51,18 @@ def test_against_a_field_the_better_score_wins():
     assert board_after(range(2000), tables, {"new": 0.7, "old": 0.9}).sprt().verdict == "not better"
 
 
+def test_a_runaway_winner_is_listed_first_though_its_interval_is_wide():
+    standings = [
+        Standing("local", "ace", 2000, 1700, 2300, 99, 99, True),
+        Standing("local", "dud", 1, 0, 2, 99, 0),
+    ]
+    print_report(report_of(standings=standings), Console(file=(file := io.StringIO())))
+    assert re.search(r"1 +ace .*\n2 +dud", file.getvalue())
+
+
 def test_no_cell_of_the_csv_is_a_formula():
     names = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "a;=1", 'a",=1', "a\n=1"]
-    report = Report(
-        complete=True,
-        matches=0,
-        moves=0,
-        seconds=0,
-        duplicate=True,
-        standings=[],
-        crosstable={},
-        faults=[],
-        comparison=None,
-        sprt=None,
-        left_out=[LeftOut(name, name, "") for name in names],
-    )
+    report = report_of(left_out=[LeftOut(name, name, "") for name in names])
     write_csv(report, file := io.StringIO())
     for delimiter in ",;\t":
         rows = list(csv.reader(io.StringIO(file.getvalue()), delimiter=delimiter))
