@@ -47,10 +47,9 @@ def wins(row, matches):
     (standing,) = (standing for standing in report["standings"] if standing["name"] == READER)
     share = standing["wins"] / standing["matches"]
     margin = 1.96 * math.sqrt(share * (1 - share) / matches)
-    print(
-        f"{row:14} won {share:6.1%} +- {margin:.1%} (target {target:.0%}), faults: {report['faults'] or 'none'}"
-    )
-    return share >= target and not report["faults"]
+    faults = report["faults"]
+    print(f"{row:14} won {share:6.1%} +- {margin:.1%} (target {target:.0%}), faults: {faults or 'none'}")
+    return share >= target and not faults
 
 
 class Timed(Player):
