@@ -18,7 +18,7 @@ from arena.runner.stopping import first_error
 
 try:
     import distributed
-    from distributed.comm import get_address_host_port
+    from distributed.comm.addressing import get_address_host_port
 except ImportError:
     raise UsageError("--scheduler needs Dask: pip install 'liars-dice-arena[cluster]'") from None
 
