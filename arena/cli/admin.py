@@ -37,8 +37,10 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
     def run(data: Path | None, **arguments: Any) -> None:
         data = data or click.get_current_context().obj or Path("arena-data")
         try:
-            if function.__name__ == "invite":  # A host may hand out accounts before the first start.
-                data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A host may hand out accounts before the first start.
+            if function.__name__ == "invite" and not data.exists():
+                data.mkdir(mode=0o700, parents=True)
+                _warn(f"made a new data folder, {data}; if you have one already, name it with --data")
             check_owner(data)
             with Accounts(data) as accounts:
                 function(Admin(data, accounts, _warn), **arguments)

@@ -1,6 +1,9 @@
 """`arena serve`."""
 
 import logging
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -43,14 +46,18 @@ def _announce(config: Config, data: Path, listeners: Listeners, auth: Auth) -> N
         click.echo(f"tls on {address_text(listeners.tls)}")
     host, port, *_ = listeners.bots.getsockname()
     host = "localhost" if host in ("0.0.0.0", "::") else host
-    pool = next((name for name, pool in config.pools.items() if pool.coach), next(iter(config.pools)))
+    coached = next((name for name, pool in config.pools.items() if pool.coach), None)
     hello = "HELLO yourname" + ("" if auth == "open" else " secret=S")
-    invite = f"  Make an account:  arena admin invite NAME --data {data}\n" if auth == "invite" else ""
+    folder = subprocess.list2cmdline([data]) if sys.platform == "win32" else shlex.quote(str(data))
+    invite = f"  Make an account:  arena admin invite NAME --data {folder}\n" if auth == "invite" else ""
+    by_hand = f"Play by hand:     nc {host} {port}    then type: {hello}    and: PLAY {coached}"
+    if not coached:  # The other pools' clocks are for programs.
+        by_hand = f"Look around:      nc {host} {port}    then type: HELP"
     click.echo(
         f"\n{invite}"
-        f"  Play by hand:     nc {host} {port}    then type: {hello}    and: PLAY {pool}\n"
+        f"  {by_hand}\n"
         f"  Write a bot:      arena new --lang python\n"
         f"  Enter it:         arena connect {f'[{host}]' if ':' in host else host}:{port} -- bot.py\n"
-        f"  See the ratings:  arena rank {data}\n",
+        f"  See the ratings:  arena rank {folder}\n",
         err=True,
     )

@@ -116,11 +116,10 @@ class Accounts:
             yield
 
     def copy_to(self, folder: Path) -> None:
-        """A consistent copy, even while the server writes."""
-        with self._errors():
-            (folder / FILE).touch(0o600)
-            with closing(sqlite3.connect(folder / FILE)) as copy:
-                self._db.backup(copy)
+        """A consistent copy, even while the server writes. Raises OSError or sqlite3.Error."""
+        (folder / FILE).touch(0o600)
+        with closing(sqlite3.connect(folder / FILE)) as copy:
+            self._db.backup(copy)
 
     def _run(self, sql: str, *values: object) -> list[Any]:
         with self._errors():

@@ -39,7 +39,10 @@ class Admin:
     def invite(self, names: Iterable[str]) -> dict[str, str]:
         """Make accounts, all or none, and return their secrets. Those that have one already keep it."""
         wanted: dict[str, str] = {}
+        hosted = read_manifest(self.data).hosted
         for name in map(_account_name, names):
+            if name.lower() in hosted:
+                raise UsageError(f"{name} is a hosted bot in the config, so nobody was invited")
             if name.lower() in wanted:
                 raise UsageError(f"{name} comes twice (letter case does not count), so nobody was invited")
             wanted[name.lower()] = name
@@ -52,13 +55,15 @@ class Admin:
                     self.warn(f"{name} has a secret already; `arena admin reset {name}` makes a new one")
                 else:
                     self.accounts.set_secret(name, hashes[name])
+        # Whoever had the name without a secret would keep its new owner out.
+        self._tell_server(*(Order("dismiss", name, "kicked") for name in secrets))
         return secrets
 
     def reset(self, name: str) -> str:
         """A new secret. Whoever is signed in with the old one is disconnected."""
         secret = new_secret()
         self.accounts.set_secret(self._known_account(name), hash_secret(secret))
-        send_order(self.data, Order("dismiss", name, "kicked"))
+        self._tell_server(Order("dismiss", name, "kicked"))
         return secret
 
     def kick(self, name: str) -> list[str]:
@@ -73,13 +78,12 @@ class Admin:
         return list(answer["dismissed"])
 
     def ban(self, name: str, banned: bool) -> None:
-        if _account_name(name).lower() not in self.accounts.accounts():
-            if not banned:
-                self._known_account(name)
-            self.warn(f"{name} has no account here; the name is banned all the same")
-        self.accounts.set_banned(name, banned)
+        known = self.accounts.accounts()
+        self.accounts.set_banned(_account_name(name) if banned else self._known_account(name), banned)
+        if name.lower() not in known:
+            self.warn(f"{name} has no account here, but the name is banned{_hint(name, known)}")
         if banned:
-            send_order(self.data, Order("dismiss", name, "banned"))
+            self._tell_server(Order("dismiss", name, "banned"))
 
     def retire(self, name: str, retired: bool) -> None:
         """Take an entry off the ladder. Its matches still count towards others' ratings."""
@@ -87,9 +91,8 @@ class Admin:
             raise UsageError(f"there is no entry {name}{_hint(name, self.accounts.entries())}")
         self.accounts.set_retired(name, retired)
         write_manifest(self.data, replace(read_manifest(self.data), retired=self.accounts.retired()))
-        send_order(self.data, Order("refresh"))
-        if retired:
-            send_order(self.data, Order("dismiss", name, "retired", only_entry=True))
+        dismissals = [Order("dismiss", name, "retired", only_entry=True)] if retired else []
+        self._tell_server(Order("refresh"), *dismissals)
 
     def void(self, name: str, reason: str) -> None:
         key = _account_name(name).lower()
@@ -105,6 +108,14 @@ class Admin:
         if _account_name(name).lower() not in voided_accounts(self.data, self.warn):
             raise UsageError(f"the results of {name} are not void")
         append_void(self.data, "unvoid", name, reason)
+
+    def _tell_server(self, *orders: Order) -> None:
+        """After a change that is made already: to fail now would lose a new secret before it is shown."""
+        try:
+            for order in orders:
+                send_order(self.data, order)
+        except ArenaError:
+            self.warn("the change is saved, but the server does not answer, so nobody was disconnected")
 
     def _known_account(self, name: str) -> str:
         known = self.accounts.accounts()

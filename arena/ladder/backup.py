@@ -1,6 +1,7 @@
 """A backup is a data folder: to restore it, serve it."""
 
 import shutil
+import sqlite3
 from pathlib import Path
 
 from arena.errors import ArenaError, UsageError
@@ -25,7 +26,7 @@ def back_up(data: Path, accounts: Accounts, target: Path) -> int:
         files = log_files(data)
         for file in files:
             _copy_log(file, target / MATCHES)
-    except OSError as error:
+    except (OSError, sqlite3.Error) as error:
         raise ArenaError(f"the backup in {target} is incomplete: {error}") from None
     return len(files)
 

@@ -4,7 +4,7 @@ import logging
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ async def run_keeper(data: Path, publish: Callable[[list[Standing]], None]) -> N
                     *_, latest, pending = pending.split(b"\n")
                     publish(msgspec.json.decode(latest, type=list[Standing]))
 
-    await supervise(run)
+    await _keep_running("the keeper", run)
 
 
 async def run_site(server: Server, data: Path, listener: socket.socket, options: Sequence[str]) -> None:
@@ -52,7 +52,17 @@ async def run_site(server: Server, data: Path, listener: socket.socket, options:
         if server.lobby.closing:
             await trio.sleep_forever()
 
-    await supervise(run)
+    await _keep_running("the site", run)
+
+
+async def _keep_running(name: str, run: Callable[[], Awaitable[None]]) -> None:
+    async def attempt() -> None:
+        try:
+            await run()
+        except OSError as error:  # The system is short of memory, processes or files; play can go on.
+            log.error("cannot start %s, and will try again: %s", name, error.strerror)
+
+    await supervise(attempt)
 
 
 @asynccontextmanager

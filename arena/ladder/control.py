@@ -5,6 +5,7 @@ read. Unlike a Unix socket, that works on every system and at any length of path
 """
 
 import hmac
+import logging
 import os
 import secrets
 import socket
@@ -18,6 +19,8 @@ import trio
 
 from arena.errors import ArenaError
 from arena.ladder.folder import is_served
+
+log = logging.getLogger(__name__)
 
 FILE = "control.json"
 _PATIENCE_S = 5
@@ -54,18 +57,26 @@ def open_control(data: Path, listener: socket.socket) -> str:
 
 async def serve_orders(listener: socket.socket, token: str, obey: Callable[[Order], dict[str, Any]]) -> None:
     async def answer(stream: trio.SocketStream) -> None:
-        with (
-            trio.move_on_after(_PATIENCE_S),
-            suppress(trio.BrokenResourceError, ValueError, msgspec.DecodeError),
-        ):
-            text = b""
-            while len(text) < _LONGEST_ORDER and (chunk := await stream.receive_some(_LONGEST_ORDER)):
-                text += chunk
-            sealed = msgspec.json.decode(text, type=_Sealed)
-            if hmac.compare_digest(sealed.token.encode(), token.encode()):
-                await stream.send_all(msgspec.json.encode(obey(sealed.order)))
+        try:
+            with trio.move_on_after(_PATIENCE_S), suppress(trio.BrokenResourceError):
+                if order := await _receive_order(stream, token):
+                    await stream.send_all(msgspec.json.encode(obey(order)))
+        except Exception:  # No order is worth the server.
+            log.exception("an error in an order from arena admin")
 
     await trio.serve_listeners(answer, [trio.SocketListener(trio.socket.from_stdlib_socket(listener))])
+
+
+async def _receive_order(stream: trio.SocketStream, token: str) -> Order | None:
+    """None unless it is well formed and bears the token. Any user of the machine can reach the port."""
+    text = b""
+    while len(text) < _LONGEST_ORDER and (chunk := await stream.receive_some(_LONGEST_ORDER)):
+        text += chunk
+    try:
+        sealed = msgspec.json.decode(text, type=_Sealed)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return None
+    return sealed.order if hmac.compare_digest(sealed.token.encode(), token.encode()) else None
 
 
 def send_order(data: Path, order: Order) -> dict[str, Any] | None:

@@ -1,6 +1,7 @@
 """Decides each `HELLO`."""
 
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 NEW_NAMES_PER_ADDRESS = 1000
 """In a day. It bounds what one stranger can add to the database; loopback is exempt."""
 _DAY_S = 86_400
+_COMPLAIN_EVERY_S = 600
 _T = TypeVar("_T")
 
 
@@ -39,6 +41,7 @@ class Doorman:
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
         self._new_names: Counter[str] = Counter()
         self._day = 0.0
+        self._quiet_until = -math.inf
 
     async def sign_in(self, hello: Hello, address: str) -> Identity:
         """Raises Refusal. Nothing is awaited after the last check, so the verdict still holds."""
@@ -46,7 +49,9 @@ class Doorman:
             while (identity := await self._decide(hello, address)) is None:
                 pass
         except ArenaError as error:
-            log.error("%s", error)
+            if trio.current_time() >= self._quiet_until:  # Every bot that retries would repeat it.
+                self._quiet_until = trio.current_time() + _COMPLAIN_EVERY_S
+                log.error("new names cannot sign in: %s", error)
             raise Refusal("server-full", "the server cannot write to its disk; try again later") from None
         return identity
 
@@ -70,6 +75,7 @@ class Doorman:
             await self._prove(key, secret, account.secret, address)
             if self._accounts.account(key) != account:
                 return None
+            self.check_standing(name)
             return Identity(self._enter(name, address), proven=True)
         if self._auth == "invite":
             raise Refusal("not-invited", f"there is no account {key}; ask the host for an invitation")
@@ -83,6 +89,7 @@ class Doorman:
         hashed = await self._hash(address, lambda: hash_secret(secret))
         if self._accounts.account(key) != account:
             return None
+        self.check_standing(name)
         self._check_unused(key)
         with self._accounts.transaction():
             self._accounts.set_secret(key, hashed)

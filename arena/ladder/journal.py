@@ -14,8 +14,8 @@ _SYNC_EVERY_S = 0.5
 
 
 class Journal:
-    def __init__(self, folder: LogFolder, logged: Callable[[str, int], None]) -> None:
-        """`logged` is told each record's pool and size."""
+    def __init__(self, folder: LogFolder, logged: Callable[[Record, int], None]) -> None:
+        """`logged` is told of each record, and its size."""
         self._folder = folder
         self._logged = logged
         self._failing = False
@@ -32,7 +32,7 @@ class Journal:
         if self._failing:
             log.warning("the log can be written again, and play resumes")
             self._failing = False
-        self._logged(record.pool or "", size)
+        self._logged(record, size)
         return True
 
     async def keep_synced(self) -> None:

@@ -42,7 +42,7 @@ class Ladder:
         """Raises OSError if the folder cannot be written."""
         self._data = data
         pools = [pool.pool(name) for name, pool in config.pools.items()]
-        finals = {
+        self.finals = finals = {
             pool.name: Final(pool, terms, time.time, _final_so_far(log_folder, pool.name, terms))
             for pool, terms in zip(pools, config.pools.values(), strict=True)
             if terms.roster
@@ -56,6 +56,7 @@ class Ladder:
             window=config.window,
             idle_days=config.idle_days,
             retired=accounts.retired(),
+            hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
                 p.name: PoolManifest(
                     p.seats, p.rated, p.rules.options(), p.move_ms, p.bank_ms, p.name in finals
@@ -99,8 +100,8 @@ def _spent_today(log_folder: LogFolder) -> int:
     return sum(size if file.suffix == ".gz" else gzipped_size(size) for file, size in sizes.items())
 
 
-def _final_so_far(log_folder: LogFolder, pool: str, terms: PoolConfig) -> Iterator[list[str]]:
-    """The players of each match that a final has logged, so that it can go on after a restart."""
+def _final_so_far(log_folder: LogFolder, pool: str, terms: PoolConfig) -> Iterator[tuple[list[str], int]]:
+    """The players and fixture of each match that a final has logged, so that it can go on after a restart."""
     assert terms.start is not None
     start = terms.start.timestamp()
     if not start <= time.time() < start + OPEN_FOR_S:
@@ -108,4 +109,4 @@ def _final_so_far(log_folder: LogFolder, pool: str, terms: PoolConfig) -> Iterat
     days = {datetime.fromtimestamp(moment, UTC).date() for moment in (start, time.time())}
     for result in read_results([file for day in days for file in log_folder.files_of(day)], log.warning):
         if result.pool == pool and result.fixture is not None and to_ms(result.started) >= int(start * 1000):
-            yield result.players
+            yield result.players, result.fixture

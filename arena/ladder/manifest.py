@@ -29,6 +29,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     window: int = DEFAULT_WINDOW
     idle_days: float | None = None
     retired: tuple[str, ...] = ()
+    hosted: tuple[str, ...] = ()
+    """The accounts of the config's own bots."""
     pools: dict[str, PoolManifest] = {}
 
     def __post_init__(self) -> None:

@@ -1,15 +1,15 @@
 """The bots that the server runs itself: the house bots, and those that the config hosts."""
 
 import logging
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
-import trio
-
 from arena.errors import ArenaError, UsageError
 from arena.ladder.config import BotConfig, Config
 from arena.ladder.doorman import Doorman
+from arena.ladder.matchmaking.final import Final
 from arena.lobby.client import Identity
 from arena.processes.building import prepare
 from arena.processes.program import Program, unique_names
@@ -17,6 +17,7 @@ from arena.processes.resolving import house_bot, resolve
 from arena.processes.running import start
 from arena.processes.sandbox import Sandbox
 from arena.processes.supervising import supervise
+from arena.protocol.errors import Refusal
 from arena.protocol.house import HOUSE_BOTS
 from arena.protocol.names import is_house
 from arena.protocol.requests import Hello, Play
@@ -34,11 +35,18 @@ class Resident:
     program: Program
     pool: str | None = None
 
-    async def keep_playing(self, server: Server, doorman: Doorman) -> None:
-        await supervise(lambda: self._run(server, doorman))
+    async def keep_playing(self, server: Server, doorman: Doorman, finals: Mapping[str, Final]) -> None:
+        final = None if is_house(self.program.name) else finals.get(server.lobby.pool_named(self.pool).name)
 
-    async def _run(self, server: Server, doorman: Doorman) -> None:
+        def finished() -> bool:
+            return server.lobby.closing or bool(final and final.is_over_for(self.program.name))
+
+        await supervise(lambda: self._run(server, doorman, finished))
+
+    async def _run(self, server: Server, doorman: Doorman, finished: Callable[[], bool]) -> None:
         name = self.program.name
+        if finished() or _is_shut_out(doorman, name):
+            return
 
         async def sign_in(hello: Hello, address: str) -> Identity:
             doorman.check_standing(name)
@@ -51,11 +59,19 @@ class Resident:
         except ArenaError as error:
             log.error("%s", error)
             return
-        if server.lobby.closing or any(code == "final-over" for code, _ in client.refused):
-            await trio.sleep_forever()  # Its final is over, or the server is stopping.
+        if finished() or _is_shut_out(doorman, name):
+            return
         cause = f"was told BYE {client.bye}" if client.bye else bot.status
         stderr = "".join(f"\n  | {line}" for line in bot.stderr.splitlines()[-_STDERR_LINES:])
         log.warning("%s %s; it will be restarted%s", name, cause, stderr)
+
+
+def _is_shut_out(doorman: Doorman, name: str) -> bool:
+    try:
+        doorman.check_standing(name)
+    except (Refusal, ArenaError):
+        return True
+    return False
 
 
 def house_residents(config: Config) -> list[Resident]:

@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 import ssl
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -57,6 +58,8 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
         hosted = _build_hosted(config, options, config_folder)
         house = house_residents(config) if options.house else []
         accounts = stack.enter_context(Accounts(data))
+        for bot_config in config.bots:  # So that `arena admin` knows them.
+            accounts.add_entry(bot_config.name)
         try:
             log_folder = stack.enter_context(LogFolder(data))
             ladder = Ladder(config, data, accounts, log_folder, [bot.program.name for bot in house])
@@ -71,7 +74,7 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
             door = Door(server, doorman.sign_in)
             if door.capacity < config.limits.connections:
                 log.warning("the limit on open files leaves room for only %d connections", door.capacity)
-            with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            with trio.open_signal_receiver(*_stop_signals()) as signals:
                 async with trio.open_nursery() as tasks:
                     tasks.start_soon(server.keep_time)
                     tasks.start_soon(ladder.journal.keep_synced)
@@ -85,7 +88,7 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
                         lambda order: ladder.obey(order, server),
                     )
                     for bot in (*house, *hosted):
-                        tasks.start_soon(bot.keep_playing, server, doorman)
+                        tasks.start_soon(bot.keep_playing, server, doorman, ladder.finals)
                     tasks.start_soon(children.run_keeper, data, ladder.set_standings)
                     if listeners.web:
                         site_options = _site_options(listeners, auth)
@@ -99,6 +102,13 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
         gc.freeze()
         gc.set_threshold(20_000)
         trio.run(run)
+
+
+def _stop_signals() -> list[int]:
+    numbers: list[int] = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        numbers.append(signal.SIGHUP)
+    return numbers
 
 
 async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int]) -> None:

@@ -40,7 +40,9 @@ class Throttle:
                 await trio.sleep(min(2**excess, LONGEST_DELAY_S))
             yield
         finally:
-            self._trying -= Counter([key])
+            self._trying[key] -= 1
+            if not self._trying[key]:
+                del self._trying[key]
 
     def wrong(self, account: str, address: str) -> None:
         count, _ = self._wrong.pop((account, address), (0, 0))

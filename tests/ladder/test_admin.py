@@ -7,7 +7,10 @@ from click.testing import CliRunner
 
 from arena.cli.admin import command
 from arena.errors import ArenaError, UsageError
+from arena.ladder.accounts import Accounts
 from arena.ladder.class_list import read_class_list
+from arena.ladder.folder import held
+from arena.ladder.hashing import secret_matches
 from arena.ladder.manifest import Manifest, PoolManifest
 from arena.ratings.standing import Standing
 from tests.ladder.test_service import QUICK, duel, finish
@@ -45,6 +48,25 @@ def test_invitations_work_before_the_first_start_and_while_it_runs(tmp_path):
         assert server.wires[1].until("BYE").keys["code"] == "kicked"
         assert verdict(server, f"ann secret={given['ann']}") == "bad-secret"
         assert verdict(server, f"ann secret={new}") == "welcome"
+
+
+def test_an_invitation_evicts_whoever_had_the_name_without_a_secret(tmp_path):
+    with serving(tmp_path) as server:
+        assert verdict(server, "ann") == "welcome"
+        secret = secrets(admin(server.data, "invite", "ann"))["ann"]
+        assert verdict(server, f"ann secret={secret}") == "welcome"
+
+
+def test_a_new_secret_is_shown_even_if_the_server_does_not_answer(tmp_path):
+    admin(tmp_path, "invite", "ann")
+    with held(tmp_path), Accounts(tmp_path) as accounts:
+        secret = secrets(admin(tmp_path, "reset", "ann"))["ann"]
+        assert secret_matches(secret, accounts.account("ann").secret)
+
+
+def test_inviting_into_a_mistyped_folder_says_that_it_is_new(tmp_path):
+    result = CliRunner().invoke(command, ["invite", "ann", "--data", str(tmp_path / "dtaa")])
+    assert "made a new data folder" in result.stderr
 
 
 def test_kick_ban_retire_void_and_backup_on_a_running_server(tmp_path):

@@ -44,6 +44,30 @@ async def test_the_first_secret_claims_the_account_and_all_its_entries(accounts)
     assert await knock("alice@v2", "s3") == Identity("alice@v2", proven=True)
 
 
+async def test_an_entry_retired_while_its_secret_is_checked_stays_out(accounts):
+    knock = door(accounts)
+    await knock("alice", "s3")
+
+    async def retire():
+        accounts.set_retired("alice", True)
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(retire)
+        assert await knock("alice", "s3") == "retired"
+
+
+async def test_a_full_disk_turns_away_only_new_names_and_is_reported_once(accounts, monkeypatch, caplog):
+    def fail(name):
+        raise ArenaError("the disk is full")
+
+    knock = door(accounts)
+    await knock("alice")
+    monkeypatch.setattr(accounts, "add_entry", fail)
+    assert await knock("bob") == await knock("cy", "s3") == "server-full"
+    assert await knock("alice") == Identity("alice")
+    assert (len(caplog.records), accounts.account("cy").secret) == (1, None)
+
+
 async def test_names_that_differ_in_case_are_never_merged_without_a_secret(accounts):
     knock = door(accounts)
     assert await knock("Bot") == Identity("Bot")

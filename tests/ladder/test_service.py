@@ -7,10 +7,10 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-import pytest
 import trustme
 
 from tests.support.serving import eventually, serving
@@ -154,6 +154,20 @@ def test_a_match_that_outlasts_the_shutdown_is_nobodys_loss(tmp_path):
     assert server.records() == []
 
 
+def test_closing_its_terminal_stops_it_in_good_order(tmp_path):
+    if sys.platform == "win32":
+        missing("there is no SIGHUP on Windows")
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may be running under nohup.
+    try:
+        with serving(tmp_path) as server:
+            wire = server.connect()
+            wire.until("ARENA")
+            server.process.send_signal(signal.SIGHUP)
+            assert wire.until("BYE").keys["code"] == "shutdown"
+    finally:
+        signal.signal(signal.SIGHUP, before)
+
+
 def test_an_end_that_was_seen_survives_sigkill_and_the_loss_of_the_index(tmp_path):
     seen = []
     for _ in range(2):
@@ -205,6 +219,8 @@ def test_a_hosted_bot_plays_under_its_configured_name_and_is_restarted(tmp_path)
         alice = server.connect("HELLO alice\nPLAY matches=1")
         assert alice.play_until("END").keys["reason"] == "played"
     assert set(server.records()[0].players) == {"alice", "teacher"}
+    assert "retired teacher" in arena("admin", "retire", "teacher", "--data", server.data).stdout
+    assert "is a hosted bot" in arena("admin", "invite", "teacher", "--data", server.data).stderr
     assert re.search(r"teacher exited with status 3.*\n.*oops", server.stderr)
 
 
@@ -234,16 +250,15 @@ def test_a_final_goes_on_after_a_restart_and_has_its_own_standings(tmp_path):
     assert server.records()[0].players == server.records()[1].players[::-1]
 
 
-@pytest.mark.parametrize("order", [b'{"token": "guess", "order": {"verb": "status"}}', b"\xff" * 9000])
-def test_the_control_port_answers_nobody_without_the_token(tmp_path, order):
+def test_the_control_port_answers_nobody_without_the_token(tmp_path):
+    orders = [b'{"token": "guess", "order": {"verb": "status"}}', b"\xff" * 9000, b'{"x":' + b"[" * 4000]
     with serving(tmp_path) as server:
         control = server.data / "control.json"
         assert control.stat().st_mode & 0o077 == server.data.stat().st_mode & 0o077 == 0
-        with socket.create_connection(("127.0.0.1", json.loads(control.read_text())["port"])) as stranger:
-            try:
+        address = "127.0.0.1", json.loads(control.read_text())["port"]
+        for order in orders:
+            with socket.create_connection(address) as stranger, suppress(OSError):  # A reset is no answer.
                 stranger.sendall(order)
                 stranger.shutdown(socket.SHUT_WR)
                 assert stranger.recv(100) == b""
-            except OSError:
-                pass  # A reset is no answer either.
         assert "running" in arena("admin", "status", "--data", server.data).stdout

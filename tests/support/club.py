@@ -16,17 +16,24 @@ MIDNIGHT = 1_767_225_600
 
 
 class Club(Hall):
-    """Matches have one die a seat unless the config says otherwise, so that thousands take no time."""
+    """Matches have one die a seat unless the config says otherwise, so that thousands take no time.
 
-    def __init__(self, pool="", top="", house=HOUSE, played=(), house_tables=256):
+    `pool` is the keys of the pool `duel`, and may go on to further pools.
+    """
+
+    def __init__(self, pool="", top="", house=HOUSE, played=(), house_tables=256, spent=0):
         rules = "" if "rules" in pool else 'rules = "classic,start_dice=1"'
         config = parse_config(f"{top}\n[pools.duel]\nmove_ms = 60000\n{rules}\n{pool}".encode())
-        terms = config.pools["duel"]
+        pools = {name: terms.pool(name) for name, terms in config.pools.items()}
         self.now = 0.0
-        finals = {"duel": Final(terms.pool("duel"), terms, self.wall_time, played)} if terms.roster else {}
-        budget = Budget(config.log_mb_per_day * 1e6, self.wall_time)
-        self.matchmaker = Matchmaker(config, house, finals, budget, random.Random(1))
-        super().__init__(terms.pool("duel"), schedule=self.matchmaker)
+        self.finals = {
+            name: Final(pools[name], terms, self.wall_time, played)
+            for name, terms in config.pools.items()
+            if terms.roster
+        }
+        budget = Budget(config.log_mb_per_day * 1e6, self.wall_time, spent)
+        self.matchmaker = Matchmaker(config, house, self.finals, budget, random.Random(1))
+        super().__init__(*pools.values(), schedule=self.matchmaker)
         self.bots = {}
         for name in house:
             self.enter(name, tables=house_tables, trusted=True)
@@ -35,8 +42,9 @@ class Club(Hall):
         return MIDNIGHT + self.now
 
     def _save(self, record):
-        self.matchmaker.match_logged(record.pool, len(encode(record)))
-        return super()._save(record)
+        if saved := super()._save(record):
+            self.matchmaker.match_logged(record, len(encode(record)))
+        return saved
 
     def enter(self, name, play="", *, think=0.0, tables=1, **options):
         peer = self.join(f"{name} tables={tables}", play, **options)

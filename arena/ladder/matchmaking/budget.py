@@ -18,7 +18,7 @@ class Budget:
         self._per_day = bytes_per_day
         self._wall_time = wall_time
         self._day = wall_time() // _DAY_S
-        self._running = 0
+        self._running: set[str] = set()
         self._typical = 600.0
         self._spent = 0.0
         # The log may also hold matches that are outside the budget, which must not halt the others.
@@ -26,14 +26,17 @@ class Budget:
 
     def has_room(self) -> bool:
         released = self._released()
-        return self._spent + self._running * self._typical < released
+        return self._spent + len(self._running) * self._typical < released
 
-    def match_started(self) -> None:
-        self._running += 1
+    def reserve(self, match: str) -> None:
+        """Set aside a typical match's size, so that a burst of starts cannot overspend."""
+        self._running.add(match)
 
-    def match_logged(self, raw: int) -> None:
+    def release(self, match: str) -> None:
+        self._running.discard(match)
+
+    def spend(self, raw: int) -> None:
         size = gzipped_size(raw)
-        self._running -= 1
         self._spent += size
         self._typical += (size - self._typical) / 50
 

@@ -8,14 +8,16 @@ from weakref import WeakKeyDictionary
 from arena.errors import suggest
 from arena.ladder.config import Config
 from arena.ladder.matchmaking.budget import Budget
+from arena.ladder.matchmaking.draw import Draw
 from arena.ladder.matchmaking.final import Final
-from arena.ladder.matchmaking.players import LONGEST_GAP, Account, Form, Seeker
-from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Queue
+from arena.ladder.matchmaking.players import LONGEST_GAP, Account, Habits, Seeker
+from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Queue, Seating
 from arena.lobby.client import Client, Request
 from arena.lobby.schedule import Pairing, Schedule
 from arena.protocol.errors import Refusal
 from arena.protocol.names import ANCHOR, is_house
 from arena.ratings.standing import Standing
+from arena.records.schema import Record
 from arena.referee.match import Match
 from arena.server.fresh import new_billing
 
@@ -52,19 +54,23 @@ class Matchmaker(Schedule):
             if name not in finals
         }
         self._budget = budget
+        self._over_budget = False
         self._rng = rng
         self._most_tables = config.limits.tables_per_account
         self._accounts: dict[str, Account] = {}
-        self._habits: WeakKeyDictionary[Client, tuple[int, int]] = WeakKeyDictionary()
+        self._habits: WeakKeyDictionary[Client, Habits] = WeakKeyDictionary()
         self._next_sweep = 0.0
 
     def set_standings(self, standings: Mapping[str, Sequence[Standing]]) -> None:
         for name, queue in self._queues.items():
             queue.set_standings(standings.get(name, ()))
 
-    def match_logged(self, pool: str, size: int) -> None:
-        if pool in self._queues and self._queues[pool].config.pace:
-            self._budget.match_logged(size)
+    def match_logged(self, record: Record, size: int) -> None:
+        pool = record.pool or ""
+        if pool in self._finals:
+            self._finals[pool].match_logged(record.match or "")
+        elif self._queues[pool].config.pace:
+            self._budget.spend(size)
 
     def join(self, client: Client, request: Request, now: float) -> None:
         pool = request.pool
@@ -75,10 +81,9 @@ class Matchmaker(Schedule):
         else:
             self._check_opponents(client, request)
             account = self._accounts.setdefault(client.account, Account(now))
-            form = account.forms.setdefault((client.name.lower(), pool.name, pool.rated), Form())
-            seeker = Seeker(client, request, account, form)
-            seeker.started, seeker.paced = self._habits.get(client, (0, 0))
-            self._queues[pool.name].add(seeker)
+            form = account.form(client.name, pool, now)
+            habits = self._habits.setdefault(client, Habits())
+            self._queues[pool.name].add(Seeker(client, request, account, form, habits))
 
     def leave(self, client: Client, request: Request) -> None:
         if is_house(client.name):
@@ -86,9 +91,7 @@ class Matchmaker(Schedule):
         elif request.pool.name in self._finals:
             self._finals[request.pool.name].leave(client, request)
         else:
-            queue = self._queues[request.pool.name]
-            self._habits[client] = queue.seekers[client].started, queue.seekers[client].paced
-            queue.remove(client)
+            self._queues[request.pool.name].remove(client)
 
     def seat_freed(self, client: Client, match: Match, seat: int, now: float) -> None:
         pool = match.billing.pool
@@ -97,10 +100,14 @@ class Matchmaker(Schedule):
         elif not is_house(client.name):
             account = self._accounts[client.account]
             account.tables -= 1
-            account.touched = now
-            account.forms[client.name.lower(), pool.name, pool.rated].finish(match.forfeited(seat), now)
-            if seeker := self._queues[pool.name].seekers.get(client):
-                seeker.last_length = now - seeker.last_start
+            self._budget.release(match.billing.match)  # Not when it is logged: a void match never is.
+            form = account.form(client.name, pool, now)
+            if match.forfeited(seat):
+                form.forfeit(now)
+            elif match.game.reason == "played":
+                form.forfeits = 0
+            if (habits := self._habits.get(client)) and habits.started:
+                habits.last_length = now - habits.last_start
 
     def spent(self) -> list[Client]:
         return [client for final in self._finals.values() for client in final.spent()]
@@ -110,36 +117,51 @@ class Matchmaker(Schedule):
             yield from final.pairings(now)
         if now >= self._next_sweep:
             self._sweep(now)
-        ready = {queue.name: self._ready(queue, now) for queue in self._queues.values() if queue.seekers}
-        leads = deque(sorted((seeker for group in ready.values() for seeker in group), key=self._priority))
+        ready = [
+            seeker
+            for queue in self._due_to_draw(now)
+            for seeker in queue.seekers.values()
+            if self._is_ready(seeker, now)
+        ]
+        draw = Draw(ready)
+        leads = deque(sorted(ready, key=self._priority))
         while leads:
             lead = leads.popleft()
-            queue = self._queues[lead.request.pool.name]
-            if lead.ready_since is None:
-                continue
-            waited = now - lead.ready_since
-            hitch = "budget" if queue.config.pace and not self._budget.has_room() else "opponent"
-            table = hitch != "budget" and queue.table_for(
-                lead, ready[queue.name], waited, bool(self._house_names)
-            )
-            if not table:
-                if waited > HOUSE_WAIT_S:
-                    _explain(lead, hitch)
-                continue
-            yield self._seat(queue, *table, now)
-            self._recheck(table[0], ready, now)
-            if lead.ready_since is not None:
+            if party_and_house := self._table_for(lead, draw, now):
+                party, house = party_and_house
+                yield self._seat(party, house, now)
+                for seeker in draw.of_accounts(party):
+                    if not self._is_ready(seeker, now):
+                        draw.remove(seeker)
                 leads.append(lead)
 
-    def _ready(self, queue: Queue, now: float) -> list[Seeker]:
+    def _due_to_draw(self, now: float) -> list[Queue]:
         """Where there is a choice, draws come at random moments, each among all who have gathered."""
-        if now < queue.next_draw:
-            return []
-        if queue.crowded:
-            queue.next_draw = (
-                now + self._rng.uniform(0, _GATHER_S) + len(queue.seekers) * _GATHER_S_PER_SEEKER
-            )
-        return [seeker for seeker in queue.seekers.values() if self._is_ready(seeker, now)]
+        # When the budget has room again every pool draws, or the quietest would always get there first.
+        relieved = self._over_budget and self._budget.has_room()
+        if relieved:
+            self._over_budget = False
+        due = [q for q in self._queues.values() if q.seekers and (relieved or now >= q.next_draw)]
+        for queue in due:
+            if queue.crowded:
+                gather = self._rng.uniform(0, _GATHER_S) + len(queue.seekers) * _GATHER_S_PER_SEEKER
+                queue.next_draw = now + gather
+        return due
+
+    def _table_for(self, lead: Seeker, draw: Draw, now: float) -> Seating | None:
+        if lead.ready_since is None:
+            return None
+        queue, waited = self._queues[lead.request.pool.name], now - lead.ready_since
+        if queue.config.pace and not self._budget.has_room():
+            self._over_budget = True
+            hitch = "budget"
+        elif seating := queue.table_for(lead, draw.open_in(queue.name), waited, bool(self._house_names)):
+            return seating
+        else:
+            hitch = "opponent"
+        if waited > HOUSE_WAIT_S:
+            _explain(lead, hitch)
+        return None
 
     def _is_ready(self, seeker: Seeker, now: float) -> bool:
         client, account = seeker.client, seeker.account
@@ -159,42 +181,37 @@ class Matchmaker(Schedule):
         seeker.ready_since = None
         return False
 
-    def _recheck(self, party: Sequence[Seeker], ready: dict[str, list[Seeker]], now: float) -> None:
-        """After a start, drop those who can no longer play: the party, and its accounts' other entries."""
-        accounts = [seeker.account for seeker in party]
-        for group in ready.values():
-            for seeker in [seeker for seeker in group if seeker.account in accounts]:
-                if not self._is_ready(seeker, now):
-                    group.remove(seeker)
-
     def _priority(self, seeker: Seeker) -> tuple[float, float]:
         """An account goes to the back whenever it starts, so more entries or tables win it no more turns."""
         since = max(seeker.ready_since or 0, seeker.account.last_start)
         return since - (0 if seeker.settled else _HEAD_START_S), self._rng.random()
 
-    def _seat(self, queue: Queue, party: list[Seeker], house: list[Client], now: float) -> Pairing:
+    def _seat(self, party: list[Seeker], house: list[Client], now: float) -> Pairing:
+        pool = party[0].request.pool
+        queue = self._queues[pool.name]
         accounts = frozenset(seeker.client.account for seeker in party)
         anchored = any(bot.name == ANCHOR for bot in house)
         for seeker in party:
-            account, form = seeker.account, seeker.form
+            account, form, habits = seeker.account, seeker.form, seeker.habits
             account.tables += 1
-            account.last_start = seeker.last_start = now
+            account.last_start = habits.last_start = now
             if rest := queue.rest(seeker):
                 account.rest_until[queue.name] = now + rest
-                seeker.paced += 1
+                habits.paced += 1
             if not seeker.request.vs:
                 account.met.setdefault(queue.name, deque(maxlen=LONGEST_GAP)).appendleft(accounts)
             form.played += 1
             form.since_anchor = 0 if anchored else form.since_anchor + 1
-            seeker.started += 1
-            seeker.house_run = seeker.house_run + 1 if len(party) == 1 else 0
+            habits.started += 1
+            habits.house_run = habits.house_run + 1 if len(party) == 1 else 0
             seeker.ready_since = None
             queue.appraise(seeker)
-        if queue.config.pace:
-            self._budget.match_started()
         clients = [*(seeker.client for seeker in party), *house]
         self._rng.shuffle(clients)
-        return Pairing(new_billing(party[0].request.pool, (client.name for client in clients)), clients)
+        billing = new_billing(pool, (client.name for client in clients))
+        if queue.config.pace:
+            self._budget.reserve(billing.match)
+        return Pairing(billing, clients)
 
     def _check_opponents(self, client: Client, request: Request) -> None:
         names = [name.lower() for name in request.vs]
@@ -210,16 +227,16 @@ class Matchmaker(Schedule):
                 raise Refusal("bad-opponent", f"there is no house bot {name}; {hint}")
 
     def _sweep(self, now: float) -> None:
-        """Forget the accounts that have long gone, so that memory stays flat."""
+        """Forget the accounts and entries that have long gone, so that memory stays flat."""
         self._next_sweep = now + _FORGET_AFTER_S / 10
         for queue in self._queues.values():
             for seeker in queue.seekers.values():
-                seeker.account.touched = now
-        self._accounts = {
-            key: account
-            for key, account in self._accounts.items()
-            if account.tables or now - account.touched < _FORGET_AFTER_S
-        }
+                seeker.account.touched = seeker.form.touched = now
+        long_ago = now - _FORGET_AFTER_S
+        for name, account in list(self._accounts.items()):
+            if not account.tables and max([account.touched, *account.rest_until.values()]) < long_ago:
+                del self._accounts[name]
+            account.forms = {key: form for key, form in account.forms.items() if form.touched >= long_ago}
 
 
 def _explain(seeker: Seeker, hitch: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from arena.lobby.client import Client, Request
 from arena.ratings.standing import ANCHOR_RATING
+from arena.referee.pool import Pool
 
 LONGEST_GAP = 8
 """The most matches that two accounts can be made to play elsewhere before they meet again."""
@@ -28,6 +29,11 @@ class Account:
     forms: dict[tuple[str, str, bool], "Form"] = field(default_factory=dict)
     """By entry, pool and whether the play is rated."""
 
+    def form(self, entry: str, pool: Pool, now: float) -> "Form":
+        form = self.forms.setdefault((entry.lower(), pool.name, pool.rated), Form())
+        self.touched = form.touched = now
+        return form
+
     def met_within(self, pool: str, other: str, matches: int) -> bool:
         return any(other in table for table, _ in zip(self.met.get(pool, ()), range(matches), strict=False))
 
@@ -36,6 +42,7 @@ class Account:
 class Form:
     """One entry's recent play in one pool."""
 
+    touched: float = 0.0
     played: int = 0
     since_anchor: int = 0
     forfeits: int = 0
@@ -43,10 +50,7 @@ class Form:
     last_forfeit: float = -1.0
     backoff_until: float = 0.0
 
-    def finish(self, forfeited: bool, now: float) -> None:
-        if not forfeited:
-            self.forfeits = 0
-            return
+    def forfeit(self, now: float) -> None:
         if now == self.last_forfeit or now < self.backoff_until:
             return  # The matches that one crash loses together count as one.
         self.forfeits += 1
@@ -57,6 +61,19 @@ class Form:
 
 
 @dataclass(eq=False)
+class Habits:
+    """One connection's play so far. It outlasts a `PLAY`, as some bots ask for one match at a time."""
+
+    started: int = 0
+    paced: int = 0
+    """The matches that it started after it had settled."""
+    house_run: int = 0
+    """Its latest matches in a row with only house bots."""
+    last_start: float = 0.0
+    last_length: float = 0.0
+
+
+@dataclass(eq=False)
 class Seeker:
     """A connection in a queue."""
 
@@ -64,15 +81,8 @@ class Seeker:
     request: Request
     account: Account
     form: Form
+    habits: Habits
     rating: float = ANCHOR_RATING
     settled: bool = False
     ready_since: float | None = None
     """None while it is playing or resting."""
-    started: int = 0
-    """Matches on this connection."""
-    paced: int = 0
-    """Those of them that it started after it had settled."""
-    house_run: int = 0
-    """Its latest matches in a row with only house bots."""
-    last_start: float = 0.0
-    last_length: float = 0.0

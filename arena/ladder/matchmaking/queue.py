@@ -22,13 +22,18 @@ _FLAT_OUT_RATED = 1000
 _FLAT_OUT_UNRATED = 200
 _MATCHES_PER_SLOWDOWN = 500
 _SLOWEST = 30
+_UNRATED_SHARE = 0.75
+
+Seating = tuple[list[Seeker], list[Client]]
+"""The entries and the house bots for one table."""
 
 
 class Queue:
     def __init__(self, name: str, config: PoolConfig, house: Mapping[str, Client], rng: Random) -> None:
         self.name = name
         self.config = config
-        self.seekers: dict[Client, Seeker] = {}
+        self.seekers: dict[str, Seeker] = {}
+        """By lower-case entry."""
         self.next_draw = 0.0
         self._accounts: Counter[str] = Counter()
         """Of those who will play anybody."""
@@ -38,17 +43,17 @@ class Queue:
 
     @property
     def crowded(self) -> bool:
-        """Whether there is any choice of opponents."""
-        return len(self._accounts) > self.config.seats
+        """Whether there is any choice of opponents, or too many to look through after every match."""
+        return len(self._accounts) > self.config.seats or len(self.seekers) > _CANDIDATES
 
     def add(self, seeker: Seeker) -> None:
-        self.seekers[seeker.client] = seeker
+        self.seekers[seeker.client.name.lower()] = seeker
         if not seeker.request.vs:
             self._accounts[seeker.client.account] += 1
         self.appraise(seeker)
 
     def remove(self, client: Client) -> None:
-        if not self.seekers.pop(client).request.vs:
+        if not self.seekers.pop(client.name.lower()).request.vs:
             self._accounts[client.account] -= 1
             if not self._accounts[client.account]:
                 del self._accounts[client.account]
@@ -70,15 +75,18 @@ class Queue:
         """The least time between its starts. It grows while a bot stays connected, and so unchanged."""
         if not seeker.settled or not self.config.pace:
             return 0
-        return 60 / self.config.pace * min(1 + seeker.paced / _MATCHES_PER_SLOWDOWN, _SLOWEST)
+        return 60 / self.config.pace * min(1 + seeker.habits.paced / _MATCHES_PER_SLOWDOWN, _SLOWEST)
 
     def table_for(
         self, lead: Seeker, ready: Sequence[Seeker], waited: float, with_house: bool
-    ) -> tuple[list[Seeker], list[Client]] | None:
-        """The entries and house bots to seat with `lead` now, or None if it should wait."""
+    ) -> Seating | None:
+        """Whom to seat with `lead` now, or None if it should wait.
+
+        `ready` holds those who will play anybody.
+        """
         seats = self.config.seats
         if lead.request.vs:
-            return self._challenge(lead, ready)
+            return self._challenge(lead)
         if self.config.house_only and with_house:
             return self._filled([lead], [])
         house = [self._house[ANCHOR]] if self._anchor_due(lead) else []
@@ -102,14 +110,14 @@ class Queue:
 
     def _patience(self, party: Sequence[Seeker]) -> float:
         """How long to wait for more company before taking house bots."""
-        lead = party[0]
-        if not lead.started:
+        lead, habits = party[0], party[0].habits
+        if not habits.started:
             return HOUSE_WAIT_S
         if len(party) >= len(self._accounts):
             return 0
         # A quick bot need not wait long: it is free again before a slower one has finished waiting.
-        usual = max(2 * lead.last_length, 2 * self.rest(lead), _SHORTEST_WAIT_S)
-        return min(usual, _LONGEST_WAIT_S if lead.house_run >= _HOUSE_RUN else HOUSE_WAIT_S)
+        usual = max(2 * habits.last_length, 2 * self.rest(lead), _SHORTEST_WAIT_S)
+        return min(usual, _LONGEST_WAIT_S if habits.house_run >= _HOUSE_RUN else HOUSE_WAIT_S)
 
     def _party(self, lead: Seeker, ready: Sequence[Seeker], size: int, gap: int) -> list[Seeker]:
         party = [lead]
@@ -121,7 +129,7 @@ class Queue:
         return party
 
     def _may_meet(self, one: Seeker, other: Seeker, gap: int) -> bool:
-        if other is one or other.request.vs:
+        if other is one:
             return False
         if one.account is other.account:
             return not self.config.rated
@@ -139,7 +147,7 @@ class Queue:
         chances = [1 / (1 + 10 ** ((rating - lead.rating) / 400)) for rating in ratings]
         return self._rng.choices(range(len(ratings)), [1 + 4 * p * (1 - p) for p in chances])[0]
 
-    def _filled(self, party: list[Seeker], house: list[Client]) -> tuple[list[Seeker], list[Client]] | None:
+    def _filled(self, party: list[Seeker], house: list[Client]) -> Seating | None:
         free = [bot for bot in self._house.values() if bot not in house and _can_serve(bot, party[0])]
         empty = self.config.seats - len(party) - len(house)
         if not 0 <= empty <= len(free):
@@ -150,12 +158,17 @@ class Queue:
             house.append(free.pop(self._pick(party[0], ratings)))
         return party, house
 
-    def _challenge(self, lead: Seeker, ready: Sequence[Seeker]) -> tuple[list[Seeker], list[Client]] | None:
+    def _challenge(self, lead: Seeker) -> Seating | None:
         wanted = _named_entries(lead)
-        party = [lead, *(s for s in ready if s is not lead and s.request.vs and _named_entries(s) == wanted)]
+        party = [lead]
+        for name in sorted(wanted - {lead.client.name.lower()}):
+            other = self.seekers.get(name)
+            if not other or other.ready_since is None or _named_entries(other) != wanted:
+                return None
+            party.append(other)
         names = {name.lower() for seeker in party for name in seeker.request.vs if is_house(name)}
         house = [bot for name in sorted(names) if (bot := self._house.get(name)) and _can_serve(bot, lead)]
-        return self._filled(party, house) if (len(party), len(house)) == (len(wanted), len(names)) else None
+        return self._filled(party, house) if len(house) == len(names) else None
 
 
 def _named_entries(seeker: Seeker) -> set[str]:
@@ -163,5 +176,6 @@ def _named_entries(seeker: Seeker) -> set[str]:
 
 
 def _can_serve(bot: Client, seeker: Seeker) -> bool:
-    """Half of a house bot's tables are kept for accounts that have no match at all."""
-    return len(bot.seats) < (bot.tables // 2 if seeker.account.tables else bot.tables)
+    """A house bot keeps some tables for rated play, and some for accounts that have no match at all."""
+    tables = bot.tables if seeker.request.pool.rated else bot.tables * _UNRATED_SHARE
+    return len(bot.seats) < (tables // 2 if seeker.account.tables else tables)

@@ -14,16 +14,15 @@ def test_a_day_of_greedy_play_spends_the_budget_and_no_more():
     by_day = [0, 0]
     for now in range(0, 2 * 86_400, 60):
         while budget.has_room():
-            budget.match_started()
-            budget.match_logged(4000)
+            budget.spend(4000)
             by_day[now // 86_400] += gzipped_size(4000)
     assert by_day == pytest.approx([1_000_000] * 2, rel=0.002)
 
 
 def test_running_matches_count_before_they_are_logged():
     budget = Budget(10_000, lambda: 0)
-    for _ in range(10):
-        budget.match_started()
+    for match in "abcdefghij":
+        budget.reserve(match)
     assert not budget.has_room()
 
 

@@ -1,9 +1,11 @@
 from collections import Counter
 
+from arena.referee.match import Match
 from arena.referee.rerun import verify
 from tests.support.club import Club
 
 FINAL = 'roster = ["Ann", "bob", "cy", "di"]\nstart = 2026-01-01T00:00:10Z\nmatches = 6\ngrace_s = 20\n'
+PAIR = 'roster = ["ann", "bob"]\nstart = 2026-01-01T00:00:10Z\nmatches = 3\ngrace_s = 20\n'
 
 
 def pairs(records):
@@ -64,9 +66,60 @@ def test_a_latecomer_within_the_grace_forfeits_nothing():
 
 
 def test_after_a_restart_only_what_is_missing_is_played():
-    club = Club(FINAL, played=[["bob", "ann"]] * 6 + [["cy", "di"]] * 2)
+    club = Club(
+        FINAL, played=[(["bob", "ann"], 6 * n) for n in range(6)] + [(["cy", "di"], n) for n in (5, 17)]
+    )
     for name in ("Ann", "bob", "cy", "di"):
         club.enter(name)
     club.run(20)
     played = pairs(club.records)
     assert (played[frozenset(("Ann", "bob"))], played[frozenset(("cy", "di"))], played.total()) == (0, 4, 28)
+    assert sorted(record.fixture for record in club.matches_of("cy", "di")) == [11, 23, 29, 35]
+
+
+def test_an_entrant_who_asks_for_one_match_at_a_time_is_not_absent_while_it_plays():
+    club = Club(PAIR)
+    ann = club.enter("ann", "matches=1", think=30)
+    club.enter("bob", tables=2)
+    club.run(35, step=0.25)
+    ann.send("PLAY")
+    club.run(100, step=0.25)
+    assert [record.reason for record in club.records] == ["played"] * 3
+
+
+def test_an_entrant_who_stays_at_a_table_of_another_pool_cannot_hold_up_the_final():
+    club = Club(PAIR + "[pools.slow]\nmove_ms = 86400000")
+    staller = club.enter("ann", "slow matches=1", think=9999)
+    club.run(2)
+    staller.send("PLAY duel")
+    bob = club.enter("bob")
+    club.run(25, step=0.25)
+    assert (club.records, club.waits(bob)) == ([], {"start", "opponent"})
+    club.run(6, step=0.25)
+    assert [record.players[record.places.index(1)] for record in club.records] == ["bob"] * 3
+    assert bob.heard("DONE")
+
+
+def test_an_entrant_who_reconnects_in_mid_match_loses_nothing():
+    club = Club(PAIR)
+    ann = club.enter("ann secret=s", think=9999)
+    club.enter("bob")
+    club.run(11)
+    ann.hang_up()
+    club.run(30, step=0.25)
+    back = club.enter("ann secret=s")
+    club.run(2)
+    assert [record.reason for record in club.records] == ["played"] * 3
+    assert len(back.heard("DONE")) == 1
+
+
+def test_a_match_that_ends_with_no_record_is_played_again(monkeypatch, caplog):
+    club = Club(PAIR)
+    club.enter("ann")
+    club.enter("bob")
+    with monkeypatch.context() as patch:
+        patch.setattr(Match, "record", None)
+        club.run(10.5)
+    assert "is void" in caplog.text
+    club.run(2)
+    assert sorted(record.fixture for record in club.records) == [0, 1, 2]

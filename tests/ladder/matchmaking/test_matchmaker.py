@@ -2,6 +2,8 @@ from collections import Counter
 
 import pytest
 
+from arena.ladder.matchmaking import queue
+from arena.referee.match import Match
 from tests.support.club import Club
 from tests.support.lobby import verbs
 
@@ -244,3 +246,93 @@ def test_accounts_that_have_gone_are_forgotten():
     club.run(2)
     club.run(5000, step=50)
     assert set(club.matchmaker._accounts) == {"patient"}
+
+
+def test_entries_that_have_gone_are_forgotten_though_their_account_stays():
+    club = Club()
+    club.enter("alice@old", "matches=1")
+    club.enter("alice", "vs=nobody")
+    club.run(2)
+    club.run(5000, step=50)
+    assert [entry for entry, *_ in club.matchmaker._accounts["alice"].forms] == ["alice"]
+
+
+def test_staying_away_does_not_shorten_a_long_rest():
+    club = Club("pace = 0.001")
+    club.settle("alice")
+    alice = club.enter("alice", "matches=1")
+    club.run(2)
+    alice.hang_up()
+    club.run(5000, step=50)
+    club.enter("alice")
+    club.run(2)
+    assert len(club.records) == 1
+
+
+def test_resigning_between_forfeits_does_not_dodge_the_back_off():
+    club = Club("house_only = true")
+    for farewell in [None, "QUIT"] * 3:
+        crasher = club.join("crasher")
+        club.run(0.1)
+        if farewell:
+            crasher.send(farewell)
+        crasher.hang_up()
+    assert club.waits(crasher) == {"backoff"}
+
+
+def test_slow_bots_that_ask_for_one_match_at_a_time_still_meet():
+    club = Club()
+    bots = [club.enter("alice", "matches=1", think=8)]
+    club.run(4)
+    bots.append(club.enter("bob", "matches=1", think=8))
+    for _ in range(1200):
+        club.run(0.25, step=0.25)
+        for bot in bots:
+            if not bot.client.request:
+                bot.send("PLAY matches=1")
+    assert len(club.matches_of("alice", "bob")) > 0.6 * len(club.matches_of("alice"))
+
+
+def test_void_matches_do_not_use_up_the_budget(monkeypatch, caplog):
+    club = Club("house_only = true", "log_mb_per_day = 0.01")
+    club.enter("alice")
+    with monkeypatch.context() as patch:
+        patch.setattr(Match, "record", None)
+        club.run(2)
+    assert "is void" in caplog.text
+    club.run(1)
+    assert club.records
+
+
+def test_a_quiet_pool_gets_no_more_of_a_low_budget_than_a_crowded_one():
+    quiet = '[pools.quiet]\nrules = "classic,start_dice=1"\nhouse_only = true'
+    club = Club(f"house_only = true\n{quiet}", "log_mb_per_day = 50", spent=1e9)
+    for number in range(5):
+        club.enter(f"bot{number}", "duel")
+    club.enter("loner", "quiet")
+    club.run(20, step=0.004)
+    assert len(club.records) > 24
+    assert len(club.matches_of("loner")) <= len(club.records) / 6 + 2
+
+
+def test_a_crowd_of_unanswered_challenges_is_cheap_and_hides_nobody(monkeypatch):
+    club = Club()
+    for number in range(100):
+        club.join(f"idler{number}", "vs=nobody")
+    looks, named_entries = [], queue._named_entries
+    monkeypatch.setattr(queue, "_named_entries", lambda seeker: looks.append(1) or named_entries(seeker))
+    club.run(0.05)
+    assert len(looks) == 100
+    club.enter("alice")
+    club.enter("bob")
+    club.run(3)
+    assert len(club.matches_of("alice", "bob")) > 0.8 * len(club.matches_of("alice"))
+
+
+def test_unrated_play_cannot_take_every_table_of_the_anchor():
+    club = Club(house=["house-odds"], house_tables=8)
+    for number in range(10):
+        club.join(f"sitter{number}", "vs=house-odds")
+    alice = club.enter("alice")
+    club.run(1.2)
+    assert alice.heard("MATCH")

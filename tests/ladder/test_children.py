@@ -1,0 +1,46 @@
+"""When the server starts its own processes again, and when it does not."""
+
+import errno
+from dataclasses import replace
+
+import pytest
+import trio
+
+from arena.errors import ArenaError
+from arena.ladder import children, residents
+from arena.ladder.accounts import Accounts
+from arena.ladder.doorman import Doorman
+from arena.processes.resolving import house_bot
+from arena.server.server import Server
+from tests.support.club import Club
+
+FINAL = 'roster = ["ann", "bob"]\nstart = 2026-01-01T00:00:00Z\nmatches = 1'
+
+
+async def test_a_keeper_that_cannot_start_is_tried_again(tmp_path, monkeypatch, caplog, autojump_clock):
+    async def fail(*args, **options):
+        raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+    monkeypatch.setattr(trio.lowlevel, "open_process", fail)
+    with trio.move_on_after(2):
+        await children.run_keeper(tmp_path, print)
+    assert caplog.text.count("cannot start the keeper") == 3
+
+
+@pytest.mark.parametrize(
+    ("played", "banned", "started"),
+    [([], False, True), ([], True, False), ([(["ann", "bob"], 0)], False, False)],
+)
+async def test_a_hosted_bot_is_left_stopped_while_it_is_banned_or_once_its_final_is_over(
+    tmp_path, monkeypatch, caplog, autojump_clock, played, banned, started
+):
+    def start(program):
+        raise ArenaError("it was started")
+
+    monkeypatch.setattr(residents, "start", start)
+    club = Club(FINAL, played=played)
+    bot = residents.Resident(replace(house_bot("house-odds"), name="ann"))
+    with Accounts(tmp_path) as accounts, trio.move_on_after(100):
+        accounts.set_banned("ann", banned)
+        await bot.keep_playing(Server(club.lobby), Doorman(accounts, "open", club.lobby), club.finals)
+    assert ("it was started" in caplog.text) == started
