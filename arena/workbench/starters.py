@@ -50,7 +50,9 @@ def write_starter(language: str | None, target: Path | None) -> Path:
         with path.open("x", encoding="utf-8", newline="\n") as file:
             file.write(text)
     except FileExistsError:
-        raise ArenaError(f"{path} exists already; give another name: arena new --lang {language} NAME") from None
+        raise ArenaError(
+            f"{path} exists already; give another name: arena new --lang {language} NAME"
+        ) from None
     except OSError as error:
         raise ArenaError(f"cannot write {path}: {error.strerror}") from None
     return path

@@ -1,0 +1,39 @@
+"""`arena connect`: a bot on a server."""
+
+import os
+from pathlib import Path
+
+import click
+import trio
+
+from arena.bots.request import SECRET_VARIABLE, Request
+from arena.processes import resolve
+from arena.workbench.bridge import connect
+from arena.workbench.remote import parse_address
+
+
+@click.command("connect")
+@click.argument("address", metavar="HOST:PORT")
+@click.argument("bot", nargs=-1, required=True, metavar="-- BOT")
+@click.option("--name", metavar="NAME", help="The entry, such as alice@v2. By default, the bot's file name.")
+@click.option("--pool", metavar="POOL", help="By default, the server's first.")
+@click.option("--matches", type=click.IntRange(1), metavar="N", help="By default, play until Ctrl-C.")
+@click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")
+@click.option("--ca", type=Path, metavar="FILE", help="Use TLS, and trust only this PEM certificate.")
+def command(
+    address: str,
+    bot: tuple[str, ...],
+    name: str | None,
+    pool: str | None,
+    matches: int | None,
+    tls: bool,
+    ca: Path | None,
+) -> None:
+    """Enter a bot on a server's ladder.
+
+    BOT is a source file, a folder or a command. The account's secret is read from ARENA_SECRET, and
+    the bot never sees it. A lost connection is made again. Ctrl-C stops after the running matches.
+    """
+    program = resolve(bot[0] if len(bot) == 1 else bot)
+    request = Request(name or program.name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))
+    trio.run(connect, program, parse_address(address, tls=tls, ca=ca), request)

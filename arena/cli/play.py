@@ -1,0 +1,67 @@
+"""`arena play`: a person at the table."""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+import trio
+
+from arena.bots.request import SECRET_VARIABLE, Request
+from arena.errors import UsageError
+from arena.game.presets import parse_rules
+from arena.processes import resolve
+from arena.protocol.names import ANCHOR
+from arena.workbench.play.drawing import can_draw
+from arena.workbench.play.local import play_locally
+from arena.workbench.play.seat import visit
+from arena.workbench.remote import parse_address
+
+
+@click.command("play")
+@click.argument("bots", nargs=-1, metavar="[BOT]...")
+@click.option(
+    "--rules", metavar="RULES", help="A preset with overrides; see arena rules.  [default: classic]"
+)
+@click.option("--matches", type=click.IntRange(1, 1000), default=1, metavar="N", help="How many to play.")
+@click.option("--ascii", "plain", is_flag=True, help="Draw the dice in plain ASCII.")
+@click.option("--server", metavar="HOST:PORT", help="Play there, with the secret in ARENA_SECRET if any.")
+@click.option("--name", metavar="NAME", help="Your name on the server.")
+@click.option("--pool", metavar="POOL", help="By default, the server's pool for practice.")
+@click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")
+@click.option("--ca", type=Path, metavar="FILE", help="Use TLS, and trust only this PEM certificate.")
+def command(
+    bots: tuple[str, ...],
+    rules: str | None,
+    matches: int,
+    plain: bool,
+    server: str | None,
+    name: str | None,
+    pool: str | None,
+    tls: bool,
+    ca: Path | None,
+) -> None:
+    """Play in the terminal, against bots or on a server.
+
+    Each BOT takes a seat: a house bot's name, a source file, a folder or a command. With none, you
+    play house-odds.
+    """
+    plain = plain or not can_draw()
+    if server is None:
+        if name or pool or tls or ca:
+            raise UsageError("--name, --pool, --tls and --ca need --server")
+        programs = [resolve(bot) for bot in bots or [ANCHOR]]
+        game = partial(play_locally, programs, parse_rules(rules or "classic"), matches, plain=plain)
+    elif bots or rules:
+        raise UsageError("on a server, the --pool sets the rules and the opponents")
+    elif name is None:
+        raise UsageError("--server needs your --name")
+    else:
+        request = Request(name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))
+        game = partial(visit, parse_address(server, tls=tls, ca=ca), request, plain=plain)
+    try:
+        trio.run(game)
+    except KeyboardInterrupt:
+        click.echo("\nYou leave the table.")
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Whether a bot keeps to the protocol, step by step."""

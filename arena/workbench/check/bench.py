@@ -1,0 +1,184 @@
+"""One bot at the real lobby, in lock step with opponents that play in this process.
+
+The lobby's clock stands still, so that whatever goes wrong is seen at the line that causes it.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import count
+
+import trio
+
+from arena.bots.house import odds
+from arena.bots.player import Player
+from arena.game.dice import derive_seed
+from arena.game.rules import MAX_SEATS, Rules
+from arena.lobby import dialogue
+from arena.lobby.client import Client, Identity, Request
+from arena.lobby.limits import Limits
+from arena.lobby.lobby import Lobby
+from arena.lobby.schedule import Pairing, Schedule
+from arena.protocol.errors import Refusal
+from arena.protocol.lines import parse_line
+from arena.protocol.requests import Play
+from arena.referee.pool import Pool
+from arena.server.fresh import new_billing
+from arena.workbench.attach import Attached
+from arena.workbench.check.deliveries import Delivery, merged
+
+_POOL = "check"
+_PAUSE_S = 0.003
+"""Between two writes, so that the bot reads them apart."""
+_LAST_WORDS_S = 1.0
+_DIALOGUE_LINES = 14
+_FLUSH = "Flush after each line: print(..., flush=True), fflush(stdout), or your language's like."
+_FIXES = {
+    "unknown-verb": "Write only protocol lines on stdout. Debug text belongs on stderr.",
+    "missing-id": "End each move with the id of its TURN, as in LIAR id=7.",
+    "illegal-move": "Send only a verb that `can` lists, and bid from min to max. RAISE is the smallest bid.",
+}
+
+
+class Failure(Exception):
+    """What the bot did, and the fix if that is plainer than the step's own."""
+
+    def __init__(self, problem: str, fix: str = "") -> None:
+        super().__init__(problem)
+        self.fix = fix
+
+
+class Bench(Schedule):
+    def __init__(self, bot: Attached, patience: float) -> None:
+        self.bot = bot
+        self.patience = patience
+        self.dialogue: deque[str] = deque(maxlen=_DIALOGUE_LINES)
+        self.slowest = 0.0
+        self.lobby = Lobby([Pool(name=_POOL, rated=False)], self, lambda record: True, Limits())
+        self.client = self.lobby.connect("local", 0, trusted=True)
+        self._pending: list[Pairing] = []
+        self._deals = count()
+        self._rivals = {self._rival(number): Player(odds.play) for number in range(1, MAX_SEATS)}
+
+    def join(self, client: Client, request: Request, now: float) -> None:
+        """The steps decide who plays."""
+
+    def leave(self, client: Client, request: Request) -> None:
+        """Nobody is kept in a queue."""
+
+    def pairings(self, now: float) -> Iterator[Pairing]:
+        while self._pending:
+            yield self._pending.pop()
+
+    async def greet(self) -> None:
+        if self.bot.stream is None:
+            problem = f"it did not connect ({self.bot.process.status})"
+            raise Failure(problem, "Connect to the {host} and {port} that the command is given.")
+        while not self.client.request:
+            await self.deliver()
+            self._take(await self._line("PLAY" if self.client.identity else "HELLO"))
+
+    def seat(self, rules: Rules, seats: int = 2, tables: int = 1) -> None:
+        """Start matches. The dice are the same in every run of the check."""
+        pool = Pool(name=_POOL, rules=rules, seats=seats, rated=False)
+        for _ in range(tables):
+            deal, clients = next(self._deals), list(self._rivals)[: seats - 1]
+            clients.insert(deal % seats, self.client)
+            billing = new_billing(pool, [client.name for client in clients], seed=derive_seed(_POOL, deal))
+            self._pending.append(Pairing(billing, clients))
+        self.lobby.tick(0)
+
+    async def play_out(self, delivery: Delivery = merged) -> None:
+        while await self.to_turn(delivery):
+            self._take(await self.reply())
+
+    async def to_turn(self, delivery: Delivery = merged) -> bool:
+        """Let the others play until it is the bot's move. False once its matches are over."""
+        while waiting := [rival for rival in self._rivals if rival.outbox]:
+            for rival in waiting:
+                lines = [text for text in rival.outbox if self._concerns_a_rival(text)]
+                rival.outbox.clear()
+                for text in self._rivals[rival].replies(lines):
+                    dialogue.receive(self.lobby, rival, text.encode(), 0)
+        await self.deliver(delivery)
+        return bool(self.client.seats)
+
+    async def reply(self) -> str:
+        asked = trio.current_time()
+        text = await self._line("reply to the TURN")
+        self.slowest = max(self.slowest, trio.current_time() - asked)
+        return text
+
+    async def deliver(self, delivery: Delivery = merged) -> None:
+        if not self.client.outbox:
+            return
+        writes = delivery(list(self.client.outbox))
+        self.client.outbox.clear()
+        self.dialogue += (f"S: {line}" for line in "".join(writes).splitlines())
+        with trio.move_on_after(self.patience):
+            for number, text in enumerate(writes):
+                await trio.sleep(_PAUSE_S if number else 0)
+                await self.bot.send(text)
+            return
+        raise Failure("it has stopped reading its input")
+
+    async def hear(self) -> str | None:
+        text = await self.bot.next_line()
+        if text is not None:
+            self.dialogue.append(f"C: {text}")
+        return text
+
+    async def _line(self, what: str) -> str:
+        with trio.move_on_after(self.patience) as waiting:
+            while (text := await self.hear()) is not None:
+                if parse_line(text).verb:
+                    return text
+        if refusal := self.bot.reader.failure:
+            raise Failure("its output cannot be read", f"{refusal.advice.capitalize()}.")
+        if not waiting.cancelled_caught:
+            with trio.move_on_after(_LAST_WORDS_S):
+                await self.bot.process.wait()
+            raise Failure(f"it stopped with no {what} ({self.bot.process.status})")
+        # Most programs write what they have held back once their input ends.
+        problem, late = f"no {what} came within {self.patience:g} s", None
+        with trio.move_on_after(_LAST_WORDS_S):
+            await self.bot.hang_up()
+            late = await self.bot.next_line()
+        if late:
+            raise Failure(f"{problem}, but this came once its input ended: {late}", _FLUSH)
+        if self.bot.reader.finish():
+            raise Failure(f"{problem}, only part of a line", "End each line with a newline.")
+        raise Failure(f"{problem}; if it is only slow, give --timeout")
+
+    def _take(self, text: str) -> None:
+        """Give the lobby a line of the bot's, and fail if it is refused."""
+        client = self.client
+        self._receive(client, text, "bot")
+        for said in client.outbox:
+            line = parse_line(said)
+            if line.verb in ("ERROR", "BYE"):
+                self.dialogue.append(f"S: {said.rstrip()}")
+                raise Failure(
+                    f"the server refused {text!r}: {line.comment}", _FIXES.get(line.keys["code"], "")
+                )
+        if parse_line(text).verb == "STOP":
+            raise Failure("it sent STOP", "Play on until DONE: the arena decides how many matches there are.")
+
+    def _receive(self, client: Client, text: str, name: str) -> None:
+        dialogue.receive(self.lobby, client, f"{text}\n".encode(), 0)
+        if client.hello:
+            dialogue.signed_in(self.lobby, client, Identity(name, play=Play()), 0)
+
+    def _rival(self, number: int) -> Client:
+        rival = self.lobby.connect("local", 0, trusted=True)
+        self._receive(rival, "HELLO rival", f"rival-{number}")
+        return rival
+
+    def _concerns_a_rival(self, text: str) -> bool:
+        """The turns that `refuse` took from it, and the errors about them, do not."""
+        line = parse_line(text)
+        return line.keys["id"] in self.lobby.tables.turns if "id" in line.keys else True
+
+    def refuse(self, match: str) -> None:
+        """Treat a match's open turn as if its reply had been illegal."""
+        advice = "this check refuses a move on purpose; answer the TURN that follows"
+        self.lobby.tables.reject(self.lobby.tables.live[match], Refusal("illegal-move", advice), 0)

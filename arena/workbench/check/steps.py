@@ -1,0 +1,159 @@
+"""The steps of the check, and what to do about each if it fails."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import trio
+from msgspec.structs import replace
+
+from arena.game.rules import Rules
+from arena.protocol.errors import Refusal
+from arena.protocol.lines import parse_line
+from arena.referee.match import STRIKES_TO_FAULT
+from arena.workbench.check import deliveries
+from arena.workbench.check.bench import Bench, Failure
+
+_MOST_TABLES = 4
+_CRASH = re.compile(r"Traceback \(most|panicked at|^panic:|Exception in thread", re.MULTILINE)
+_BY_LINE = "Read with a function that returns one line. A raw read may give half a line, or several."
+_VARIANTS = (
+    "Look at `can` first: where it has no bid, send RAISE or LIAR as it allows. Any value may be -. "
+    "If you need only some rules, name them with --rules."
+)
+_DELIVERIES: list[tuple[str, deliveries.Delivery, str]] = [
+    ("a match", deliveries.one_by_one, "Answer each TURN once, with its id; flush; and play on until DONE."),
+    ("merged lines", deliveries.merged, _BY_LINE),
+    ("split lines", deliveries.split, _BY_LINE),
+    ("unknown verbs", deliveries.with_unknown_verbs, "Compare the whole first word, and ignore other verbs."),
+    ("unknown keys", deliveries.with_unknown_keys, "Find each key by its whole name, and never by position."),
+    ("comments", deliveries.with_comments, "Drop everything from ' #' on, before splitting a line."),
+    ("long lines", deliveries.lengthened, "Allow 8 KiB for a line: history grows long at big tables."),
+]
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    run: Callable[[Bench], Awaitable[str | None]]
+    """Raises Failure. It may return a remark."""
+    fix: str
+
+
+def runs(rule_sets: Mapping[str, Rules]) -> list[list[Step]]:
+    """The steps, for one process after another: a process can be seen to exit only once."""
+    short = _shortened(next(iter(rule_sets.values())))
+    greeting = Step("greeting", Bench.greet, "Send HELLO yourname and then PLAY, each on a line, and flush.")
+    first = [
+        greeting,
+        *(Step(name, partial(_delivered, short, delivery), fix) for name, delivery, fix in _DELIVERIES),
+        Step("an ERROR", partial(_errors, short), "Never answer an ERROR. Answer the TURN that follows it."),
+        Step("faults", partial(_faults, short), "After a FAULT, REVEAL has found=-. Ignore FAULT and LEFT."),
+        *(Step(f"rules: {name}", partial(_rules, rules), _VARIANTS) for name, rules in rule_sets.items()),
+        Step("several tables", partial(_tables, short), "Keep state by `match`, or ask for only one table."),
+        Step("exit on DONE", _done, "Exit with status 0 on DONE."),
+    ]
+    return [
+        first,
+        [Step("exit on BYE", _bye, "Exit on BYE.")],
+        [Step("exit at the end of input", _end_of_input, "Exit when a read finds the end of input.")],
+    ]
+
+
+def _shortened(rules: Rules, lives: int = 2) -> Rules:
+    if rules.game == "common":
+        return replace(rules, counters=min(rules.counters, lives))
+    return replace(rules, start_dice=min(rules.start_dice, lives))
+
+
+async def _delivered(rules: Rules, delivery: deliveries.Delivery, bench: Bench) -> None:
+    bench.seat(rules)
+    await bench.play_out(delivery)
+
+
+async def _errors(rules: Rules, bench: Bench) -> None:
+    bench.seat(rules)
+    if await bench.to_turn():
+        await bench.reply()
+        bench.refuse(next(iter(bench.client.seats)).id)
+    await bench.play_out()
+
+
+async def _faults(rules: Rules, bench: Bench) -> None:
+    bench.seat(rules, seats=4)
+    (table,) = bench.client.seats
+    for _ in range(STRIKES_TO_FAULT):
+        if table.on_turn is bench.client:
+            await bench.deliver()
+            await bench.reply()
+        bench.refuse(table.id)
+    rivals = [seat for seat, client in enumerate(table.clients) if client not in (None, bench.client)]
+    bench.lobby.tables.leave(table, rivals[0], "resign", None, 0)
+    await bench.play_out()
+
+
+async def _rules(rules: Rules, bench: Bench) -> None:
+    """A whole match, and a short one at a bigger table, where palifico rounds come early."""
+    bench.seat(rules)
+    await bench.play_out()
+    bench.seat(_shortened(rules), seats=4)
+    await bench.play_out()
+    if rules.sum_round:
+        bench.seat(replace(rules, start_dice=1, palifico=False, palifico_two=True, palifico_exact=True))
+        await bench.play_out()
+
+
+async def _tables(rules: Rules, bench: Bench) -> str:
+    if bench.client.tables == 1:
+        return "skipped, as its HELLO asks for one"
+    tables = min(bench.client.tables, _MOST_TABLES)
+    bench.seat(rules, tables=tables)
+    await bench.play_out()
+    return f"{tables} at once"
+
+
+async def _done(bench: Bench) -> str | None:
+    bench.lobby.stop(bench.client)
+    await bench.deliver()
+    with trio.move_on_after(bench.patience) as waiting:
+        while (text := await bench.hear()) is not None:
+            if parse_line(text).verb == "PLAY":
+                return "it asks to PLAY again, which is allowed"
+        await bench.bot.process.wait()
+    if waiting.cancelled_caught or bench.bot.process.returncode:
+        raise Failure(f"after DONE: {bench.bot.process.status}")
+    return None
+
+
+async def _bye(bench: Bench) -> None:
+    await bench.greet()
+    bench.lobby.dismiss(bench.client, Refusal("kicked", "this check says goodbye on purpose"), 0)
+    await bench.deliver()
+    await _exit(bench, "BYE")
+
+
+async def _end_of_input(bench: Bench) -> str | None:
+    await bench.greet()
+    await bench.deliver()
+    await bench.bot.hang_up()
+    if bench.bot.process.program.tcp_only:  # It may try to connect again, so it need not exit.
+        with trio.move_on_after(bench.patience):
+            while await bench.hear() is not None:
+                pass
+            return "it closes the connection"
+    await _exit(bench, "the end of input")
+    return None
+
+
+async def _exit(bench: Bench, cause: str) -> None:
+    """A bot may report these endings with a status of its choice, but not by crashing."""
+    process = bench.bot.process
+    with trio.move_on_after(bench.patience):
+        await process.wait()
+    if (
+        process.returncode is None
+        or process.returncode < 0
+        or (process.returncode and _CRASH.search(process.stderr))
+    ):
+        raise Failure(f"after {cause}: {process.status}")

@@ -1,0 +1,106 @@
+import os
+import re
+import signal
+import socket
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from arena.errors import UsageError
+from arena.workbench.remote import parse_address
+from arena.workbench.starters import sample
+from tests.support.serving import serving
+from tests.support.tools import ARENA, arena, need_module
+from tests.workbench.helpers import altered
+
+SECRET = os.environ | {"ARENA_SECRET": "hush-hush"}
+MATCH = "MATCH match=m pool=duel rated=no seat=0 players=bot,\x1b[2Jeve"
+
+
+@contextmanager
+def scripted(*args):
+    """`arena ARGS` aimed at a listener of our own. `visit()` takes its next connection, after the look-up."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        argv = [str(arg).format(f"127.0.0.1:{listener.getsockname()[1]}") for arg in args]
+
+        @contextmanager
+        def visit(greeting="ARENA protocol=1\nWELCOME name=bot\n"):
+            with listener.accept()[0] as peer, peer.makefile(encoding="utf-8") as heard:
+                peer.sendall(greeting.encode())
+                yield (lambda text: peer.sendall(f"{text}\n".encode())), heard
+
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        with subprocess.Popen([*ARENA, *argv], env=SECRET, text=True, **pipes) as process:
+            try:
+                with visit("ARENA protocol=1\nOK\n") as (_, heard):
+                    heard.readline()
+                yield process, visit
+            finally:
+                process.kill()
+
+
+def test_over_tls_a_bot_earns_a_rating_and_never_sees_the_secret(tmp_path):
+    authority = need_module("trustme").CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "cert.pem")
+    loop = "    for line in reader:\n"
+    nosy = altered(
+        tmp_path, (loop, f"    print(os.environ, file=sys.stderr)\n{loop}        sys.stderr.write(line)\n")
+    )
+    with serving(tmp_path, house=True, config='[tls]\nport = 0\ncert = "cert.pem"') as server:
+        address = f"127.0.0.1:{server.tls_port}"
+        done = arena("connect", address, "--ca", tmp_path / "ca.pem", "--matches", 2, "--", nosy, env=SECRET)
+        untrusted = arena("connect", address, "--tls", "--", nosy)
+    assert re.search(r"altered is rated \d+ .* after 2 matches", done.stdout), done.stderr
+    assert "WELCOME name=altered" in done.stderr
+    assert "hush" not in done.stdout + done.stderr
+    assert untrusted.returncode == 1
+    assert "its certificate is not trusted" in untrusted.stderr
+
+
+def test_it_comes_back_after_a_break_and_finishes_its_match_on_ctrl_c():
+    with scripted("connect", "{}", "--", sample("python")) as (process, visit):
+        with visit() as (say, heard):
+            assert [heard.readline(), heard.readline()] == ["HELLO bot secret=hush-hush tables=1\n", "PLAY\n"]
+        with visit() as (say, heard):
+            say(f"{MATCH} resumed=yes\nTURN id=7 can=liar history=-")
+            assert [heard.readline() for _ in range(3)][-1] == "LIAR id=7\n"
+            process.send_signal(signal.SIGINT)
+            assert heard.readline() == "STOP\n"
+            say("END match=m places=1,2 reason=played\nDONE")
+            out, err = process.communicate(timeout=60)
+    assert out == "m  won  against \\x1b[2Jeve\nbot won 1 of 1 match\n"
+    assert "trying again" in err
+    assert process.returncode == 0
+
+
+def test_a_bot_that_crashes_ends_the_command_with_its_last_words():
+    with scripted("connect", "{}", "--", sample("python")) as (process, visit), visit() as (say, _):
+        say("TURN id=1")
+        _, err = process.communicate(timeout=60)
+    assert "KeyError: 'can'" in err
+    assert "the bot stopped before the server was done (exited with status 1)" in err
+
+
+def test_a_person_is_shielded_from_a_hostile_server():
+    with scripted("play", "--server", "{}", "--name", "ann") as (process, visit), visit() as (say, _):
+        say(f"{MATCH} move_ms=-\nROUND round=1 kind=normal wild=no counts=1,1 dice=9")
+        process.wait(60)
+        out, err = process.communicate()
+    assert "against \\x1b[2Jeve" in out
+    assert err.startswith("arena: the server sent a line that makes no sense: ROUND")
+
+
+@pytest.mark.parametrize(
+    ("text", "tls", "address"),
+    [("host", False, "host:7654"), ("host", True, "host:7656"), ("[::1]:80", False, "[::1]:80")],
+)
+def test_an_address_may_leave_out_its_port(text, tls, address):
+    assert str(parse_address(text, tls=tls)) == address
+
+
+def test_a_url_is_no_address():
+    with pytest.raises(UsageError, match="write HOST:PORT"):
+        parse_address("http://host:7655")
