@@ -42,7 +42,7 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
                 data.mkdir(mode=0o700, parents=True)
                 _warn(f"made a new data folder, {data}; if you have one already, name it with --data")
             check_owner(data)
-            with Accounts(data) as accounts:
+            with Accounts(data, briefly=True) as accounts:
                 function(Admin(data, accounts, _warn), **arguments)
         except OSError as error:
             raise ArenaError(f"cannot use {error.filename or data}: {error.strerror}") from None

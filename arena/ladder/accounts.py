@@ -1,5 +1,6 @@
 """The accounts database: the one thing in a data folder that cannot be rebuilt from the log."""
 
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from arena.protocol.names import account_of
 
 FILE = "accounts.sqlite"
 VERSION = 1
+_SHARING_BYTES = 1 << 16
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -43,13 +45,16 @@ class Entry(NamedTuple):
 class Accounts:
     """Safe to open from the server and from `arena admin` at once. Failures are ArenaError."""
 
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, *, briefly: bool = False) -> None:
+        """To open it `briefly` allows reading it on a full disk, at the price of keeping others out."""
         self._path = data / FILE
         with self._errors():
             if not self._path.exists():
                 self._path.touch(0o600)
             self._db = sqlite3.connect(self._path, isolation_level=None)
         try:
+            if briefly and _has_no_room_to_share(self._path):
+                self._run("PRAGMA locking_mode = EXCLUSIVE")
             version = self._run("PRAGMA user_version")[0][0]
             if version > VERSION:
                 raise ArenaError(f"{self._path} has format version {version}; upgrade the arena to use it")
@@ -131,3 +136,8 @@ class Accounts:
             yield
         except (sqlite3.Error, OSError) as error:
             raise ArenaError(f"cannot use {self._path}: {error}") from None
+
+
+def _has_no_room_to_share(path: Path) -> bool:
+    """Even to read, SQLite makes a file for sharing the database, unless a server has made it already."""
+    return not Path(f"{path}-shm").exists() and shutil.disk_usage(path).free < _SHARING_BYTES

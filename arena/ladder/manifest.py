@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from arena.errors import UsageError
 from arena.ratings.standing import DEFAULT_WINDOW, Standing
@@ -42,13 +43,21 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     def listed(self, standings: Iterable[Standing], now: float) -> list[Standing]:
         """Those that the ladder shows: not the retired or the long idle. A final's result stays whole."""
         retired = {name.lower() for name in self.retired}
-        finals = {name for name, pool in self.pools.items() if pool.final}
+        finals = self._finals()
         oldest = NO_TIME if self.idle_days is None else now * 1000 - self.idle_days * DAY_MS
         return [
             row
-            for row in standings
+            for row in self.with_finals_settled(standings)
             if row.pool in finals or (row.name.lower() not in retired and to_ms(row.last_played) >= oldest)
         ]
+
+    def with_finals_settled(self, standings: Iterable[Standing]) -> list[Standing]:
+        """A runaway winner has the widest interval, and as a provisional entry it would be listed last."""
+        finals = self._finals()
+        return [replace(row, provisional=False) if row.pool in finals else row for row in standings]
+
+    def _finals(self) -> set[str]:
+        return {name for name, pool in self.pools.items() if pool.final}
 
 
 def write_manifest(data: Path, manifest: Manifest) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from arena.errors import ArenaError, UsageError, suggest
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.load import load_results
+from arena.ladder.manifest import read_manifest
 from arena.ladder.selection import selection_for
 from arena.protocol.names import account_of
 from arena.ratings.rank import Selection, rank
@@ -38,6 +39,8 @@ def rank_logs(
     if pool is not None and results.pools() and pool not in results.pools():
         raise UsageError(f"the log has no pool {pool!r}; {suggest(pool, results.pools())}")
     standings = rank(results, selection)
+    for folder in filter(Path.is_dir, map(Path, sources)):
+        standings = read_manifest(folder).with_finals_settled(standings)
     for note in _notes(results, selection, standings):
         warn(printable(note))
     return standings
@@ -52,9 +55,8 @@ def _load(sources: Sequence[Source], warn: Warn) -> Results:
         warn(text)
 
     index = Path(sources[0], INDEX)
-    if index.is_file() and STDIN not in map(
-        str, sources
-    ):  # Falling back on a plain read means reading twice.
+    # Falling back on a plain read means reading twice, which stdin does not allow.
+    if index.is_file() and STDIN not in map(str, sources):
         results = load_results(index, sources, note_damage)
     else:
         results = Results(read_results(sources, note_damage))

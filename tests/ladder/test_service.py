@@ -247,6 +247,8 @@ def test_a_final_goes_on_after_a_restart_and_has_its_own_standings(tmp_path):
         assert wire.until("ERROR", "QUEUED").keys["code"] == "final-over"
         wire.until("DONE")
         eventually(lambda: [row["matches"] for row in wire.ask("RANK")] == ["2", "2"])
+        assert [row["provisional"] for row in wire.ask("RANK")] == ["no", "no"]
+    assert "provisional" not in arena("rank", server.data).stdout
     assert server.records()[0].players == server.records()[1].players[::-1]
 
 

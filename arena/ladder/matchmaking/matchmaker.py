@@ -123,6 +123,8 @@ class Matchmaker(Schedule):
             for seeker in queue.seekers.values()
             if self._is_ready(seeker, now)
         ]
+        if not ready:
+            return
         draw = Draw(ready)
         leads = deque(sorted(ready, key=self._priority))
         while leads:
