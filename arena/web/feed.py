@@ -4,13 +4,17 @@ from collections.abc import Mapping
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
 from arena.game.moves import parse_wager
+from arena.game.odds import chance
+from arena.game.offer import Offer
+from arena.game.view import View
 from arena.protocol.lines import Line, parse_cups, parse_numbers
 from arena.protocol.play import parse_rule_keys
 from arena.records.schema import Step
-from arena.web.scenes import Stage, playbill
+from arena.web.scenes import Scene, Stage, playbill
 
 
 def server_sent(name: str, data: object) -> bytes:
@@ -24,13 +28,16 @@ class Feed:
         """`keys` are those of the `MATCH` line."""
         self.match, self.pool = keys["match"], keys["pool"]
         players = keys["players"].split(",")
-        self.events = [server_sent("match", playbill(self.match, self.pool, players, parse_rule_keys(keys)))]
+        self._rules = parse_rule_keys(keys)
+        self.events = [server_sent("match", playbill(self.match, self.pool, players, self._rules))]
         self.grown = trio.Event()
         self.over = False
         self.audience = 0
         self.touched = trio.current_time()
-        """When it began, ended, or lost a spectator while running."""
+        """When it began, ended, or was last wanted while running."""
         self._stage = Stage(players)
+        self._moves: list[Moved] = []
+        """Of this round."""
 
     def hear(self, line: Line) -> None:
         keys = line.keys
@@ -40,9 +47,42 @@ class Feed:
             self._add("scene", self._stage.end(parse_numbers(keys["places"])))
             self._finish("over")
         elif line.verb == "ERROR":
-            self._finish("gone")
+            self.abandon()
         elif event := _event(line):
-            self._add("scene", self._stage.show(event))
+            scene = self._stage.show(event)
+            if isinstance(event, Moved):
+                self._moves.append(event)
+            elif isinstance(event, Revealed):
+                scene.hindsight, self._moves = self._hindsight(scene), []
+            self._add("scene", scene)
+
+    def touch(self) -> None:
+        if not self.over:
+            self.touched = trio.current_time()
+
+    def abandon(self) -> None:
+        self._finish("gone")
+
+    def _hindsight(self, reveal: Scene) -> list[float] | None:
+        """Open cups tell what odds each bidder saw, unless they have changed since."""
+        if reveal.kind == "common" or any(move.rerolled for move in self._moves):
+            return None
+        cups = reveal.shown
+        table = View(
+            rules=self._rules,
+            seat=0,
+            kind=reveal.kind,
+            wild=reveal.wild,
+            counts=tuple(map(len, cups)),
+            dice=(),
+            history=(),
+            offer=Offer((), None, 0),
+        )
+        return [
+            chance(replace(table, seat=move.seat, dice=cups[move.seat]), move.bid)
+            for move in self._moves
+            if move.bid
+        ]
 
     def _finish(self, how: str) -> None:
         self.over, self.touched = True, trio.current_time()

@@ -91,7 +91,9 @@ class Live:
                 raise Crowded
             # `matches=1` keeps a pool whose name looks like an id from being followed for ever.
             await self._watcher.ask(f"WATCH {match} matches=1")
-        return self._feeds.get(match)
+        if feed := self._feeds.get(match):
+            feed.touch()
+        return feed
 
     async def next_feed(self, pool: str, after: str | None) -> Feed:
         """Wait for a match of the pool, sharing one that others watch if it is newer than `after`."""
@@ -100,6 +102,7 @@ class Live:
                 if feed.match == after:
                     break
                 if feed.pool == pool:
+                    feed.touch()
                     return feed
             if pool not in self._wanted and len(self._feeds) < MOST_FEEDS:
                 self._wanted.add(pool)
@@ -113,8 +116,7 @@ class Live:
             yield
         finally:
             feed.audience -= 1
-            if not feed.over:
-                feed.touched = trio.current_time()
+            feed.touch()
 
     def _hear(self, line: Line) -> None:
         if line.verb == "MATCH":
@@ -132,6 +134,7 @@ class Live:
                 if (feed.over or not feed.audience) and trio.current_time() - feed.touched > LINGER_SECONDS:
                     del self._feeds[feed.match]
                     if not feed.over:
+                        feed.abandon()
                         self._watcher.tell(f"UNWATCH {feed.match}")
                     self._announce()
 

@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from arena.ladder.index.rows import MatchFilter
 from arena.records.schema import Record
 from arena.referee.rerun import BadRecord
 from arena.web import params, queries
@@ -18,6 +19,8 @@ from arena.web.standalone import standalone
 from arena.web.streams import attachment
 from arena.web.templating import link, render
 from arena.web.watcher import NoAnswer
+
+_JUST_FINISHED = 6
 
 
 async def page(request: Request, template: str, status: int = 200, **values: object) -> Response:
@@ -32,9 +35,9 @@ async def _home(request: Request) -> Response:
         with suppress(NoAnswer):
             now = await site.live.now()
     boards = await site.in_thread(site.archive.overview)
-    return await page(
-        request, "home.html", boards=boards, now=now, join=site.join and site.join.seen_by(request)
-    )
+    recent = (await site.in_thread(site.archive.matches, MatchFilter(), None, _JUST_FINISHED)).matches
+    join = site.join and site.join.seen_by(request)
+    return await page(request, "home.html", boards=boards, now=now, recent=recent, join=join)
 
 
 async def _pool(request: Request) -> Response:

@@ -54,6 +54,7 @@ class Scene(Struct, omit_defaults=True, kw_only=True):
     rerolled: int | None = None
     found: Picture | None = None
     loser: int | None = None
+    hindsight: list[float] | None = None
     # The rest is hidden while a match runs, so only a replay fills it in.
     cups: tuple[Dice, ...] | None = None
     looking: int | None = None

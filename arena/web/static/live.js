@@ -22,7 +22,11 @@ function tuneIn() {
     viewer.load({ playbill, scenes: [] });
     viewer.play(true);
   });
-  on("scene", (scene) => viewer.add(scene));
+  on("scene", (scene) => {
+    const bids = scene.hindsight && viewer.scenes.filter(({ type, round }) => type === "bid" && round === scene.round);
+    bids?.forEach((bid, number) => (bid.odds = scene.hindsight[number]));
+    viewer.add(scene);
+  });
   on("over", () => {
     source.close();
     byId("to-replay").hidden = false;

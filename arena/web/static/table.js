@@ -111,7 +111,7 @@ export class Table {
     if (!said) return null;
     const odds = said.odds != null && mayKnow(view, said.seat, scene);
     return [
-      element("span", "by", element("bdi", "", this.#playbill.players[said.seat]), odds && ` saw ${percent(said.odds)}`),
+      element("span", "by", element("bdi", "", this.#playbill.players[said.seat]), odds && `: ${percent(said.odds)} likely`),
       odds && isBluff(said) && element("span", "tag bad", "bluff"),
     ];
   }
