@@ -13,7 +13,7 @@ from msgspec import Struct
 
 Verdict = Literal["better", "not better", "inconclusive"]
 
-_CAUTION = 0.85
+_CAUTION = 0.75
 _HALF_CHI_SQUARE_95 = 1.920729
 _MOST_LOPSIDED = 0.999
 _TOLERANCE = 1e-9

@@ -21,7 +21,7 @@ def test_wins_and_losses_give_walds_own_ratio():
 
 
 def test_identical_bots_are_not_better_after_some_fifty_deals():
-    assert run_test(iter(lambda: 0.5, None), Hypotheses()) == ("not better", 54)
+    assert run_test(iter(lambda: 0.5, None), Hypotheses()) == ("not better", 56)
 
 
 def test_a_few_lucky_deals_decide_nothing():
