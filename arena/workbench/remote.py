@@ -10,12 +10,13 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import trio
 
-from arena.bots.request import Request
+from arena.bots.request import SECRET_VARIABLE, Request
 from arena.bots.stderr import warn
 from arena.bots.tcp import DEFAULT_PORT, MAX_SERVER_LINE, READ_SIZE, Connection, goodbye
 from arena.errors import ArenaError, UsageError
@@ -75,11 +76,14 @@ class Remote(Connection):
         """`batches`, with nothing left in them that a terminal would obey."""
         if self._request.secret and not self._address.is_private:
             warn("without --tls, anybody on the way to the server can read your secret")
-        batches = self.batches()
-        while (
-            batch := await trio.to_thread.run_sync(lambda: next(batches, None), abandon_on_cancel=True)
-        ) is not None:
-            yield [printable(text.removesuffix("\r")) for text in batch]
+        read = partial(next, self.batches(), None)
+        try:
+            while (batch := await trio.to_thread.run_sync(read, abandon_on_cancel=True)) is not None:
+                yield [printable(text.removesuffix("\r")) for text in batch]
+        except ArenaError as error:
+            if "secret" in str(error):  # The server's advice is for those who write their own HELLO.
+                raise ArenaError(f"{error} (here, the secret goes in {SECRET_VARIABLE})") from None
+            raise
 
     async def look_up(self, command: str) -> tuple[str, list[Line]]:
         """The greeting and a listing, over a connection of their own. Raises ArenaError."""

@@ -84,6 +84,14 @@ def test_a_bot_that_crashes_ends_the_command_with_its_last_words():
     assert "the bot stopped before the server was done (exited with status 1)" in err
 
 
+def test_a_refused_secret_names_the_variable():
+    with (
+        scripted("connect", "{}", "--", sample("python")) as (process, visit),
+        visit("BYE code=bad-secret\n"),
+    ):
+        assert "the secret goes in ARENA_SECRET" in process.communicate(timeout=60)[1]
+
+
 def test_a_person_is_shielded_from_a_hostile_server():
     with scripted("play", "--server", "{}", "--name", "ann") as (process, visit), visit() as (say, _):
         say(f"{MATCH} move_ms=-\nROUND round=1 kind=normal wild=no counts=1,1 dice=9")

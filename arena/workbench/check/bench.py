@@ -9,9 +9,10 @@ from itertools import count
 
 import trio
 
-from arena.bots.house import odds
 from arena.bots.player import Player
+from arena.bots.turn import Turn, hidden_dice
 from arena.game.dice import derive_seed
+from arena.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll
 from arena.game.rules import MAX_SEATS, Rules
 from arena.lobby import dialogue
 from arena.lobby.client import Client, Identity, Request
@@ -31,12 +32,29 @@ _PAUSE_S = 0.003
 """Between two writes, so that the bot reads them apart."""
 _LAST_WORDS_S = 1.0
 _DIALOGUE_LINES = 14
+_LONG_ROUND = 4
 _FLUSH = "Flush after each line: print(..., flush=True), fflush(stdout), or your language's like."
 _FIXES = {
     "unknown-verb": "Write only protocol lines on stdout. Debug text belongs on stderr.",
     "missing-id": "End each move with the id of its TURN, as in LIAR id=7.",
     "illegal-move": "Send only a verb that `can` lists, and bid from min to max. RAISE is the smallest bid.",
 }
+
+
+def _spar(turn: Turn) -> Move:
+    """Rounds stay short, yet show every kind of move, and the highest bid, which the bot can only call."""
+    if "raise" not in turn.can or ("liar" in turn.can and turn.dice[:1] == (2,)):
+        return LIAR
+    if len(turn.history) >= _LONG_ROUND:
+        return turn.raises()[-1]
+    if "exact" in turn.can and turn.dice[0] == 3:
+        return EXACT
+    if "accept" in turn.can:
+        return ACCEPT
+    if "reroll" in turn.can:
+        lowest = turn.offer.smallest_raise()
+        return Reroll(hidden_dice(turn)[:1], lowest if isinstance(lowest, Bid) else None)
+    return RAISE
 
 
 class Failure(Exception):
@@ -57,7 +75,7 @@ class Bench(Schedule):
         self.client = self.lobby.connect("local", 0, trusted=True)
         self._pending: list[Pairing] = []
         self._deals = count()
-        self._rivals = {self._rival(number): Player(odds.play) for number in range(1, MAX_SEATS)}
+        self._rivals = {self._rival(number): Player(_spar) for number in range(1, MAX_SEATS)}
 
     def join(self, client: Client, request: Request, now: float) -> None:
         """The steps decide who plays."""

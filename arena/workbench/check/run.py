@@ -56,7 +56,8 @@ def _report(step: Step, failure: Failure, bench: Bench) -> None:
     for title, lines in sections.items():
         if lines:
             click.echo(f"\n{title}:\n" + "\n".join(f"  {_shown(line)}" for line in lines))
-    click.echo(f"\n{click.style('Fix:', bold=True)} {failure.fix or step.fix}")
+    fix = failure.fix if failure.fix and not step.narrow else step.fix
+    click.echo(f"\n{click.style('Fix:', bold=True)} {fix}")
 
 
 def _shown(text: str) -> str:

@@ -17,13 +17,13 @@ from arena.workbench.check.bench import Bench, Failure
 
 _MOST_TABLES = 4
 _CRASH = re.compile(r"Traceback \(most|panicked at|^panic:|Exception in thread", re.MULTILINE)
+_BASICS = "Answer each TURN once, with its id; flush; and play on until DONE."
 _BY_LINE = "Read with a function that returns one line. A raw read may give half a line, or several."
 _VARIANTS = (
     "Look at `can` first: where it has no bid, send RAISE or LIAR as it allows. Any value may be -. "
     "If you need only some rules, name them with --rules."
 )
 _DELIVERIES: list[tuple[str, deliveries.Delivery, str]] = [
-    ("a match", deliveries.one_by_one, "Answer each TURN once, with its id; flush; and play on until DONE."),
     ("merged lines", deliveries.merged, _BY_LINE),
     ("split lines", deliveries.split, _BY_LINE),
     ("unknown verbs", deliveries.with_unknown_verbs, "Compare the whole first word, and ignore other verbs."),
@@ -39,6 +39,8 @@ class Step:
     run: Callable[[Bench], Awaitable[str | None]]
     """Raises Failure. It may return a remark."""
     fix: str
+    narrow: bool = False
+    """It changes one thing in a match that the bot has shown it can play, so that is the likely cause."""
 
 
 def runs(rule_sets: Mapping[str, Rules]) -> list[list[Step]]:
@@ -47,7 +49,8 @@ def runs(rule_sets: Mapping[str, Rules]) -> list[list[Step]]:
     greeting = Step("greeting", Bench.greet, "Send HELLO yourname and then PLAY, each on a line, and flush.")
     first = [
         greeting,
-        *(Step(name, partial(_delivered, short, delivery), fix) for name, delivery, fix in _DELIVERIES),
+        Step("a match", partial(_delivered, short, deliveries.one_by_one), _BASICS),
+        *(Step(name, partial(_delivered, short, way), fix, narrow=True) for name, way, fix in _DELIVERIES),
         Step("an ERROR", partial(_errors, short), "Never answer an ERROR. Answer the TURN that follows it."),
         Step("faults", partial(_faults, short), "After a FAULT, REVEAL has found=-. Ignore FAULT and LEFT."),
         *(Step(f"rules: {name}", partial(_rules, rules), _VARIANTS) for name, rules in rule_sets.items()),

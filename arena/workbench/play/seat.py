@@ -95,6 +95,7 @@ class _Seat:
             self._at_leisure = sys.stdout.isatty() and (move_ms == "-" or int(move_ms) >= _LEISURE_MS)
         elif line.verb == "TURN":
             self._turn = line.keys["id"], self._narrator.view(line)
+            _drop_type_ahead()
             self._asked.set()
             click.echo("> ", nl=False)
 
@@ -116,6 +117,14 @@ class _Seat:
                     self._remote.send(f"{format_move(move)} id={turn_id}\n")
                     return
         click.echo("> ", nl=False)
+
+
+def _drop_type_ahead() -> None:
+    """What was typed before the turn was shown is no answer to it."""
+    if sys.platform != "win32" and os.isatty(0):
+        import termios
+
+        termios.tcflush(0, termios.TCIFLUSH)
 
 
 async def _keyboard() -> AsyncGenerator[str, None]:

@@ -40,8 +40,8 @@ def read_move(text: str, view: View) -> Move:
     if isinstance(move, Reroll) and not (
         without(hidden_dice(view), move.keep) and (move.keep or not move.bid)
     ):
-        least = "at least one" if move.bid else "any"
-        raise IllegalMove(f"keep {least} of your hidden dice, but not all of them")
+        held = " ".join(map(str, hidden_dice(view)))
+        raise IllegalMove(f"keep some, but not all, of your hidden dice: {held}")
     return move
 
 
