@@ -1,0 +1,84 @@
+"""How fast pages answer with 1,000,000 logged matches: python -m tests.benchmarks.site FOLDER [MATCHES]
+
+FOLDER is made by `big_log` if need be. The site is the one that `arena serve` starts, with a stand-in for an
+idle lobby. Each page is asked for with other entries, matches or page numbers, so that no answer is a repeat.
+"""
+
+import random
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from statistics import median
+
+from arena.ladder.index.database import INDEX
+from arena.ladder.index.query import Index
+from arena.ladder.index.rows import MatchFilter
+from tests.benchmarks.big_log import big_log
+from tests.web.visiting import get
+
+REQUESTS = 20
+TARGET_MS = 200
+PAGES = (
+    "/",
+    "/pools/duel?page={page}",
+    "/pools/table?q=house,{entry}",
+    "/entries/{entry}",
+    "/entries/house-odds?page={page}",
+    "/matches?before={number}",
+    "/matches?pool=table&faults=yes&before={number}",
+    "/matches?entry=house-odds&outcome=lost&faults=yes&before={number}",
+    "/matches?entry=house-odds&opponent={entry}",
+    "/matches?entry=house-odds&opponent=house-random&pool=table&faults=yes",
+    "/matches/{match}",
+    "/logs",
+    "/api/pools/duel?limit=100",
+    "/metrics",
+)
+
+
+def idle_lobby(site):
+    for command in site.stdout:
+        totals = "connections=1 entries=0 live=0 matches=0 moves=0 timeouts=0 stalled_ms=0"
+        site.stdin.write(f"STATUS state=running {totals}\nOK\n" if command == "STATUS\n" else "OK\n")
+        site.stdin.flush()
+
+
+def measure(address, index, matches):
+    rng, standings, slowest = random.Random(0), index.standings("duel"), 0
+    get(address, "/healthz")
+    print(f"{'median':>8} {'slowest':>8}  ms, of {REQUESTS} requests; the first compiles its template")
+    for page in PAGES:
+        times = []
+        for _ in range(REQUESTS):
+            number = rng.randrange(2, matches)
+            (row,) = index.matches(MatchFilter(), before=number, limit=1)
+            last = max(len(standings) // 40, 1)
+            entry = rng.choice(standings).name
+            path = page.format(page=rng.randint(1, last), entry=entry, number=number, match=row.match)
+            began = time.perf_counter()
+            assert get(address, path, headers={"Accept-Encoding": "gzip"}).status == 200, path
+            times.append((time.perf_counter() - began) * 1000)
+        slowest = max(slowest, *times)
+        print(f"{median(times):8.0f} {max(times):8.0f}  {page}")
+    print(f"slowest of all: {slowest:.0f} ms; the target is {TARGET_MS}")
+
+
+def main(data, matches=1_000_000):
+    big_log(data, matches)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        fd = listener.fileno()
+        argv = [sys.executable, "-m", "arena.web", data, "--listen", f"fd://{fd}", "--auth", "open"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*argv, "--join", "127.0.0.1:7654"], pass_fds=[fd], **pipes) as site:
+            threading.Thread(target=idle_lobby, args=(site,), daemon=True).start()
+            try:
+                measure(f"http://127.0.0.1:{listener.getsockname()[1]}", Index(data / INDEX), matches)
+            finally:
+                site.terminate()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

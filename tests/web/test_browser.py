@@ -1,0 +1,190 @@
+"""The site in Chromium. Its fixtures fail a test on any console error."""
+
+import re
+
+import pytest
+
+from arena.records.write import encode
+from arena.web.replay import replay_of
+from arena.web.templating import link
+from tests.support.tools import arena
+from tests.web.duels import Duel
+from tests.web.samples import HOSTILE, LADDER, MARKUP, VARIANTS
+
+TABLE = """() => ({
+  caption: document.getElementById("caption").textContent,
+  cups: [...document.querySelectorAll(".hand")].map((hand) =>
+    [...hand.querySelectorAll(".die")].map((die) => +die.dataset.face).filter(Boolean)),
+})"""
+EVERY_STEP = f"""(steps) => Array.from({{length: steps}}, () => {{
+  const table = ({TABLE})();
+  document.getElementById("forward").click();
+  return table;
+}})"""
+
+
+def cups_on(page):
+    return page.evaluate(TABLE)["cups"]
+
+
+def caption(page, text):
+    page.locator("#caption", has_text=text).wait_for()
+
+
+def test_a_keyboard_gets_from_the_leaderboard_to_an_entry_and_its_replay(page, site):
+    def follow(link):
+        with page.expect_navigation():
+            link.first.press("Enter")
+
+    page.goto(site)
+    follow(page.get_by_role("link", name="duel", exact=True))
+    assert page.locator(".board .interval").count() == 4
+    assert page.locator(".heat td a").count() == 12
+    follow(page.get_by_role("link", name="Alice"))
+    played = [record for record in LADDER if record.pool == "duel" and "Alice" in record.players]
+    assert f"of {len(played)} matches" in page.locator(".figures").inner_text()
+    assert page.locator(".chart polyline").is_visible()
+    follow(page.get_by_role("link", name="All →"))
+    page.get_by_label("Opponent").fill("house-odds")
+    follow(page.get_by_label("Opponent"))
+    follow(page.locator(".matches .id"))
+    assert page.url.endswith([record for record in played if "house-odds" in record.players][-1].match)
+    caption(page, "Round 1")
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_replay_draws_every_move_and_a_seat_sees_only_what_it_saw(page, site, name):
+    scenes = replay_of(VARIANTS[name]).scenes
+    page.goto(f"{site}/matches/{name}")
+    tables = page.evaluate(EVERY_STEP, len(scenes))
+    assert [table["caption"] for table in tables] == [scene.text for scene in scenes]
+    assert [table["cups"] for table in tables[:-1]] == [list(map(list, scene.cups)) for scene in scenes[:-1]]
+
+    page.keyboard.press("Home")
+    page.select_option("#view", "1")
+    for table, scene in zip(page.evaluate(EVERY_STEP, len(scenes) - 1), scenes[:-1], strict=True):
+        seen = list(map(list, scene.shown))
+        if scene.kind != "common":
+            seen[1] = list(scene.cups[1])
+        elif scene.looking == 1:
+            seen = [list(scene.cups[0])]
+        assert table["cups"] == seen
+
+
+def test_a_link_opens_its_move_and_bluffs_show_only_to_those_who_could_know(page, site):
+    scenes = replay_of(VARIANTS["classic"]).scenes
+    at, bluff = next((at, s) for at, s in enumerate(scenes) if s.type == "bid" and s.odds < 0.5)
+    for view, marks in (("open", 1), (1 - bluff.seat, 0), (bluff.seat, 1), ("closed", 0)):
+        page.goto(f"{site}/matches/classic#move={at}&view={view}")
+        page.reload()
+        caption(page, bluff.text)
+        assert page.locator(".verdict", has_text="bluff").count() == marks
+        assert page.locator("#ledger li:last-child .bluff").count() == marks
+
+
+def test_the_keys_step_play_and_keep_the_address(own_page, site):
+    page = own_page
+    scenes = replay_of(VARIANTS["classic"]).scenes
+    second_round = [scene.round for scene in scenes].index(2)
+    page.clock.install()
+    page.goto(f"{site}/matches/classic#move=nonsense&view=99")
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 60"))
+    scrub = page.locator("#scrub")
+    keys = {"ArrowRight": 1, "Shift+ArrowRight": second_round, "ArrowLeft": second_round - 1}
+    for key, position in (keys | {"End": len(scenes) - 1, "Home": 0}).items():
+        page.keyboard.press(key)
+        assert scrub.input_value() == str(position)
+    page.keyboard.press("Space")
+    page.clock.run_for(1500)
+    assert scrub.input_value() == "1"
+    page.keyboard.press("Space")
+    page.keyboard.press("v")
+    page.clock.run_for(10_000)
+    page.wait_for_url(re.compile("#move=1&view=closed$"))
+    scrub.fill(str(second_round))
+    caption(page, "Round 2")
+
+
+def test_a_live_match_keeps_its_cups_closed_until_the_reveal_and_the_next_follows(page, ladder):
+    page.goto(f"{ladder.web}/live/stage")
+    page.select_option("#speed", "8")
+    duel = Duel(ladder, "stage")
+    duel.play("BID 10 6")
+    caption(page, "bids ten 6s")
+    assert cups_on(page) == [[], []]
+    assert page.locator(".bluff").count() == 0
+
+    page.get_by_role("button", name="Pause").click()
+    cups = duel.call()["cups"]
+    duel.resign()
+    page.locator("#to-replay").wait_for()
+    for _ in range(2):
+        page.keyboard.press("ArrowRight")
+    assert "/".join(",".join(map(str, cup)) for cup in cups_on(page)) == cups
+    assert page.locator(".bluff").count() == 1
+
+    page.get_by_role("button", name="Play").click()
+    Duel(ladder, "stage", "cd").play("BID 1 2")
+    caption(page, "bids one 2")
+
+
+def test_the_home_page_keeps_itself_current(own_page, ladder):
+    page = own_page
+    page.clock.install()
+    page.goto(ladder.web)
+    duel = Duel(ladder, "single")
+    running = page.locator(f"aside a[href$='{duel.match}']")
+    while not running.count():
+        with page.expect_response(f"{ladder.web}/"):
+            page.clock.run_for(5000)
+        page.wait_for_timeout(200)
+    running.click()
+    caption(page, "Round 1")
+
+
+def assert_still_text(page):
+    assert MARKUP in page.locator("main").text_content()
+    assert page.locator("img").count() == 0
+    assert "\u202e" not in page.locator("main").text_content()
+
+
+def test_text_from_a_log_stays_text_and_no_page_overflows_a_phone(own_page, site):
+    page = own_page
+    page.set_viewport_size({"width": 360, "height": 740})
+    paths = ["/", "/matches", link("/pools/*", MARKUP), link("/entries/*", MARKUP)]
+    for path in [*paths, link("/matches/*", HOSTILE.match), link("/matches", entry=MARKUP)]:
+        page.goto(site + path)
+        assert_still_text(page)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+
+
+def test_the_standalone_file_plays_with_no_network_and_keeps_text_as_text(page, tmp_path):
+    log, file = tmp_path / "log.jsonl", tmp_path / "match.html"
+    log.write_bytes(encode(HOSTILE))
+    assert arena("replay", log, "--html", file, "--as", 2).returncode == 0
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(file.as_uri())
+    assert [bool(cup) for cup in cups_on(page)] == [False, False, True, False, False]
+    tables = page.evaluate(EVERY_STEP, len(replay_of(HOSTILE).scenes))
+    assert any(f"({MARKUP})" in table["caption"] for table in tables)
+    assert_still_text(page)
+    assert requests == [file.as_uri()]
+    policy = page.locator("meta[http-equiv]").get_attribute("content")
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
+
+
+def test_the_theme_follows_the_system_until_it_is_chosen(own_page, site):
+    page = own_page
+
+    def paper():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    page.goto(site)
+    light = paper()
+    page.emulate_media(color_scheme="dark")
+    assert paper() != light
+    page.get_by_role("button", name="Dark theme").click()
+    page.reload()
+    assert paper() == light

@@ -1,0 +1,82 @@
+import json
+import random
+from itertools import pairwise
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from arena.game.presets import PRESETS
+from arena.protocol.lines import parse_line
+from arena.referee.rerun import rerun
+from arena.replay.script import script_for
+from arena.web.feed import Feed
+from arena.web.replay import replay_of
+from tests.support.games import random_record, random_rules
+from tests.web.samples import NAMES, VARIANTS
+
+
+def live_scenes(record):
+    """From the real referee's lines to the winner, who hears the whole match."""
+    script = script_for(record, record.places.index(1))
+    text = "".join(cue.text for cue in script.cues) + script.ending
+    first, *lines = map(parse_line, text.splitlines())
+    feed = Feed(first.keys)
+    for line in lines:
+        feed.hear(line)
+    assert feed.over
+    return [json.loads(event.partition(b"data: ")[2]) for event in feed.events[1:-1]]
+
+
+@pytest.mark.parametrize("number", range(25))
+async def test_a_live_match_is_its_replay_without_the_hidden_parts(number):
+    rng = random.Random(number)
+    record = random_record(random_rules(rng), NAMES[: rng.randint(2, 5)], number, 0.06)
+    replayed = replay_of(record).scenes
+    for live, scene in zip(live_scenes(record), replayed, strict=True):
+        if (hindsight := live.pop("hindsight", None)) is not None:
+            assert hindsight == [
+                bid.odds for bid in replayed if (bid.type, bid.round) == ("bid", scene.round)
+            ]
+        public = replace(scene, cups=None, looking=None, odds=None, ms=None)
+        if scene.type == "leave":  # Watchers are not told why a seat left.
+            public.text = live["text"]
+        assert live == json.loads(msgspec.json.encode(public))
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_the_stage_keeps_step_with_the_engine(name):
+    record = VARIANTS[name]
+    scenes = replay_of(record).scenes
+    movers = [frame.step.seat for frame in rerun(record) if frame.view]
+    moves = ("bid", "liar", "exact", "accept", "reroll", "fault")
+    assert [scenes[at - 1].turn for at, scene in enumerate(scenes) if scene.type in moves] == movers
+    assert [scene.cups for scene in scenes if scene.type == "deal"] == [
+        played.dice for played in record.rounds
+    ]
+    for place, known in zip(record.places, scenes[-2].places, strict=True):
+        assert known == (0 if place == 1 else place)
+
+
+def test_odds_are_those_of_the_bidders_own_cup():
+    record = random_record(replace(PRESETS["plain"], start_dice=1), number=1)
+    _, bid, *_ = replay_of(record).scenes
+    (face,), (own,) = bid.bid.dice, record.rounds[0].dice[bid.seat]
+    assert bid.odds == {0: 1, 1: 1 / 6, 2: 0}[bid.bid.number - (own == face)]
+
+
+def test_one_by_one_turns_up_each_die_once_even_after_a_reroll():
+    scenes = replay_of(VARIANTS["slow-reveal"]).scenes
+    assert any(scene.rerolled for scene in scenes)
+    for before, scene in pairwise(scenes):
+        if scene.type == "reveal":
+            assert (before.type, before.shown) == ("show", scene.shown)
+
+
+def test_the_common_cup_is_seen_only_by_a_seat_that_has_looked():
+    scenes = replay_of(VARIANTS["common-hand"]).scenes
+    claims = [(before, scene) for before, scene in pairwise(scenes) if scene.type == "bid"]
+    assert {scene.looking is None for _, scene in claims} == {True, False}
+    for before, scene in claims:
+        if before.type != "leave":
+            assert scene.looking == (None if before.type == "bid" else scene.seat)
