@@ -28,6 +28,7 @@ CROSS JOIN pools ON pools.id = pool AND pools.name = :pool AND meetings.rated = 
 CROSS JOIN entries one ON one.id = entry CROSS JOIN entries other ON other.id = opponent
 """
 _LAST_NUMBER = (1 << 63) - 1
+_SEATS_SKIPPED_PER_LOOKUP = 10
 
 
 class Index:
@@ -169,6 +170,8 @@ def _shared_matches(db: sqlite3.Connection, wanted: MatchFilter, values: dict[st
         f" (SELECT total(matches) FROM totals WHERE entry = {_OPPONENT})",
         values,
     ).fetchone()
+    if wanted.fault:
+        own /= _SEATS_SKIPPED_PER_LOOKUP  # Few of its seats have a fault, and only those are looked up.
     outer, inner = ("own", "other") if own <= theirs else ("other", "own")
     return (
         f"SELECT {outer}.match FROM seats {outer} CROSS JOIN seats {inner} ON {inner}.match = {outer}.match"
