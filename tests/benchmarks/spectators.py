@@ -1,8 +1,8 @@
 """What 200 spectators do to a busy ladder: python -m tests.benchmarks.spectators [SECONDS]
 
-Bots that answer at once play flat out with 200 ms a move and no bank, first unwatched and then watched. Of the
-spectators, 150 take a new match each second, far faster than a browser would, and 50 never read: half of those
-ask for a live match and half for a large log. Then the server gets SIGTERM, with all of them still there.
+Bots that answer at once play flat out with 200 ms a move and no bank, first unwatched and then watched. Of
+the spectators, 150 take a new match each second, far faster than a browser would, and 50 never read: half of
+those ask for a live match and half for a large log. Then the server gets SIGTERM, with all of them there.
 """
 
 import sys

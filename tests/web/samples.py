@@ -31,7 +31,7 @@ VARIANTS = {
     name: _variant(number, name, rules, seats)
     for number, (name, rules, seats) in enumerate(
         [
-            *((name, name, 2 + number % 3) for number, name in enumerate(PRESETS)),
+            *((name, name, 3 if name == "perudo" else 2) for number, name in enumerate(PRESETS)),
             ("slow-reveal", "stacked,start_dice=3,reveal=one-by-one", 3),
             ("slow-common", "common-hand,reveal=one-by-one", 2),
             ("sums", "tavern,start_dice=2,reveal=one-by-one", 3),

@@ -16,11 +16,16 @@ TABLE = """() => ({
   cups: [...document.querySelectorAll(".hand")].map((hand) =>
     [...hand.querySelectorAll(".die")].map((die) => +die.dataset.face).filter(Boolean)),
 })"""
-EVERY_STEP = f"""(steps) => Array.from({{length: steps}}, () => {{
-  const table = ({TABLE})();
-  document.getElementById("forward").click();
-  return table;
-}})"""
+EVERY_STEP = f"""(steps) => {{
+  document.body.hidden = true;  // Laying out hundreds of scenes that nobody sees would take most of the time.
+  const tables = Array.from({{length: steps}}, () => {{
+    const table = ({TABLE})();
+    document.getElementById("forward").click();
+    return table;
+  }});
+  document.body.hidden = false;
+  return tables;
+}}"""
 
 
 def cups_on(page):
@@ -57,6 +62,7 @@ def test_a_replay_draws_every_move_and_a_seat_sees_only_what_it_saw(page, site, 
     scenes = replay_of(VARIANTS[name]).scenes
     page.goto(f"{site}/matches/{name}")
     tables = page.evaluate(EVERY_STEP, len(scenes))
+    assert page.locator(".winner").is_visible()
     assert [table["caption"] for table in tables] == [scene.text for scene in scenes]
     assert [table["cups"] for table in tables[:-1]] == [list(map(list, scene.cups)) for scene in scenes[:-1]]
 
