@@ -25,7 +25,9 @@ MOST_OPPONENTS = 1000
 _LARGEST_CUP = 6
 """Larger cups make too many hands to weigh in the time."""
 _MOST_LESSONS = 6
-"""The moves learnt from at one reveal. This and the next keep large tables quick."""
+"""The moves learnt from at one reveal. This and the next two keep large tables quick."""
+_CROWD = 5
+"""With this many opponents there may be a reveal for each of our moves, so we take a third as many."""
 _LATEST_CLUES = 2
 """The bids weighed at one turn, besides that of the seat after ours."""
 _DOUBT = 0.02
@@ -111,8 +113,9 @@ class _Round:
 
     def learn(self, cups: tuple[Dice, ...]) -> None:
         lessons = self._opponents_moves(0)
+        most = _MOST_LESSONS if len(self._seats) < _CROWD else _MOST_LESSONS // 3
         # Sampled at an even stride: taking the last few would make calls seem commoner than they are.
-        stride = len(lessons) // (_MOST_LESSONS + 1) + 1
+        stride = len(lessons) // (most + 1) + 1
         for index, mover, bid in lessons[sum(map(sum, cups)) % stride :: stride]:
             seat = self._seats[mover]
             move = self._board.number(bid) if bid else None
