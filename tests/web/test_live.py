@@ -37,16 +37,16 @@ class FakeLobby:
 
 
 @pytest.fixture
-async def lobby(nursery, autojump_clock):
+async def lobby(nursery):
     return FakeLobby(nursery)
 
 
-async def test_the_lobby_hears_nothing_while_nobody_visits(lobby):
+async def test_the_lobby_hears_nothing_while_nobody_visits(lobby, autojump_clock):
     await trio.sleep(600)
     assert lobby.heard == []
 
 
-async def test_a_crowd_shares_one_listing_a_second(lobby):
+async def test_a_crowd_shares_one_listing_a_second(lobby, autojump_clock):
     async with trio.open_nursery() as crowd:
         for _ in range(50):
             crowd.start_soon(lobby.live.now)
@@ -56,7 +56,7 @@ async def test_a_crowd_shares_one_listing_a_second(lobby):
     assert len(lobby.heard) == 4
 
 
-async def test_a_match_is_watched_once_for_all_and_dropped_after_the_last_leaves(lobby):
+async def test_a_match_is_watched_once_for_all_and_dropped_after_the_last_leaves(lobby, autojump_clock):
     feed = await lobby.live.next_feed("duel", None)
     with lobby.live.attending(feed):
         await trio.sleep(60)
@@ -67,24 +67,24 @@ async def test_a_match_is_watched_once_for_all_and_dropped_after_the_last_leaves
     assert lobby.heard[1:] == [f"UNWATCH {feed.match}"]
 
 
-async def test_asking_for_the_next_match_brings_another(lobby):
+async def test_asking_for_the_next_match_brings_another(lobby, autojump_clock):
     first = await lobby.live.next_feed("duel", None)
     assert (await lobby.live.next_feed("duel", first.match)).match != first.match
 
 
-async def test_a_visitors_text_never_reaches_the_lobby(lobby):
+async def test_a_visitors_text_never_reaches_the_lobby(lobby, autojump_clock):
     assert await lobby.live.feed_of("x\nHELLO mallory") is None
     assert lobby.heard == []
 
 
-async def test_only_so_many_matches_are_followed(lobby):
+async def test_only_so_many_matches_are_followed(lobby, autojump_clock):
     for number in range(MOST_FEEDS):
         assert await lobby.live.feed_of(f"m{number:011}")
     with pytest.raises(Crowded):
         await lobby.live.feed_of("x" * 12)
 
 
-async def test_a_stalled_lobby_is_not_buried_in_questions(lobby):
+async def test_a_stalled_lobby_is_not_buried_in_questions(lobby, autojump_clock):
     lobby.stalled = True
     for number in range(20):
         for ask in (lobby.live.status(), lobby.live.feed_of(f"m{number:011}")):
