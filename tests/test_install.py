@@ -37,7 +37,7 @@ def test_an_installed_arena_serves_plays_ranks_replays_and_verifies(tmp_path, mo
         (package,) = tmp_path.glob("*.whl")
     run(pip, "install", package, cwd=tmp_path)
     for language in ("python", "bash"):
-        run(arena, "new", "--lang", language, cwd=tmp_path)
+        assert Path(run(arena, "new", "--lang", language, cwd=tmp_path).split()[-1]).is_file()  # protocol.md
     with serving(tmp_path, house=True, web=True, command=[arena]) as server:
         where = ["127.0.0.1", str(server.port)]
         bots = [

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from arena.text import printable
-from arena.workbench.starters import SAMPLES, missing_tool, write_starter
+from arena.workbench.starters import SAMPLES, missing_tool, shipped, write_starter
 
 
 @click.command("new")
@@ -26,7 +26,8 @@ def command(name: Path | None, lang: str | None) -> None:
         f"  Check it:           arena check {bot}\n"
         f"  Measure it:         arena match {bot} house-odds\n"
         f"  Play against it:    arena play {bot}\n"
-        f"  Enter a ladder:     arena connect HOST:PORT --name YOURNAME -- {bot}"
+        f"  Enter a ladder:     arena connect HOST:PORT --name YOURNAME -- {bot}\n\n"
+        f"The lines that it reads and writes are explained in {shipped('protocol.md')}"
     )
     if tool := missing_tool(path):
         click.echo(f"\narena: to run it you need {tool}, which is not on your PATH", err=True)

@@ -21,11 +21,14 @@ _BY_SUFFIX = {Path(file).suffix: language for language, file in SAMPLES.items()}
 _NICKNAMES = {"node": "javascript", "golang": "go", "shell": "bash", "python3": "python"}
 
 
-def sample(language: str) -> Path:
-    """A wheel has the samples inside the package, and a checkout has them beside it."""
+def shipped(name: str) -> Path:
+    """A wheel has the samples and protocol.md inside the package, and a checkout has them beside it."""
     package = Path(__file__).parents[1]
-    home = package if (package / "sample_bots").is_dir() else package.parent
-    return home / "sample_bots" / SAMPLES[language]
+    return package / name if (package / name).exists() else package.parent / name
+
+
+def sample(language: str) -> Path:
+    return shipped("sample_bots") / SAMPLES[language]
 
 
 def write_starter(language: str | None, target: Path | None) -> Path:
