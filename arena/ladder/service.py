@@ -74,6 +74,9 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
             door = Door(server, doorman.sign_in)
             if door.capacity < config.limits.connections:
                 log.warning("the limit on open files leaves room for only %d connections", door.capacity)
+            # Trio passes on any signal left unread, and that must not cut the closing of files short.
+            for number in _stop_signals():
+                signal.signal(number, lambda *_: None)
             with trio.open_signal_receiver(*_stop_signals()) as signals:
                 async with trio.open_nursery() as tasks:
                     tasks.start_soon(server.keep_time)

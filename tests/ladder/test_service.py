@@ -146,6 +146,13 @@ def test_sigterm_lets_a_match_finish_starts_no_other_and_says_bye(tmp_path):
     assert len(server.records()) == 1
 
 
+def test_a_second_signal_does_not_cut_the_clean_up_short(tmp_path):
+    with serving(tmp_path) as server:
+        server.connect("HELLO alice secret=s").until("WELCOME")
+    assert server.process.returncode == 0
+    assert not [*server.data.glob("accounts.sqlite-*"), *server.data.glob("control.json")]
+
+
 def test_a_match_that_outlasts_the_shutdown_is_nobodys_loss(tmp_path):
     with serving(tmp_path, config="shutdown_s = 0.1\n" + QUICK) as server:
         opener, _ = duel(server)
