@@ -1,0 +1,37 @@
+"""The names that users' programs may depend on."""
+
+import inspect
+
+import click
+
+import arena.bots
+from arena import cli
+from arena.game.presets import PRESETS
+from arena.game.rules import DEFAULTS
+from arena.ladder.config import BotConfig, Config, PoolConfig, TlsConfig
+from arena.lobby.limits import Limits
+from arena.web import api, pages, streams
+
+
+def _commands(command, path):
+    yield path
+    yield from (f"{path} {flag}" for param in command.params for flag in param.opts if flag.startswith("-"))
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from _commands(command.get_command(context, name), f"{path} {name}")
+
+
+def surface():
+    sections = {"": Config, "pools.": PoolConfig, "bots.": BotConfig, "tls.": TlsConfig, "limits.": Limits}
+    return {
+        "commands": list(_commands(cli.arena, "arena")),
+        "config": [prefix + key for prefix, section in sections.items() for key in section.__struct_fields__],
+        "rules": [*PRESETS, *DEFAULTS],
+        "routes": [route.path for module in (pages, api, streams) for route in module.ROUTES],
+        "python": [
+            *arena.bots.__all__,
+            *(f"Turn.{name}" for name in dir(arena.bots.Turn) if name[0] != "_" and name != "offer"),
+            *(f"run({name})" for name in inspect.signature(arena.bots.run).parameters),
+        ],
+    }

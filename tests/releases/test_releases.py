@@ -1,0 +1,70 @@
+"""What earlier releases wrote still opens, and what they said is still said. More may have been added."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from arena.protocol.lines import parse_line
+from tests.releases.surface import surface
+from tests.support.lobby import Hall, pool
+from tests.support.serving import eventually, serving
+from tests.support.tools import arena
+
+pytestmark = pytest.mark.parametrize(
+    "release", sorted(Path(__file__).parent.glob("v[0-9]*")), ids=lambda folder: folder.name
+)
+
+
+def read(path):
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("log", ["data", "matches.jsonl"])
+def test_its_logs_verify_replay_and_rank_as_they_did(release, log, tmp_path):
+    copy = shutil.copytree(release, tmp_path / "copy") / log
+    for command in ("verify", "replay"):
+        assert arena(command, copy).returncode == 0
+    rows, expected = json.loads(arena("rank", copy, "--json").stdout), json.loads(read(release / "rank.json"))
+    for row, old in zip(rows, expected[log], strict=True):
+        assert {key: row[key] for key in old} == pytest.approx(old, abs=0.5)
+
+
+def test_its_data_folder_is_served_with_its_secrets_bans_and_voids(release, tmp_path):
+    shutil.copytree(release / "data", tmp_path / "data")
+    with serving(tmp_path, config="idle_days = 36500\n" + read(release / "arena.toml")) as server:
+        hellos = ["ann secret=open-sesame", "bob secret=wrong", "mallory", "ann@v2 secret=open-sesame"]
+        verdicts = [server.connect(f"HELLO {hello}").until("WELCOME", "BYE") for hello in hellos]
+        assert [line.keys.get("code") for line in verdicts] == [None, "bad-secret", "banned", "retired"]
+        expected = {
+            row["name"] for row in json.loads(read(release / "rank.json"))["data"] if row["pool"] == "duel"
+        }
+        assert "mallory" not in expected
+        looker = server.connect()
+        eventually(lambda: {row["name"] for row in looker.ask("RANK duel")} == expected)
+
+
+def test_its_dialogues_are_still_spoken(release):
+    dialogues = read(release / "dialogue.txt").split("RULES ")[1:]
+    assert dialogues
+    for dialogue in dialogues:
+        rules, *script = dialogue.splitlines()
+        known = {parse_line(line.partition(" ")[2]).verb for line in script}
+        hall = Hall(pool(rules, seats=3))
+        peers = {name: hall.connect() for name in ("eve", "ann", "bob", "cy")}
+        heard = {name: [] for name in peers}
+        for who, text in (line.split(" ", 1) for line in script):
+            name = who[:-1]
+            lines = peers[name].send(text) if who.endswith(">") else peers[name].read()
+            heard[name] += [line for line in lines if line.verb in known]
+            if who.endswith("<"):
+                old, new = parse_line(text), heard[name].pop(0)
+                assert (new.verb, {key: new.keys.get(key) for key in old.keys}) == (old.verb, old.keys)
+        assert not any(heard.values())
+
+
+def test_its_commands_flags_config_keys_routes_and_python_names_remain(release):
+    now = surface()
+    for kind, names in json.loads(read(release / "surface.json")).items():
+        assert set(names) <= set(now[kind]), kind
