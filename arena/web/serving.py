@@ -17,9 +17,10 @@ from hypercorn.config import Config
 from arena.ladder.index.build import build_index
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
-from arena.records.files import Source
+from arena.records.files import Source, all_log_files
 from arena.records.read import Warn
 from arena.server.tcp import address_text, bind, room_for_connections
+from arena.text import plural
 from arena.web.app import make_app
 from arena.web.archive import Archive
 from arena.web.site import MOST_STREAMS, Site
@@ -71,6 +72,7 @@ def serve_logs(
         listener = stack.enter_context(bind(host, port))
         folder = stack.enter_context(TemporaryDirectory(prefix="arena-web-", ignore_cleanup_errors=True))
         index = Path(folder, INDEX)
+        warn(f"Indexing {plural(len(all_log_files(sources)), 'log file')}...")
         if not build_index(index, sources, warn):
             warn("The logs hold no matches, so the site is empty.")
         data = next((Path(source) for source in sources if Path(source).is_dir()), None)

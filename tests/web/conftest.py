@@ -40,7 +40,7 @@ def ladder(tmp_path_factory):
 def browser():
     chromium = need_program("chromium", "chromium-browser", "google-chrome")
     with need_module("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         yield browser
         browser.close()
 

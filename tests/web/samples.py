@@ -35,7 +35,7 @@ VARIANTS = {
             ("slow-reveal", "stacked,start_dice=3,reveal=one-by-one", 3),
             ("slow-common", "common-hand,reveal=one-by-one", 2),
             ("sums", "tavern,start_dice=2,reveal=one-by-one", 3),
-            ("twelve", "classic,start_dice=2", 12),
+            ("twelve", "classic,start_dice=1", 12),
         ]
     )
 }

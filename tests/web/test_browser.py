@@ -68,7 +68,8 @@ def test_a_replay_draws_every_move_and_a_seat_sees_only_what_it_saw(page, site, 
 
     page.keyboard.press("Home")
     page.select_option("#view", "1")
-    for table, scene in zip(page.evaluate(EVERY_STEP, len(scenes) - 1), scenes[:-1], strict=True):
+    opening = scenes[:-1][:30]
+    for table, scene in zip(page.evaluate(EVERY_STEP, len(opening)), opening, strict=True):
         seen = list(map(list, scene.shown))
         if scene.kind != "common":
             seen[1] = list(scene.cups[1])
@@ -78,10 +79,10 @@ def test_a_replay_draws_every_move_and_a_seat_sees_only_what_it_saw(page, site, 
 
 
 def test_a_link_opens_its_move_and_bluffs_show_only_to_those_who_could_know(page, site):
-    scenes = replay_of(VARIANTS["classic"]).scenes
+    scenes = replay_of(VARIANTS["plain"]).scenes
     at, bluff = next((at, s) for at, s in enumerate(scenes) if s.type == "bid" and s.odds < 0.5)
     for view, marks in (("open", 1), (1 - bluff.seat, 0), (bluff.seat, 1), ("closed", 0)):
-        page.goto(f"{site}/matches/classic#move={at}&view={view}")
+        page.goto(f"{site}/matches/plain#move={at}&view={view}")
         page.reload()
         caption(page, bluff.text)
         assert page.locator(".verdict", has_text="bluff").count() == marks

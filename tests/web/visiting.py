@@ -80,4 +80,4 @@ def browsing(*logs, **options):
             assert line.startswith("web on ")
             yield line.removeprefix("web on ").strip(), process
         finally:
-            process.kill()
+            process.terminate()

@@ -1,7 +1,7 @@
 // The felt: seats round the edge, and the bid in the middle.
 import { cry, drawBid, drawDie, element, fill, isBluff, isMove, labelled, percent, sprite } from "./draw.js";
 
-const KINDS = { palifico: "palifico: face locked, no wilds", sum: "bids are on the sum", common: "one cup goes round" };
+const KINDS = { palifico: "palifico, no wilds", sum: "bid on the sum", common: "one shared cup" };
 const ORDINALS = { 1: "Winner", 2: "2nd", 3: "3rd" };
 
 /** `view` is "open", "closed" or a seat. What a seat knew is out once the round's cups are. */
