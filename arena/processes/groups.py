@@ -30,8 +30,8 @@ class TiedProcess:
         self._waiting = trio.Lock()
 
     @staticmethod
-    def _adopt(pipe: IO[Any] | None) -> "trio.lowlevel.FdStream | None":
-        if pipe is None:
+    def _adopt(pipe: IO[Any] | None) -> trio.abc.Stream | None:
+        if sys.platform == "win32" or pipe is None:
             return None
         with pipe:
             return trio.lowlevel.FdStream(os.dup(pipe.fileno()))
@@ -96,7 +96,8 @@ def kill(leader: Leader) -> None:
 
 def _signal(leader: Leader, number: int) -> bool:
     """Whether anyone was left to receive it. macOS answers EPERM for a group of zombies."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader.pid, number)
-        return True
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader.pid, number)
+            return True
     return False

@@ -49,7 +49,7 @@ class Sandbox:
         bind = "--bind" if writable else "--ro-bind"
         size = str(self.tmp_mb * MEGABYTE)
         variables = self._environment(search_path) | env
-        as_root = os.geteuid() == 0
+        as_root = sys.platform == "linux" and os.geteuid() == 0
         return [
             *(_leave_root(mounts, bind, folder) if as_root else ()),
             *(_tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns", "--hostname", "sandbox"),
@@ -83,7 +83,7 @@ class Sandbox:
 def hand_over(folder: Path) -> None:
     """Give a fresh copy of a bot's files to the user that the sandbox runs as."""
     _check_system()
-    if os.geteuid() == 0:
+    if sys.platform == "linux" and os.geteuid() == 0:
         for path in (folder, *folder.rglob("*")):
             os.chown(path, _NOBODY, _NOBODY, follow_symlinks=False)
 

@@ -74,8 +74,8 @@ def _duels(batch: Batch, weights: Floats, chosen: Flags) -> Orders:
     base = int(entries.max()) + 1
     distinct, which = np.unique(entries[0].astype(np.int64) * base + entries[1], return_inverse=True)
     entries = np.stack(np.divmod(distinct, base)).astype(entries.dtype)
-    weight, spread = (np.bincount(which, column).astype(np.float32) for column in (weight, spread))
-    return Orders(entries, weight, spread, None, *_draws(2))
+    weight_sums, spread_sums = (np.bincount(which, column).astype(np.float32) for column in (weight, spread))
+    return Orders(entries, weight_sums, spread_sums, None, *_draws(2))
 
 
 def _draws(seats: int) -> tuple[Floats, Floats]:
