@@ -12,9 +12,13 @@ class UsageError(ArenaError):
     """Bad usage or config (exit status 2)."""
 
 
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A question about a misspelt word; empty if no choice is close to it."""
+    close = get_close_matches(word.lower(), list(choices), n=1)
+    return f"did you mean {close[0]}?" if close else ""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The second half of an error about a misspelt word."""
     known = list(choices)
-    if close := get_close_matches(word.lower(), known, n=1):
-        return f"did you mean {close[0]}?"
-    return f"choose from {', '.join(known)}"
+    return did_you_mean(word, known) or f"choose from {', '.join(known)}"

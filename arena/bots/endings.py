@@ -1,5 +1,6 @@
 """The server's lines that end a match or bring bad news."""
 
+from arena.errors import ArenaError
 from arena.protocol.lines import Line
 
 
@@ -13,3 +14,8 @@ def match_over(line: Line) -> str | None:
 def complaint(line: Line) -> str:
     """An `ERROR` or a `BYE`, for a person."""
     return f"the server says {line.verb} {line.keys.get('code')}: {line.comment}".removesuffix(": ")
+
+
+def goodbye(line: Line) -> ArenaError:
+    """The error for a `BYE` that ends a client's stay."""
+    return ArenaError(complaint(line))

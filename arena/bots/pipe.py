@@ -5,11 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
+from arena.bots.endings import goodbye
 from arena.bots.request import Request
-from arena.bots.stderr import warn
-from arena.bots.tcp import MAX_SERVER_LINE, READ_SIZE, goodbye
+from arena.bots.tcp import MAX_SERVER_LINE, READ_SIZE
 from arena.protocol.framing import LineReader
 from arena.protocol.lines import parse_line
+from arena.stderr import warn
 
 
 class Pipe:

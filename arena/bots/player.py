@@ -5,13 +5,13 @@ from functools import lru_cache
 from time import monotonic
 
 from arena.bots.endings import complaint, match_over
-from arena.bots.stderr import warn
 from arena.bots.turn import Turn
 from arena.game.moves import Move
 from arena.game.rules import Rules
 from arena.protocol.lines import Line, parse_line
 from arena.protocol.moves import format_move
 from arena.protocol.play import parse_rule_keys, view_fields
+from arena.stderr import warn
 
 Strategy = Callable[[Turn], Move]
 Listener = Callable[[Line], object]

@@ -10,9 +10,9 @@ from typing import Any
 from arena.bots.pipe import Pipe
 from arena.bots.player import Listener, Player, Strategy
 from arena.bots.request import SECRET_VARIABLE, Request
-from arena.bots.stderr import warn
 from arena.bots.tcp import DEFAULT_PORT, Connection
 from arena.errors import ArenaError, UsageError
+from arena.stderr import warn
 
 
 def run(

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from time import monotonic, sleep
 
-from arena.bots.endings import complaint, match_over
+from arena.bots.endings import complaint, goodbye, match_over
 from arena.bots.request import Request
-from arena.bots.stderr import warn
 from arena.errors import ArenaError, UsageError
 from arena.protocol.framing import LineReader
 from arena.protocol.lines import Line, parse_line
+from arena.stderr import warn
 
 DEFAULT_PORT = 7654
 MAX_SERVER_LINE = 1 << 16
@@ -56,7 +56,7 @@ class Connection:
             self._signed_in = self._asked = self._queued = False
             self._resumed = 0
             try:
-                with self._open() as self._socket:
+                with self.open_socket() as self._socket:
                     yield from self._listen(self._socket)
                 return
             except OSError as error:
@@ -77,7 +77,8 @@ class Connection:
             with suppress(OSError):
                 self._socket.sendall(text.encode())
 
-    def _open(self) -> socket.socket:
+    def open_socket(self) -> socket.socket:
+        """A new connection to the server. A subclass may wrap it."""
         try:
             sock = socket.create_connection((self._host, self._port), SIGN_IN_TIMEOUT)
         except UnicodeError:
@@ -149,8 +150,3 @@ class Connection:
         if code == "name-taken" and self._lost_at is not None:
             return monotonic() - self._lost_at < NAME_PATIENCE
         return code in _PASSING
-
-
-def goodbye(line: Line) -> ArenaError:
-    """The error for a `BYE` that ends a client's stay."""
-    return ArenaError(complaint(line))

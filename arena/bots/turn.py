@@ -1,9 +1,9 @@
 """What a bot is given when it must move."""
 
 from arena.game import odds
-from arena.game.dice import Dice, without
+from arena.game.dice import without
 from arena.game.moves import IllegalMove, Move, Reroll, Wager
-from arena.game.view import View
+from arena.game.view import View, hidden_dice
 
 
 class Turn(View, frozen=True, kw_only=True):
@@ -43,8 +43,3 @@ class Turn(View, frozen=True, kw_only=True):
         if self.bid is None:
             raise ValueError("nobody has bid yet: check `turn.bid` first, or pass the bid that you mean")
         return self.bid
-
-
-def hidden_dice(view: View) -> Dice:
-    """The seat's dice that are not on show."""
-    return without(view.dice, view.shown[view.seat] if view.shown else ()) or ()

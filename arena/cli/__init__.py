@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 from arena.errors import ArenaError, UsageError, suggest
-from arena.text import printable
+from arena.stderr import warn
 
 COMMANDS = (
     *("new", "check", "match", "tournament", "connect", "play", "rules"),
@@ -38,5 +38,5 @@ def main() -> None:
     try:
         arena(prog_name="arena")
     except ArenaError as error:
-        click.echo(f"arena: {printable(str(error))}", err=True)
+        warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)

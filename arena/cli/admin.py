@@ -14,6 +14,7 @@ from arena.ladder.admin import Admin
 from arena.ladder.backup import back_up
 from arena.ladder.class_list import read_class_list
 from arena.ladder.folder import check_owner
+from arena.stderr import warn
 from arena.text import plural, printable
 
 _DATA_HELP = "The data folder.  [default: arena-data]"
@@ -40,18 +41,14 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
             # A host may hand out accounts before the first start.
             if function.__name__ == "invite" and not data.exists():
                 data.mkdir(mode=0o700, parents=True)
-                _warn(f"made a new data folder, {data}; if you have one already, name it with --data")
+                warn(f"made a new data folder, {data}; if you have one already, name it with --data")
             check_owner(data)
             with Accounts(data, briefly=True) as accounts:
-                function(Admin(data, accounts, _warn), **arguments)
+                function(Admin(data, accounts, warn), **arguments)
         except OSError as error:
             raise ArenaError(f"cannot use {error.filename or data}: {error.strerror}") from None
 
     return command.command()(click.option("--data", type=Path, metavar="FOLDER", help=_DATA_HELP)(run))
-
-
-def _warn(text: str) -> None:
-    click.echo(f"arena: {printable(text)}", err=True)
 
 
 @_action

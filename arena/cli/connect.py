@@ -8,8 +8,8 @@ import trio
 
 from arena.bots.request import SECRET_VARIABLE, Request
 from arena.processes import resolve
+from arena.workbench.address import parse_address
 from arena.workbench.bridge import connect
-from arena.workbench.remote import parse_address
 
 
 @click.command("connect")

@@ -13,6 +13,7 @@ from arena.errors import UsageError
 from arena.game.presets import parse_rules
 from arena.game.rules import MAX_SEATS, MIN_SEATS
 from arena.ratings.sprt import Hypotheses
+from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 from arena.runner.contest import Contest, Format, Logistics
 from arena.runner.entrants import Entrants
@@ -26,7 +27,6 @@ SEATS = click.IntRange(MIN_SEATS, MAX_SEATS)
 COUNT = click.IntRange(1, 10_000_000)
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_DAY_MS = 86_400_000
 _OPTIONS = (
     click.option(
         "--rules", default="classic", metavar="RULES", help="A preset, and options: see arena rules."
@@ -35,14 +35,14 @@ _OPTIONS = (
     click.option("--fresh-deals", is_flag=True, help="Give every match its own dice."),
     click.option(
         "--move-ms",
-        type=click.IntRange(1, _DAY_MS),
+        type=click.IntRange(1, DAY_MS),
         default=1000,
         metavar="MS",
         help="Free time for each turn.",
     ),
     click.option(
         "--bank-ms",
-        type=click.IntRange(0, _DAY_MS),
+        type=click.IntRange(0, DAY_MS),
         default=10_000,
         metavar="MS",
         help="Extra time for each match.",

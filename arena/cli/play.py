@@ -13,10 +13,10 @@ from arena.errors import UsageError
 from arena.game.presets import parse_rules
 from arena.processes import resolve
 from arena.protocol.names import ANCHOR
+from arena.workbench.address import parse_address
 from arena.workbench.play.drawing import can_draw
 from arena.workbench.play.local import play_locally
 from arena.workbench.play.seat import visit
-from arena.workbench.remote import parse_address
 
 
 @click.command("play")

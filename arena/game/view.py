@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from arena.game.dice import Dice
+from arena.game.dice import Dice, without
 from arena.game.moves import Wager
 from arena.game.offer import Offer
 from arena.game.rules import Rules
@@ -53,3 +53,8 @@ class View(Struct, frozen=True, kw_only=True):
     def raises(self) -> tuple[Wager, ...]:
         """Every legal bid, sum or claim, from the smallest."""
         return self.offer.raises()
+
+
+def hidden_dice(view: View) -> Dice:
+    """The seat's dice that are not on show."""
+    return without(view.dice, view.shown[view.seat] if view.shown else ()) or ()

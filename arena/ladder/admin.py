@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from arena.errors import ArenaError, UsageError, suggest
+from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.ladder.accounts import Accounts
 from arena.ladder.control import Order, send_order
 from arena.ladder.hashing import hash_secret, new_secret
@@ -133,5 +133,5 @@ def _account_name(name: str) -> str:
 
 
 def _hint(name: str, known: Iterable[str]) -> str:
-    hint = suggest(name, known)
-    return f"; {hint}" if hint.endswith("?") else ""
+    hint = did_you_mean(name, known)
+    return f"; {hint}" if hint else ""

@@ -17,11 +17,11 @@ from arena.game.rules import MAX_SEATS, MIN_SEATS, RulesError
 from arena.lobby.limits import Limits
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.ratings.standing import DEFAULT_WINDOW
+from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 
 Auth = Literal["open", "secret", "invite"]
 
-_DAY_MS = 86_400_000
 _MOST_FINAL_TABLES = 5000
 _S = TypeVar("_S", bound=Struct)
 
@@ -29,8 +29,8 @@ _S = TypeVar("_S", bound=Struct)
 class PoolConfig(Struct, frozen=True, kw_only=True):
     seats: Annotated[int, Meta(ge=MIN_SEATS, le=MAX_SEATS)] = 2
     rules: str | dict[str, Any] = "classic"
-    move_ms: Annotated[int, Meta(ge=1, le=_DAY_MS)] = 1000
-    bank_ms: Annotated[int, Meta(ge=0, le=_DAY_MS)] = 10_000
+    move_ms: Annotated[int, Meta(ge=1, le=DAY_MS)] = 1000
+    bank_ms: Annotated[int, Meta(ge=0, le=DAY_MS)] = 10_000
     rated: bool = True
     pace: Annotated[float, Meta(ge=0)] = 60
     coach: bool = False

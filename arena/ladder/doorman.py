@@ -20,12 +20,12 @@ from arena.lobby.lobby import Lobby
 from arena.protocol.errors import Refusal
 from arena.protocol.names import account_of, is_house
 from arena.protocol.requests import Hello
+from arena.records.times import DAY_S
 
 log = logging.getLogger(__name__)
 
 NEW_NAMES_PER_ADDRESS = 1000
 """In a day. It bounds what one stranger can add to the database; loopback is exempt."""
-_DAY_S = 86_400
 _COMPLAIN_EVERY_S = 600
 _T = TypeVar("_T")
 
@@ -117,11 +117,11 @@ class Doorman:
         if entry := self._accounts.entry(name):
             return entry.name
         now, most = time.time(), self._lobby.limits.new_entries_per_day
-        if self._accounts.entries_since(account_of(name), now - _DAY_S) >= most:
+        if self._accounts.entries_since(account_of(name), now - DAY_S) >= most:
             advice = f"an account may start {most} entries a day; play on under one that you have"
             raise Refusal("too-many-entries", advice)
-        if now // _DAY_S != self._day:
-            self._day, self._new_names = now // _DAY_S, Counter()
+        if now // DAY_S != self._day:
+            self._day, self._new_names = now // DAY_S, Counter()
         if address != "loopback" and self._new_names[address] >= NEW_NAMES_PER_ADDRESS:
             raise Refusal("throttled", "too many new names from your address today; use one that you have")
         self._accounts.add_entry(name)

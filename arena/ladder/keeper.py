@@ -19,16 +19,15 @@ from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
 from arena.ratings.standing import Standing
 from arena.records.files import MATCHES
-from arena.text import printable
+from arena.stderr import warn
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.2, 2.0
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def main(data: Path) -> None:
-    signal.signal(
-        signal.SIGINT, signal.SIG_IGN
-    )  # Ctrl-C reaches the whole group; the server says when to go.
+    # Ctrl-C reaches the whole group; the server says when to go.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.nice(10)
     closed = threading.Event()
@@ -51,7 +50,7 @@ def main(data: Path) -> None:
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # numpy reads these as it is imported.
     from arena.ladder.index.upkeep import REST_FACTOR, Upkeep
 
-    upkeep = Upkeep(data, publish, _warn)
+    upkeep = Upkeep(data, publish, warn)
     while not closed.is_set():
         began = time.thread_time()
         for _ in upkeep.work():
@@ -66,11 +65,6 @@ def _wait_for_end_of_input(closed: threading.Event) -> None:
         while os.read(sys.stdin.fileno(), 1024):
             pass
     closed.set()
-
-
-def _warn(text: str) -> None:
-    with suppress(OSError):  # Stderr may be a file on the disk that is full.
-        print(f"arena: {printable(text)}", file=sys.stderr, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """DATA/voids.jsonl: each time that the host voided an account's results, or took that back."""
 
-import time
 from pathlib import Path
 from typing import Literal
 
@@ -12,8 +11,8 @@ from arena.records.files import VOIDS
 from arena.records.lines import Lines
 from arena.records.parse import trim
 from arena.records.read import Warn, warning
-from arena.records.times import from_ms
 from arena.records.write import LogFile
+from arena.server.fresh import timestamp
 
 
 class Void(msgspec.Struct, frozen=True):
@@ -26,7 +25,7 @@ class Void(msgspec.Struct, frozen=True):
 def append_void(data: Path, action: Literal["void", "unvoid"], account: str, reason: str = "") -> None:
     """Raises OSError."""
     with LogFile(data / VOIDS) as log:
-        log.append(Void(action, account_of(account), from_ms(time.time_ns() // 1_000_000), reason))
+        log.append(Void(action, account_of(account), timestamp(), reason))
 
 
 def voided_accounts(data: Path, warn: Warn) -> dict[str, Void]:

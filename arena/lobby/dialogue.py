@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from arena.errors import suggest
+from arena.errors import did_you_mean
 from arena.lobby.client import Client, Identity
 from arena.lobby.listings import LISTINGS
 from arena.lobby.lobby import Lobby
@@ -123,8 +123,8 @@ def _misplaced(client: Client, line: Line, now: float) -> Refusal:
     """Why a line that is no command answers no open turn."""
     if line.verb not in MOVE_VERBS:
         verbs = [verb.lower() for verb in (*_COMMANDS, *LISTINGS, *sorted(MOVE_VERBS))]
-        hint = suggest(line.verb[:40], verbs)
-        hint = f"{hint} " if hint.endswith("?") else "" if client.identity else "start with HELLO yourname; "
+        hint = did_you_mean(line.verb[:40], verbs)
+        hint = f"{hint} " if hint else "" if client.identity else "start with HELLO yourname; "
         return Refusal(
             "unknown-verb", f"{quoted(_first_word(line))} is not a command; {hint}HELP lists them all"
         )

@@ -73,3 +73,7 @@ class Record(Result, kw_only=True, omit_defaults=True):
     favoured: tuple[int, ...] | None = None
     """Under loaded dice, each seat's favoured face."""
     rounds: list[Round] | None = None
+
+    def steps(self) -> list[Step]:
+        """Those of all its rounds, in order."""
+        return [step for played in self.rounds or () for step in played.moves]

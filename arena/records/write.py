@@ -6,7 +6,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Self
@@ -15,10 +14,10 @@ import msgspec
 
 from arena.errors import UsageError
 from arena.records.disk import in_use, mark_in_use, sync_folder
-from arena.records.files import DAILY_NAME, MATCHES, gzipped, log_files
+from arena.records.files import DAILY_NAME, MATCHES, log_files
+from arena.records.times import DAY_S
 
 MAX_FILE_BYTES = 32 << 20
-_DAY_SECONDS = 86_400
 
 _encode = msgspec.json.Encoder().encode
 
@@ -126,7 +125,7 @@ class LogFolder:
     def append(self, record: msgspec.Struct) -> int:
         """As `LogFile.append`."""
         file, now = self._file, self._clock()
-        if file is None or file.size >= self._max_bytes or now // _DAY_SECONDS != self._day_number:
+        if file is None or file.size >= self._max_bytes or now // DAY_S != self._day_number:
             file = self._rotate(now)
         return file.append(record)
 
@@ -148,22 +147,12 @@ class LogFolder:
         """A UTC day's files, gzipped or not."""
         return [path for path in log_files(self.folder) if path.name.startswith(day.isoformat())]
 
-    def bytes_of(self, day: date) -> int:
-        """What a UTC day's files take on disk now."""
-        total = 0
-        for path in self.files_of(day):
-            for name in (path, gzipped(path)):
-                with suppress(FileNotFoundError):
-                    total += name.stat().st_size
-                    break
-        return total
-
     def _rotate(self, now: float) -> LogFile:
         old = self._file
         if old:
             old.mend()
         new = self._file = LogFile(self._next_path(datetime.fromtimestamp(now, UTC).date().isoformat()))
-        self._day_number = now // _DAY_SECONDS
+        self._day_number = now // DAY_S
         if old:
             self._finished.append(old)
         return new

@@ -1,13 +1,10 @@
 """Comments in plain English, enough for a person on `nc` to play a match by."""
 
-from collections.abc import Iterable
-
-from arena.game.dice import without
 from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
-from arena.game.explain import explain, say
+from arena.game.explain import CALLS, explain, say, say_dice
 from arena.game.moves import Bid, Reroll
 from arena.game.table import Game
-from arena.game.view import Sight, View
+from arena.game.view import Sight, View, hidden_dice
 from arena.protocol.moves import format_move
 from arena.referee.pool import Billing
 from arena.referee.scribe import FAULTS_TO_FORFEIT
@@ -17,11 +14,6 @@ _ROUND_KINDS = {
     "palifico": "Palifico: no wilds, and the opening face is locked.",
     "sum": "Everyone has one die, so bids are on their sum.",
     "common": "One cup goes round.",
-}
-_CALLS = {
-    "liar": "calls it a lie",
-    "exact": "calls it exactly right",
-    "accept": "accepts the cup and looks",
 }
 _CHOICES = {
     "liar": "LIAR to call it a lie",
@@ -47,16 +39,16 @@ class Coach:
 
     def round(self, event: RoundStarted, sight: Sight) -> str:
         kind = _ROUND_KINDS.get(event.kind) or ("Ones are wild." if event.wild else "Ones are not wild.")
-        yours = f" You rolled {_faces(sight.dice)}." if sight.dice else ""
+        yours = f" You rolled {say_dice(sight.dice)}." if sight.dice else ""
         loaded = f" Your loaded die favours {sight.favoured}." if sight.favoured else ""
         return f"Round {event.number}. {kind}{yours}{loaded} {self._players[event.opener]} opens."
 
     def describe(self, event: Event) -> str:
         match event:
             case Moved(seat, action, bid, shown, rerolled):
-                deeds = [_CALLS[action]] if action in _CALLS else []
+                deeds = [CALLS[action]] if action in CALLS else []
                 deeds += [f"{'claims' if action == 'claim' else 'bids'} {say(bid)}"] if bid else []
-                deeds += [f"shows {_faces(shown)}"] if shown else []
+                deeds += [f"shows {say_dice(shown)}"] if shown else []
                 deeds += [f"rerolls {plural(rerolled, 'die', 'dice')}"] if rerolled else []
                 return f"{self._players[seat]} {', '.join(deeds)}"
             case DieShown(seat, die, found):
@@ -74,7 +66,7 @@ class Coach:
 
     def prompt(self) -> str:
         view = self._game.view()
-        facts = [f"You hold {_faces(view.dice)}."] if view.dice else []
+        facts = [f"You hold {say_dice(view.dice)}."] if view.dice else []
         if view.kind != "common":
             facts.append(f"{sum(view.counts)} dice are in play.")
         facts.append(f"To beat: {say(view.bid)}." if view.bid else "You open.")
@@ -100,9 +92,5 @@ def _choice(verb: str, view: View) -> str | None:
         return f"{format_move(lowest)} to say {say(lowest)} (or anything higher)"
     if not isinstance(lowest, Bid):
         return f"{format_move(Reroll(view.dice[-2:]))} to keep those dice and roll the rest"
-    hidden = without(view.dice, view.shown[view.seat] if view.shown else ()) or ()
-    return f"{format_move(Reroll(hidden[-1:], lowest))} to bid, show the kept dice and roll the rest"
-
-
-def _faces(dice: Iterable[int]) -> str:
-    return " ".join(map(str, dice))
+    keep = hidden_dice(view)[-1:]
+    return f"{format_move(Reroll(keep, lowest))} to bid, show the kept dice and roll the rest"

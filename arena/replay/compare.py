@@ -50,7 +50,7 @@ def difference(record: Record, frame: int, reply: Line) -> str | None:
         return f"sends {quoted(reply.verb)}, which is not a move"
     # The engine judges the reply on a game of its own, run as far as this turn.
     game = next(islice(rerun(record, views=False), frame - 1, None)).game
-    step = [step for played in record.rounds or () for step in played.moves][frame - 1]
+    step = record.steps()[frame - 1]
     try:
         move = parse_move(reply)
         moved, *events = game.play(move)

@@ -43,7 +43,7 @@ def script_for(record: Record, seat: int) -> Script:
     billing = _billing(record)
     match, outbox, cues = Match(billing, count(1)), list[str](), []
     match.announcer.seat(seat, outbox)
-    steps = [step for played in record.rounds or () for step in played.moves]
+    steps = record.steps()
     absent = [step.seat for step in takewhile(_is_absence, steps)]
     now = 0.0
     match.start(now, absent)

@@ -90,5 +90,4 @@ def summary(record: Record) -> str:
 
 
 def _mishaps(record: Record) -> Iterator[Step]:
-    steps = (step for played in record.rounds or () for step in played.moves)
-    return (step for step in steps if step.action in ("fault", "forfeit"))
+    return (step for step in record.steps() if step.action in ("fault", "forfeit"))

@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 
 from arena.game.dice import Dice
 from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
-from arena.game.explain import say
+from arena.game.explain import say, say_dice
 from arena.game.moves import Wager
 from arena.game.odds import chance, chance_exact
 from arena.game.presets import format_rules
@@ -16,7 +16,7 @@ from arena.records.schema import Record
 from arena.referee.rerun import BadRecord, Frame, rerun
 from arena.referee.scribe import FAULTS_TO_FORFEIT
 from arena.replay.search import seating
-from arena.replay.words import deed, faces, finding, mishap, percent
+from arena.replay.words import deed, finding, mishap, percent
 from arena.text import plural, printable
 
 _KINDS = {
@@ -66,7 +66,7 @@ class _Teller:
         if aside:
             yield f"> {aside}"
         if shown := [event for event in frame.events if isinstance(event, DieShown)]:
-            yield f"  One by one: {faces(event.die for event in shown)}"
+            yield f"  One by one: {say_dice(event.die for event in shown)}"
         for event in frame.events:
             yield from self._event(event, frame)
         if game.over:
@@ -140,7 +140,7 @@ class _Teller:
         for seat, cup in cups.items():
             if cup and self._told.get(seat) != cup:
                 self._told[seat] = cup
-                yield f"    {owners[seat]:{max(map(len, owners))}}  [{faces(cup)}]"
+                yield f"    {owners[seat]:{max(map(len, owners))}}  [{say_dice(cup)}]"
 
     def _odds_of(self, moved: Moved, frame: Frame) -> str:
         """From the dice that the mover knew; or the reader's seat, as another's odds give its dice away."""

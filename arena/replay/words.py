@@ -3,17 +3,11 @@
 from collections.abc import Iterable
 
 from arena.game.events import Moved
-from arena.game.explain import say
-from arena.game.hands import Claim
-from arena.game.moves import Bid, Sum, Wager
+from arena.game.explain import CALLS, say, say_dice, say_found
+from arena.game.moves import Bid, Wager
 from arena.records.schema import Step
 from arena.text import plural
 
-_ACTIONS = {
-    "liar": "calls it a lie",
-    "exact": "calls it exactly right",
-    "accept": "accepts the cup and looks",
-}
 _MISHAPS: dict[tuple[str, str | None], str] = {
     ("fault", "timeout"): "runs out of time",
     ("fault", "illegal"): "makes three illegal moves",
@@ -23,19 +17,14 @@ _MISHAPS: dict[tuple[str, str | None], str] = {
 }
 
 
-def faces(dice: Iterable[int]) -> str:
-    return " ".join(map(str, dice))
-
-
 def deed(moved: Moved, keep: Iterable[int] | None = None) -> str:
     """What follows the player's name. `keep` is for those who may know what a common-hand reroll kept."""
-    if moved.action in _ACTIONS:
-        return _ACTIONS[moved.action]
+    if moved.action in CALLS:
+        return CALLS[moved.action]
     parts = [f"{'claims' if moved.action == 'claim' else 'bids'} {say(moved.bid)}"] if moved.bid else []
     if moved.rerolled:
-        kept = (
-            f"shows {faces(moved.shown)} and " if moved.shown else f"keeps {faces(keep)} and " if keep else ""
-        )
+        verb, dice = ("shows", moved.shown) if moved.shown else ("keeps", keep)
+        kept = f"{verb} {say_dice(dice)} and " if dice else ""
         parts.append(f"{kept}rerolls {plural(moved.rerolled, 'die', 'dice')}")
     return ", ".join(parts)
 
@@ -47,14 +36,9 @@ def mishap(step: Step) -> str:
 
 
 def finding(wager: Wager, found: int | str, wilds: bool) -> str:
-    """What the dice came to."""
-    if isinstance(found, str):
-        return "nothing" if found == "nothing" else say(Claim.parse(found))
-    if not isinstance(wager, Bid):
-        return say(Sum(found))
-    if not found:
-        return f"no {wager.face}s"
-    return say(Bid(found, wager.face)) + (", counting wild 1s" if wilds and wager.face != 1 else "")
+    """What the dice came to. `wilds` is whether any die was a wild 1."""
+    counted = wilds and found and isinstance(wager, Bid) and wager.face != 1
+    return say_found(wager, found) + (", counting wild 1s" if counted else "")
 
 
 def percent(chance: float) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from typing import Self
 
 import trio
 
@@ -29,6 +30,11 @@ class Link:
         self._wake = trio.Event()
         self._closing = False
         self._broken = False
+
+    @classmethod
+    def over_socket(cls, stream: trio.SocketStream, tap: Tap | None = None) -> Self:
+        fd = stream.socket.fileno()
+        return cls(stream, (fd, fd) if os.name == "posix" else None, tap)
 
     @property
     def backlog(self) -> int:

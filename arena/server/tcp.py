@@ -6,6 +6,7 @@ import logging
 import os
 import socket
 import ssl
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ import trio
 
 from arena.errors import ArenaError, UsageError
 from arena.protocol.errors import Refusal
-from arena.server.link import Link, Tap
+from arena.server.link import Link
 from arena.server.server import Server, SignIn
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ def is_loopback(host: str) -> bool:
 
 def room_for_connections(wanted: int) -> int:
     """Raise the limit on open files as far as is needed and allowed, and say how many connections fit."""
-    if os.name != "posix":
+    if sys.platform == "win32":
         return wanted
     import resource
 
@@ -74,13 +75,9 @@ def room_for_connections(wanted: int) -> int:
 class Door:
     """Lets connections in to a server. One door may serve several listeners, which then share its limits."""
 
-    def __init__(
-        self, server: Server, sign_in: SignIn, *, trusted: bool = False, tap: Tap | None = None
-    ) -> None:
+    def __init__(self, server: Server, sign_in: SignIn) -> None:
         self._server = server
         self._sign_in = sign_in
-        self._trusted = trusted
-        self._tap = tap
         self._limits = server.lobby.limits
         self.capacity = room_for_connections(self._limits.connections)
         self._inside: Counter[str] = Counter()
@@ -108,7 +105,7 @@ class Door:
                 return
             with self._counted(origin, refusal):
                 link = await self._link(plain, tls, 2 if refusal else self._limits.sign_in_s)
-                client = self._server.connect(origin, trusted=self._trusted)
+                client = self._server.connect(origin)
                 if refusal:
                     client.outbox.clear()
                     self._server.lobby.dismiss(client, refusal, self._server.clock.now())
@@ -122,12 +119,11 @@ class Door:
 
     async def _link(self, plain: trio.SocketStream, tls: ssl.SSLContext | None, patience: float) -> Link:
         if tls is None:
-            fd = plain.socket.fileno()
-            return Link(plain, (fd, fd) if os.name == "posix" else None, self._tap)
+            return Link.over_socket(plain)
         stream = trio.SSLStream(plain, tls, server_side=True, https_compatible=True)
         with trio.fail_after(patience):
             await stream.do_handshake()
-        return Link(stream, tap=self._tap)
+        return Link(stream)
 
     def _refusal(self, origin: str) -> Refusal | None:
         if self._inside.total() >= self.capacity:

@@ -16,9 +16,10 @@ from arena.protocol.lines import parse_line
 from arena.protocol.moves import MOVE_VERBS
 from arena.protocol.requests import parse_hello
 from arena.text import plural, printable
+from arena.workbench.address import Address
 from arena.workbench.attach import Attached, attach, build
 from arena.workbench.progress import Progress, tell
-from arena.workbench.remote import Address, Remote
+from arena.workbench.remote import Remote
 from arena.workbench.tasks import race
 
 PATIENCE_S = 30

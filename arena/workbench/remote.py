@@ -1,68 +1,26 @@
-"""A server somewhere else: its address, and the client library's connection to it, for use from Trio."""
+"""The client library's connection to a server, for use from Trio, and the server's listings."""
 
-import ipaddress
-import re
-import select
 import socket
 import ssl
-import threading
 import time
 from collections.abc import AsyncGenerator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import trio
 
+from arena.bots.endings import goodbye
 from arena.bots.request import SECRET_VARIABLE, Request
-from arena.bots.stderr import warn
-from arena.bots.tcp import DEFAULT_PORT, MAX_SERVER_LINE, READ_SIZE, Connection, goodbye
-from arena.errors import ArenaError, UsageError
+from arena.bots.tcp import MAX_SERVER_LINE, READ_SIZE, Connection
+from arena.errors import ArenaError
 from arena.protocol.framing import LineReader
 from arena.protocol.lines import Line, parse_line
+from arena.stderr import warn
 from arena.text import printable
+from arena.workbench.address import Address
 
-_TLS_PORT = 7656
 _LISTING_SECONDS = 10
 _MOST_LISTED = 100_000
-_ADDRESS = re.compile(r"(?:\[(?P<six>[^\]\s]+)\]|(?P<host>[^\s:/\[\]]+))(?::(?P<port>[0-9]{1,5}))?")
-
-
-@dataclass(frozen=True)
-class Address:
-    host: str
-    port: int
-    tls: ssl.SSLContext | None = None
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-    @property
-    def is_private(self) -> bool:
-        """Whether nobody on the way can read what is sent."""
-        with suppress(ValueError):
-            return bool(self.tls) or ipaddress.ip_address(self.host).is_loopback
-        return self.host == "localhost"
-
-
-def parse_address(text: str, *, tls: bool = False, ca: Path | None = None) -> Address:
-    """`ca` implies TLS, and is then the only authority that is trusted."""
-    found = _ADDRESS.fullmatch(text)
-    if not found:
-        raise UsageError(f"{text!r} is not an address: write HOST:PORT, such as localhost:{DEFAULT_PORT}")
-    context = None
-    if tls or ca:
-        try:
-            context = ssl.create_default_context(cafile=ca)
-        except ssl.SSLError:
-            raise UsageError(f"{ca} holds no certificate in PEM form") from None
-        except OSError as error:
-            raise UsageError(f"cannot read {ca}: {error.strerror}") from None
-        context.sslsocket_class = _SharedTls
-    port = found["port"] or (_TLS_PORT if context else DEFAULT_PORT)
-    return Address(found["six"] or found["host"], int(port), context)
 
 
 class Remote(Connection):
@@ -71,10 +29,11 @@ class Remote(Connection):
     def __init__(self, address: Address, request: Request) -> None:
         super().__init__(address.host, address.port, request)
         self._address = address
+        self._exposes_secret = bool(request.secret) and not address.is_private
 
     async def lines(self) -> AsyncGenerator[list[str], None]:
         """`batches`, with nothing left in them that a terminal would obey."""
-        if self._request.secret and not self._address.is_private:
+        if self._exposes_secret:
             warn("without --tls, anybody on the way to the server can read your secret")
         read = partial(next, self.batches(), None)
         try:
@@ -99,13 +58,13 @@ class Remote(Connection):
             cause = error.strerror or str(error)
         raise ArenaError(f"cannot connect to {self._address}: {cause}")
 
-    def _open(self) -> socket.socket:
-        plain, tls = super()._open(), self._address.tls
+    def open_socket(self) -> socket.socket:
+        plain, tls = super().open_socket(), self._address.tls
         return tls.wrap_socket(plain, server_hostname=self._address.host) if tls else plain
 
     def _look_up(self, command: str) -> tuple[str, list[Line]]:
         reader, greeting, listing = LineReader(MAX_SERVER_LINE), "", list[Line]()
-        with self._open() as sock, suppress(ConnectionResetError, TimeoutError):
+        with self.open_socket() as sock, suppress(ConnectionResetError, TimeoutError):
             deadline = time.monotonic() + _LISTING_SECONDS
             sock.settimeout(_LISTING_SECONDS)
             sock.sendall(f"{command}\n".encode())
@@ -126,26 +85,3 @@ class Remote(Connection):
                     listing.append(line)
         hint = "" if greeting or self._address.tls else "; if that is its port for TLS, add --tls"
         raise ConnectionError(f"it did not answer as an arena does{hint}")
-
-
-class _SharedTls(ssl.SSLSocket):
-    """OpenSSL cannot read and write one connection at the same time, so a reader waits outside the lock."""
-
-    _turn = threading.Lock()
-
-    def recv(self, buflen: int = READ_SIZE, flags: int = 0) -> bytes:
-        patience = self.gettimeout()
-        while True:
-            with self._turn:
-                self.setblocking(False)
-                try:
-                    with suppress(ssl.SSLWantReadError):
-                        return super().recv(buflen, flags)
-                finally:
-                    self.settimeout(patience)
-            if not select.select([self], [], [], patience)[0]:
-                raise TimeoutError("timed out")
-
-    def sendall(self, data: Any, flags: int = 0) -> None:
-        with self._turn:
-            super().sendall(data, flags)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from arena.errors import UsageError
-from arena.workbench.remote import parse_address
+from arena.workbench.address import parse_address
 from arena.workbench.starters import sample
 from tests.support.serving import serving
 from tests.support.tools import ARENA, arena, need_module

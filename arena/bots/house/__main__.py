@@ -5,9 +5,9 @@ import sys
 
 from arena.bots import run
 from arena.bots.house import bluffer, odds, random_play
-from arena.bots.stderr import warn
 from arena.errors import suggest
 from arena.protocol.house import HOUSE_BOTS
+from arena.stderr import warn
 
 _SIMPLE = {"house-random": random_play.play, "house-odds": odds.play, "house-bluffer": bluffer.play}
 _SIMPLE_TABLES = 256

@@ -1,8 +1,9 @@
 """house-random: any legal move."""
 
 from arena.bots.house.luck import luck
-from arena.bots.turn import Turn, hidden_dice
+from arena.bots.turn import Turn
 from arena.game.moves import Action, Bid, Move, Reroll
+from arena.game.view import hidden_dice
 
 
 def play(turn: Turn) -> Move:

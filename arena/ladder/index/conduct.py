@@ -14,7 +14,7 @@ from arena.game.rules import MAX_SEATS, Rules
 from arena.game.single import tally
 from arena.game.view import View
 from arena.records.schema import Record, Round, Step
-from arena.referee.rerun import rerun
+from arena.referee.rerun import LEAVINGS, rerun
 
 _LONGEST_MS = 1 << 32
 _NO_OFFER = Offer((), None, 0)
@@ -69,7 +69,7 @@ def _count_moves(seats: list[Conduct], number: int, played: Round) -> None:
             seat.right_calls += played.loser != step.seat
         elif action in ("fault", "forfeit"):
             seat.faults += ((number, step),)
-        if action not in ("resign", "forfeit") and 0 <= ms < _LONGEST_MS:
+        if action not in LEAVINGS and 0 <= ms < _LONGEST_MS:
             seat.turns += 1
             seat.thinking_ms += ms
             if ms > seat.longest_ms:

@@ -128,9 +128,8 @@ class _Batch:
             for round_number, step in conduct.faults:
                 self._faults.append((entry, pool, number, round_number, step.reason, step.detail))
         for (entry, place), (opponent, theirs) in permutations(zip(entries, places, strict=True), 2):
-            self._meetings[entry, opponent, pool, rated][
-                0 if place < theirs else 1 if place > theirs else 2
-            ] += 1
+            outcome = 0 if place < theirs else 1 if place > theirs else 2
+            self._meetings[entry, opponent, pool, rated][outcome] += 1
 
     def commit(self) -> int:
         with self._db as db:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-_DAY_S = 86_400
+from arena.records.times import DAY_S
+
 _OPENING_SHARE = 0.25
 """Of a day's budget, what may be spent at once. The rest is released evenly through the UTC day."""
 
@@ -17,10 +18,9 @@ class Budget:
         """`spent` is what today's log takes so far."""
         self._per_day = bytes_per_day
         self._wall_time = wall_time
-        self._day = wall_time() // _DAY_S
+        self._day = wall_time() // DAY_S
         self._running: set[str] = set()
         self._typical = 600.0
-        self._spent = 0.0
         # The log may also hold matches that are outside the budget, which must not halt the others.
         self._spent = min(spent, self._released())
 
@@ -41,7 +41,7 @@ class Budget:
         self._typical += (size - self._typical) / 50
 
     def _released(self) -> float:
-        day, second = divmod(self._wall_time(), _DAY_S)
+        day, second = divmod(self._wall_time(), DAY_S)
         if day != self._day:
             self._day, self._spent = day, 0
-        return self._per_day * (_OPENING_SHARE + (1 - _OPENING_SHARE) * second / _DAY_S)
+        return self._per_day * (_OPENING_SHARE + (1 - _OPENING_SHARE) * second / DAY_S)

@@ -9,11 +9,12 @@ from arena.ladder.config import PoolConfig
 from arena.lobby.client import Client, Request
 from arena.lobby.schedule import Pairing, Schedule
 from arena.protocol.errors import Refusal
+from arena.records.times import DAY_S
 from arena.referee.match import Match
 from arena.referee.pool import Pool
 from arena.server.fresh import new_billing
 
-OPEN_FOR_S = 86_400
+OPEN_FOR_S = DAY_S
 """A final closes this long after its start, whatever is left unplayed."""
 _LOOK_AGAIN_S = 0.25
 

@@ -10,10 +10,11 @@ from itertools import count
 import trio
 
 from arena.bots.player import Player
-from arena.bots.turn import Turn, hidden_dice
+from arena.bots.turn import Turn
 from arena.game.dice import derive_seed
 from arena.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll
 from arena.game.rules import MAX_SEATS, Rules
+from arena.game.view import hidden_dice
 from arena.lobby import dialogue
 from arena.lobby.client import Client, Identity, Request
 from arena.lobby.limits import Limits

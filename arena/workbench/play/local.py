@@ -22,9 +22,9 @@ from arena.runner.session import Session
 from arena.server.fresh import new_billing
 from arena.server.server import Server, known_as
 from arena.server.tcp import Door, bind
+from arena.workbench.address import Address
 from arena.workbench.attach import LOOPBACK, build
 from arena.workbench.play.seat import sit
-from arena.workbench.remote import Address
 from arena.workbench.tasks import race
 
 _PERSON = "you@terminal"

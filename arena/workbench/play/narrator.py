@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
-from arena.game.explain import explain, say
+from arena.game.explain import explain, say, say_found
 from arena.game.hands import Claim
-from arena.game.moves import Bid, Sum, Wager, parse_wager
+from arena.game.moves import Bid, Wager, parse_wager
 from arena.game.rules import Rules
 from arena.game.view import View
 from arena.protocol.lines import Line, parse_cups, parse_numbers
@@ -144,8 +144,4 @@ class Narrator:
 
 
 def _found(bid: Wager, found: str) -> str:
-    if isinstance(bid, Bid):
-        return say(Bid(int(found), bid.face)) if int(found) else f"no {bid.face}s"
-    if found == "nothing":
-        return found
-    return say(Sum(int(found)) if isinstance(bid, Sum) else Claim.parse(found))
+    return say_found(bid, found if isinstance(bid, Claim) else int(found))

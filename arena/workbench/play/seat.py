@@ -17,9 +17,10 @@ from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.protocol.lines import Line, parse_line
 from arena.protocol.moves import format_move
 from arena.text import printable
+from arena.workbench.address import Address
 from arena.workbench.play.narrator import Narrator
 from arena.workbench.play.typed import read_move
-from arena.workbench.remote import Address, Remote
+from arena.workbench.remote import Remote
 from arena.workbench.tasks import race
 
 _BEATS_S = {"MOVE": 0.3, "SHOW": 0.5, "REVEAL": 1.5}

@@ -3,12 +3,11 @@
 import re
 from contextlib import suppress
 
-from arena.bots.turn import hidden_dice
 from arena.game.dice import without
-from arena.game.explain import say
+from arena.game.explain import say, say_dice
 from arena.game.hands import Claim
 from arena.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, IllegalMove, Move, Reroll, Sum, Wager, verb_of
-from arena.game.view import View
+from arena.game.view import View, hidden_dice
 
 _ACTIONS = {
     **dict.fromkeys(["l", "liar", "lie", "call", "dudo", "challenge"], LIAR),
@@ -40,7 +39,7 @@ def read_move(text: str, view: View) -> Move:
     if isinstance(move, Reroll) and not (
         without(hidden_dice(view), move.keep) and (move.keep or not move.bid)
     ):
-        held = " ".join(map(str, hidden_dice(view)))
+        held = say_dice(hidden_dice(view))
         raise IllegalMove(f"keep some, but not all, of your hidden dice: {held}")
     return move
 
