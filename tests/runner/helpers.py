@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.serving import eventually
-from tests.support.tools import ARENA, arena
+from tests.support.tools import ARENA
 
 ROGUE = Path(__file__).parent / "bots" / "rogue.py"
 SAMPLE = Path(__file__).parents[2] / "sample_bots" / "bot.py"
@@ -19,7 +19,8 @@ def rogue(habit, name=None):
 
 def report(*args):
     """The JSON report of a command that must succeed."""
-    done = arena(*args, "--json")
+    # No time limit here: pytest has its own, and a benchmark may need minutes.
+    done = subprocess.run([*ARENA, *map(str, args), "--json"], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "Traceback" not in done.stderr
     return json.loads(done.stdout)
