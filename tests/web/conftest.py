@@ -52,13 +52,15 @@ def shared_page(browser):
 
 @pytest.fixture
 def page(shared_page):
+    shared_page.set_viewport_size({"width": 1024, "height": 640})
+    shared_page.emulate_media(color_scheme="light")
     with _no_errors(shared_page):
         yield shared_page
 
 
 @pytest.fixture
 def own_page(browser):
-    """Slow to open, so only for tests that change the browser's clock, size or storage."""
+    """Slow to open, so only for tests that change the browser's clock."""
     with browser.new_page(reduced_motion="reduce") as page, _no_errors(page):
         yield page
 

@@ -83,7 +83,7 @@ def test_a_link_opens_its_move_and_bluffs_show_only_to_those_who_could_know(page
     at, bluff = next((at, s) for at, s in enumerate(scenes) if s.type == "bid" and s.odds < 0.5)
     for view, marks in (("open", 1), (1 - bluff.seat, 0), (bluff.seat, 1), ("closed", 0)):
         page.goto(f"{site}/matches/plain#move={at}&view={view}")
-        page.reload()
+        page.wait_for_function("view => document.getElementById('view').value === view", arg=str(view))
         caption(page, bluff.text)
         assert page.locator(".verdict", has_text="bluff").count() == marks
         assert page.locator("#ledger li:last-child .bluff").count() == marks
@@ -155,8 +155,7 @@ def assert_still_text(page):
     assert "\u202e" not in page.locator("main").text_content()
 
 
-def test_text_from_a_log_stays_text_and_no_page_overflows_a_phone(own_page, site):
-    page = own_page
+def test_text_from_a_log_stays_text_and_no_page_overflows_a_phone(page, site):
     page.set_viewport_size({"width": 360, "height": 740})
     paths = ["/", "/matches", link("/pools/*", MARKUP), link("/entries/*", MARKUP)]
     for path in [*paths, link("/matches/*", HOSTILE.match), link("/matches", entry=MARKUP)]:
@@ -182,9 +181,7 @@ def test_the_standalone_file_plays_with_no_network_and_keeps_text_as_text(page, 
     assert "unsafe" not in policy
 
 
-def test_the_theme_follows_the_system_until_it_is_chosen(own_page, site):
-    page = own_page
-
+def test_the_theme_follows_the_system_until_it_is_chosen(page, site):
     def paper():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
 

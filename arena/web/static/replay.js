@@ -7,8 +7,8 @@ const viewer = new Viewer();
 const seatViews = replay.playbill.players.map((name, seat) => new Option(`As ${name}`, seat));
 fill(byId("view"), new Option("All cups open", "open"), new Option("Cups closed", "closed"), seatViews);
 
-function followAddress() {
-  const asked = new URLSearchParams(location.hash.slice(1));
+function followAddress(address) {
+  const asked = new URLSearchParams(new URL(address).hash.slice(1));
   byId("view").value = asked.get("view");
   byId("view").value ||= byId("replay").dataset.view;
   const round = replay.scenes.findIndex((scene) => scene.round === Number(asked.get("round")));
@@ -25,7 +25,7 @@ function writeAddress() {
 }
 
 viewer.load(replay);
-followAddress();
+followAddress(location.href);
 viewer.addEventListener("change", writeAddress);
 viewer.addEventListener("finish", () => viewer.play(false));
-addEventListener("hashchange", () => location.hash.includes("=") && followAddress());
+addEventListener("hashchange", ({ newURL }) => /#.*=/.test(newURL) && followAddress(newURL));
