@@ -10,8 +10,9 @@ from typing import Any
 from arena.bots.pipe import Pipe
 from arena.bots.player import Listener, Player, Strategy
 from arena.bots.request import SECRET_VARIABLE, Request
-from arena.bots.tcp import DEFAULT_PORT, Connection
+from arena.bots.tcp import Connection
 from arena.errors import ArenaError, UsageError
+from arena.protocol.addresses import BOT_PORT
 from arena.stderr import warn
 
 
@@ -20,7 +21,7 @@ def run(
     *,
     on_line: Listener | None = None,
     host: str | None = None,
-    port: int = DEFAULT_PORT,
+    port: int = BOT_PORT,
     name: str | None = None,
     pool: str | None = None,
     matches: int | None = None,

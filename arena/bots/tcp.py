@@ -13,7 +13,6 @@ from arena.protocol.framing import LineReader
 from arena.protocol.lines import Line, parse_line
 from arena.stderr import warn
 
-DEFAULT_PORT = 7654
 MAX_SERVER_LINE = 1 << 16
 READ_SIZE = 1 << 16
 

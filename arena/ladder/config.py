@@ -15,6 +15,7 @@ from arena.errors import UsageError, suggest
 from arena.game.presets import parse_rules, rules_from_table
 from arena.game.rules import MAX_SEATS, MIN_SEATS, RulesError
 from arena.lobby.limits import Limits
+from arena.protocol.addresses import TLS_PORT
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.ratings.standing import DEFAULT_WINDOW
 from arena.records.times import DAY_MS
@@ -63,7 +64,7 @@ class BotConfig(Struct, frozen=True, kw_only=True):
 
 
 class TlsConfig(Struct, frozen=True, kw_only=True):
-    port: Annotated[int, Meta(ge=0, le=65535)] = 7656
+    port: Annotated[int, Meta(ge=0, le=65535)] = TLS_PORT
     cert: str
     key: str | None = None
 

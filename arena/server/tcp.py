@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 import trio
 
 from arena.errors import ArenaError, UsageError
+from arena.protocol.addresses import format_address
 from arena.protocol.errors import Refusal
 from arena.server.link import Link
 from arena.server.server import Server, SignIn
@@ -47,7 +48,7 @@ def bind(host: str, port: int, flag: str = "--port") -> socket.socket:
 
 def address_text(listener: socket.socket) -> str:
     host, port, *_ = listener.getsockname()
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return format_address(host, port)
 
 
 def is_loopback(host: str) -> bool:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arena.bots.tcp import DEFAULT_PORT, READ_SIZE
+from arena.bots.tcp import READ_SIZE
 from arena.errors import UsageError
+from arena.protocol.addresses import BOT_PORT, TLS_PORT, format_address
 
-_TLS_PORT = 7656
 _ADDRESS = re.compile(r"(?:\[(?P<six>[^\]\s]+)\]|(?P<host>[^\s:/\[\]]+))(?::(?P<port>[0-9]{1,5}))?")
 
 
@@ -24,7 +24,7 @@ class Address:
     tls: ssl.SSLContext | None = None
 
     def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        return format_address(self.host, self.port)
 
     @property
     def is_private(self) -> bool:
@@ -38,7 +38,7 @@ def parse_address(text: str, *, tls: bool = False, ca: Path | None = None) -> Ad
     """`ca` implies TLS, and is then the only authority that is trusted."""
     found = _ADDRESS.fullmatch(text)
     if not found:
-        raise UsageError(f"{text!r} is not an address: write HOST:PORT, such as localhost:{DEFAULT_PORT}")
+        raise UsageError(f"{text!r} is not an address: write HOST:PORT, such as localhost:{BOT_PORT}")
     context = None
     if tls or ca:
         try:
@@ -48,7 +48,7 @@ def parse_address(text: str, *, tls: bool = False, ca: Path | None = None) -> Ad
         except OSError as error:
             raise UsageError(f"cannot read {ca}: {error.strerror}") from None
         context.sslsocket_class = _SharedTls
-    port = found["port"] or (_TLS_PORT if context else DEFAULT_PORT)
+    port = found["port"] or (TLS_PORT if context else BOT_PORT)
     return Address(found["six"] or found["host"], int(port), context)
 
 
