@@ -92,4 +92,7 @@ async def hosted_resident(
         sandbox = Sandbox((data, *private), bot.memory_mb, bot.processes) if bot.sandbox else None
         return Resident(await prepare(replace(program, name=bot.name), data / _BUILDS, sandbox), bot.pool)
     except ArenaError as error:
-        raise type(error)(f"the hosted bot {bot.name}: {error}") from None
+        cause, _, complaints = str(error).partition("\n")
+        if complaints:
+            log.error("the build of %s said:\n%s", bot.name, complaints)
+        raise type(error)(f"the hosted bot {bot.name}: {cause}") from None

@@ -38,9 +38,7 @@ class _Dialogue:
 
     async def hold(self, script: Script) -> dict[int, Line]:
         if self._bot.stream is None:
-            raise ArenaError(
-                f"{self._name} did not connect within {PATIENCE_S:g} s ({self._bot.process.status})"
-            )
+            raise ArenaError(f"{self._name} did not connect ({self._bot.process.status})")
         greeting = format_line("ARENA", protocol=VERSION, pools=script.pool)
         await self._ask(greeting, "HELLO", lambda line: line.verb == "HELLO")
         await self._ask(format_line("WELCOME", name=script.name), "PLAY", lambda line: line.verb == "PLAY")

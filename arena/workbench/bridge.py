@@ -50,6 +50,10 @@ def _echo(data: bytes) -> None:
 
 
 async def _tables_asked(bot: Attached) -> int:
+    if bot.stream is None:
+        raise ArenaError(
+            f"the bot did not connect to {{host}} and {{port}} ({bot.process.status}); {_ADVICE}"
+        )
     with trio.move_on_after(PATIENCE_S):
         while (text := await bot.next_line()) is not None:
             if (line := parse_line(text)).verb == "HELLO":

@@ -14,6 +14,7 @@ from arena.referee.pool import Billing, Pool
 from arena.replay import rehearsal
 from arena.replay.compare import compare, difference
 from arena.replay.script import script_for
+from tests.processes.helpers import write
 from tests.support.games import random_move, random_record, random_rules
 
 RAISER = """
@@ -127,6 +128,19 @@ def test_a_reply_is_judged_by_the_engine(reply, words):
 def test_a_broken_bot_is_an_error_that_says_why(source, reason):
     with pytest.raises(ArenaError, match=reason):
         list(compare(random_record(PRESETS["classic"]), python(source), "alice", print))
+
+
+def test_a_tcp_bot_that_exits_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr(rehearsal, "PATIENCE_S", 3600)
+    with pytest.raises(ArenaError, match=r"did not connect \(exited with status 3\)"):
+        list(compare(random_record(PRESETS["classic"]), python("exit(3)", "{port}"), "alice", print))
+
+
+def test_the_complaints_of_a_build_are_shown_line_by_line(tmp_path, capsys):
+    write(tmp_path / "bot" / "build", "echo first; echo second; exit 1")
+    with pytest.raises(ArenaError, match=r"^the build of bot failed \(exited with status 1\)$"):
+        list(compare(random_record(PRESETS["classic"]), str(tmp_path / "bot"), "alice", print))
+    assert capsys.readouterr().err == "first\nsecond\n"
 
 
 def test_a_silent_bot_is_asked_whether_it_flushes(monkeypatch):

@@ -109,6 +109,12 @@ def test_an_address_may_leave_out_its_port(text, tls, address):
     assert str(parse_address(text, tls=tls)) == address
 
 
+def test_a_tcp_bot_that_never_connects_is_told_so():
+    with scripted("connect", "{}", "--name", "bot", "--", "sh", "-c", "exit 3", "{{port}}") as (process, _):
+        err = process.communicate(timeout=60)[1]
+    assert "did not connect to {host} and {port} (exited with status 3)" in err
+
+
 def test_a_url_is_no_address():
     with pytest.raises(UsageError, match="write HOST:PORT"):
         parse_address("http://host:7655")
