@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from arena.errors import ArenaError
 from arena.game.dice import commitment
@@ -33,6 +34,13 @@ class Frame(Struct, frozen=True):
     events: list[Event]
     game: Game
     """The engine just after the step. It moves on with the next frame."""
+
+    def judged_view(self) -> View:
+        """The view by which a move's odds go. A bid with a reroll can count only on the dice that it kept."""
+        assert self.view is not None
+        if self.step and self.step.keep and (shown := self.game.sights[self.view.seat].shown):
+            return replace(self.view, dice=shown[self.view.seat])
+        return self.view
 
 
 def verify(record: Record) -> None:

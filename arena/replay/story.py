@@ -151,8 +151,8 @@ class _Teller:
             if not moved.bid:
                 return ""
             view = replace(view, seat=self._seat, **asdict(frame.game.sights[self._seat]))
-        elif moved.shown and (shown := frame.game.sights[view.seat].shown):
-            view = replace(view, dice=shown[view.seat])  # The bid stands before the new dice are seen.
+        else:
+            view = frame.judged_view()
         wager = moved.bid or view.bid
         if wager is None or (moved.action == "reroll" and not moved.bid):
             return ""

@@ -59,11 +59,8 @@ def _scenes(stage: Stage, frame: Frame) -> Iterator[Scene]:
 
 def _odds(moved: Moved, frame: Frame) -> float | None:
     """The chance, as the mover saw it, that its bid is true or its call is right."""
-    view = frame.view
-    assert view is not None
+    view = frame.judged_view()
     if moved.bid is not None:
-        if moved.shown and (shown := frame.game.sights[view.seat].shown):
-            view = replace(view, dice=shown[view.seat])  # The bid stands before the new dice are seen.
         return chance(view, moved.bid)
     if view.bid is None or view.kind == "common":
         return None  # After rerolls, the odds of a fresh roll say little about the cup.

@@ -176,3 +176,15 @@ def test_an_illegal_move_is_not_written_and_raise_is_written_as_its_bid():
         scribe.play(Bid(0, 4), 1)
     scribe.play(RAISE, 2)
     assert scribe.rounds[0].moves == [Step(seat, "bid", 2, "1x1")]
+
+
+def test_a_bid_with_a_reroll_is_judged_by_the_dice_that_it_kept():
+    rerolls = 0
+    for frame in rerun(random_record(PRESETS["stacked"])):
+        if frame.step and frame.step.action == "reroll":
+            rerolls += 1
+            kept = frame.view.shown[frame.step.seat] + frame.step.keep
+            assert frame.judged_view().dice == tuple(sorted(kept))
+        elif frame.view:
+            assert frame.judged_view() == frame.view
+    assert rerolls

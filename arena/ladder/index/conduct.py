@@ -55,7 +55,7 @@ def conduct_of(record: Record) -> list[Conduct]:
 def rerun_bluffers(record: Record, _: Rules) -> Iterator[int]:
     """The seat of each bluff, by the engine's own views. It is slow, but right under any rules."""
     for frame in rerun(record):
-        if frame.view and frame.step and frame.step.bid and chance(frame.view, _wager(frame.step.bid)) < 0.5:
+        if frame.step and frame.step.bid and chance(frame.judged_view(), _wager(frame.step.bid)) < 0.5:
             yield frame.step.seat
 
 
