@@ -23,12 +23,17 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
-            ctx.fail(f"there is no command {cmd_name!r}; {suggest(cmd_name, COMMANDS)}")
+            raise UsageError(f"there is no command {cmd_name!r}; {suggest(cmd_name, COMMANDS)}")
         command: click.Command = import_module(f"arena.cli.{cmd_name}").command
         return command
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    epilog="Results go to stdout, and progress and warnings to stderr. The exit status is 0 for success, "
+    "1 for a check or run that failed or was cut short, and 2 for bad usage or config.",
+)
 @click.version_option(package_name="liars-dice-arena")
 def arena() -> None:
     """Liar's Dice for bots: write one, test it, host a ladder, replay the matches."""
@@ -36,7 +41,25 @@ def arena() -> None:
 
 def main() -> None:
     try:
-        arena(prog_name="arena")
+        arena(prog_name="arena", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.UsageError as error:
+        warn(_reworded(error))
+        sys.exit(2)
+    except click.Abort:
+        warn("interrupted")
+        sys.exit(1)
     except ArenaError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _reworded(error: click.UsageError) -> str:
+    """One of click's complaints, as one line like the arena's own."""
+    if isinstance(error, click.NoSuchOption) and error.possibilities:
+        return f"there is no option {error.option_name}; {suggest(error.option_name, error.possibilities)}"
+    text = error.format_message().removesuffix(".")
+    advice = f"; see {error.ctx.command_path} --help" if error.ctx else ""
+    return text[:1].lower() + text[1:] + advice

@@ -24,9 +24,9 @@ _DATA_HELP = "The data folder.  [default: arena-data]"
 @click.option("--data", type=Path, metavar="FOLDER", help=_DATA_HELP)
 @click.pass_context
 def command(context: click.Context, data: Path | None) -> None:
-    """Manage a ladder's data folder, whether its server is running or not.
+    """Manage a ladder's accounts and data.
 
-    Only the folder's owner may.
+    It works whether the server is running or not, and only for the owner of the data folder.
     """
     context.obj = data
 
@@ -54,7 +54,7 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
 @_action
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def status(admin: Admin, as_json: bool) -> None:
-    """Show the server's state, who is online, and the size of the log."""
+    """Show the server's state, who is online, and the log's size."""
     facts = admin.status()
     if as_json:
         click.echo(json.dumps(facts, indent=2))
@@ -66,7 +66,7 @@ def status(admin: Admin, as_json: bool) -> None:
 
 
 @_action
-@click.argument("names", nargs=-1)
+@click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option(
     "--file", type=Path, metavar="FILE", help="A class list: a name a line, or CSV with a column `name`."
 )
@@ -131,26 +131,26 @@ def unretire(admin: Admin, entry: str) -> None:
 
 @_action
 @click.argument("account")
-@click.option("--reason", default="", help="Kept with the record of this action.")
-def void(admin: Admin, account: str, reason: str) -> None:
+@click.option("--reason", metavar="TEXT", help="Kept with the record of this action.")
+def void(admin: Admin, account: str, reason: str | None) -> None:
     """Leave an account's results out of all ratings. The log is not changed."""
-    admin.void(account, reason)
+    admin.void(account, reason or "")
     click.echo(f"the results of {account} are void; `arena admin unvoid {account}` restores them")
 
 
 @_action
 @click.argument("account")
-@click.option("--reason", default="", help="Kept with the record of this action.")
-def unvoid(admin: Admin, account: str, reason: str) -> None:
+@click.option("--reason", metavar="TEXT", help="Kept with the record of this action.")
+def unvoid(admin: Admin, account: str, reason: str | None) -> None:
     """Count a voided account's results again."""
-    admin.unvoid(account, reason)
+    admin.unvoid(account, reason or "")
     click.echo(f"the results of {account} count again")
 
 
 @_action
 @click.argument("folder", type=Path)
 def backup(admin: Admin, folder: Path) -> None:
-    """Copy the log and the accounts to a new folder, which can be served as it is."""
+    """Copy the log and the accounts to a new folder. It can be served as it is."""
     files = back_up(admin.data, admin.accounts, folder)
     click.echo(f"copied the accounts and {plural(files, 'log file')} to {folder}")
 

@@ -7,19 +7,20 @@ import click
 import trio
 
 from arena.bots.request import SECRET_VARIABLE, Request
+from arena.cli.options import BOT_HELP, COUNT, ca_option, tls_option
 from arena.processes import resolve
 from arena.workbench.address import parse_address
 from arena.workbench.bridge import connect
 
 
-@click.command("connect")
+@click.command("connect", epilog=BOT_HELP)
 @click.argument("address", metavar="HOST:PORT")
 @click.argument("bot", nargs=-1, required=True, metavar="-- BOT")
-@click.option("--name", metavar="NAME", help="The entry, such as alice@v2. By default, the bot's file name.")
-@click.option("--pool", metavar="POOL", help="By default, the server's first.")
-@click.option("--matches", type=click.IntRange(1), metavar="N", help="By default, play until Ctrl-C.")
-@click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")
-@click.option("--ca", type=Path, metavar="FILE", help="Use TLS, and trust only this PEM certificate.")
+@click.option("--name", metavar="NAME", help="The entry, such as alice@v2.  [default: the bot's name]")
+@click.option("--pool", metavar="POOL", help="Where to queue.  [default: the server's first]")
+@click.option("--matches", "-n", type=COUNT, metavar="N", help="How many matches.  [default: until Ctrl-C]")
+@tls_option
+@ca_option
 def command(
     address: str,
     bot: tuple[str, ...],
@@ -31,8 +32,8 @@ def command(
 ) -> None:
     """Enter a bot on a server's ladder.
 
-    BOT is a source file, a folder or a command. The account's secret is read from ARENA_SECRET, and
-    the bot never sees it. A lost connection is made again. Ctrl-C stops after the running matches.
+    The account's secret is read from ARENA_SECRET, and the bot never sees it. A lost connection is made
+    again. Ctrl-C stops after the running matches.
     """
     program = resolve(bot[0] if len(bot) == 1 else bot)
     request = Request(name or program.name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))

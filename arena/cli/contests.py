@@ -9,6 +9,7 @@ import click
 import msgspec
 from rich.console import Console
 
+from arena.cli.options import RULES_HELP, SECONDS, Between
 from arena.errors import UsageError
 from arena.game.presets import parse_rules
 from arena.game.rules import MAX_SEATS, MIN_SEATS
@@ -23,26 +24,23 @@ from arena.runner.render import print_report
 from arena.runner.run import Run
 from arena.runner.spreadsheet import save_csv
 
-SEATS = click.IntRange(MIN_SEATS, MAX_SEATS)
-COUNT = click.IntRange(1, 10_000_000)
+SEATS = Between(MIN_SEATS, MAX_SEATS)
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _OPTIONS = (
-    click.option(
-        "--rules", default="classic", metavar="RULES", help="A preset, and options: see arena rules."
-    ),
+    click.option("--rules", default="classic", metavar="RULES", help=RULES_HELP),
     click.option("--seed", metavar="TEXT", help="Repeat the same dice. Guessable, so only for trusted bots."),
     click.option("--fresh-deals", is_flag=True, help="Give every match its own dice."),
     click.option(
         "--move-ms",
-        type=click.IntRange(1, DAY_MS),
+        type=Between(1, DAY_MS),
         default=1000,
         metavar="MS",
         help="Free time for each turn.",
     ),
     click.option(
         "--bank-ms",
-        type=click.IntRange(0, DAY_MS),
+        type=Between(0, DAY_MS),
         default=10_000,
         metavar="MS",
         help="Extra time for each match.",
@@ -51,7 +49,7 @@ _OPTIONS = (
     click.option(
         "--startup",
         "startup_s",
-        type=click.FloatRange(0.001, 86_400),
+        type=SECONDS,
         default=10,
         metavar="SECONDS",
         help="Time to say HELLO and PLAY.",
@@ -60,9 +58,9 @@ _OPTIONS = (
     click.option(
         "--jobs",
         "-j",
-        type=click.IntRange(1, 4096),
+        type=Between(1, 4096),
         metavar="N",
-        help="Batches at once.  [default: one for each core]",
+        help="How many batches of matches to play at once.  [default: one for each core]",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
     click.option("--log", type=_FILE, metavar="FILE", help="Append the matches, for replay and rank."),
@@ -71,7 +69,7 @@ _OPTIONS = (
         "--transcript", type=_FILE, metavar="FILE", help="Write every line to and from each bot; - is stderr."
     ),
     click.option("--json", "as_json", is_flag=True, help="Print the report as JSON."),
-    click.option("--csv", type=_FILE, metavar="FILE", help="Write the standings as CSV; - prints them."),
+    click.option("--csv", type=_FILE, metavar="FILE", help="Write the standings as CSV; - is stdout."),
 )
 
 

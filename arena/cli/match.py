@@ -1,11 +1,11 @@
 """`arena match`: is this bot better than that one?"""
 
-import math
 from typing import Any
 
 import click
 
-from arena.cli.contests import COUNT, SEATS, contest_options, hold
+from arena.cli.contests import SEATS, contest_options, hold
+from arena.cli.options import BOT_HELP, COUNT, Between
 from arena.errors import UsageError
 from arena.game.rules import MAX_SEATS, MIN_SEATS
 from arena.ratings.sprt import Hypotheses
@@ -13,29 +13,30 @@ from arena.runner.entrants import gather
 
 _MATCHES = 200
 _SPRT_CAP = 40_000
-_ELO = click.FloatRange(-1000, 1000)
-_RATE = click.FloatRange(0, 0.5, min_open=True, max_open=True)
+_ELO = Between(-1000, 1000, float)
+_RATE = Between(0.0001, 0.49, float)
 
 
-@click.command("match")
+@click.command("match", epilog=BOT_HELP)
 @click.argument("bots", metavar="BOT BOT...", nargs=-1, required=True)
 @click.option(
     "--matches",
     "-n",
     type=COUNT,
     metavar="N",
-    help=f"How many in all.  [default: {_MATCHES}; with --sprt, at most {_SPRT_CAP}]",
+    help=f"How many matches in all.  [default: {_MATCHES}; with --sprt, at most {_SPRT_CAP}]",
 )
 @click.option("--sprt", is_flag=True, help="Play until it is clear whether the first bot is better.")
 @click.option("--elo0", type=_ELO, metavar="ELO", help="The gain that is not better.  [default: 0]")
 @click.option("--elo1", type=_ELO, metavar="ELO", help="The gain that is better.  [default: 20]")
-@click.option("--alpha", type=_RATE, metavar="RATE", help="Of a false 'better'.  [default: 0.05]")
-@click.option("--beta", type=_RATE, metavar="RATE", help="Of a false 'not better'.  [default: 0.05]")
+@click.option("--alpha", type=_RATE, metavar="RATE", help="The risk of a false 'better'.  [default: 0.05]")
+@click.option("--beta", type=_RATE, metavar="RATE", help="The risk of a false 'not better'.  [default: 0.05]")
 @click.option(
     "--against",
     multiple=True,
     metavar="FIELD",
-    help="Compare the two by how they do against a BOT or a folder of them. May be repeated.",
+    help="Compare the two by how they do against a BOT, a list with commas, or a folder of submissions. "
+    "May be repeated.",
 )
 @click.option("--seats", type=SEATS, metavar="N", help="The table size for --against.  [default: 2]")
 @contest_options
@@ -47,10 +48,7 @@ def command(
     seats: int | None,
     **options: Any,
 ) -> None:
-    """Play bots against each other at one table, with no server to set up.
-
-    A BOT is a house bot's name, a source file, a folder with a run script, or a command line, with an
-    optional NAME= in front.
+    """Play bots against each other, with no server to set up.
 
     \b
       arena match bot.py house-odds
@@ -65,8 +63,6 @@ def command(
         raise UsageError("--sprt and --against compare two bots: NEW, then OLD")
     if tuning and not sprt:
         raise UsageError(f"--{next(iter(tuning))} needs --sprt")
-    if unset := [key for key, value in tuning.items() if math.isnan(value)]:
-        raise UsageError(f"--{unset[0]} must be a number")
     if not hypotheses.elo0 < hypotheses.elo1:
         raise UsageError("--elo1 must be above --elo0")
     if seats not in (None, len(bots)) and not against:

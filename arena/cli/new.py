@@ -5,13 +5,16 @@ from pathlib import Path
 
 import click
 
+from arena.stderr import warn
 from arena.text import printable
 from arena.workbench.starters import SAMPLES, missing_tool, shipped, write_starter
 
 
 @click.command("new")
 @click.argument("name", type=Path, required=False)
-@click.option("--lang", metavar="LANGUAGE", help=f"One of {', '.join(SAMPLES)}.")
+@click.option(
+    "--lang", metavar="LANGUAGE", help=f"One of {', '.join(SAMPLES)}.  [default: by NAME, or else python]"
+)
 def command(name: Path | None, lang: str | None) -> None:
     """Write a working bot to start from.
 
@@ -30,4 +33,4 @@ def command(name: Path | None, lang: str | None) -> None:
         f"The lines that it reads and writes are explained in {shipped('protocol.md')}"
     )
     if tool := missing_tool(path):
-        click.echo(f"\narena: to run it you need {tool}, which is not on your PATH", err=True)
+        warn(f"to run it you need {tool}, which is not on your PATH")

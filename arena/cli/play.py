@@ -9,6 +9,7 @@ import click
 import trio
 
 from arena.bots.request import SECRET_VARIABLE, Request
+from arena.cli.options import BOT_HELP, RULES_HELP, Between, ca_option, tls_option
 from arena.errors import UsageError
 from arena.game.presets import parse_rules
 from arena.processes import resolve
@@ -19,18 +20,16 @@ from arena.workbench.play.local import play_locally
 from arena.workbench.play.seat import visit
 
 
-@click.command("play")
+@click.command("play", epilog=BOT_HELP)
 @click.argument("bots", nargs=-1, metavar="[BOT]...")
-@click.option(
-    "--rules", metavar="RULES", help="A preset with overrides; see arena rules.  [default: classic]"
-)
-@click.option("--matches", type=click.IntRange(1, 1000), default=1, metavar="N", help="How many to play.")
+@click.option("--rules", metavar="RULES", help=f"{RULES_HELP}  [default: classic]")
+@click.option("--matches", "-n", type=Between(1, 1000), default=1, metavar="N", help="How many matches.")
 @click.option("--ascii", "plain", is_flag=True, help="Draw the dice in plain ASCII.")
 @click.option("--server", metavar="HOST:PORT", help="Play there, with the secret in ARENA_SECRET if any.")
 @click.option("--name", metavar="NAME", help="Your name on the server.")
-@click.option("--pool", metavar="POOL", help="By default, the server's pool for practice.")
-@click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")
-@click.option("--ca", type=Path, metavar="FILE", help="Use TLS, and trust only this PEM certificate.")
+@click.option("--pool", metavar="POOL", help="Where to queue.  [default: the one for practice]")
+@tls_option
+@ca_option
 def command(
     bots: tuple[str, ...],
     rules: str | None,
@@ -44,8 +43,7 @@ def command(
 ) -> None:
     """Play in the terminal, against bots or on a server.
 
-    Each BOT takes a seat: a house bot's name, a source file, a folder or a command. With none, you
-    play house-odds.
+    Each BOT takes a seat. With none, you play house-odds.
     """
     plain = plain or not can_draw()
     if server is None:
@@ -64,4 +62,4 @@ def command(
         trio.run(game)
     except KeyboardInterrupt:
         click.echo("\nYou leave the table.")
-        sys.exit(130)
+        sys.exit(1)

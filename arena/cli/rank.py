@@ -6,6 +6,7 @@ from datetime import date
 import click
 import msgspec
 
+from arena.cli.options import LOG_HELP, Between
 from arena.ladder.ranking import rank_logs
 from arena.records.times import DAY_MS, NO_TIME, to_ms
 
@@ -21,14 +22,14 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
     return ms
 
 
-@click.command()
+@click.command(epilog=LOG_HELP)
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, best first in each pool.")
-@click.option("--pool", metavar="NAME", help="Rank only this pool.")
+@click.option("--pool", metavar="POOL", help="Rank only this pool.")
 @click.option(
     "--window",
     metavar="N",
-    type=click.IntRange(min=0),
+    type=Between(0, 1_000_000_000),
     help="Count each pairing's latest N matches; 0 for all.  [default: the ladder's own, or else 1000]",
 )
 @click.option("--since", metavar="TIME", callback=_time, help="From this UTC day or time on.")
@@ -43,10 +44,7 @@ def command(
     until: int | None,
     unrated: bool,
 ) -> None:
-    """Rate the entries in logs, with 95% intervals.
-
-    A LOG is a file, a .gz file, a data folder, or - for standard input.
-    """
+    """Rate the entries in logs, with 95% intervals."""
 
     def warn(text: str) -> None:
         click.echo(text, err=True)

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import click
 
+from arena.cli.options import BOT_HELP, LOG_HELP
 from arena.errors import UsageError
 from arena.replay.search import Filter, choose, find_seat, matching, summary
 from arena.replay.story import story
 
 
-@click.command()
+@click.command(epilog=f"{LOG_HELP} {BOT_HELP}")
 @click.argument("log")
 @click.argument("match", required=False)
 @click.option("--player", metavar="NAME", help="Only matches of this entry or account.")
@@ -43,8 +44,7 @@ def command(
 ) -> None:
     """Tell a logged match as a story.
 
-    LOG is a file, a .gz file, a data folder, or - for standard input. MATCH is an id or the start of
-    one; without it, the last match that passes the filters is told.
+    MATCH is an id or the start of one; without it, the last match that passes the filters is told.
     """
     wanted, warn = Filter(player, lost, faults), partial(click.echo, err=True)
     if listing:

@@ -8,19 +8,16 @@ from pathlib import Path
 
 import click
 
+from arena.cli.options import PORT, host_option
 from arena.ladder.config import Auth, Config, load_config
 from arena.ladder.service import Listeners, Options, serve
 from arena.server.tcp import address_text
 
-_PORT = click.IntRange(0, 65535)
-
 
 @click.command("serve")
-@click.option("--host", default="127.0.0.1", help="The address to listen on; 0.0.0.0 opens it to others.")
-@click.option("--port", type=_PORT, default=7654, metavar="PORT", help="For bots; 0 picks a free one.")
-@click.option(
-    "--web-port", type=_PORT, default=7655, metavar="PORT", help="For the site; 0 picks a free one."
-)
+@host_option
+@click.option("--port", type=PORT, default=7654, metavar="PORT", help="For bots; 0 picks a free one.")
+@click.option("--web-port", type=PORT, default=7655, metavar="PORT", help="For the site; 0 picks a free one.")
 @click.option("--data", type=Path, default="arena-data", metavar="FOLDER", help="For the log and accounts.")
 @click.option("--config", "config_file", type=Path, metavar="FILE", help="Pools, limits and more, in TOML.")
 @click.option("--no-house", is_flag=True, help="Run no house bots.")

@@ -4,21 +4,22 @@ from typing import Any
 
 import click
 
-from arena.cli.contests import COUNT, SEATS, contest_options, hold
+from arena.cli.contests import SEATS, contest_options, hold
+from arena.cli.options import BOT_HELP, COUNT
 from arena.runner.entrants import gather
 
 
-@click.command("tournament")
+@click.command("tournament", epilog=BOT_HELP)
 @click.argument("bots", metavar="BOT|FOLDER...", nargs=-1, required=True)
-@click.option("--matches", "-n", type=COUNT, default=100, metavar="N", help="For each table of bots.")
+@click.option("--matches", "-n", type=COUNT, default=100, metavar="N", help="How many matches at each table.")
 @click.option("--seats", type=SEATS, default=2, metavar="N", help="The table size.")
 @click.option("--gauntlet", is_flag=True, help="Play only the tables that have the first bot.")
 @contest_options
 def command(bots: tuple[str, ...], matches: int, seats: int, gauntlet: bool, **options: Any) -> None:
     """Play a round robin or a gauntlet. Bots that do not work are reported, and the rest play.
 
-    A BOT is as for arena match. A FOLDER holds submissions: each a source file, or a folder with a run
-    script and perhaps a build script.
+    A FOLDER holds submissions: each a source file, or a folder with a run script and perhaps a build
+    script.
 
     \b
       arena tournament submissions/ --sandbox --log class.jsonl --csv marks.csv

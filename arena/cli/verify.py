@@ -4,17 +4,18 @@ from functools import partial
 
 import click
 
+from arena.cli.options import LOG_HELP
 from arena.replay.audit import audit
 from arena.text import plural
 
 
-@click.command()
+@click.command(epilog=LOG_HELP)
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 def command(logs: tuple[str, ...]) -> None:
-    """Check that every logged die, move and result follows from the rules and the seed.
+    """Check logged matches against their rules and seeds.
 
-    A LOG is a file, a .gz file, a data folder, or - for standard input. The exit status is 1 if a
-    match does not hold, if a line cannot be read, or if there is no match.
+    Every die, move and result is derived again. The exit status is 1 if a match does not hold, if a line
+    cannot be read, or if there is no match.
     """
     matches = audit(logs, click.echo, partial(click.echo, err=True))
     click.echo(f"{plural(matches, 'match', 'matches')} verified")

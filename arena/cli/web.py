@@ -4,18 +4,17 @@ from functools import partial
 
 import click
 
+from arena.cli.options import LOG_HELP, PORT, host_option
 
-@click.command()
+
+@click.command(epilog=LOG_HELP)
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
-@click.option("--host", default="127.0.0.1", help="The address to listen on; 0.0.0.0 opens it to others.")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=7655, metavar="PORT", help="0 picks a free one."
-)
+@host_option
+@click.option("--port", type=PORT, default=7655, metavar="PORT", help="For the site; 0 picks a free one.")
 def command(logs: tuple[str, ...], host: str, port: int) -> None:
     """Browse logs: leaderboards, entries and replays.
 
-    A LOG is a file, a .gz file, a data folder, or - for standard input. The logs are indexed once, at the
-    start, and are not changed.
+    The logs are indexed once, at the start, and are not changed.
     """
     from arena.web.serving import serve_logs  # `arena --help` should not pay for a web server.
 

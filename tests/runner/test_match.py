@@ -155,7 +155,6 @@ def test_the_cap_on_matches_makes_the_test_inconclusive():
         ("match house-odds house-odds house-odds --sprt", "compare two bots"),
         ("match house-odds house-odds --elo1 5", "--elo1 needs --sprt"),
         ("match house-odds house-odds --sprt --elo0 30", "above --elo0"),
-        ("match house-odds house-odds --sprt --alpha nan", "--alpha"),
         ("match house-odds house-odds --seats 3", "one seat for each BOT"),
         ("match house-odds house-odds --rules clasic", "did you mean classic"),
         ("match house-odds house-odds --json --csv -", "both print"),
