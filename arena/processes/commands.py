@@ -64,6 +64,10 @@ def launchable(words: Sequence[str], folder: Path) -> tuple[str, ...]:
     return (str(_need(name, folder)), *options, *script, *arguments)
 
 
+def names_its_interpreter(path: Path) -> bool:
+    return _head(path).startswith(b"#!")
+
+
 def _need(word: str, folder: Path) -> Path:
     if found := find(word, folder):
         return found

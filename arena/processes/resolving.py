@@ -122,7 +122,12 @@ def _from_path(path: Path) -> Program:
             raise UsageError(f"the folder {shown} has no script called run")
         return Program(name_from(path.name), (), path, (path,), Recipe(("./run",), build, (".",)))
     if not path.is_file() or path.suffix.lower() not in LANGUAGES:
-        raise UsageError(f"{shown} is neither a folder nor a source file ({' '.join(LANGUAGES)})")
+        if not (path.is_file() and commands.names_its_interpreter(path)):
+            raise UsageError(
+                f"{shown} is neither a folder nor a source file ({' '.join(LANGUAGES)}, or a script with #!)"
+            )
+        recipe = Recipe((f"./{path.name}",), places=(path.name,))
+        return Program(name_from(path.stem), (), path.parent, (path,), recipe)
     recipe = recipe_for(path)
     argv = () if recipe.build else commands.launchable((*recipe.run[:-1], str(path)), path.parent)
     return Program(name_from(path.stem), argv, path.parent, (path,), recipe)

@@ -114,9 +114,10 @@ async def test_a_broken_submission_does_not_stop_or_shadow_the_others(tmp_path):
         write(entries / name, "import random; print(random.randint(4, 4))")
     for name in ("Alice/run", "bob/notes.txt", "carol.docx", ".DS_Store"):
         write(entries / name, "echo 4")
+    write(entries / "zoe.script", "#!/bin/sh\r\necho 4\r\n", 0o644)
     (entries / "dangling.py").symlink_to("nowhere")
     programs, broken = list_submissions(entries)
-    assert [program.name for program in programs] == ["Alice", "alice-2", "random"]
+    assert [program.name for program in programs] == ["Alice", "alice-2", "random", "zoe"]
     assert [path.name for path in broken] == ["bob", "carol.docx", "dangling.py"]
     for program in programs:
         assert await output(await prepare(program, tmp_path / "builds")) == "4"
