@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.protocol.names import account_of
 from arena.records.files import Source
 from arena.records.read import Warn, find_record, last_record, read_records
@@ -40,11 +40,19 @@ class Filter(Struct, frozen=True):
 
 def matching(log: Source, wanted: Filter, warn: Warn) -> Iterator[Record]:
     """Raises ArenaError if there is none."""
-    record = None
-    for record in filter(wanted.accepts, read_records([log], warn)):
-        yield record
-    if record is None:
-        raise ArenaError("the log holds no match" + (f" in which {wanted}" if wanted != Filter() else ""))
+    found, entries = False, set[str]()
+    for record in read_records([log], warn):
+        if wanted.accepts(record):
+            found = True
+            yield record
+        elif not found:
+            entries.update(entry.lower() for entry in record.players)
+    if found:
+        return
+    if wanted.player and wanted.player.lower() not in {*entries, *map(account_of, entries)}:
+        question = did_you_mean(wanted.player, entries)
+        raise ArenaError(f"the log holds no match of {wanted.player}" + (question and f"; {question}"))
+    raise ArenaError("the log holds no match" + (f" in which {wanted}" if wanted != Filter() else ""))
 
 
 def choose(log: Source, match: str | None, wanted: Filter, warn: Warn) -> Record:

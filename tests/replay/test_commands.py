@@ -92,6 +92,7 @@ def test_a_seat_is_named_by_number_account_or_entry(log, who):
         ("--as 2", UsageError, "its seats are 0 bob, 1 dave"),
         ("--step", UsageError, "needs a terminal"),
         ("--player dave --faults", ArenaError, "no match in which dave faulted or forfeited"),
+        ("--player Davé --faults", ArenaError, "no match of Davé; did you mean dave"),
         ("aaa --player dave", ArenaError, "not a match in which dave played"),
         ("zzz", ArenaError, "no match whose id starts with zzz"),
     ],
