@@ -66,9 +66,12 @@ class Connection:
                 self._lost_at, delay = monotonic(), FIRST_DELAY
             elif self._lost_at is None:
                 raise ArenaError(f"cannot sign in at {cause}")
-            warn(f"{cause}; trying again within {delay:g} s")
-            sleep(delay * random.uniform(0.5, 1))  # Or every bot would return at once.
+            self.wait_to_retry(cause, delay)
             delay = min(delay * 2, LONGEST_DELAY)
+
+    def wait_to_retry(self, cause: str, delay: float) -> None:
+        warn(f"{cause}; trying again within {delay:g} s")
+        sleep(delay * random.uniform(0.5, 1))  # Or every bot would return at once.
 
     def send(self, text: str) -> None:
         """Write whole lines. They are dropped if the connection is lost, which `batches` then notices."""

@@ -58,6 +58,10 @@ class Remote(Connection):
             cause = error.strerror or str(error)
         raise ArenaError(f"cannot connect to {self._address}: {cause}")
 
+    def wait_to_retry(self, cause: str, delay: float) -> None:
+        trio.from_thread.check_cancelled()  # The thread outlives a `lines` that was cancelled.
+        super().wait_to_retry(cause, delay)
+
     def open_socket(self) -> socket.socket:
         plain, tls = super().open_socket(), self._address.tls
         return tls.wrap_socket(plain, server_hostname=self._address.host) if tls else plain

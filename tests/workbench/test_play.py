@@ -81,6 +81,7 @@ def test_a_bot_that_cannot_start_is_named(tmp_path):
     assert done.returncode == 1
     assert "nonsense" in done.stderr
     assert "altered exited with status 1" in done.stderr
+    assert "trying again" not in done.stderr
 
 
 def test_on_a_server_a_person_gets_the_practice_pool(tmp_path):
