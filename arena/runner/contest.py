@@ -53,7 +53,7 @@ class Contest:
     def essential(self) -> set[str]:
         """The bots without which there is no point in playing."""
         if self.format in ("match", "against"):
-            return set(self.names) - self.entrants.submitted
+            return set(self.names).difference(self.entrants.submitted)
         return set(self.names[:1]) if self.format == "gauntlet" else set()
 
     @property

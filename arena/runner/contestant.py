@@ -94,7 +94,14 @@ class Contestant:
 
     def _mourn(self, session: Session) -> None:
         if self._failure == _SILENCE:
-            self._report(Incident(self.name, "hang", f"answered no turn: {FLUSH_ADVICE}", session.stderr))
+            self._report(
+                Incident(
+                    self.name,
+                    "hang",
+                    f"answered no turn: {FLUSH_ADVICE}, or look for an endless loop",
+                    session.stderr,
+                )
+            )
         elif self._failure == _HANG:
             self._report(Incident(self.name, "hang", "stopped answering in time", session.stderr))
         else:

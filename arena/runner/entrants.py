@@ -16,8 +16,8 @@ from arena.runner.batch import Unfit
 class Entrants:
     programs: list[Program] = field(default_factory=list)
     """In the order given, under unique names."""
-    submitted: set[str] = field(default_factory=set)
-    """The names of those that came from a folder of submissions."""
+    submitted: dict[str, str] = field(default_factory=dict)
+    """For each that came from a folder of submissions, what it is called there."""
     folders: list[Path] = field(default_factory=list)
     unreadable: list[Unfit] = field(default_factory=list)
     """What lies in those folders and is no bot."""
@@ -41,7 +41,9 @@ def gather(bots: Iterable[str], others: Iterable[str] = ()) -> Entrants:
         entrants.unreadable += [Unfit(path.name, str(error)) for path, error in broken.items()]
     entrants.programs = unique_names(program for program, _ in found)
     entrants.submitted = {
-        p.name for p, (_, submitted) in zip(entrants.programs, found, strict=True) if submitted
+        p.name: p.files[0].name
+        for p, (_, submitted) in zip(entrants.programs, found, strict=True)
+        if submitted
     }
     return entrants
 

@@ -1,6 +1,7 @@
 """A report for people."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 from rich import box
@@ -34,6 +35,7 @@ def print_report(report: Report, console: Console) -> None:
         list(_crosstable(report, [row.name for row in ladder_order(standings)], console.width)),
         [line for row in report.faults for line in _faults(row)],
         list(_left_out(report)),
+        list(_renamed(report)),
         list(_conclusion(report)),
     ]
     for number, section in enumerate(filter(None, sections)):
@@ -85,6 +87,14 @@ def _left_out(report: Report) -> Iterator[Text]:
     for bot in report.left_out:
         yield Text(f"  {printable(bot.reason)}")
         yield from (Text(f"  {line}", style="dim") for line in quote(bot.detail))
+
+
+def _renamed(report: Report) -> Iterator[Text]:
+    """Whoever gives marks must be able to tell whose each bot is."""
+    renamed = {name: file for name, file in report.submissions.items() if name not in (file, Path(file).stem)}
+    if renamed:
+        yield Text("Renamed", style="bold yellow")
+    yield from (Text(f"  {name} is {printable(file)}") for name, file in renamed.items())
 
 
 def _conclusion(report: Report) -> Iterator[Text]:

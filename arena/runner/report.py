@@ -68,5 +68,7 @@ class Report(Struct, kw_only=True):
     """How often each bot was placed above each other that it met."""
     faults: list[Faults]
     left_out: list[LeftOut]
+    submissions: dict[str, str]
+    """The file or folder of each bot that came from a folder of submissions."""
     comparison: Comparison | None
     sprt: Sprt | None

@@ -248,6 +248,7 @@ class Run:
             crosstable=crosstable(results, [row.name for row in standings]),
             faults=board.faults(self._contest.names),
             left_out=[LeftOut(bot.bot, bot.text, bot.detail) for bot in left_out],
+            submissions=self._contest.entrants.submitted,
             comparison=board.comparison(),
             sprt=board.sprt(),
         )

@@ -25,7 +25,9 @@ def save_csv(report: Report, path: Path) -> None:
 def write_csv(report: Report, file: TextIO) -> None:
     above = {row.name: f"above {row.name}" for row in report.standings}
     writer = csv.DictWriter(
-        file, ["place", *_STANDING, *FAULT_KINDS, "problem", *above.values()], lineterminator="\n"
+        file,
+        ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *above.values()],
+        lineterminator="\n",
     )
     writer.writeheader()
     faults = {row.name: row for row in report.faults}
@@ -37,10 +39,13 @@ def write_csv(report: Report, file: TextIO) -> None:
                 **{key: getattr(row, key) for key in _STANDING},
                 **{kind: getattr(own, kind) for kind in FAULT_KINDS},
                 "problem": _text(own.causes[0].text) if own.causes else "",
+                "submission": _text(report.submissions.get(row.name, "")),
                 **{above[other]: count for other, count in report.crosstable[row.name].items()},
             }
         )
-    writer.writerows({"name": _text(bot.name), "problem": _text(bot.reason)} for bot in report.left_out)
+    for bot in report.left_out:
+        cells = {"name": bot.name, "problem": bot.reason, "submission": report.submissions.get(bot.name, "")}
+        writer.writerow({key: _text(cell) for key, cell in cells.items()})
 
 
 def _text(cell: str) -> str:

@@ -16,7 +16,11 @@ from arena.runner.spreadsheet import write_csv
 
 
 def report_of(**fields):
-    return Report(**dict.fromkeys(Report.__struct_fields__, ()) | {"matches": 0, "seconds": 0} | fields)
+    return Report(
+        **dict.fromkeys(Report.__struct_fields__, ())
+        | {"matches": 0, "seconds": 0, "submissions": {}}
+        | fields
+    )
 
 
 def board_after(order, tables, wins):
@@ -62,7 +66,9 @@ def test_a_runaway_winner_is_listed_first_though_its_interval_is_wide():
 
 def test_no_cell_of_the_csv_is_a_formula():
     names = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "a;=1", 'a",=1', "a\n=1"]
-    report = report_of(left_out=[LeftOut(name, name, "") for name in names])
+    report = report_of(
+        left_out=[LeftOut(name, name, "") for name in names], submissions={n: n for n in names}
+    )
     write_csv(report, file := io.StringIO())
     for delimiter in ",;\t":
         rows = list(csv.reader(io.StringIO(file.getvalue()), delimiter=delimiter))

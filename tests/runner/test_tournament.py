@@ -16,7 +16,7 @@ def submit(*habits):
 
 
 def test_broken_submissions_are_reported_and_the_rest_play_fresh_deals():
-    submit("ada", "bob", "cheat", "stillborn")
+    submit("ada", "Zoë B", "cheat", "stillborn")
     write(Path("class/=cmd().txt"), "my essay")
     write(Path("class/unbuilt/run"), "true")
     write(Path("class/unbuilt/build"), "echo 'syntax error'; exit 3")
@@ -24,6 +24,7 @@ def test_broken_submissions_are_reported_and_the_rest_play_fresh_deals():
     assert done.returncode == 0, done.stderr
     for expected in (
         r"placed above each column",
+        r"Renamed\n  Zoe-B is Zo.+ B\.py\n\n",
         r"cheat: \d+ rounds lost to illegal moves\n  illegal in match \w{12}: a bid on face 6 needs",
         r"stillborn exited with status 1 before it said HELLO\n +\| ImportError",
         r"the build of unbuilt failed \(exited with status 3\)\n +\| syntax error",
@@ -35,7 +36,8 @@ def test_broken_submissions_are_reported_and_the_rest_play_fresh_deals():
     assert len({record["seed"] for record in played}) == 12
     with Path("marks.csv").open(encoding="utf-8", newline="") as file:
         rows = {row["name"]: row for row in csv.DictReader(file)}
-    assert set(rows) == {"ada", "bob", "cheat", "stillborn", "unbuilt", "'=cmd().txt"}
+    assert set(rows) == {"ada", "Zoe-B", "cheat", "stillborn", "unbuilt", "'=cmd().txt"}
+    assert (rows["Zoe-B"]["submission"], rows["stillborn"]["submission"]) == ("Zoë B.py", "stillborn.py")
     assert (rows["cheat"]["place"], rows["ada"]["matches"], rows["ada"]["above cheat"]) == ("3", "8", "4")
 
 
