@@ -12,6 +12,13 @@ class UsageError(ArenaError):
     """Bad usage or config (exit status 2)."""
 
 
+def first_error(error: BaseException) -> BaseException:
+    """The first that is not itself a group."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A question about a misspelt word; empty if no choice is close to it."""
     close = get_close_matches(word.lower(), list(choices), n=1)

@@ -11,13 +11,16 @@ import click
 from arena.cli.options import PORT, host_option
 from arena.ladder.config import Auth, Config, load_config
 from arena.ladder.service import Listeners, Options, serve
+from arena.protocol.addresses import BOT_PORT, WEB_PORT
 from arena.server.tcp import address_text
 
 
 @click.command("serve")
 @host_option
-@click.option("--port", type=PORT, default=7654, metavar="PORT", help="For bots; 0 picks a free one.")
-@click.option("--web-port", type=PORT, default=7655, metavar="PORT", help="For the site; 0 picks a free one.")
+@click.option("--port", type=PORT, default=BOT_PORT, metavar="PORT", help="For bots; 0 picks a free one.")
+@click.option(
+    "--web-port", type=PORT, default=WEB_PORT, metavar="PORT", help="For the site; 0 picks a free one."
+)
 @click.option("--data", type=Path, default="arena-data", metavar="FOLDER", help="For the log and accounts.")
 @click.option("--config", "config_file", type=Path, metavar="FILE", help="Pools, limits and more, in TOML.")
 @click.option("--no-house", is_flag=True, help="Run no house bots.")

@@ -5,12 +5,13 @@ from functools import partial
 import click
 
 from arena.cli.options import LOG_HELP, PORT, host_option
+from arena.protocol.addresses import WEB_PORT
 
 
 @click.command(epilog=LOG_HELP)
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @host_option
-@click.option("--port", type=PORT, default=7655, metavar="PORT", help="For the site; 0 picks a free one.")
+@click.option("--port", type=PORT, default=WEB_PORT, metavar="PORT", help="For the site; 0 picks a free one.")
 def command(logs: tuple[str, ...], host: str, port: int) -> None:
     """Browse logs: leaderboards, entries and replays.
 

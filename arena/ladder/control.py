@@ -19,6 +19,7 @@ import trio
 
 from arena.errors import ArenaError
 from arena.ladder.folder import is_served
+from arena.protocol.addresses import LOOPBACK
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +86,7 @@ def send_order(data: Path, order: Order) -> dict[str, Any] | None:
         return None
     try:
         address = msgspec.json.decode((data / FILE).read_bytes(), type=_Address)
-        with socket.create_connection(("127.0.0.1", address.port), timeout=_PATIENCE_S) as connection:
+        with socket.create_connection((LOOPBACK, address.port), timeout=_PATIENCE_S) as connection:
             connection.sendall(msgspec.json.encode(_Sealed(address.token, order)))
             connection.shutdown(socket.SHUT_WR)
             with connection.makefile("rb") as reply:

@@ -5,7 +5,6 @@ import logging
 import signal
 import socket
 import ssl
-import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -20,6 +19,8 @@ from arena.ladder.config import Auth, Config, TlsConfig
 from arena.ladder.doorman import Doorman
 from arena.ladder.ladder import Ladder
 from arena.ladder.residents import Resident, hosted_resident, house_residents
+from arena.processes.signals import stop_signals
+from arena.protocol.addresses import LOOPBACK
 from arena.records.write import LogFolder
 from arena.server.server import Server
 from arena.server.tcp import Door, address_text, bind, is_loopback
@@ -75,9 +76,9 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
             if door.capacity < config.limits.connections:
                 log.warning("the limit on open files leaves room for only %d connections", door.capacity)
             # Trio passes on any signal left unread, and that must not cut the closing of files short.
-            for number in _stop_signals():
+            for number in stop_signals():
                 signal.signal(number, lambda *_: None)
-            with trio.open_signal_receiver(*_stop_signals()) as signals:
+            with trio.open_signal_receiver(*stop_signals()) as signals:
                 async with trio.open_nursery() as tasks:
                     tasks.start_soon(server.keep_time)
                     tasks.start_soon(ladder.journal.keep_synced)
@@ -105,13 +106,6 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
         gc.freeze()
         gc.set_threshold(20_000)
         trio.run(run)
-
-
-def _stop_signals() -> list[int]:
-    numbers: list[int] = [signal.SIGINT, signal.SIGTERM]
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
-        numbers.append(signal.SIGHUP)
-    return numbers
 
 
 async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int]) -> None:
@@ -142,7 +136,7 @@ def _listen(config: Config, options: Options, stack: ExitStack) -> Listeners:
         stack.enter_context(bind(options.host, options.port)),
         listen(config.tls.port if config.tls else None, "tls.port in the config"),
         listen(options.web_port, "--web-port"),
-        stack.enter_context(bind("127.0.0.1", 0)),
+        stack.enter_context(bind(LOOPBACK, 0)),
     )
 
 

@@ -13,6 +13,13 @@ import trio
 
 GRACE_SECONDS = 0.5
 
+OWN_GROUP: dict[str, Any]
+"""The options of `Popen` that make a child lead a group."""
+if sys.platform == "win32":
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    OWN_GROUP = {"start_new_session": True}
+
 
 class TiedProcess:
     """The part of trio.Process that we use, for a Linux child started by the calling thread.
@@ -58,10 +65,7 @@ async def spawn(argv: Sequence[str], folder: Path, env: dict[str, str], *, tied:
     """Start a group with pipes for its stdio. With `merge`, stderr shares stdout's pipe."""
     options: dict[str, Any] = {"cwd": folder, "env": env, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     options["stderr"] = subprocess.STDOUT if merge else subprocess.PIPE
-    if sys.platform == "win32":
-        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
-    else:
-        options["start_new_session"] = True
+    options |= OWN_GROUP
     await trio.lowlevel.checkpoint()
     if tied:
         return TiedProcess(argv, **options)

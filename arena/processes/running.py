@@ -12,6 +12,7 @@ from arena.errors import ArenaError
 from arena.processes import groups
 from arena.processes.program import Program
 from arena.processes.sandbox import MEGABYTE, Sandbox, memory_in_use
+from arena.protocol.addresses import LOOPBACK
 from arena.text import printable
 
 TAIL_BYTES = 16_384
@@ -91,7 +92,7 @@ class Running:
 async def start(
     program: Program,
     *,
-    host: str = "127.0.0.1",
+    host: str = LOOPBACK,
     port: int | None = None,
     building: bool = False,
     on_stderr: Callable[[bytes], None] | None = None,

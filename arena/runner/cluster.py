@@ -10,11 +10,10 @@ from typing import Any, TypeVar
 import msgspec
 import trio
 
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError, UsageError, first_error
 from arena.processes.files import pack, unpack
 from arena.runner.batch import Batch, Event, Sink
 from arena.runner.local import local_crew
-from arena.runner.stopping import first_error
 
 try:
     import distributed

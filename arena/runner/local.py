@@ -13,6 +13,7 @@ import msgspec
 import trio
 
 from arena.errors import ArenaError
+from arena.processes.groups import OWN_GROUP
 from arena.runner.batch import Batch, Event, Finished, Sink
 
 _CLEAN_UP_S = 15
@@ -88,12 +89,8 @@ class LocalCrew:
                 nursery.start_soon(worker.close)
 
     async def _hire(self) -> _Worker:
-        options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         # In a group of its own, it outlives a kill of ours for long enough to end its bots.
-        if sys.platform == "win32":
-            options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
-        else:
-            options["start_new_session"] = True
+        options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **OWN_GROUP}
         command = [sys.executable, "-P", "-m", "arena.runner.worker", str(self._builds)]
         try:
             worker = _Worker(await trio.lowlevel.open_process(command, **options), self._sink)

@@ -11,10 +11,12 @@ from typing import TextIO
 
 import trio
 
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError, UsageError, first_error
 from arena.game.dice import derive_seed
 from arena.processes.files import fingerprint
 from arena.processes.sandbox import Sandbox
+from arena.processes.signals import on_stop_signal
+from arena.protocol.house import SEED_VARIABLE
 from arena.protocol.names import is_house
 from arena.records.schema import Record
 from arena.runner.batch import Batch, Conditions, Crew, Event, Incident, Played, Said, Unfit, Waiting
@@ -26,11 +28,8 @@ from arena.runner.plan import Plan
 from arena.runner.progress import Display
 from arena.runner.report import LeftOut, Report
 from arena.runner.scoreboard import Scoreboard, crosstable
-from arena.runner.stopping import first_error, on_stop_signal
 from arena.server.fresh import new_id, new_seed
 from arena.text import plural
-
-_HOUSE_SEED = "ARENA_BOT_SEED"
 
 
 class Run:
@@ -47,7 +46,7 @@ class Run:
         self._journal = Journal(logistics.log, note, resume=logistics.resume, say=display.say)
         self._programs = {program.name: program for program in contest.entrants.programs}
         if contest.seed is not None:
-            env = ((_HOUSE_SEED, derive_seed("house", contest.seed)),)
+            env = ((SEED_VARIABLE, derive_seed("house", contest.seed)),)
             self._programs |= {
                 name: replace(p, env=env + p.env) for name, p in self._programs.items() if is_house(name)
             }

@@ -39,7 +39,7 @@ class Scoreboard:
 
     def add(self, record: Record) -> None:
         assert record.fixture is not None
-        steps = [step for played in record.rounds or () for step in played.moves]
+        steps = record.steps()
         mishaps = tuple([step for step in steps if step.action in _MISHAPS])
         result = Result(**{key: getattr(record, key) for key in Result.__struct_fields__})
         self.outcomes[record.fixture] = Outcome(result, len(steps) - len(mishaps), mishaps)

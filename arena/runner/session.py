@@ -1,6 +1,5 @@
 """One bot process and its connection to the server, from start to end."""
 
-import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from math import inf
@@ -10,6 +9,7 @@ import trio
 from arena.lobby.client import Client, Identity
 from arena.processes.program import Program
 from arena.processes.running import Running, start
+from arena.protocol.addresses import LOOPBACK
 from arena.protocol.requests import Play
 from arena.runner.batch import Conditions, Event, Waiting
 from arena.runner.transcript import Transcriber
@@ -19,7 +19,6 @@ from arena.server.tcp import bind
 
 FLUSH_ADVICE = "flush stdout after each line"
 
-_HOST = "127.0.0.1"
 _LAST_LINES_S = 0.2
 
 
@@ -50,13 +49,13 @@ class Session:
         with ExitStack() as stack:
             listener = None
             if self._program.tcp_only:
-                listener = trio.SocketListener(trio.socket.from_stdlib_socket(bind(_HOST, 0)))
+                listener = trio.SocketListener(trio.socket.from_stdlib_socket(bind(LOOPBACK, 0)))
                 stack.callback(listener.socket.close)
             if self._transcriber:
                 stack.callback(self._transcriber.close)
             port = listener.socket.getsockname()[1] if listener else None
             on_stderr = self._transcriber.stderr if self._transcriber else None
-            async with start(self._program, host=_HOST, port=port, on_stderr=on_stderr) as self._running:
+            async with start(self._program, host=LOOPBACK, port=port, on_stderr=on_stderr) as self._running:
                 with self._scope:
                     async with trio.open_nursery() as nursery:
                         nursery.start_soon(self._await_sign_in)
@@ -84,16 +83,15 @@ class Session:
         return status if self.queued.is_set() else f"{status} before it said {self._awaited()}"
 
     async def _converse(self, running: Running, listener: trio.SocketListener | None) -> None:
+        tap = self._transcriber.tap if self._transcriber else None
         if listener is None:
-            await self._serve(running.stream, running.fds)
+            await self._serve(Link(running.stream, running.fds, tap))
             return
         async with await listener.accept() as stream:
-            fd = stream.socket.fileno()
-            await self._serve(stream, (fd, fd) if os.name == "posix" else None)
+            await self._serve(Link.over_socket(stream, tap))
 
-    async def _serve(self, stream: trio.abc.Stream, fds: tuple[int, int] | None) -> None:
+    async def _serve(self, link: Link) -> None:
         self.client = self._server.connect(trusted=True)
-        link = Link(stream, fds, self._transcriber.tap if self._transcriber else None)
         await self._server.serve(self.client, link, known_as(Identity(self._program.name, play=Play())))
 
     async def _await_sign_in(self) -> None:

@@ -12,14 +12,14 @@ from pathlib import Path
 import msgspec
 import trio
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, first_error
 from arena.processes.building import prepare
 from arena.processes.program import Program
+from arena.processes.signals import on_stop_signal
 from arena.protocol.names import is_house
 from arena.runner.batch import Batch, Event, Finished
 from arena.runner.hall import Hall
 from arena.runner.rollcall import RollCall
-from arena.runner.stopping import first_error, on_stop_signal
 
 _REPORT_S = 0.1
 

@@ -10,10 +10,10 @@ import trio
 
 from arena.errors import ArenaError
 from arena.processes import Program, Running, prepare, start
+from arena.protocol.addresses import LOOPBACK
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.workbench.tasks import race
 
-LOOPBACK = "127.0.0.1"
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 

@@ -6,13 +6,13 @@ import pytest
 
 from arena.bots import LIAR, RAISE, Bid
 from arena.bots.house import bluffer, odds, random_play
-from arena.bots.house.luck import SEED_VARIABLE
 from arena.bots.house.reader import bot
 from arena.bots.house.reader.features import SIZE, Story, seat_of
 from arena.bots.house.reader.grid import board_of
 from arena.bots.house.reader.habits import Forecast, Habits
 from arena.bots.player import Player
 from arena.game.presets import PRESETS, parse_rules
+from arena.protocol.house import SEED_VARIABLE
 from arena.protocol.lines import parse_line
 from tests.bots.table import play_match, turn_of
 

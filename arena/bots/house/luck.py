@@ -4,8 +4,7 @@ import os
 from random import Random
 
 from arena.bots.turn import Turn
-
-SEED_VARIABLE = "ARENA_BOT_SEED"
+from arena.protocol.house import SEED_VARIABLE
 
 _SALT = os.urandom(16).hex()
 

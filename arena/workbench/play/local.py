@@ -16,6 +16,7 @@ from arena.lobby.limits import Limits
 from arena.lobby.lobby import Lobby
 from arena.lobby.schedule import Pairing, Schedule
 from arena.processes import Program, unique_names
+from arena.protocol.addresses import LOOPBACK
 from arena.referee.pool import Pool
 from arena.runner.batch import Conditions
 from arena.runner.session import Session
@@ -23,7 +24,7 @@ from arena.server.fresh import new_billing
 from arena.server.server import Server, known_as
 from arena.server.tcp import Door, bind
 from arena.workbench.address import Address
-from arena.workbench.attach import LOOPBACK, build
+from arena.workbench.attach import build
 from arena.workbench.play.seat import sit
 from arena.workbench.tasks import race
 
