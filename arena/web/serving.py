@@ -17,6 +17,7 @@ from hypercorn.config import Config
 from arena.ladder.index.build import build_index
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
+from arena.processes.signals import stop_signals
 from arena.records.files import Source, all_log_files
 from arena.records.read import Warn
 from arena.server.tcp import address_text, bind, room_for_connections
@@ -30,7 +31,7 @@ _UNREAD_MS = 30_000
 
 
 def serve(site: Site, listener: socket.socket, tidy: Callable[[], object] = lambda: None) -> NoReturn:
-    """End the process on SIGINT, on SIGTERM, or when the lobby goes, after a call of `tidy`."""
+    """End the process on a signal to stop, or when the lobby goes, after a call of `tidy`."""
     room_for_connections(4 * MOST_STREAMS)
     # Accepted sockets inherit these, which bound what a visitor that never reads can hold, and for how long.
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
@@ -53,7 +54,7 @@ def serve(site: Site, listener: socket.socket, tidy: Callable[[], object] = lamb
             leave()
 
     async def run() -> NoReturn:
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with trio.open_signal_receiver(*stop_signals()) as signals:
             async with trio.open_nursery() as tasks:
                 tasks.start_soon(hypercorn.trio.serve, make_app(site), config)  # type: ignore[arg-type]
                 tasks.start_soon(follow_lobby)
@@ -67,7 +68,9 @@ def serve_logs(
     sources: Sequence[Source], host: str, port: int, warn: Warn, ready: Callable[[str], None]
 ) -> None:
     """Serve the logs as they are now, from an index of its own. `ready` is given the address."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the folder goes even in mid-build.
+    for number in stop_signals():
+        if number != signal.SIGINT:  # That one raises by itself.
+            signal.signal(number, lambda *_: sys.exit())  # So that the folder goes even in mid-build.
     with ExitStack() as stack:
         listener = stack.enter_context(bind(host, port))
         folder = stack.enter_context(TemporaryDirectory(prefix="arena-web-", ignore_cleanup_errors=True))

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from starlette.requests import Request
 
+from arena.protocol.addresses import format_address
 from arena.web.archive import Archive, NotFound
 from arena.web.live import Crowded, Live
 
@@ -33,7 +34,7 @@ class Join(Struct, frozen=True):
 
     @property
     def address(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        return format_address(self.host, self.port)
 
     def seen_by(self, request: Request) -> "Join":
         """A wildcard is no address to dial. The visitor's header ends up in a command, so it is checked."""

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -145,6 +146,19 @@ def test_ctrl_c_is_not_held_up_by_an_unread_download_and_leaves_no_index(tmp_pat
         eventually(lambda: metric(site, "arena_web_streams") == 1)
         assert list(scratch.iterdir())
         process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 0
+    assert not list(scratch.iterdir())
+
+
+def test_closing_the_terminal_leaves_no_index(tmp_path):
+    log, scratch = tmp_path / "log.jsonl", tmp_path / "scratch"
+    log.write_bytes(text_of(LADDER[:2]))
+    scratch.mkdir()
+    heeding = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # The tests may be run under nohup.
+    with browsing(log, env=os.environ | {"TMPDIR": str(scratch)}, preexec_fn=heeding) as (site, process):
+        assert metric(site, "arena_web_streams") == 0
+        assert list(scratch.iterdir())
+        process.send_signal(signal.SIGHUP)
         assert process.wait(20) == 0
     assert not list(scratch.iterdir())
 
