@@ -17,6 +17,9 @@ import sys
 from typing import TextIO
 
 NAME = "sample-python"
+# When the arena starts this bot, it plays so many matches at once, which halves the wait for a result.
+# All their clocks run together, so make it 1 if choose() takes 50 ms or more, or remembers anything.
+TABLES = 16
 
 
 def choose(turn: dict[str, str]) -> str:
@@ -61,7 +64,7 @@ def play(reader: TextIO, writer: TextIO, opening: str) -> None:
 def main(args: list[str]) -> None:
     """Play on standard input and output, or over TCP if given an address."""
     if not args:
-        play(sys.stdin, sys.stdout, f"HELLO {NAME}\nPLAY\n")
+        play(sys.stdin, sys.stdout, f"HELLO {NAME} tables={TABLES}\nPLAY\n")
         return
     if len(args) < 2:
         sys.exit("arguments: HOST PORT [NAME] [POOL] [MATCHES]")

@@ -121,7 +121,8 @@ def main():
         print(
             f"{BOTS} bots, {PESTS * with_pests} pests: {steps[False, False]:,} moves, "
             f"{steps[False, True]} faults by honest bots, {steps[True, True]} by pests; "
-            f"server {peak:.0f} MB, with its children {family:.0f} MB; {status['stalled_ms']} ms of lag refunded"
+            f"server {peak:.0f} MB, with its children {family:.0f} MB; "
+            f"{status['stalled_ms']} ms of lag refunded"
         )
 
 

@@ -31,10 +31,10 @@ def main(matches):
     with tempfile.TemporaryDirectory() as name:
         folder, source = Path(name), SAMPLE.read_text(encoding="utf-8")
         measure("the sample bot as it ships", SAMPLE, matches, folder)
-        assert source.count("HELLO {NAME}") == 1
-        busy = folder / "busy.py"
-        busy.write_text(source.replace("HELLO {NAME}", "HELLO {NAME} tables=16"), encoding="utf-8")
-        measure("the same with tables=16 in its HELLO", busy, matches, folder)
+        assert source.count("TABLES = 16") == 1
+        single = folder / "single.py"
+        single.write_text(source.replace("TABLES = 16", "TABLES = 1"), encoding="utf-8")
+        measure("the same at one table", single, matches, folder)
 
 
 if __name__ == "__main__":

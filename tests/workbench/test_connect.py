@@ -63,7 +63,10 @@ def test_over_tls_a_bot_earns_a_rating_and_never_sees_the_secret(tmp_path):
 def test_it_comes_back_after_a_break_and_finishes_its_match_on_ctrl_c():
     with scripted("connect", "{}", "--", sample("python")) as (process, visit):
         with visit() as (say, heard):
-            assert [heard.readline(), heard.readline()] == ["HELLO bot secret=hush-hush tables=1\n", "PLAY\n"]
+            assert [heard.readline(), heard.readline()] == [
+                "HELLO bot secret=hush-hush tables=16\n",
+                "PLAY\n",
+            ]
         with visit() as (say, heard):
             say(f"{MATCH} resumed=yes\nTURN id=7 can=liar history=-")
             assert [heard.readline() for _ in range(3)][-1] == "LIAR id=7\n"
