@@ -18,11 +18,13 @@ PRIOR = (ELO / 600) ** 2
 _TOLERANCE = 1e-3  # Each step squares the error, so after one this small it is far below what is shown.
 _LONGEST_STEP = 4.0
 _FEW_DEALS = 4
+_BARELY_KNOWN = 25
+"""Times less precise than the median: an interval five times as wide."""
 
 
 @dataclass
 class Fit:
-    """By entry. Strengths and errors are relative to the mean of the entry's group."""
+    """By entry. Strengths are relative to the mean of the entry's group, and errors to that of its field."""
 
     strengths: Floats
     errors: Floats
@@ -33,21 +35,41 @@ def fit(orders: list[Orders], entries: int) -> Fit:
     strengths = _maximise(orders, entries)
     information = _information(orders, strengths, [part.weight for part in orders])
     groups = _groups(information)
+    field = _field(information.diagonal(), groups)
     inverse = np.linalg.inv(information)
     del information
-    if all(np.array_equal(part.weight, part.spread) for part in orders):
-        variance = inverse.diagonal()
-    else:
-        variance = _sandwich(inverse, _information(orders, strengths, [part.spread for part in orders]))
-    # Only the prior says where a whole group lies. That part of the variance is not about any one entry.
-    common = 1 / (PRIOR * np.bincount(groups)[groups])
-    variance = variance - common
+
+    def variance_given(noise: Floats | None) -> Floats:
+        """Of each strength less its field's mean. `noise` is the slopes' covariance, if not the model's."""
+        own, shared = inverse.diagonal(), inverse @ field
+        if noise is not None:
+            own, shared = np.einsum("ij,ij->i", inverse @ noise, inverse), inverse @ (noise @ shared)
+        variance: Floats = own - 2 * shared + np.bincount(groups, field * shared)[groups]
+        return variance
+
+    plain = all(np.array_equal(part.weight, part.spread) for part in orders)
+    spreads = [part.spread for part in orders]
+    variance = variance_given(None if plain else _information(orders, strengths, spreads))
     if any(part.deals is not None for part in orders):
         noise, deals = _noise_by_deal(orders, strengths)
         # Noise measured on few deals comes out too low: they can agree by chance, and the fit leans to them.
         allowance = (deals > 0) * variance * _FEW_DEALS / (deals + _FEW_DEALS)
-        variance = _sandwich(inverse, noise) - common + allowance
+        variance = variance_given(noise) + allowance
     return Fit(strengths, np.sqrt(np.maximum(variance, 0)), groups)
+
+
+def _field(precisions: Floats, groups: Ints) -> Floats:
+    """Each entry's share in its group's mean.
+
+    One that is barely known, as it is new or wins or loses everything, has none: its error would
+    swamp everybody's interval.
+    """
+    shares = np.zeros(len(groups))
+    for group in np.unique(groups):
+        members = groups == group
+        known = members & (precisions * _BARELY_KNOWN >= np.median(precisions[members]))
+        shares[known] = 1 / known.sum()
+    return shares
 
 
 def _maximise(orders: list[Orders], entries: int) -> Floats:
@@ -85,12 +107,6 @@ def _information(orders: list[Orders], strengths: Floats, weights: list[Floats])
     links *= -1
     np.fill_diagonal(links, PRIOR - links.sum(axis=1))
     return links
-
-
-def _sandwich(inverse: Floats, noise: Floats) -> Floats:
-    """The variance of each strength, given the covariance of the slopes."""
-    variance: Floats = np.einsum("ij,ij->i", inverse @ noise, inverse)
-    return variance
 
 
 def _noise_by_deal(orders: list[Orders], strengths: Floats) -> tuple[Floats, Ints]:

@@ -226,3 +226,15 @@ def test_a_table_lists_provisional_entries_last_and_shows_names_as_text():
 def test_standings_can_be_read_without_numpy():
     code = "import sys, arena.ratings.standing; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_entry_that_is_barely_known_widens_nobody_elses_interval():
+    def margins(results):
+        return {row.name: (row.high - row.low) / 2 for row in standings_of(results)}
+
+    field = simulate(np.random.default_rng(1), [1450, 1500, 1550, 1600], 2, 2000)
+    hopeless = [Result(players=["bot0", "hopeless"], places=[1, 2])] * 100
+    newcomer = [Result(players=["bot1", "newcomer"], places=[2, 1])]
+    alone, joined = margins(field), margins(field + hopeless + newcomer)
+    assert {name: joined[name] for name in alone} == pytest.approx(alone, abs=0.5)
+    assert min(joined["hopeless"], joined["newcomer"]) > 300
