@@ -1,4 +1,4 @@
-"""The arena as users get it, outside the checkout. These need the network, so they run with `-m install`."""
+"""The arena as users get it, outside the checkout. These tests need the network."""
 
 import json
 import os
@@ -15,7 +15,7 @@ import pytest
 from tests.support.serving import serving
 from tests.support.tools import need_program
 
-pytestmark = [pytest.mark.install, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 ROOT = Path(__file__).parents[1]
 

@@ -85,7 +85,7 @@ async def test_hidden_paths_under_a_system_folder_are_covered(tmp_path, monkeypa
 async def test_only_a_small_private_tmp_is_writable(tmp_path):
     script = """
         for folder in . / /usr /dev /etc /tmp; do touch $folder/new && echo $folder; done
-        ls /tmp
+        find /tmp -maxdepth 1 -type f | cut -c6-  # Folders may lead to the mounts of a checkout there.
         for name in a b c; do head -c 400000 /dev/zero >/tmp/$name && echo $name; done; true
     """
     program = await boxed(tmp_path, "bot.sh", script, tmp_mb=1)

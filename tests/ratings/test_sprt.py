@@ -44,6 +44,7 @@ def test_the_interval_of_many_deals_is_the_normal_one():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("elo", "wrong"), [(0, "better"), (100, "not better")])
 def test_simulated_errors_are_within_the_stated_rates(elo, wrong):
     rng, hypotheses = Random(1), Hypotheses(elo1=100)

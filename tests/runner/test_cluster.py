@@ -18,6 +18,7 @@ def test_a_malformed_address_is_bad_usage(address):
         trio.run(import_module("arena.runner.cluster").cluster_crew(address, None, print, print).__aenter__)
 
 
+@pytest.mark.slow
 def test_losing_one_of_two_workers_changes_no_result(tmp_path):
     need_module("distributed")
     bot, log = shutil.copy(SAMPLE, tmp_path / "bot.py"), tmp_path / "cluster.jsonl"

@@ -15,7 +15,10 @@ from tests.processes.helpers import Lifeline, write
 from tests.runner.helpers import ROGUE, SHORT, logged, play_of, records, report, under_way
 from tests.support.tools import arena
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these use POSIX signals and FIFOs")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="these use POSIX signals and FIFOs"),
+]
 
 
 def refusal(*args):

@@ -11,6 +11,8 @@ from tests.support.tools import arena
 from tests.web.duels import Duel
 from tests.web.samples import HOSTILE, LADDER, MARKUP, VARIANTS
 
+pytestmark = pytest.mark.slow
+
 TABLE = """() => ({
   caption: document.getElementById("caption").textContent,
   cups: [...document.querySelectorAll(".hand")].map((hand) =>

@@ -4,12 +4,15 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.support.serving import serving
 from tests.support.tools import ARENA, need_program
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_lead_to_a_rating(tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
     blocks.remove("arena serve\n")  # Started below, on a free port.
