@@ -58,11 +58,11 @@ def test_the_fingerprint_follows_files_and_command_but_not_name_or_place(tmp_pat
     assert fingerprint(resolve("bot.py tables", tmp_path / "b")) != before
 
 
-@pytest.mark.parametrize("bot", ["bot.py", "team", "sh ../shared.sh", [sys.executable, "-m", "bot"]])
+@pytest.mark.parametrize("bot", ["bot.py", "team", "sh ../beside.sh", [sys.executable, "-m", "bot"]])
 async def test_a_packed_program_runs_where_its_files_never_were(tmp_path, bot):
     write(tmp_path / "here/work/bot.py", "print('hi')")
     write(tmp_path / "here/work/team/build", "echo 'echo hi' >run")
-    write(tmp_path / "here/shared.sh", "echo hi")
+    write(tmp_path / "here/beside.sh", "echo hi")
     program = resolve(bot, tmp_path / "here/work")
     data, expected = pack(program), fingerprint(program)
     shutil.rmtree(tmp_path / "here")
