@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 import trio
@@ -80,10 +81,7 @@ class Link:
                     self._sending = True
                     await self._stream.send_all(data)
                     self._sending = False
-            stream = self._stream
-            transport = stream.transport_stream if isinstance(stream, trio.SSLStream) else stream
-            if isinstance(transport, trio.abc.HalfCloseableStream):
-                await transport.send_eof()
+            await self._send_eof()
         except _GONE:
             self._broken = True
             self._queued.clear()
@@ -95,8 +93,17 @@ class Link:
         self._closing = True
         self._wake.set()
         drained = 0
-        while drained < _MOST_DRAINED and (data := await self.receive()):
-            drained += len(data)
+        with suppress(*_GONE):
+            while drained < _MOST_DRAINED and (skipped := await self._skip()):
+                drained += skipped
+
+    async def _send_eof(self) -> None:
+        if isinstance(self._stream, trio.abc.HalfCloseableStream):
+            await self._stream.send_eof()
+
+    async def _skip(self) -> int:
+        """Throw some input away, and say how many bytes: none at its end."""
+        return len(await self.receive())
 
     @staticmethod
     async def _read(fd: int) -> bytes:

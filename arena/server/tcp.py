@@ -18,6 +18,7 @@ from arena.protocol.addresses import format_address
 from arena.protocol.errors import Refusal
 from arena.server.link import Link
 from arena.server.server import Server, SignIn
+from arena.server.tls import TlsLink
 
 log = logging.getLogger(__name__)
 
@@ -121,10 +122,10 @@ class Door:
     async def _link(self, plain: trio.SocketStream, tls: ssl.SSLContext | None, patience: float) -> Link:
         if tls is None:
             return Link.over_socket(plain)
-        stream = trio.SSLStream(plain, tls, server_side=True, https_compatible=True)
+        link = TlsLink(plain, tls)
         with trio.fail_after(patience):
-            await stream.do_handshake()
-        return Link(stream)
+            await link.handshake()
+        return link
 
     def _refusal(self, origin: str) -> Refusal | None:
         if self._inside.total() >= self.capacity:

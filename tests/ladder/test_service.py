@@ -130,6 +130,7 @@ def test_ncat_plays_over_tls(tmp_path):
         argv = [need_program("ncat"), "--ssl", "127.0.0.1", str(server.tls_port)]
         heard = subprocess.run(argv, input="HELLO alice\nQUIT\n", capture_output=True, text=True, timeout=60)
     assert [line.split()[0] for line in heard.stdout.splitlines()] == ["ARENA", "WELCOME", "BYE"]
+    assert (heard.returncode, heard.stderr) == (0, "")
 
 
 def test_sigterm_lets_a_match_finish_starts_no_other_and_says_bye(tmp_path):

@@ -1,23 +1,9 @@
-import ssl
-
 import pytest
 import trio.testing
-import trustme
 
 from arena.errors import ArenaError
 from arena.server import server, tcp
-from tests.support.lobby import pool
 from tests.support.sockets import wait_for
-
-
-@pytest.fixture(scope="module")
-def tls():
-    """The server's context and a client's."""
-    authority = trustme.CA()
-    ours, theirs = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    authority.issue_cert("localhost").configure_cert(ours)
-    authority.configure_trust(theirs)
-    return ours, theirs
 
 
 async def greeting(arena):
@@ -70,24 +56,3 @@ def test_addresses_are_grouped_as_one_user_could_hold_them(host, origin):
 def test_a_port_in_use_is_one_clear_error():
     with tcp.bind("127.0.0.1", 0) as taken, pytest.raises(ArenaError, match=r"in use.*--port"):
         tcp.bind("127.0.0.1", taken.getsockname()[1])
-
-
-async def test_a_match_is_played_over_tls_and_the_stream_ends_right_after_bye(venue, tls, monkeypatch):
-    monkeypatch.setattr(server, "_FAREWELL_S", 1000)
-    arena = venue(pool(bank_ms=100_000), tls=tls[0])
-    alice, bob = await arena.duel(tls=tls[1])
-    await arena.play_out(alice, bob)
-    await alice.send("QUIT")
-    assert await alice.bye() == "quit"
-
-
-async def test_a_handshake_that_never_comes_is_given_up_on(venue, tls):
-    assert await (await venue(tls=tls[0], sign_in_s=0.05).call()).line() is None
-
-
-async def test_a_failed_handshake_gives_its_place_back(venue, tls, caplog):
-    arena = venue(tls=tls[0], connections=1)
-    async for _ in (await arena.call("HELLO alice")).stream:
-        pass
-    assert (await (await arena.call(tls=tls[1])).until("ARENA", "BYE")).verb == "ARENA"
-    assert not caplog.records

@@ -70,7 +70,7 @@ class Venue:
     async def call(self, text=None, tls=None):
         self._streams.append(stream := await trio.open_tcp_stream("127.0.0.1", self.port))
         if tls:
-            stream = trio.SSLStream(stream, tls, server_hostname="localhost", https_compatible=True)
+            stream = trio.SSLStream(stream, tls, server_hostname="localhost")
         caller = Caller(stream)
         if text:
             await caller.send(text)
