@@ -14,7 +14,7 @@ import hypercorn.trio
 import trio
 from hypercorn.config import Config
 
-from arena.ladder.index.build import build_index
+from arena.ladder.index.build import build_index, copy_index
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
 from arena.processes.signals import stop_signals
@@ -76,8 +76,10 @@ def serve_logs(
         folder = stack.enter_context(TemporaryDirectory(prefix="arena-web-", ignore_cleanup_errors=True))
         index = Path(folder, INDEX)
         warn(f"Indexing {plural(len(all_log_files(sources)), 'log file')}...")
+        data = next((Path(source) for source in sources if Path(source).is_dir()), None)
+        if data:
+            copy_index(data, index)
         if not build_index(index, sources, warn):
             warn("The logs hold no matches, so the site is empty.")
-        data = next((Path(source) for source in sources if Path(source).is_dir()), None)
         ready(address_text(listener))
         serve(Site(Archive(Index(index), data, current=False)), listener, stack.close)

@@ -4,13 +4,13 @@ import shutil
 import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from arena.errors import ArenaError, UsageError
-from arena.ladder.index.database import INDEX, Stale, remove, writing
+from arena.ladder.index.database import INDEX, Stale, reading, remove, writing
 from arena.ladder.index.history import has_history, restore_history, store_standings
 from arena.ladder.index.load import load_results
 from arena.ladder.index.update import update
@@ -21,7 +21,7 @@ from arena.records.read import Warn
 
 
 def build_index(index: Path, sources: Sequence[Source], warn: Warn) -> int:
-    """Make or update an index at any path, standings included. Returns how many matches were added.
+    """Make or update an index at any path, standings included. Returns how many matches it has.
 
     Standard input is saved beside the index, as records are read from their files when asked for.
     """
@@ -32,6 +32,16 @@ def build_index(index: Path, sources: Sequence[Source], warn: Warn) -> int:
         sources = [saved if str(source) == STDIN else source for source in sources]
     with _explained(index), writer_lock(index):
         return _build(index, sources, warn)
+
+
+def copy_index(data: Path, index: Path) -> None:
+    """Spare a new index the reading that a data folder's own has done. `build_index` checks the copy."""
+    with suppress(sqlite3.DatabaseError), reading(data / INDEX) as original:
+        if files := original.execute("SELECT name, id FROM files").fetchall():
+            moved = [((data.absolute() / name).as_posix(), number) for name, number in files]
+            with closing(sqlite3.connect(index)) as db, db:
+                original.backup(db)
+                db.executemany("UPDATE files SET name = ? WHERE id = ?", moved)
 
 
 def reindex(data: Path, warn: Warn) -> int:
@@ -67,13 +77,13 @@ def catch_up(index: Path, sources: Sequence[Source], warn: Warn, *, check: bool 
 
 
 def _build(index: Path, sources: Sequence[Source], warn: Warn) -> int:
-    added = sum(catch_up(index, sources, warn, check=True))
+    list(catch_up(index, sources, warn, check=True))
     results, selection = load_results(index, sources, warn), selection_for(sources, warn)
     with writing(index) as db:
         if not has_history(db):
             list(restore_history(db, results, selection))
         store_standings(db, rank(results, selection))
-    return added
+        return int(db.execute("SELECT total(matches) FROM pools").fetchone()[0])
 
 
 @contextmanager

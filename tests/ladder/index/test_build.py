@@ -4,12 +4,13 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from arena.ladder.index import database, load, update
-from arena.ladder.index.build import build_index, catch_up, reindex
+from arena.ladder.index.build import build_index, catch_up, copy_index, reindex
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.load import load_results
 from arena.ladder.index.query import Index
@@ -112,6 +113,24 @@ def test_the_index_agrees_with_the_log_before_and_after_it_catches_up(data, tmp_
     fresh = tmp_path_factory.mktemp("fresh") / INDEX
     list(catch_up(fresh, [data], pytest.fail))
     assert answers(data / INDEX) == answers(fresh)
+
+
+@pytest.mark.parametrize("change", READ_ON | START_ANEW)
+def test_an_index_that_starts_as_a_copy_equals_a_fresh_one(data, tmp_path_factory, change):
+    (READ_ON | START_ANEW)[change](data)
+    copy, fresh = (tmp_path_factory.mktemp(name) / INDEX for name in ("copy", "fresh"))
+    copy_index(data, copy)
+    assert build_index(copy, [data], lambda _: None) == build_index(fresh, [data], lambda _: None)
+    assert (answers(copy), Index(copy).standings()) == (answers(fresh), Index(fresh).standings())
+
+
+def test_a_copied_index_reads_only_what_is_new_and_leaves_the_original(data, tmp_path_factory, monkeypatch):
+    append(day_file(data, 4), MORE)
+    before, copy = (data / INDEX).read_bytes(), tmp_path_factory.mktemp("copy") / INDEX
+    monkeypatch.chdir(data.parent)
+    copy_index(Path(data.name), copy)
+    assert sum(catch_up(copy, [data.name], pytest.fail)) == 8
+    assert (data / INDEX).read_bytes() == before
 
 
 def test_a_line_that_arrives_in_pieces_is_indexed_once(data):
