@@ -36,8 +36,9 @@ async def _home(request: Request) -> Response:
             now = await site.live.now()
     boards = await site.in_thread(site.archive.overview)
     recent = (await site.in_thread(site.archive.matches, MatchFilter(), None, _JUST_FINISHED)).matches
+    known = await site.in_thread(site.archive.index.known, [one.name for one in now.online] if now else [])
     join = site.join and site.join.seen_by(request)
-    return await page(request, "home.html", boards=boards, now=now, recent=recent, join=join)
+    return await page(request, "home.html", boards=boards, now=now, known=known, recent=recent, join=join)
 
 
 async def _pool(request: Request) -> Response:

@@ -80,6 +80,19 @@ def test_the_lines_on_the_home_page_join_a_pool(ladder):
     wire.send("QUIT")
 
 
+def test_an_entry_that_is_online_gets_its_link_once_it_has_a_page(tmp_path):
+    def online():
+        return re.search(r'id="online">.*?</ul>', get(served.web, "/").text, re.DOTALL)[0]
+
+    with serving(tmp_path, config="[pools.duel]\nmove_ms = 600000", web=True) as served:
+        duel = Duel(served, "duel")
+        eventually(lambda: "duel-a" in online())
+        assert "href" not in online()
+        duel.resign()
+        eventually(lambda: 'href="/entries/duel-a"' in online())
+        assert get(served.web, "/entries/duel-a").status == 200
+
+
 def test_spectators_get_the_whole_match_and_then_its_address_has_the_replay(ladder):
     with events(ladder.web, "/api/live/pools/shared") as early:
         duel = Duel(ladder, "shared")

@@ -71,6 +71,11 @@ class Index:
         query = f"{_MEETINGS} WHERE entry = {_ENTRY} ORDER BY wins + losses + ties DESC, other.key"
         return [Meeting(*row) for row in self._rows(query, pool=pool, entry=entry.lower())]
 
+    def known(self, names: Sequence[str]) -> set[str]:
+        """Those of these entries that have finished a match, in lower case."""
+        query = f"SELECT key FROM entries WHERE id IN {_NAMED}"
+        return {key for (key,) in self._rows(query, names=json.dumps([name.lower() for name in names]))}
+
     def entry(self, entry: str) -> list[EntryRow]:
         """A row for each pool that it has played in, busiest first; none for an unknown name."""
         rows = self._rows(
