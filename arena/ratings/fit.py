@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from arena.ratings.batch import Floats, Ints
+from arena.ratings.inverse import invert_in_place
 from arena.ratings.likelihood import Orders
 from arena.ratings.results import NO_DEAL
 
@@ -36,8 +37,7 @@ def fit(orders: list[Orders], entries: int) -> Fit:
     information = _information(orders, strengths, [part.weight for part in orders])
     groups = _groups(information)
     field = _field(information.diagonal(), groups)
-    inverse = np.linalg.inv(information)
-    del information
+    inverse = invert_in_place(information)
 
     def variance_given(noise: Floats | None) -> Floats:
         """Of each strength less its field's mean. `noise` is the slopes' covariance, if not the model's."""
