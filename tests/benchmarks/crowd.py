@@ -1,24 +1,37 @@
-"""2,000 bots that think for 100 ms play for a minute on a one-second clock; then again beside 100 pests."""
+"""2,000 bots that think for 100 ms play for a minute on a one-second clock; then again beside 100 pests.
+
+Both are repeated with the server's clock held to real time, to show what its refund of lag hides.
+"""
 
 import multiprocessing
 import re
 import selectors
 import socket
+import sys
 import tempfile
 import time
-from collections import Counter, deque
+from collections import deque
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import trio
 
 from arena.server.tcp import room_for_connections
-from tests.benchmarks.memory import family_megabytes, megabytes
+from tests.benchmarks.memory import peaks_of
 from tests.support.serving import serving
+from tests.support.tools import ARENA
 
 BOTS, PESTS, SECONDS, THINK_S = 2000, 100, 60, 0.1
 CONFIG = "[limits]\nsign_in_s = 10\n[pools.duel]\nmove_ms = 1000\nbank_ms = 0\npace = 0\n"
 TURN = re.compile(rb"TURN id=(\d+) .* bid=(\d*).* max=(\d+) ")
+NO_REFUND = """
+from arena.cli import main
+from arena.server import clock
+
+clock._LONGEST_TICK_S *= 1e9
+main()
+"""
 
 MISCHIEF = {
     "silent": (b"", b""),
@@ -58,7 +71,7 @@ def pester(port):
 
 
 def play(server, pests):
-    """Returns the peak memory of the server, and of it and its children."""
+    """Returns the server's last `STATUS`."""
     selector, due, partial = selectors.DefaultSelector(), deque(), {}
     for number in range(BOTS):
         bot = socket.create_connection(("127.0.0.1", server.port))
@@ -73,7 +86,6 @@ def play(server, pests):
         bot.sendall(b"PLAY\n")
     if pests:
         pests.start()
-    peak = family = next_look = 0
     end = time.monotonic() + SECONDS
     while (now := time.monotonic()) < end:
         for key, _ in selector.select(0.002):
@@ -86,42 +98,41 @@ def play(server, pests):
         while due and due[0][0] <= now:
             _, bot, reply = due.popleft()
             bot.sendall(reply)
-        if now > next_look:
-            next_look = now + 2
-            peak, family = (
-                max(peak, megabytes(server.process.pid)),
-                max(family, family_megabytes(server.process.pid)),
-            )
     for bot in partial:  # Ends the matches in progress, so that the log shows their faults too.
         bot.sendall(b"QUIT\n")
     status = server.connect().ask("STATUS")[0]
     time.sleep(2)
     for bot in partial:
         bot.close()
-    return peak, family, status
+    return status
 
 
 def main():
     room_for_connections(BOTS + PESTS)
-    for with_pests in (False, True):
+    for refund, with_pests in product((True, False), (False, True)):
+        command = ARENA if refund else [sys.executable, "-c", NO_REFUND]
         with (
             tempfile.TemporaryDirectory() as folder,
-            serving(Path(folder), config=CONFIG, house=True, web=True) as server,
+            serving(Path(folder), config=CONFIG, house=True, web=True, command=command) as server,
+            peaks_of(server.process.pid) as peaks,
         ):
             pests = multiprocessing.get_context("spawn").Process(target=pester, args=(server.port,))
-            peak, family, status = play(server, pests if with_pests else None)
+            status = play(server, pests if with_pests else None)
             if with_pests:
                 pests.join()
-            steps = Counter(
-                (record.players[step.seat].startswith("pest"), step.action == "fault")
-                for record in server.records()
-                for played in record.rounds
-                for step in played.moves
-            )
+            steps = {False: [], True: []}
+            for record in server.records():
+                for step in (step for played in record.rounds for step in played.moves):
+                    steps[record.players[step.seat].startswith("pest")].append(step)
+        honest, faults = (
+            steps[False],
+            [sum(step.action == "fault" for step in some) for some in steps.values()],
+        )
         print(
-            f"{BOTS} bots, {PESTS * with_pests} pests: {steps[False, False]:,} moves, "
-            f"{steps[False, True]} faults by honest bots, {steps[True, True]} by pests; "
-            f"server {peak:.0f} MB, with its children {family:.0f} MB; "
+            f"{BOTS} bots, {PESTS * with_pests} pests, refund {'on' if refund else 'off'}: "
+            f"{len(honest) - faults[0]:,} moves, the slowest charged {max(step.ms for step in honest)} ms; "
+            f"{faults[0]} faults by honest bots, {faults[1]} by pests; "
+            f"server {peaks.own:.0f} MB, with its children {peaks.family:.0f} MB; "
             f"{status['stalled_ms']} ms of lag refunded"
         )
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from tests.benchmarks.baseline import compile_c
-from tests.benchmarks.memory import family_megabytes, megabytes
+from tests.benchmarks.memory import peaks_of
 from tests.support.serving import serving
 
 LAPS, MATCHES_A_LAP = 10, 10_000
@@ -24,12 +24,12 @@ def main(big):
             print(f"first sign-in {time.perf_counter() - start:.2f} s after the command")
             for lap in range(1, LAPS + 1):
                 argv = [[bot, str(server.port), f"{name}{lap}", "64", str(MATCHES_A_LAP)] for name in "ab"]
-                for process in list(map(subprocess.Popen, argv)):
-                    process.wait(300)
-                pid = server.process.pid
+                with peaks_of(server.process.pid) as peaks:
+                    for process in list(map(subprocess.Popen, argv)):
+                        process.wait(300)
                 print(
-                    f"{lap * MATCHES_A_LAP:7,} matches: server {megabytes(pid):.1f} MB, "
-                    f"with its children {family_megabytes(pid):.0f} MB"
+                    f"{lap * MATCHES_A_LAP:7,} matches: server {peaks.own:.1f} MB, "
+                    f"with its children {peaks.family:.0f} MB"
                 )
 
 

@@ -1,5 +1,8 @@
 """The memory of a process and its descendants, from Linux's /proc."""
 
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 
@@ -15,3 +18,28 @@ def family_megabytes(pid):
         return megabytes(pid, "Pss") + sum(map(family_megabytes, children.split()))
     except (ProcessLookupError, FileNotFoundError):
         return 0  # It has just ended.
+
+
+@dataclass
+class Peaks:
+    own: float = 0
+    family: float = 0
+
+
+@contextmanager
+def peaks_of(pid):
+    """Looks five times a second: a refit's peak is brief."""
+    peaks, done = Peaks(), threading.Event()
+
+    def look():
+        while not done.wait(0.2):
+            peaks.own = max(peaks.own, megabytes(pid))
+            peaks.family = max(peaks.family, family_megabytes(pid))
+
+    looker = threading.Thread(target=look)
+    looker.start()
+    try:
+        yield peaks
+    finally:
+        done.set()
+        looker.join()
