@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from itertools import islice
 
 import trio
 
@@ -19,6 +20,8 @@ SignIn = Callable[[Hello, str], Awaitable[Identity]]
 """Checks a `HELLO` from an address. Raises Refusal."""
 
 _FAREWELL_S = 2.0
+_SPARE_WRITES = 16
+"""Outboxes that a tick sends though nothing in them needs a reply. In a crowd, most ride with a `TURN`."""
 
 
 def known_as(identity: Identity) -> SignIn:
@@ -75,7 +78,9 @@ class Server:
             except Exception:
                 log.exception("an error in the server's timer")
             self.lobby.stalled_s = self.clock.stalled_s
-            self.lobby.urgent.update([client for client in self._links if client.outbox])
+            for client in list(islice((each for each in self._links if each.outbox), _SPARE_WRITES)):
+                self._links[client] = self._links.pop(client)  # To the back of the line.
+                self.lobby.urgent.add(client)
             self.flush()
 
     def dismiss(self, client: Client, refusal: Refusal) -> None:

@@ -42,6 +42,24 @@ async def test_a_timeout_is_ruled_just_after_the_deadline(nursery, server, autoj
     assert 0.3 < trio.current_time() - asked <= 0.34
 
 
+async def test_lines_that_need_no_reply_reach_all_of_a_crowd_in_turn(nursery, server, autojump_clock):
+    clients = [server.connect() for _ in range(50)]
+    callers = [call(nursery, server, client) for client in clients]
+
+    async def chatter():
+        while True:
+            for client in clients:
+                client.say("NOTE")
+            await trio.sleep(0.004)
+
+    for caller in callers:
+        await caller.until("ARENA")
+    nursery.start_soon(chatter)
+    with trio.fail_after(0.05):
+        for caller in callers:
+            await caller.until("NOTE")
+
+
 async def test_a_client_dismissed_before_it_is_served_still_gets_its_bye(nursery, server, autojump_clock):
     client = server.connect()
     server.dismiss(client, Refusal("shutdown", "stopping"))
