@@ -223,6 +223,21 @@ def test_a_table_lists_provisional_entries_last_and_shows_names_as_text():
     )
 
 
+def test_a_narrow_table_folds_long_names_and_keeps_its_columns():
+    rows = [Standing("duel", name, 1500, 1490, 1510, 2000, 900) for name in ("骰子", "abcdefghijklmn")]
+    console = Console(width=48, color_system=None)
+    with console.capture() as capture:
+        console.print(standings_table(rows))
+    assert capture.get().splitlines()[3:] == [
+        "1  骰子       1500  1490 to 1510    2,000  45.0%",
+        "2  abcdefg    1500  1490 to 1510    2,000  45.0%",
+        "   hijklmn",
+    ]
+    with console.capture() as capture:
+        console.print(standings_table(rows), width=30)
+    assert capture.get().count("2,000  45.0%") == 2
+
+
 def test_standings_can_be_read_without_numpy():
     code = "import sys, arena.ratings.standing; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
