@@ -9,6 +9,7 @@ from time import monotonic, sleep
 from arena.bots.endings import complaint, goodbye, match_over
 from arena.bots.request import Request
 from arena.errors import ArenaError, UsageError
+from arena.keepalive import keepalive_options
 from arena.protocol.framing import LineReader
 from arena.protocol.lines import Line, parse_line
 from arena.stderr import warn
@@ -22,7 +23,7 @@ SIGN_IN_TIMEOUT = 30.0
 NAME_PATIENCE = 180.0
 """Seconds for which `name-taken` may just mean that the server has not yet missed our last socket."""
 
-_KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
+_KEEPALIVE = keepalive_options(60)
 _PASSING = ("shutdown", "server-full", "too-many-connections", "internal-error")
 """Reasons for a `BYE` that lie in the server's state, not in the client."""
 _FOLLOWED = ("WELCOME", "PONG", "QUEUED", "MATCH", "END", "OUT", "ERROR", "DONE", "BYE")
@@ -86,10 +87,8 @@ class Connection:
         except UnicodeError:
             raise UsageError(f"{self._host!r} is not a host name") from None
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        for name, value in _KEEPALIVE.items():
-            if hasattr(socket, name):
-                sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+        for option in _KEEPALIVE:
+            sock.setsockopt(*option)
         if not self._tls:
             return sock
         import ssl  # Slow to import, and rarely wanted.

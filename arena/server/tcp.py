@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 import trio
 
 from arena.errors import ArenaError, UsageError
+from arena.keepalive import keepalive_options
 from arena.protocol.addresses import format_address
 from arena.protocol.errors import Refusal
 from arena.server.link import Link
@@ -27,7 +28,7 @@ _MOST_TURNED_AWAY = 64
 """Connections beyond the limits that are being told so at one time; further ones are just closed."""
 _SPARE_DESCRIPTORS = 256
 """Kept for those, and for the log, the database and child processes."""
-_KEEPALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}
+_KEEPALIVE = keepalive_options(120)
 
 
 def bind(host: str, port: int, flag: str = "--port") -> socket.socket:
@@ -101,7 +102,8 @@ class Door:
     async def _host(self, plain: trio.SocketStream, tls: ssl.SSLContext | None) -> None:
         try:
             origin = _origin(plain.socket.getpeername()[0])
-            _keep_alive(plain)
+            for option in _KEEPALIVE:
+                plain.setsockopt(*option)
             refusal = self._refusal(origin)
             if refusal and self._turned_away >= _MOST_TURNED_AWAY:
                 return
@@ -157,10 +159,3 @@ def _origin(host: str) -> str:
     if address.is_loopback:
         return "loopback"
     return str(address if address.version == 4 else ipaddress.ip_network((address, 64), strict=False))
-
-
-def _keep_alive(stream: trio.SocketStream) -> None:
-    stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    for name, value in _KEEPALIVE.items():
-        if hasattr(socket, name):
-            stream.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
