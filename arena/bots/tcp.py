@@ -18,7 +18,7 @@ MAX_SERVER_LINE = 1 << 16
 READ_SIZE = 1 << 16
 
 FIRST_DELAY = 0.25
-LONGEST_DELAY = 30.0
+LONGEST_DELAY = 5.0
 SIGN_IN_TIMEOUT = 30.0
 NAME_PATIENCE = 180.0
 """Seconds for which `name-taken` may just mean that the server has not yet missed our last socket."""

@@ -12,6 +12,7 @@ from arena.protocol.lines import Line, format_line, format_value, with_comment
 from arena.protocol.names import is_house
 from arena.protocol.play import rules_text
 from arena.protocol.requests import count
+from arena.text import printable
 
 _MOST_LIVE = 100
 _HELP = {
@@ -86,6 +87,8 @@ def _rank(lobby: Lobby, client: Client, line: Line) -> None:
 
 
 def _status(lobby: Lobby, client: Client, line: Line) -> None:
+    for text in lobby.troubles.texts():
+        client.say("TROUBLE", printable(text).encode("ascii", "backslashreplace").decode())
     client.say("STATUS", **status(lobby))
 
 
@@ -93,7 +96,7 @@ def status(lobby: Lobby) -> dict[str, object]:
     """How the server is doing. The totals count from its start."""
     tables = lobby.tables
     return {
-        "state": "closing" if lobby.closing else "paused" if tables.stuck else "running",
+        "state": "closing" if lobby.closing else "paused" if lobby.paused else "running",
         "connections": len(lobby.clients),
         "entries": len(lobby.entries),
         "live": len(tables.live),

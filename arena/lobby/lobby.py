@@ -11,6 +11,7 @@ from arena.lobby.gallery import Gallery
 from arena.lobby.limits import Limits
 from arena.lobby.schedule import Schedule
 from arena.lobby.tables import Table, Tables
+from arena.lobby.troubles import Troubles
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import VERSION
 from arena.protocol.names import account_of
@@ -47,6 +48,9 @@ class Lobby:
         self.tables = Tables(save, self.urgent, self._seat_freed, self.gallery.match_ended)
         self.closing = False
         """No new match starts."""
+        self.unwritable = False
+        """The data folder cannot take a record, though none may be waiting yet."""
+        self.troubles = Troubles()
         self.stalled_s = 0.0
         self._schedule = schedule
         self._strangers: dict[Client, float] = {}
@@ -54,6 +58,11 @@ class Lobby:
         self._accounts: dict[str, set[Client]] = {}
         self._last_tick = 0.0
         self._changed = False
+
+    @property
+    def paused(self) -> bool:
+        """No match starts until the log can be written again."""
+        return self.unwritable or self.tables.stuck
 
     def connect(self, address: str, now: float, *, trusted: bool = False) -> Client:
         client = Client(address, now, trusted=trusted)
@@ -67,6 +76,10 @@ class Lobby:
         )
         self.urgent.add(client)
         return client
+
+    def strangers(self) -> list[Client]:
+        """The connections that have not signed in, oldest first."""
+        return list(self._strangers)
 
     def account_in_use(self, account: str) -> bool:
         """Whether any of its entries is connected or holds a seat."""
@@ -182,7 +195,7 @@ class Lobby:
 
     def start_matches(self, now: float) -> None:
         """Seat whom the schedule can, if anything has changed since it was last asked."""
-        if not self._changed or self.closing or self.tables.stuck:
+        if not self._changed or self.closing or self.paused:
             return
         self._changed = False
         try:
@@ -224,7 +237,7 @@ class Lobby:
                 advice = f"send HELLO NAME and a newline within {patience:g} seconds of connecting"
                 self.dismiss(client, Refusal("sign-in-timeout", advice), now)
         self.tables.save_finished(now)
-        if self.tables.stuck:
+        if self.paused:
             for client in self.entries.values():
                 client.explain_wait("disk", "the server cannot write its log; play resumes when it can")
 
