@@ -8,17 +8,19 @@ import msgspec
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from arena.ladder.index.rows import PoolRow
 from arena.web import queries
 from arena.web.archive import Board
 from arena.web.live import Now
-from arena.web.replay import Replay, replay_of
+from arena.web.replay import replay_of
 from arena.web.site import site_of
 from arena.web.watcher import NoAnswer
 
+_ANY_ORIGIN = {"access-control-allow-origin": "*"}
+"""It is all public and there are no cookies, so any page may read it."""
 _GAUGES = {
     "connections": ("connections", "Open connections to the referee."),
     "entries": ("entries_online", "Entries that are signed in."),
@@ -33,9 +35,7 @@ _COUNTERS = {
 
 
 def json_response(value: object, status: int = 200) -> Response:
-    """It is all public and there are no cookies, so any page may read it."""
-    headers = {"access-control-allow-origin": "*"}
-    return Response(msgspec.json.encode(value), status, headers, "application/json")
+    return Response(msgspec.json.encode(value), status, _ANY_ORIGIN, "application/json")
 
 
 def _json(path: str, query: Callable[[Request], Awaitable[object]]) -> Route:
@@ -50,8 +50,9 @@ async def _pools(request: Request) -> list[Board]:
     return await site.in_thread(site.archive.overview)
 
 
-async def _replay(request: Request) -> Replay:
-    return await site_of(request).in_thread(replay_of, await queries.record(request))
+async def _replay(request: Request) -> Response:
+    replay = await site_of(request).in_thread(replay_of, await queries.record(request))
+    return StreamingResponse(replay.json(), headers=_ANY_ORIGIN, media_type="application/json")
 
 
 async def _now(request: Request) -> Now:
@@ -104,7 +105,7 @@ ROUTES = [
     _json("/api/entries/{name}", queries.entry),
     _json("/api/matches", queries.matches),
     _json("/api/matches/{name}", queries.record),
-    _json("/api/matches/{name}/replay", _replay),
+    Route("/api/matches/{name}/replay", _replay),
     _json("/api/live", _now),
     _json("/api/logs", queries.logs),
     Route("/healthz", _health),

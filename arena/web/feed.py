@@ -1,5 +1,6 @@
 """One running match: a watcher's lines in, server-sent events out, made once for all its spectators."""
 
+import zlib
 from collections.abc import Mapping
 
 import msgspec
@@ -16,9 +17,35 @@ from arena.protocol.play import parse_rule_keys
 from arena.records.schema import Step
 from arena.web.scenes import Scene, Stage, playbill
 
+_EVENTS_IN_A_BLOCK = 200
+
 
 def server_sent(name: str, data: object) -> bytes:
     return b"event: %s\ndata: %s\n\n" % (name.encode(), msgspec.json.encode(data))
+
+
+class Events:
+    """All of a match's events so far. The older ones are packed, or a long match would take tens of MB."""
+
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
+        self._latest: list[bytes] = []
+
+    def __len__(self) -> int:
+        return len(self._packed) * _EVENTS_IN_A_BLOCK + len(self._latest)
+
+    def append(self, event: bytes) -> None:
+        if len(self._latest) == _EVENTS_IN_A_BLOCK:
+            self._packed.append(zlib.compress(b"\0".join(self._latest)))  # JSON has no zero byte.
+            self._latest = []
+        self._latest.append(event)
+
+    def after(self, count: int) -> list[bytes]:
+        """Those that follow the first `count`, to the end of their block."""
+        block, skipped = divmod(count, _EVENTS_IN_A_BLOCK)
+        if block < len(self._packed):
+            return zlib.decompress(self._packed[block]).split(b"\0")[skipped:]
+        return self._latest[count - len(self._packed) * _EVENTS_IN_A_BLOCK :]
 
 
 class Feed:
@@ -29,7 +56,8 @@ class Feed:
         self.match, self.pool = keys["match"], keys["pool"]
         players = keys["players"].split(",")
         self._rules = parse_rule_keys(keys)
-        self.events = [server_sent("match", playbill(self.match, self.pool, players, self._rules))]
+        self.events = Events()
+        self.events.append(server_sent("match", playbill(self.match, self.pool, players, self._rules)))
         self.grown = trio.Event()
         self.over = False
         self.audience = 0

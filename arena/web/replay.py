@@ -1,7 +1,11 @@
 """A finished match for the viewer: the public scenes, with the hidden dice and each mover's odds added."""
 
+import base64
+import gzip
+import io
 from collections.abc import Iterator
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -13,23 +17,50 @@ from arena.referee.rerun import LEAVINGS, BadRecord, Frame, rerun
 from arena.replay.story import unplayable
 from arena.web.scenes import Playbill, Scene, Stage, playbill
 
+_BLOCK = 1 << 19
+
 
 class Replay(Struct, frozen=True):
     playbill: Playbill
-    favoured: tuple[int, ...] | None
-    scenes: list[Scene]
+    packed: bytes
+    """Its JSON, gzipped. Each scene repeats the whole table, so a long match packs to a twentieth."""
+
+    def json(self) -> Iterator[bytes]:
+        """Block by block."""
+        with gzip.open(io.BytesIO(self.packed)) as file:
+            while block := file.read(_BLOCK):
+                yield block
+
+    def for_page(self) -> msgspec.Raw | str:
+        """The JSON itself if it is short, or else packed, in base64."""
+        first = next(self.json())
+        return msgspec.Raw(first) if len(first) < _BLOCK else base64.b64encode(self.packed).decode()
 
 
 def replay_of(record: Record) -> Replay:
     """Raises BadRecord unless the whole record follows from its rules and its seed."""
+    scenes, encode = scenes_of(record), msgspec.json.encode
+    first = next(scenes)  # This checks the rules.
+    bill = playbill(record.match, record.pool, record.players, Rules.from_options(record.rules or {}))
+    packed = io.BytesIO()
+    with gzip.open(packed, "wb", compresslevel=6) as file:
+        file.write(b'{"playbill":%s,"favoured":%s,' % (encode(bill), encode(record.favoured)))
+        file.write(b'"scenes":[' + encode(first))
+        for scene in scenes:
+            file.write(b"," + encode(scene))
+        file.write(b"]}")
+    return Replay(bill, packed.getvalue())
+
+
+def scenes_of(record: Record) -> Iterator[Scene]:
+    """Raises BadRecord where the record stops holding."""
     stage = Stage(record.players)
     try:
-        scenes = [scene for frame in rerun(record) for scene in _scenes(stage, frame)]
+        for frame in rerun(record):
+            yield from _scenes(stage, frame)
     except BadRecord as error:
         raise unplayable(record, error) from None
-    scenes.append(stage.end(record.places))
-    rules = Rules.from_options(record.rules or {})
-    return Replay(playbill(record.match, record.pool, record.players, rules), record.favoured, scenes)
+    yield stage.end(record.places)
 
 
 def _scenes(stage: Stage, frame: Frame) -> Iterator[Scene]:

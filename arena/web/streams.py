@@ -21,7 +21,6 @@ from arena.web.site import site_of
 _HEARTBEAT_SECONDS = 15
 _GATHER_SECONDS = 0.1
 """Between writes to one spectator, so that fast bots cost a write for many moves and not for each."""
-_EVENTS_A_WRITE = 200
 _BLOCK = 1 << 16
 _EVENT_HEADERS = {
     "content-type": "text/event-stream",
@@ -73,7 +72,7 @@ async def _relay(live: Live, feed: Feed, write: Write) -> None:
                 with trio.move_on_after(_HEARTBEAT_SECONDS):
                     await feed.grown.wait()
                 await trio.sleep(_GATHER_SECONDS)
-            batch = feed.events[sent : sent + _EVENTS_A_WRITE]
+            batch = feed.events.after(sent)
             sent += len(batch)
             await write(b"".join(batch) or b":\n\n")
 

@@ -55,7 +55,7 @@ def random_mishap(game, rng):
     return rng.choice([Step(seat, "resign", 0), Step(seat, "forfeit", 0, reason="disconnect")])
 
 
-def random_record(rules, players=("alice", "bob"), number=0, mishaps=0, **fields):
+def random_record(rules, players=("alice", "bob"), number=0, mishaps=0, choose=random_move, **fields):
     """A record that verifies, the same for the same arguments. `mishaps` is their chance at each turn."""
     rng = random.Random(number)
     seed = derive_seed("test", number)
@@ -67,7 +67,7 @@ def random_record(rules, players=("alice", "bob"), number=0, mishaps=0, **fields
             step = random_mishap(game, rng)
             (scribe.fault if step.action == "fault" else scribe.leave)(step)
         else:
-            scribe.play(random_move(game.view(), rng), rng.randrange(20))
+            scribe.play(choose(game.view(), rng), rng.randrange(20))
     defaults = {
         "match": f"m{number:011}",
         "pool": "duel",
@@ -87,3 +87,12 @@ def random_record(rules, players=("alice", "bob"), number=0, mishaps=0, **fields
         rounds=scribe.rounds,
         **defaults | fields,
     )
+
+
+def longest_record(rules, seats, **fields):
+    """Every bid is made in every round."""
+
+    def least_raise(view, _):
+        return view.raises()[0] if "bid" in view.can else Action("liar")
+
+    return random_record(rules, [f"seat{seat}" for seat in range(seats)], choose=least_raise, **fields)

@@ -4,9 +4,12 @@ import re
 
 import pytest
 
+from arena.game.presets import parse_rules
 from arena.records.write import encode
-from arena.web.replay import replay_of
+from arena.web.replay import scenes_of
+from arena.web.standalone import write_standalone
 from arena.web.templating import link
+from tests.support.games import longest_record
 from tests.support.tools import arena
 from tests.web.duels import Duel
 from tests.web.samples import HOSTILE, LADDER, MARKUP, VARIANTS
@@ -61,7 +64,7 @@ def test_a_keyboard_gets_from_the_leaderboard_to_an_entry_and_its_replay(page, s
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_replay_draws_every_move_and_a_seat_sees_only_what_it_saw(page, site, name):
-    scenes = replay_of(VARIANTS[name]).scenes
+    scenes = list(scenes_of(VARIANTS[name]))
     page.goto(f"{site}/matches/{name}")
     tables = page.evaluate(EVERY_STEP, len(scenes))
     assert page.locator(".winner").is_visible()
@@ -81,7 +84,7 @@ def test_a_replay_draws_every_move_and_a_seat_sees_only_what_it_saw(page, site, 
 
 
 def test_a_link_opens_its_move_and_bluffs_show_only_to_those_who_could_know(page, site):
-    scenes = replay_of(VARIANTS["plain"]).scenes
+    scenes = list(scenes_of(VARIANTS["plain"]))
     at, bluff = next((at, s) for at, s in enumerate(scenes) if s.type == "bid" and s.odds < 0.5)
     for view, marks in (("open", 1), (1 - bluff.seat, 0), (bluff.seat, 1), ("closed", 0)):
         page.goto(f"{site}/matches/plain#move={at}&view={view}")
@@ -93,7 +96,7 @@ def test_a_link_opens_its_move_and_bluffs_show_only_to_those_who_could_know(page
 
 def test_the_keys_step_play_and_keep_the_address(own_page, site):
     page = own_page
-    scenes = replay_of(VARIANTS["classic"]).scenes
+    scenes = list(scenes_of(VARIANTS["classic"]))
     second_round = [scene.round for scene in scenes].index(2)
     page.clock.install()
     page.goto(f"{site}/matches/classic#move=nonsense&view=99")
@@ -174,7 +177,7 @@ def test_the_standalone_file_plays_with_no_network_and_keeps_text_as_text(page, 
     page.on("request", lambda request: requests.append(request.url))
     page.goto(file.as_uri())
     assert [bool(cup) for cup in cups_on(page)] == [False, False, True, False, False]
-    tables = page.evaluate(EVERY_STEP, len(replay_of(HOSTILE).scenes))
+    tables = page.evaluate(EVERY_STEP, len(list(scenes_of(HOSTILE))))
     assert any(f"({MARKUP})" in table["caption"] for table in tables)
     assert_still_text(page)
     assert requests == [file.as_uri()]
@@ -194,3 +197,13 @@ def test_the_theme_follows_the_system_until_it_is_chosen(page, site):
     page.get_by_role("button", name="Dark theme").click()
     page.reload()
     assert paper() == light
+
+
+def test_a_long_match_is_unpacked_and_opens_at_the_move_in_its_address(page, tmp_path):
+    record = longest_record(parse_rules("classic,start_dice=2"), 12)
+    scenes = list(scenes_of(record))
+    write_standalone(tmp_path / "long.html", record, None)
+    page.goto(f"{(tmp_path / 'long.html').as_uri()}#move=1500")
+    caption(page, scenes[1500].text)
+    page.keyboard.press("End")
+    caption(page, scenes[-1].text)

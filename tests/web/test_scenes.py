@@ -1,3 +1,5 @@
+import base64
+import gzip
 import json
 import random
 from itertools import pairwise
@@ -6,13 +8,13 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from arena.game.presets import PRESETS
+from arena.game.presets import PRESETS, parse_rules
 from arena.protocol.lines import parse_line
 from arena.referee.rerun import rerun
 from arena.replay.script import script_for
-from arena.web.feed import Feed
-from arena.web.replay import replay_of
-from tests.support.games import random_record, random_rules
+from arena.web.feed import Events, Feed
+from arena.web.replay import replay_of, scenes_of
+from tests.support.games import longest_record, random_record, random_rules
 from tests.web.samples import NAMES, VARIANTS
 
 
@@ -25,14 +27,17 @@ def live_scenes(record):
     for line in lines:
         feed.hear(line)
     assert feed.over
-    return [json.loads(event.partition(b"data: ")[2]) for event in feed.events[1:-1]]
+    events = []
+    while batch := feed.events.after(len(events)):
+        events += batch
+    return [json.loads(event.partition(b"data: ")[2]) for event in events[1:-1]]
 
 
 @pytest.mark.parametrize("number", range(25))
 async def test_a_live_match_is_its_replay_without_the_hidden_parts(number):
     rng = random.Random(number)
     record = random_record(random_rules(rng), NAMES[: rng.randint(2, 5)], number, 0.06)
-    replayed = replay_of(record).scenes
+    replayed = list(scenes_of(record))
     for live, scene in zip(live_scenes(record), replayed, strict=True):
         if (hindsight := live.pop("hindsight", None)) is not None:
             assert hindsight == [
@@ -47,7 +52,7 @@ async def test_a_live_match_is_its_replay_without_the_hidden_parts(number):
 @pytest.mark.parametrize("name", VARIANTS)
 def test_the_stage_keeps_step_with_the_engine(name):
     record = VARIANTS[name]
-    scenes = replay_of(record).scenes
+    scenes = list(scenes_of(record))
     movers = [frame.step.seat for frame in rerun(record) if frame.view]
     moves = ("bid", "liar", "exact", "accept", "reroll", "fault")
     assert [scenes[at - 1].turn for at, scene in enumerate(scenes) if scene.type in moves] == movers
@@ -60,13 +65,13 @@ def test_the_stage_keeps_step_with_the_engine(name):
 
 def test_odds_are_those_of_the_bidders_own_cup():
     record = random_record(replace(PRESETS["plain"], start_dice=1), number=1)
-    _, bid, *_ = replay_of(record).scenes
+    _, bid, *_ = list(scenes_of(record))
     (face,), (own,) = bid.bid.dice, record.rounds[0].dice[bid.seat]
     assert bid.odds == {0: 1, 1: 1 / 6, 2: 0}[bid.bid.number - (own == face)]
 
 
 def test_one_by_one_turns_up_each_die_once_even_after_a_reroll():
-    scenes = replay_of(VARIANTS["slow-reveal"]).scenes
+    scenes = list(scenes_of(VARIANTS["slow-reveal"]))
     assert any(scene.rerolled for scene in scenes)
     for before, scene in pairwise(scenes):
         if scene.type == "reveal":
@@ -74,9 +79,30 @@ def test_one_by_one_turns_up_each_die_once_even_after_a_reroll():
 
 
 def test_the_common_cup_is_seen_only_by_a_seat_that_has_looked():
-    scenes = replay_of(VARIANTS["common-hand"]).scenes
+    scenes = list(scenes_of(VARIANTS["common-hand"]))
     claims = [(before, scene) for before, scene in pairwise(scenes) if scene.type == "bid"]
     assert {scene.looking is None for _, scene in claims} == {True, False}
     for before, scene in claims:
         if before.type != "leave":
             assert scene.looking == (None if before.type == "bid" else scene.seat)
+
+
+def test_a_spectator_can_go_on_from_any_event():
+    events, added = Events(), []
+    for number in range(450):
+        added.append(b"%d" % number)
+        events.append(added[-1])
+        assert events.after(len(added)) == []
+    for count in range(450):
+        batch = events.after(count)
+        assert batch[0] == added[count]
+        assert batch == added[count : count + len(batch)]
+
+
+def test_a_long_match_is_packed_in_its_page_and_whole_in_its_json():
+    record = longest_record(parse_rules("classic,start_dice=2"), 12)
+    replay = replay_of(record)
+    text = b"".join(replay.json())
+    assert json.loads(text)["scenes"] == json.loads(msgspec.json.encode(list(scenes_of(record))))
+    assert gzip.decompress(base64.b64decode(replay.for_page())) == text
+    assert len(replay.for_page()) < len(text) / 10

@@ -2,7 +2,14 @@
 import { byId, fill } from "./draw.js";
 import { Viewer } from "./viewer.js";
 
-const replay = JSON.parse(byId("replay").textContent);
+/** A long match comes gzipped, in base64. */
+function unpack(text) {
+  const packed = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
+  return new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const given = JSON.parse(byId("replay").textContent);
+const replay = typeof given === "string" ? await unpack(given) : given;
 const viewer = new Viewer();
 const seatViews = replay.playbill.players.map((name, seat) => new Option(`As ${name}`, seat));
 fill(byId("view"), new Option("All cups open", "open"), new Option("Cups closed", "closed"), seatViews);
