@@ -1,4 +1,13 @@
-"""What the server says when it will not do something."""
+"""Lines that one end will not accept from the other."""
+
+from arena.errors import ArenaError
+
+
+class Malformed(ArenaError, ValueError):
+    """A server's line whose verb is known, and whose keys cannot be read."""
+
+    def __init__(self, verb: str, key: str, cause: Exception) -> None:
+        super().__init__(f"the server sent a line that makes no sense: {verb}, at {key}: {str(cause)[:200]}")
 
 
 class Refusal(Exception):

@@ -1,14 +1,18 @@
-"""The client lines that carry more than a word: `HELLO` and `PLAY`."""
+"""Every line that a client sends, as a typed request: `encode_request` and `decode_request`."""
 
 import re
 
 from msgspec import Struct
 
+from arena.game.moves import Move
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import Line
+from arena.protocol.moves import MOVE_VERBS, format_move, parse_move
 from arena.protocol.names import NAME_RULE, is_entry
 
 MAX_TABLES = 256
+LOOK_UPS = frozenset({"POOLS", "WHO", "LIVE", "RANK", "STATUS"})
+COMMANDS = LOOK_UPS | {"STOP", "RESIGN", "QUIT", "PING", "HELP", "WATCH", "UNWATCH"}
 _MAX_MATCHES = 999_999_999
 _COUNT = re.compile(r"[0-9]{1,9}")
 
@@ -26,6 +30,49 @@ class Play(Struct, frozen=True):
     pool: str | None = None
     matches: int | None = None
     vs: tuple[str, ...] = ()
+
+
+class Reply(Struct, frozen=True):
+    move: Move
+    id: str | None = None
+
+
+class Command(Struct, frozen=True):
+    verb: str
+    """One of COMMANDS."""
+    target: str | None = None
+    """The pool or the match that it is about."""
+    matches: int | None = None
+
+
+def encode_request(request: Hello | Play | Reply | Command) -> str:
+    """The line, with its newline."""
+    match request:
+        case Hello(name, secret, tables):
+            return _line("HELLO", name, secret=secret, tables=tables)
+        case Play(pool, matches, vs):
+            return _line("PLAY", pool, matches=matches, vs=",".join(vs))
+        case Reply(move, turn_id):
+            return f"{format_move(move)} id={turn_id}\n" if turn_id else f"{format_move(move)}\n"
+        case Command("RESIGN", target):
+            return _line("RESIGN", None, match=target)
+    return _line(request.verb, request.target, matches=request.matches)
+
+
+def decode_request(line: Line) -> Hello | Play | Reply | Command | None:
+    """None for an unknown verb. Raises Refusal."""
+    if line.verb in MOVE_VERBS:
+        return Reply(parse_move(line), line.keys.get("id"))
+    if line.verb in COMMANDS:
+        named = line.keys.get("match") if line.verb == "RESIGN" else None
+        matches = count(line, "matches") if line.verb == "WATCH" else None
+        return Command(line.verb, named or next(iter(line.args), None), matches)
+    return parse_hello(line) if line.verb == "HELLO" else parse_play(line) if line.verb == "PLAY" else None
+
+
+def _line(verb: str, argument: str | None, **keys: object) -> str:
+    words = [verb, argument, *(f"{key}={value}" for key, value in keys.items() if value)]
+    return " ".join(filter(None, words)) + "\n"
 
 
 def parse_hello(line: Line) -> Hello:
