@@ -1,10 +1,9 @@
 """Every random draw of a match, derived from its seed as protocol.md specifies."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import sha256
-from itertools import accumulate, count
+from itertools import accumulate
 from struct import Struct
 
 Dice = tuple[int, ...]
@@ -26,32 +25,27 @@ def derive_seed(*parts: object) -> str:
 class Draws:
     """The stream of draws for one purpose, round and seat."""
 
-    __slots__ = ("_words",)
-
     def __init__(self, seed: str, purpose: str, round_number: int = 0, seat: int = 0) -> None:
-        self._words = _words(f"{seed}:{purpose}:{round_number}:{seat}:")
+        self._prefix = f"{seed}:{purpose}:{round_number}:{seat}:"
+        self._used = 0
 
     def below(self, bound: int) -> int:
         """A uniform whole number from 0 to `bound` - 1."""
-        limit = _WORD_RANGE - _WORD_RANGE % bound
-        return next(word for word in self._words if word < limit) % bound
+        return self.roll(1, (1,) * bound)[0] - 1
 
     def roll(self, number: int, weights: tuple[int, ...]) -> list[int]:
         """`number` dice, each one a draw below the sum of the weights."""
         edges, total, limit = _scale(weights)
-        words = self._words
         dice = []
         while number:
-            word = next(words)
-            if word < limit:
-                dice.append(bisect_right(edges, word % total))
-                number -= 1
+            block, start = divmod(self._used, 8)
+            words = _WORDS.unpack(sha256(f"{self._prefix}{block}".encode()).digest())[start : start + number]
+            self._used += len(words)
+            for word in words:
+                if word < limit:
+                    dice.append(bisect_right(edges, word % total))
+                    number -= 1
         return dice
-
-
-def _words(prefix: str) -> Iterator[int]:
-    for counter in count():
-        yield from _WORDS.unpack(sha256(f"{prefix}{counter}".encode()).digest())
 
 
 @lru_cache(maxsize=256)

@@ -63,6 +63,21 @@ def verb_of(move: Move) -> str:
     return move.value if isinstance(move, Action) else _VERBS[type(move)]
 
 
+def tally(wager: Wager, dice: Dice, wild: bool) -> int:
+    """How far these dice go towards a bid or a sum."""
+    if isinstance(wager, Bid):
+        return dice.count(wager.face) + (dice.count(1) if wild and wager.face != 1 else 0)
+    return sum(dice)
+
+
+def target(wager: Wager) -> int:
+    """The tally that makes a bid or a sum true."""
+    if isinstance(wager, Bid):
+        return wager.quantity
+    assert isinstance(wager, Sum)
+    return wager.total
+
+
 def parse_wager(text: str) -> Wager:
     """The inverse of `str` for `3x4`, `7` and `pair-3`. Raises ValueError."""
     if not text[:1].isdigit():

@@ -10,9 +10,8 @@ from math import lcm, prod
 
 from arena.game.dice import Dice
 from arena.game.hands import CLAIMS, HAND_SIZE, Claim, best_claim, holds
-from arena.game.moves import Bid, Wager
+from arena.game.moves import Bid, Wager, tally, target
 from arena.game.rules import FACES, Rules
-from arena.game.single import tally, target
 from arena.game.view import View
 
 
@@ -22,8 +21,15 @@ def chance(view: View, wager: Wager) -> float:
         if view.dice:
             return float(holds(wager, view.dice))
         return claim_chances(view.rules.weights, ())[wager.rank]
-    needed, at_least = _shortfall(view, wager)
-    return at_least[min(max(needed, 0), len(at_least) - 1)] / at_least[0]
+    return _chance(*_shortfall(view, wager))
+
+
+def chance_in_hindsight(rules: Rules, wild: bool, cups: tuple[Dice, ...], seat: int, wager: Wager) -> float:
+    """The chance that a seat saw for a bid or sum, from the cups of a round in which nobody rerolled."""
+    unseen = sum(map(len, cups)) - len(cups[seat])
+    loaded = len(cups) - cups.count(()) - 1 if rules.loaded else 0
+    at_least = _at_least(rules, wager.face if isinstance(wager, Bid) else None, wild, unseen - loaded, loaded)
+    return _chance(target(wager) - tally(wager, cups[seat], wild), at_least)
 
 
 def chance_exact(view: View, wager: Wager) -> float:
@@ -42,6 +48,10 @@ def claim_chances(weights: tuple[int, ...], keep: Dice) -> tuple[float, ...]:
         ways[best_claim(tuple(sorted(keep + rolled)))] += prod(weights[die - 1] for die in rolled)
     at_least = list(accumulate(ways[claim] for claim in reversed(CLAIMS)))
     return tuple(count / ways.total() for count in reversed(at_least))
+
+
+def _chance(needed: int, at_least: tuple[int, ...]) -> float:
+    return at_least[min(max(needed, 0), len(at_least) - 1)] / at_least[0]
 
 
 def _shortfall(view: View, wager: Wager) -> tuple[int, tuple[int, ...]]:

@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from arena.game.hands import CLAIMS, Claim
 from arena.game.moves import Bid, IllegalMove, Move, Reroll, Sum, Wager, verb_of
-from arena.game.raises import Minimums
+
+Minimums = tuple[int | None, ...]
+"""The lowest legal quantity for the faces 1 to 6; None where a face cannot be bid."""
 
 
 class Offer(Struct, frozen=True, cache_hash=True):
@@ -16,7 +18,7 @@ class Offer(Struct, frozen=True, cache_hash=True):
     min: Minimums | Sum | Claim | None
     """Per face for bids; otherwise the lowest sum or claim, or None if the highest has been said."""
     max: int | Sum | Claim
-    """The highest quantity, sum or claim."""
+    """The highest quantity, sum or claim; 0 once the match is over."""
 
     def raises(self) -> tuple[Wager, ...]:
         """Every legal bid, sum or claim, from the smallest."""
@@ -54,7 +56,7 @@ class Offer(Struct, frozen=True, cache_hash=True):
 
     def _only(self, verb: str) -> str:
         if not self.can:
-            return "the match is over"
+            return "it is another seat's turn" if self.max else "the match is over"
         return f"{verb} is not allowed now; send {' or '.join(map(str.upper, self.can))}"
 
 

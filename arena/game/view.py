@@ -25,7 +25,7 @@ class Sight(Struct, frozen=True):
 
 
 class View(Struct, frozen=True, kw_only=True):
-    """All that the seat on turn knows. The fields are those of `Sight`, and of a `TURN` line."""
+    """All that one seat knows. The fields are those of `Sight`, and of a `TURN` line."""
 
     rules: Rules
     seat: int

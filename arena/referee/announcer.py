@@ -2,7 +2,7 @@
 
 from arena.game.dice import commitment
 from arena.game.events import Event, Moved, Placed, RoundStarted
-from arena.game.table import Game
+from arena.game.game import Game
 from arena.game.view import Sight
 from arena.protocol.lines import format_line, format_value, with_comment
 from arena.protocol.play import (

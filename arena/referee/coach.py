@@ -2,12 +2,12 @@
 
 from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
 from arena.game.explain import CALLS, explain, say, say_dice
+from arena.game.game import Game
 from arena.game.moves import Bid, Reroll
-from arena.game.table import Game
 from arena.game.view import Sight, View, hidden_dice
 from arena.protocol.moves import format_move
 from arena.referee.pool import Billing
-from arena.referee.scribe import FAULTS_TO_FORFEIT
+from arena.referee.recorder import FAULTS_TO_FORFEIT
 from arena.text import plural
 
 _ROUND_KINDS = {

@@ -10,7 +10,7 @@ from arena.protocol.play import clock_text
 from arena.records.schema import VERSION, Clock, Record, Step
 from arena.referee.announcer import Announcer
 from arena.referee.pool import Billing
-from arena.referee.scribe import FAULTS_TO_FORFEIT, Scribe
+from arena.referee.recorder import FAULTS_TO_FORFEIT, Recorder
 
 STRIKES_TO_FAULT = 3
 
@@ -24,8 +24,8 @@ class Match:
     def __init__(self, billing: Billing, turn_ids: Iterator[int]) -> None:
         pool = billing.pool
         self.billing = billing
-        self._scribe = Scribe(pool.rules, len(billing.players), billing.seed)
-        self.game = self._scribe.game
+        self._recorder = Recorder(pool.rules, len(billing.players), billing.seed)
+        self.game = self._recorder.game
         self.announcer = Announcer(billing, self.game)
         self._turn_ids = turn_ids
         self._move_ms = pool.move_ms
@@ -38,17 +38,17 @@ class Match:
 
     def start(self, now: float, absent: Iterable[int] = ()) -> None:
         """Deal the first round. Absent seats forfeit before anybody is asked to move."""
-        events = self._scribe.start()
+        events = self._recorder.start()
         for seat in absent:
             if not self.game.over:
-                events += self._scribe.leave(Step(seat, "forfeit", 0, reason="absent"))
+                events += self._recorder.leave(Step(seat, "forfeit", 0, reason="absent"))
         self._proceed(events, now)
 
     def play(self, move: Move, now: float) -> None:
         """The seat on turn moves. Raises IllegalMove, and then nothing has changed."""
         seat = self.game.turn
         spent = int((now - self._asked) * 1000)
-        events = self._scribe.play(move, spent)
+        events = self._recorder.play(move, spent)
         if self._move_ms is not None and spent > self._move_ms:
             self._charge(seat, spent)
         self._proceed(events, now)
@@ -70,7 +70,7 @@ class Match:
         on_turn = seat == self.game.turn
         if action == "forfeit":
             self._forfeited.add(seat)
-        events = self._scribe.leave(Step(seat, action, 0, reason=reason))
+        events = self._recorder.leave(Step(seat, action, 0, reason=reason))
         if on_turn:
             self._proceed(events, now)
         else:
@@ -86,7 +86,7 @@ class Match:
         self.announcer.ask(self.turn_id, clock_text(move_ms, bank_ms))
 
     def forfeited(self, seat: int) -> bool:
-        return seat in self._forfeited or self._scribe.faults[seat] == FAULTS_TO_FORFEIT
+        return seat in self._forfeited or self._recorder.faults[seat] == FAULTS_TO_FORFEIT
 
     def record(self) -> Record:
         billing, game = self.billing, self.game
@@ -107,14 +107,14 @@ class Match:
             commit=commitment(billing.seed),
             seed=billing.seed,
             favoured=game.favoured,
-            rounds=self._scribe.rounds,
+            rounds=self._recorder.rounds,
         )
 
     def _fault(self, reason: str, detail: str, now: float) -> Step:
         step = Step(self.game.turn, "fault", int((now - self._asked) * 1000), reason=reason, detail=detail)
         self._charge(step.seat, step.ms)
         self.announcer.fault(step.seat, reason)
-        self._proceed(self._scribe.fault(step), now)
+        self._proceed(self._recorder.fault(step), now)
         return step
 
     def _charge(self, seat: int, spent: int) -> None:

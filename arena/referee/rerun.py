@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from arena.errors import ArenaError
 from arena.game.dice import commitment
 from arena.game.events import Event
+from arena.game.game import Game
 from arena.game.moves import Action, Bid, IllegalMove, Move, Reroll, parse_wager
 from arena.game.rules import Rules, RulesError
-from arena.game.table import Game
 from arena.game.view import View
 from arena.protocol.lines import format_value
 from arena.protocol.moves import format_move
 from arena.records.schema import Record, Round, Step
-from arena.referee.scribe import Scribe
+from arena.referee.recorder import Recorder
 
 LEAVINGS = ("resign", "forfeit")
 
@@ -56,15 +56,15 @@ def rerun(record: Record, *, views: bool = True) -> Iterator[Frame]:
     if commitment(record.seed) != record.commit:
         raise BadRecord("its seed does not hash to its commit")
     try:
-        scribe = Scribe(Rules.from_options(record.rules), len(record.players), record.seed)
+        recorder = Recorder(Rules.from_options(record.rules), len(record.players), record.seed)
     except RulesError as error:
         raise BadRecord(str(error)) from None
-    game = scribe.game
+    game = recorder.game
     _same("the favoured faces", record.favoured, game.favoured)
-    yield Frame(None, None, scribe.start(), game)
+    yield Frame(None, None, recorder.start(), game)
     for number, logged in enumerate(record.rounds, 1):
         try:
-            yield from _rerun_round(scribe, number, logged, views)
+            yield from _rerun_round(recorder, number, logged, views)
         except (BadRecord, IllegalMove) as error:
             raise BadRecord(f"round {number}: {error}") from None
     if not game.over:
@@ -84,11 +84,11 @@ def logged_move(step: Step) -> Move:
         raise BadRecord(f"{step.action} {format_value(step.bid)} is not a move") from None
 
 
-def _rerun_round(scribe: Scribe, number: int, logged: Round, views: bool) -> Iterator[Frame]:
-    game = scribe.game
+def _rerun_round(recorder: Recorder, number: int, logged: Round, views: bool) -> Iterator[Frame]:
+    game = recorder.game
     if game.over or game.round != number:
         raise BadRecord("the match is already over" if game.over else "the round before it never ended")
-    real = scribe.rounds[-1]
+    real = recorder.rounds[-1]
     _same("the dice", logged.dice, real.dice)
     _same("the kind", logged.kind, real.kind)
     _same("wild", logged.wild, real.wild)
@@ -96,7 +96,7 @@ def _rerun_round(scribe: Scribe, number: int, logged: Round, views: bool) -> Ite
         if game.over or game.round != number:
             raise BadRecord("it has moves after its end")
         view = game.view() if views and step.action not in LEAVINGS else None
-        events = _take(scribe, step)
+        events = _take(recorder, step)
         for field in ("action", "bid", "keep", "dice"):
             _same(f"the move's {field}", getattr(step, field), getattr(real.moves[-1], field))
         yield Frame(step, view, events, game)
@@ -104,15 +104,15 @@ def _rerun_round(scribe: Scribe, number: int, logged: Round, views: bool) -> Ite
     _same("the loser", logged.loser, real.loser)
 
 
-def _take(scribe: Scribe, step: Step) -> list[Event]:
+def _take(recorder: Recorder, step: Step) -> list[Event]:
     if step.action in LEAVINGS:
-        return scribe.leave(Step(step.seat, step.action, step.ms))
-    _same("the seat on turn", step.seat, scribe.game.turn)
+        return recorder.leave(Step(step.seat, step.action, step.ms))
+    _same("the seat on turn", step.seat, recorder.game.turn)
     if step.action == "fault":
-        return scribe.fault(Step(step.seat, step.action, step.ms))
+        return recorder.fault(Step(step.seat, step.action, step.ms))
     move = logged_move(step)
     try:
-        return scribe.play(move, step.ms)
+        return recorder.play(move, step.ms)
     except IllegalMove as error:
         raise BadRecord(f"seat {step.seat} could not play {format_move(move)}: {error}") from None
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 
-from msgspec.structs import asdict, replace
-
 from arena.game.dice import Dice
 from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
 from arena.game.explain import say, say_dice
+from arena.game.game import Game
 from arena.game.moves import Wager
 from arena.game.odds import chance, chance_exact
 from arena.game.presets import format_rules
-from arena.game.table import Game
 from arena.game.view import View
 from arena.records.schema import Record
+from arena.referee.recorder import FAULTS_TO_FORFEIT
 from arena.referee.rerun import BadRecord, Frame, rerun
-from arena.referee.scribe import FAULTS_TO_FORFEIT
 from arena.replay.search import seating
 from arena.replay.words import deed, finding, mishap, percent
 from arena.text import plural, printable
@@ -150,7 +148,7 @@ class _Teller:
         if self._seat not in (None, view.seat):
             if not moved.bid:
                 return ""
-            view = replace(view, seat=self._seat, **asdict(frame.game.sights[self._seat]))
+            view = frame.game.view(self._seat)
         else:
             view = frame.judged_view()
         wager = moved.bid or view.bid

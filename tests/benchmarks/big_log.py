@@ -25,7 +25,7 @@ from arena.records.pack import pack
 from arena.records.schema import VERSION, Clock, Record, Step
 from arena.records.times import from_ms, to_ms
 from arena.records.write import LogFolder, finished_files
-from arena.referee.scribe import Scribe
+from arena.referee.recorder import Recorder
 
 RULES = PRESETS["classic"]
 POOLS = {"duel": 2, "table": 4}
@@ -40,19 +40,19 @@ def play(pool, number):
     """A match between seats that bid likely things, call unlikely ones and now and then run out of time."""
     rng = random.Random(f"{pool}{number}")
     seed = derive_seed(pool, number)
-    scribe = Scribe(RULES, POOLS[pool], seed)
-    scribe.start()
-    game = scribe.game
+    recorder = Recorder(RULES, POOLS[pool], seed)
+    recorder.start()
+    game = recorder.game
     while not game.over:
         view = game.view()
         raises = view.raises()[:12]
         ms = int(rng.expovariate(1 / 15))
         if rng.random() < 0.0005:
-            scribe.fault(Step(view.seat, "fault", 11000, reason="timeout", detail="no reply in 11000 ms"))
+            recorder.fault(Step(view.seat, "fault", 11000, reason="timeout", detail="no reply in 11000 ms"))
         elif view.bid and (not raises or chance(view, view.bid) < rng.uniform(0.3, 0.6)):
-            scribe.play(LIAR, ms)
+            recorder.play(LIAR, ms)
         else:
-            scribe.play(max(rng.sample(raises, min(3, len(raises))), key=lambda bid: chance(view, bid)), ms)
+            recorder.play(max(rng.sample(raises, min(3, len(raises))), key=lambda bid: chance(view, bid)), ms)
     return Record(
         v=VERSION,
         pool=pool,
@@ -64,7 +64,7 @@ def play(pool, number):
         clock=Clock(1000, 10000),
         commit=commitment(seed),
         seed=seed,
-        rounds=scribe.rounds,
+        rounds=recorder.rounds,
     )
 
 

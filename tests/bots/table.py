@@ -3,12 +3,12 @@
 from itertools import count
 
 from arena.bots import Turn
+from arena.game import new_game
+from arena.game.bidding import minimums
 from arena.game.dice import derive_seed
-from arena.game.engine import new_game
 from arena.game.events import RoundStarted
 from arena.game.moves import parse_wager
 from arena.game.presets import parse_rules
-from arena.game.raises import minimums
 from arena.protocol.lines import format_value, parse_line, parse_numbers
 from arena.protocol.moves import parse_move
 from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text, view_fields

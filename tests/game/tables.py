@@ -1,6 +1,6 @@
 """Games in a chosen position, with moves written as on the wire."""
 
-from arena.game.engine import new_game
+from arena.game import new_game
 from arena.game.events import Revealed
 from arena.game.presets import parse_rules
 from arena.protocol.lines import parse_cups, parse_line
@@ -11,21 +11,12 @@ def table(rules, cups, seats=2):
     """Round 1, opened by seat 0, with cups such as `1,3/2,2`. `seats` is for the common-hand game."""
     rules, cups = parse_rules(rules), parse_cups(cups)
     game = new_game(rules, seats if rules.game == "common" else len(cups), "seed")
-    if rules.game == "single":
-        game.counts = tuple(map(len, cups))
-    game._begin_round(0)
-    return deal(game, cups)
+    game.start_at(cups, any_loss=False)
+    return game
 
 
 def deal(game, cups):
-    """Swap the dice of a round that has just begun."""
-    game.cups = parse_cups(cups) if isinstance(cups, str) else cups
-    if game.kind == "common":
-        game._as_claimed = game.cups
-        game._set_stage(game.offer.can)
-    else:
-        game._first_die = [cup[0] if cup else 0 for cup in game.cups]
-        game._look()
+    game.set_cups(parse_cups(cups))
     return game
 
 

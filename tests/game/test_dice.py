@@ -4,9 +4,8 @@ from math import sqrt
 
 import pytest
 
-from arena.game import dice
+from arena.game import new_game
 from arena.game.dice import Draws, commitment
-from arena.game.engine import new_game
 from arena.game.moves import Bid, Reroll
 from arena.game.presets import parse_rules
 
@@ -45,10 +44,13 @@ def test_dice_come_from_hashes_of_the_seed_purpose_round_seat_and_counter():
     assert Draws("abc", "cup", 3, 1).roll(10, FAIR) == expected
 
 
-def test_words_that_would_bias_a_draw_are_rejected(monkeypatch):
-    monkeypatch.setattr(dice, "_words", lambda prefix: iter([2**32 - 1, 2**32 - 4, 2**32 - 5]))
-    assert Draws("seed", "cup").roll(1, FAIR) == [6]
-    assert Draws("seed", "opener").below(6) == 5
+def test_words_that_would_bias_a_draw_are_rejected():
+    digests = b"".join(sha256(f"abc:cup:0:0:{counter}".encode()).digest() for counter in range(4))
+    words = [int.from_bytes(digests[at : at + 4]) for at in range(0, len(digests), 4)]
+    fit = [word for word in words if word < 6 << 29]
+    assert fit[:12] != words[:12]
+    draws, weights = Draws("abc", "cup"), (1 << 29,) * 6
+    assert draws.roll(5, weights) + draws.roll(7, weights) == [1 + (word >> 29) for word in fit[:12]]
 
 
 @pytest.mark.parametrize("weights", [FAIR, (1, 0, 2, 3, 0, 10)])

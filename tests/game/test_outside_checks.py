@@ -6,10 +6,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from arena.game.engine import new_game
+from arena.game import new_game
 from arena.game.moves import LIAR, Bid
 from arena.game.presets import parse_rules
-from tests.game.tables import deal
 from tests.support.tools import need_module
 
 FACES = range(1, 7)
@@ -77,8 +76,7 @@ def value_to_opener(rules):
 
     def after(bids, cups=((1,), (1,))):
         game = new_game(parsed, 2, "seed")
-        game._begin_round(0)
-        deal(game, cups)
+        game.start_at(cups)
         for bid in bids:
             game.play(bid)
         return game

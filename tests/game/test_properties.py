@@ -5,17 +5,14 @@ from collections import Counter
 
 import pytest
 
-from arena.game import dice
+from arena.game import new_game
 from arena.game.dice import without
-from arena.game.engine import new_game
 from arena.game.events import DieShown, Revealed
 from arena.game.hands import CLAIMS
 from arena.game.moves import ACCEPT, RAISE, Action, Bid, IllegalMove, Reroll, Sum
 from arena.game.presets import PRESETS
 from tests.game.oracle import Oracle
-from tests.support.games import random_mishap, random_move, random_rules
-
-REAL_WORDS = dice._words
+from tests.support.games import random_mishap, random_move, random_rules, rig_draws
 
 
 def any_move(game, rng):
@@ -111,13 +108,11 @@ def test_a_player_that_only_raises_until_it_must_call_finishes(preset):
 def twins(monkeypatch, rules, seats, seed, round_number, secret):
     """Two games whose draws differ only for one round: the `secret` seat's dice, or the common cup."""
 
-    def words(prefix):
-        twin, purpose, at, seat, _ = prefix.split(":")
-        now = purpose != "opener" and max(int(at), 1) == round_number
-        hidden = now and (rules.game == "common" or int(seat) == secret)
-        return REAL_WORDS(prefix if hidden else f"{seed}{prefix.removeprefix(twin)}")
+    def seed_for(twin, purpose, at, seat):
+        now = purpose != "opener" and max(at, 1) == round_number
+        return twin if now and (rules.game == "common" or seat == secret) else seed
 
-    monkeypatch.setattr(dice, "_words", words)
+    rig_draws(monkeypatch, seed_for)
     return [new_game(rules, seats, f"{seed}{twin}") for twin in "ab"]
 
 

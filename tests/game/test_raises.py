@@ -2,10 +2,10 @@ from itertools import product
 
 import pytest
 
+from arena.game.bidding import minimums
 from arena.game.moves import Bid, IllegalMove
 from arena.game.offer import Offer
 from arena.game.presets import parse_rules
-from arena.game.raises import minimums
 from tests.game.oracle import legal_wagers
 from tests.game.tables import play, table
 

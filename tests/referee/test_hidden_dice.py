@@ -1,26 +1,22 @@
 """Seat 0 is the spy: only dice that it may not see differ between two runs of one match."""
 
-from functools import partial
-
 import pytest
 
-from arena.game import common, dice, single
 from arena.game.presets import PRESETS
-from arena.game.table import Game
+from tests.support.games import rig_draws
 from tests.support.lobby import SEED, Hall, duel, pool
 
 PRYING = "WHO\nLIVE\nSTATUS\nPOOLS\nRANK\nWATCH\nUNWATCH\nLIAR id=999"
 
 
-def draws(salt, seed, purpose, round_number=0, seat=0):
-    return dice.Draws(seed + salt if seat else seed, purpose, round_number, seat)
-
-
 def before_the_reveal(patch, rules, coach, salt):
     """What the spy and the watchers get while every kind of line is provoked, and what the others hold."""
-    patch.setattr(single, "Draws", partial(draws, salt))
-    patch.setattr(common, "Draws", lambda seed, *stream: dice.Draws(seed + salt, *stream))
-    patch.setattr(Game, "_rerolls", lambda game: dice.Draws(game.seed + salt, "reroll"))
+
+    def seed_for(seed, purpose, _, seat):
+        hidden = seat or purpose == "reroll" or (purpose == "cup" and rules == "common-hand")
+        return seed + salt if hidden else seed
+
+    rig_draws(patch, seed_for)
     hall = Hall(pool(rules, seats=3, coach=coach))
     early = hall.connect()
     early.send("WATCH")
@@ -62,7 +58,7 @@ def test_hidden_dice_change_nothing_that_others_get_before_the_reveal(monkeypatc
 @pytest.mark.parametrize("coach", [False, True])
 def test_a_reroll_shows_the_kept_dice_and_nothing_of_the_new_ones(monkeypatch, coach):
     def run(salt):
-        monkeypatch.setattr(Game, "_rerolls", lambda game: dice.Draws(salt, "reroll"))
+        rig_draws(monkeypatch, lambda seed, purpose, *_: salt if purpose == "reroll" else seed)
         hall, _, bob = duel(Hall(pool("stacked", coach=coach)), alice="alice secret=s")
         bob.move(f"REROLL 1 2 keep={bob.turn.keys['dice'][0]}")
         alice, watcher = hall.join("alice secret=s"), hall.connect()

@@ -9,8 +9,8 @@ from arena.game.events import Placed
 from arena.game.moves import RAISE, Bid, IllegalMove
 from arena.game.presets import PRESETS
 from arena.records.schema import Record, Step
+from arena.referee.recorder import Recorder
 from arena.referee.rerun import BadRecord, rerun, verify
-from arena.referee.scribe import Scribe
 from tests.support.games import random_record, random_rules
 
 
@@ -162,20 +162,20 @@ def test_frames_hold_each_step_with_what_its_seat_knew():
 
 
 def test_a_seats_third_fault_forfeits_at_once():
-    scribe = Scribe(PRESETS["classic"], 3, "seed")
-    seat = scribe.start()[0].opener
-    events = [scribe.fault(Step(seat, "fault", 0, reason="timeout")) for _ in range(3)]
+    recorder = Recorder(PRESETS["classic"], 3, "seed")
+    seat = recorder.start()[0].opener
+    events = [recorder.fault(Step(seat, "fault", 0, reason="timeout")) for _ in range(3)]
     assert [caused[0].counts[seat] for caused in events] == [4, 3, 0]
     assert events[-1][1] == Placed(seat, 3, "forfeit")
 
 
 def test_an_illegal_move_is_not_written_and_raise_is_written_as_its_bid():
-    scribe = Scribe(PRESETS["classic"], 2, "seed")
-    seat = scribe.start()[0].opener
+    recorder = Recorder(PRESETS["classic"], 2, "seed")
+    seat = recorder.start()[0].opener
     with pytest.raises(IllegalMove):
-        scribe.play(Bid(0, 4), 1)
-    scribe.play(RAISE, 2)
-    assert scribe.rounds[0].moves == [Step(seat, "bid", 2, "1x1")]
+        recorder.play(Bid(0, 4), 1)
+    recorder.play(RAISE, 2)
+    assert recorder.rounds[0].moves == [Step(seat, "bid", 2, "1x1")]
 
 
 def test_a_bid_with_a_reroll_is_judged_by_the_dice_that_it_kept():

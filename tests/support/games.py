@@ -2,11 +2,22 @@
 
 import random
 
-from arena.game.dice import commitment, derive_seed, without
+from arena.game.dice import Draws, commitment, derive_seed, without
 from arena.game.moves import Action, Reroll
 from arena.game.rules import Rules, RulesError
 from arena.records.schema import VERSION, Clock, Record, Step
-from arena.referee.scribe import Scribe
+from arena.referee.recorder import Recorder
+
+_BEGIN = Draws.__init__
+
+
+def rig_draws(patch, seed_for):
+    """Have each stream of draws take the seed `seed_for(seed, purpose, round, seat)`."""
+
+    def begin(draws, seed, purpose, round_number=0, seat=0):
+        _BEGIN(draws, seed_for(seed, purpose, round_number, seat), purpose, round_number, seat)
+
+    patch.setattr(Draws, "__init__", begin)
 
 
 def random_move(view, rng):
@@ -59,15 +70,15 @@ def random_record(rules, players=("alice", "bob"), number=0, mishaps=0, choose=r
     """A record that verifies, the same for the same arguments. `mishaps` is their chance at each turn."""
     rng = random.Random(number)
     seed = derive_seed("test", number)
-    scribe = Scribe(rules, len(players), seed)
-    scribe.start()
-    game = scribe.game
+    recorder = Recorder(rules, len(players), seed)
+    recorder.start()
+    game = recorder.game
     while not game.over:
         if mishaps and rng.random() < mishaps:
             step = random_mishap(game, rng)
-            (scribe.fault if step.action == "fault" else scribe.leave)(step)
+            (recorder.fault if step.action == "fault" else recorder.leave)(step)
         else:
-            scribe.play(choose(game.view(), rng), rng.randrange(20))
+            recorder.play(choose(game.view(), rng), rng.randrange(20))
     defaults = {
         "match": f"m{number:011}",
         "pool": "duel",
@@ -84,7 +95,7 @@ def random_record(rules, players=("alice", "bob"), number=0, mishaps=0, choose=r
         commit=commitment(seed),
         seed=seed,
         favoured=game.favoured,
-        rounds=scribe.rounds,
+        rounds=recorder.rounds,
         **defaults | fields,
     )
 

@@ -17,13 +17,13 @@ SEED = "5eed" * 16
 RIGGED = """
 import itertools, sys
 from arena.cli import main
-from arena.game import common, dice, single
+from arena.game import common_hand, dice, single_hand
 from arena.server import fresh
 
 salt, numbers = sys.argv.pop(1), itertools.count()
 fresh.new_id = lambda: f"{next(numbers):012}"
 fresh.new_seed = lambda: "5eed" * 16
-single.Draws = common.Draws = lambda seed, *stream: dice.Draws(seed + salt, *stream)
+single_hand.Draws = common_hand.Draws = lambda seed, *stream: dice.Draws(seed + salt, *stream)
 main()
 """
 HIDDEN_CONFIG = """

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from arena.game.engine import new_game
+from arena.game import new_game
 from arena.game.moves import RAISE, IllegalMove
 from arena.game.presets import PRESETS, parse_rules
 from arena.protocol.lines import parse_line

@@ -5,8 +5,7 @@ Every ladder's ratings are measured from this bot, so its play must never change
 
 from arena.bots.house import poker
 from arena.bots.turn import Turn
-from arena.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll, Wager
-from arena.game.single import tally
+from arena.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll, Wager, tally
 from arena.game.view import hidden_dice
 
 

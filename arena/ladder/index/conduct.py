@@ -6,18 +6,13 @@ from functools import lru_cache
 import msgspec
 
 from arena.errors import ArenaError
-from arena.game.dice import Dice
-from arena.game.moves import Wager, parse_wager
-from arena.game.odds import chance
-from arena.game.offer import Offer
+from arena.game.moves import Wager, parse_wager, tally
+from arena.game.odds import chance, chance_in_hindsight
 from arena.game.rules import MAX_SEATS, Rules
-from arena.game.single import tally
-from arena.game.view import View
 from arena.records.schema import Record, Round, Step
 from arena.referee.rerun import LEAVINGS, rerun
 
 _LONGEST_MS = 1 << 32
-_NO_OFFER = Offer((), None, 0)
 
 
 class Counts(msgspec.Struct, gc=False):
@@ -83,23 +78,15 @@ def _bluffers(record: Record, rules: Rules) -> Iterator[int]:
         counts = tuple(map(len, cups))
         if len(counts) > MAX_SEATS or max(counts) > rules.start_dice:
             raise ValueError("too many dice")
-        in_play = sum(counts)
-        verdicts = _verdicts(rules, wild, in_play, len(counts) - counts.count(0))
+        verdicts = _verdicts(rules, wild, sum(counts), len(counts) - counts.count(0))
         for step in played.moves:
             if step.bid:
                 cup, wager = cups[step.seat], _wager(step.bid)
                 key = step.bid, len(cup), tally(wager, cup, wild)
                 if key not in verdicts:
-                    verdicts[key] = chance(_view(rules, played, step.seat, counts, cup), wager) < 0.5
+                    verdicts[key] = chance_in_hindsight(rules, wild, cups, step.seat, wager) < 0.5
                 if verdicts[key]:
                     yield step.seat
-
-
-def _view(rules: Rules, played: Round, seat: int, counts: tuple[int, ...], cup: Dice) -> View:
-    return View(
-        rules=rules, seat=seat, kind=played.kind, wild=played.wild, counts=counts, dice=cup,
-        history=(), offer=_NO_OFFER,
-    )  # fmt: skip
 
 
 @lru_cache(maxsize=512)

@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.bots.house.poker import rolls
+from arena.game.bidding import minimums
 from arena.game.dice import Dice
-from arena.game.moves import Bid
-from arena.game.raises import minimums
+from arena.game.moves import Bid, tally
 from arena.game.rules import FACES, Rules
-from arena.game.single import tally
 
 Array = NDArray[Any]
 

@@ -1,14 +1,14 @@
 """The common-hand game: one cup of poker dice goes round, and each claim must beat the last."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from arena.game.dice import Dice, Draws, without
 from arena.game.events import DieShown, Event, Moved
+from arena.game.game import Game
 from arena.game.hands import CLAIMS, HAND_SIZE, Claim, best_claim, holds
 from arena.game.moves import ACCEPT, RAISE, IllegalMove, Move, Reroll
 from arena.game.offer import Offer
 from arena.game.rules import Rules
-from arena.game.table import Game
 from arena.game.view import Sight
 
 # The verbs at each stage of holding the cup. A claim made at once accepts the cup unseen.
@@ -58,6 +58,12 @@ class CommonHand(Game):
         self._just_rerolled = 0
         self._set_stage(_MUST_CLAIM)
 
+    def _swap_cups(self, cups: Sequence[Dice]) -> None:
+        self.cups = (tuple(sorted(cups[0])),)
+        if not self._just_rerolled:
+            self._as_claimed = self.cups
+        self._set_stage(self._stage)
+
     def _skip_turn(self) -> None:
         # The standing claim is judged on the dice it was made about, whatever the leaver rerolled.
         self.cups = self._as_claimed
@@ -69,12 +75,13 @@ class CommonHand(Game):
         self._set_stage(_OFFERED if self.history else _MUST_CLAIM)
 
     def _set_stage(self, can: tuple[str, ...]) -> None:
+        self._stage = can
         lowest = self._standing().rank + 1 if self.history else 0
         if lowest < len(CLAIMS):
             self.offer = Offer(can, CLAIMS[lowest], CLAIMS[-1])
         else:
             self.offer = Offer(("liar",), None, CLAIMS[-1])
-        looking = None if can is _OFFERED else self.turn
+        looking = None if can == _OFFERED else self.turn
         self.sights = [
             Sight(
                 "common", False, self.counts, self.cups[0] if seat == looking else (), rerolled=self._rerolled

@@ -1,16 +1,19 @@
 """The single-hand game: each seat has its own cup, and bids are on all the dice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from arena.game.bidding import offers
 from arena.game.dice import Dice, Draws, without
 from arena.game.events import DieShown, Event, Moved
-from arena.game.moves import EXACT, LIAR, RAISE, Bid, IllegalMove, Move, Reroll, Sum, Wager
+from arena.game.game import Game
+from arena.game.moves import EXACT, LIAR, RAISE, Bid, IllegalMove, Move, Reroll, Sum, Wager, tally, target
 from arena.game.offer import Offer
-from arena.game.rules import LAST_EXACT_ROUND, Rules
-from arena.game.table import Game
+from arena.game.rules import LAST_EXACT_ROUND, Rules, RulesError
 from arena.game.view import Sight
+
+_T = TypeVar("_T")
 
 
 class SingleHand(Game):
@@ -18,8 +21,7 @@ class SingleHand(Game):
         super().__init__(rules, seats, seed, lives=rules.start_dice)
         if rules.loaded:
             self.favoured = tuple(1 + Draws(seed, "loaded", 0, seat).below(6) for seat in range(seats))
-        self._had_palifico: set[int] = set()
-        self._first_die = [0] * seats
+        self._first_die = (0,) * seats
         """Under `loaded`, what each seat's loaded die shows; 0 once it is on show."""
 
     def play(self, move: Move) -> list[Event]:
@@ -58,6 +60,16 @@ class SingleHand(Game):
         self._look()
         self.offer = self._offers[self.turn][None]
 
+    def _swap_cups(self, cups: Sequence[Dice]) -> None:
+        for seat, shown in enumerate(self._shown or ()):
+            if without(cups[seat], shown) is None:
+                raise RulesError(f"the cup of seat {seat} must hold the dice that it has shown, {shown}")
+        self._first_die = tuple(
+            cup[0] if first and cup else 0 for first, cup in zip(self._first_die, cups, strict=True)
+        )
+        self.cups = tuple(tuple(sorted(cup)) for cup in cups)
+        self._look()
+
     def _round_kind(self) -> str:
         rules = self.rules
         palifico = False
@@ -72,7 +84,7 @@ class SingleHand(Game):
     def _roll(self, draws: Draws, seat: int, number: int, *, loaded: bool) -> Dice:
         if self.favoured and loaded:
             dice = draws.roll(1, self.rules.loaded_weights(self.favoured[seat]))
-            self._first_die[seat] = dice[0]
+            self._first_die = _with(self._first_die, seat, dice[0])
             dice += draws.roll(number - 1, self.rules.weights)
         else:
             dice = draws.roll(number, self.rules.weights)
@@ -115,11 +127,11 @@ class SingleHand(Game):
             )
         # Among equal faces the fair dice are shown first, so the loaded one is rerolled where it can be.
         loaded = self._first_die[seat] in rest
-        self._first_die[seat] = 0
+        self._first_die = _with(self._first_die, seat, 0)
         shown = tuple(sorted(self._shown[seat] + keep))
         cup = tuple(sorted(shown + self._roll(self._rerolls(), seat, len(rest), loaded=loaded)))
-        self._shown = (*self._shown[:seat], shown, *self._shown[seat + 1 :])
-        self.cups = (*self.cups[:seat], cup, *self.cups[seat + 1 :])
+        self._shown = _with(self._shown, seat, shown)
+        self.cups = _with(self.cups, seat, cup)
         self._look()
         return Moved(seat, "reroll", self._stand(move.bid), keep, len(rest))
 
@@ -140,19 +152,8 @@ class SingleHand(Game):
                 yield DieShown(seat, die, tally(self.history[-1][1], seen, self.wild) if counting else None)
 
 
-def tally(wager: Wager, dice: Dice, wild: bool) -> int:
-    """How far these dice go towards a bid or a sum."""
-    if isinstance(wager, Bid):
-        return dice.count(wager.face) + (dice.count(1) if wild and wager.face != 1 else 0)
-    return sum(dice)
-
-
-def target(wager: Wager) -> int:
-    """The tally that makes a bid or a sum true."""
-    if isinstance(wager, Bid):
-        return wager.quantity
-    assert isinstance(wager, Sum)
-    return wager.total
+def _with(by_seat: tuple[_T, ...], seat: int, value: _T) -> tuple[_T, ...]:
+    return (*by_seat[:seat], value, *by_seat[seat + 1 :])
 
 
 # Play revisits the same few positions endlessly, so what the offers say is worth remembering.

@@ -2,8 +2,8 @@
 
 import pytest
 
+from arena.game import new_game
 from arena.game.dice import Draws, without
-from arena.game.engine import new_game
 from arena.game.events import DieShown, Moved, Placed, Revealed, RoundStarted
 from arena.game.moves import Bid, IllegalMove, Sum
 from arena.game.rules import Rules, RulesError
@@ -110,7 +110,7 @@ def test_a_wrong_exact_call_costs_the_caller_who_then_opens(quantity):
 
 
 def test_exact_calls_end_with_round_200():
-    game = table("exact=true", "2,3/3,3")
+    game = table("exact=true,start_dice=2", "2,3/3,3")
     for _ in range(200):
         play(deal(game, "2,3/3,3"), "BID 1 2", "EXACT")
     play(game, "BID 1 2")

@@ -1,6 +1,6 @@
 """A game that writes down its rounds. Live matches and re-runs of a record both go through here."""
 
-from arena.game.engine import new_game
+from arena.game import new_game
 from arena.game.events import Event, Moved, Revealed, RoundStarted
 from arena.game.moves import Move, Reroll
 from arena.game.rules import Rules
@@ -10,7 +10,7 @@ from arena.records.schema import Round, Step
 FAULTS_TO_FORFEIT = 3
 
 
-class Scribe:
+class Recorder:
     def __init__(self, rules: Rules, seats: int, seed: str) -> None:
         self.game = new_game(rules, seats, seed)
         self.rounds: list[Round] = []

@@ -1,7 +1,9 @@
-"""What both games share: seats taking turns, losing rounds, leaving, and being placed."""
+"""The engine: what both games share. `arena.game.new_game` makes one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from typing import Self
 
 from msgspec.structs import asdict
 
@@ -9,12 +11,13 @@ from arena.game.dice import Dice, Draws
 from arena.game.events import DieShown, Event, Placed, Revealed, RoundStarted
 from arena.game.moves import IllegalMove, Move, Wager
 from arena.game.offer import Offer
-from arena.game.rules import MAX_SEATS, MIN_SEATS, Rules, RulesError
+from arena.game.rules import FACES, MAX_SEATS, MIN_SEATS, Rules, RulesError
+from arena.game.seating import Seating
 from arena.game.view import Sight, View
 
 
-class Game(ABC):
-    """One match. Call `start`, then `play` for the seat whose `turn` it is until it is `over`.
+class Game(Seating, ABC):
+    """One match. Call `start` or `start_at`, then `play` for the seat whose `turn` it is until it is `over`.
 
     Each method returns the events that it caused. One that raises IllegalMove has changed nothing.
     """
@@ -31,24 +34,80 @@ class Game(ABC):
     def __init__(self, rules: Rules, seats: int, seed: str, lives: int) -> None:
         if not MIN_SEATS <= seats <= MAX_SEATS:
             raise RulesError(f"a match needs {MIN_SEATS} to {MAX_SEATS} seats, not {seats}")
+        super().__init__(seats)
         self.rules = rules
         self.seed = seed
         self.round = 0
         self.counts = (lives,) * seats
         self.history: list[tuple[int, Wager]] = []
         self.favoured: tuple[int, ...] | None = None
-        self.places = [0] * seats
-        """0 for a seat that is still playing."""
-        self.living = seats
         self.over = False
         self.reason = "played"
         """Why the last seat to go out did so."""
-        self._next = [*range(1, seats), 0]
         self._any_loss = False
+        self._had_palifico = frozenset[int]()
         self._reroll_draws: dict[int, Draws] = {}
 
     def start(self) -> list[Event]:
         return [self._begin_round(Draws(self.seed, "opener").below(len(self.counts)))]
+
+    def start_at(
+        self,
+        cups: Sequence[Dice] | None = None,
+        moves: Iterable[Move] = (),
+        *,
+        counts: Sequence[int] | None = None,
+        opener: int = 0,
+        round_number: int = 1,
+        palifico: bool = False,
+        any_loss: bool | None = None,
+    ) -> None:
+        """Start at a position: the dice as they are now, after the `moves` of this round so far.
+
+        Without `cups`, the seed rolls them. `counts` are by default those of the cups, or full counters.
+        A seat with none is out, and one with one die has had its palifico round, unless this is it.
+        `any_loss`, on which wild ones may depend, is by default whether any count is short.
+        Raises RulesError or IllegalMove for a position that cannot be, and then the game is of no use.
+        """
+        seats, most = len(self.counts), max(self.counts)
+        if self.round:
+            raise RulesError("the game has already started")
+        if counts is None:
+            counts = [*map(len, cups)] if cups and self.rules.game == "single" else self.counts
+        if len(counts) != seats or min(counts) < 0 or max(counts) > most or sum(map(bool, counts)) < 2:
+            raise RulesError(f"{seats} seats need a count each, up to {most}, and two above 0, not {counts}")
+        if opener not in range(seats) or not counts[opener] or round_number < 1:
+            raise RulesError(f"seat {opener} cannot open round {round_number}")
+        self.counts, self.round = tuple(counts), round_number - 1
+        self._any_loss = min(counts) < most if any_loss is None else any_loss
+        self._had_palifico = frozenset(seat for seat in range(seats) if counts[seat] == 1 and not palifico)
+        for seat in range(seats):
+            if not counts[seat]:
+                self._unseat(seat)
+        if self._begin_round(opener).kind != "palifico" and palifico:
+            raise RulesError(f"these rules have no palifico round with the counts {counts}")
+        for move in (None, *moves):
+            if move and any(isinstance(event, Revealed) for event in self.play(move)):
+                raise IllegalMove("the moves of a position cannot end its round")
+            if cups is not None:
+                self.set_cups(cups)  # Again after each move, which may have been a reroll.
+
+    def set_cups(self, cups: Sequence[Dice]) -> None:
+        """Swap the dice, say for a guess at them. A cup's first die is its loaded one. Raises RulesError."""
+        sizes = [*map(len, self.cups)]
+        if [*map(len, cups)] != sizes or not all(die in FACES for cup in cups for die in cup):
+            raise RulesError(f"the cups must hold {sizes} dice, each from 1 to 6, not {cups}")
+        self._swap_cups(cups)
+
+    def copy(self) -> Self:
+        """A game that goes its own way from here. The same moves bring it the same dice."""
+        # Only these three are ever changed in place: all other state is replaced, so it can be shared.
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), history=self.history[:], places=self.places[:])
+        twin._reroll_draws = {seat: copy(draws) for seat, draws in self._reroll_draws.items()}
+        return twin
+
+    __copy__ = copy
 
     @abstractmethod
     def play(self, move: Move) -> list[Event]:
@@ -71,14 +130,20 @@ class Game(ABC):
         """The hidden cup that this seat plays with."""
         return self.cups[seat]
 
-    def view(self) -> View:
-        """What the seat on turn knows."""
-        sight = asdict(self.sights[self.turn])
-        return View(rules=self.rules, seat=self.turn, history=tuple(self.history), offer=self.offer, **sight)
+    def view(self, seat: int | None = None) -> View:
+        """What a seat knows, by default the one on turn. No move is on offer to any other."""
+        seat = self.turn if seat is None else seat
+        sight = asdict(self.sights[seat])
+        offer = self.offer if seat == self.turn else Offer((), None, self.offer.max)
+        return View(rules=self.rules, seat=seat, history=tuple(self.history), offer=offer, **sight)
 
     @abstractmethod
     def _deal(self) -> None:
         """Set the round's `kind`, `wild`, `cups`, `sights` and `offer`."""
+
+    @abstractmethod
+    def _swap_cups(self, cups: Sequence[Dice]) -> None:
+        """Put in dice of the right number, and let the seats see them."""
 
     @abstractmethod
     def _skip_turn(self) -> None:
@@ -130,10 +195,8 @@ class Game(ABC):
         return events
 
     def _place(self, seat: int, reason: str) -> Placed:
-        self.places[seat] = self.living
-        self.living -= 1
+        self._unseat(seat)
         self.reason = reason
-        self._next = [self._next[seat] if after == seat else after for after in self._next]
         if self.living == 1:
             self.places[self.places.index(0)] = 1
             self.over = True
