@@ -15,8 +15,8 @@ from arena.game.presets import parse_rules
 from arena.processes import resolve
 from arena.protocol.names import ANCHOR
 from arena.workbench.address import parse_address
-from arena.workbench.play.drawing import can_draw
 from arena.workbench.play.local import play_locally
+from arena.workbench.play.screen import can_draw
 from arena.workbench.play.seat import visit
 
 

@@ -70,7 +70,7 @@ class CommonHand(Game):
         self._pass_cup()
 
     def _pass_cup(self) -> None:
-        self.turn = self._next[self.turn]
+        self.turn = self.after[self.turn]
         self._just_rerolled = 0
         self._set_stage(_OFFERED if self.history else _MUST_CLAIM)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from arena.game.hands import Claim
-from arena.game.moves import Bid, Sum, Wager
+from arena.game.moves import Sum, Wager
 from arena.game.rules import LAST_EXACT_ROUND, Rules
 from arena.text import plural
 
@@ -31,12 +31,6 @@ _WILD_WHEN = {
     "until-loss": " until somebody loses a die",
     "after-loss": " once somebody has lost a die",
 }
-CALLS = {
-    "liar": "calls it a lie",
-    "exact": "calls it exactly right",
-    "accept": "accepts the cup and looks",
-}
-"""What follows a player's name, by action."""
 
 
 def say(wager: Wager) -> str:
@@ -50,15 +44,6 @@ def say(wager: Wager) -> str:
 
 def say_dice(dice: Iterable[int]) -> str:
     return " ".join(map(str, dice))
-
-
-def say_found(wager: Wager, found: int | str) -> str:
-    """What the dice came to at the showdown of a wager: `no 4s`, `a sum of 7`, `nothing`."""
-    if isinstance(found, str):
-        return found if found == "nothing" else say(Claim.parse(found))
-    if isinstance(wager, Bid):
-        return say(Bid(found, wager.face)) if found else f"no {wager.face}s"
-    return say(Sum(found))
 
 
 def explain(rules: Rules) -> list[str]:

@@ -83,7 +83,7 @@ class Game(Seating, ABC):
         self._had_palifico = frozenset(seat for seat in range(seats) if counts[seat] == 1 and not palifico)
         for seat in range(seats):
             if not counts[seat]:
-                self._unseat(seat)
+                self.unseat(seat)
         if self._begin_round(opener).kind != "palifico" and palifico:
             raise RulesError(f"these rules have no palifico round with the counts {counts}")
         for move in (None, *moves):
@@ -165,7 +165,7 @@ class Game(Seating, ABC):
 
     def _begin_round(self, opener: int) -> RoundStarted:
         self.round += 1
-        self.turn = self._next[opener] if self.places[opener] else opener
+        self.turn = self.after[opener] if self.places[opener] else opener
         self.history = []
         self._reroll_draws.clear()
         self._deal()
@@ -195,7 +195,7 @@ class Game(Seating, ABC):
         return events
 
     def _place(self, seat: int, reason: str) -> Placed:
-        self._unseat(seat)
+        self.unseat(seat)
         self.reason = reason
         if self.living == 1:
             self.places[self.places.index(0)] = 1

@@ -11,6 +11,7 @@ from arena.errors import UsageError, suggest
 MIN_SEATS = 2
 MAX_SEATS = 12
 FACES = range(1, 7)
+FAULTS_TO_FORFEIT = 3
 LAST_EXACT_ROUND = 200
 """Exact calls give dice back, so without a last round for them a match could go on for ever."""
 

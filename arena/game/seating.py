@@ -1,4 +1,4 @@
-"""Turn order and places."""
+"""Turn order and places, for the engine and for whoever follows a match by its events."""
 
 
 class Seating:
@@ -6,10 +6,11 @@ class Seating:
         self.places = [0] * seats
         """0 for a seat that is still playing."""
         self.living = seats
-        self._next = [*range(1, seats), 0]
+        self.after = [*range(1, seats), 0]
+        """By seat, who plays next."""
 
-    def _unseat(self, seat: int) -> None:
-        """The seat takes the lowest open place, and turns pass it by."""
+    def unseat(self, seat: int) -> None:
+        """The seat takes the lowest open place, and turns pass it by. A `Game` has `leave` for this."""
         self.places[seat] = self.living
         self.living -= 1
-        self._next = [self._next[seat] if after == seat else after for after in self._next]
+        self.after = [self.after[seat] if other == seat else other for other in self.after]

@@ -106,12 +106,12 @@ class SingleHand(Game):
 
     def _stand(self, wager: Wager) -> Wager:
         self.history.append((self.turn, wager))
-        self.turn = self._next[self.turn]
+        self.turn = self.after[self.turn]
         self.offer = self._offers[self.turn][wager]
         return wager
 
     def _skip_turn(self) -> None:
-        self.turn = self._next[self.turn]
+        self.turn = self.after[self.turn]
         self.offer = self._offers[self.turn][self.history[-1][1] if self.history else None]
 
     def _reroll(self, move: Reroll) -> Moved:

@@ -27,7 +27,7 @@ class Announcer:
         self._game = game
         self._match = billing.match
         self._move_start = f"MOVE match={billing.match}"
-        self._coach = Coach(billing, game) if billing.pool.coach else None
+        self._coach = Coach(billing.players, game) if billing.pool.coach else None
         self._seats: dict[int, Outbox] = {}
         self._transcript: Outbox = []
         self._public = [self._transcript]
@@ -144,6 +144,8 @@ class Announcer:
         )
 
     def _tell_round(self, event: RoundStarted) -> None:
+        if self._coach:
+            self._coach.describe(event)
         self._bid = self._history = "-"
         sights = self._game.sights
         self._rounds[len(self._transcript)] = event, sights

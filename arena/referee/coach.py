@@ -1,20 +1,16 @@
 """Comments in plain English, enough for a person on `nc` to play a match by."""
 
-from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
-from arena.game.explain import CALLS, explain, say, say_dice
+from arena.game.events import Event, Revealed, RoundStarted
+from arena.game.explain import explain, say, say_dice
 from arena.game.game import Game
 from arena.game.moves import Bid, Reroll
+from arena.game.rules import FAULTS_TO_FORFEIT
 from arena.game.view import Sight, View, hidden_dice
+from arena.narration.narrator import Narrator
+from arena.narration.words import describe_round
 from arena.protocol.moves import format_move
-from arena.referee.pool import Billing
-from arena.referee.recorder import FAULTS_TO_FORFEIT
-from arena.text import plural
+from arena.records.schema import Step
 
-_ROUND_KINDS = {
-    "palifico": "Palifico: no wilds, and the opening face is locked.",
-    "sum": "Everyone has one die, so bids are on their sum.",
-    "common": "One cup goes round.",
-}
 _CHOICES = {
     "liar": "LIAR to call it a lie",
     "exact": "EXACT to call it exactly right",
@@ -23,11 +19,10 @@ _CHOICES = {
 
 
 class Coach:
-    def __init__(self, billing: Billing, game: Game) -> None:
-        self._billing = billing
-        self._players = billing.players
+    def __init__(self, players: tuple[str, ...], game: Game) -> None:
+        self._players = players
         self._game = game
-        self._lives = ("counter", "counters") if game.rules.game == "common" else ("die", "dice")
+        self._narrator = Narrator(players)
 
     def welcome(self, seat: int) -> list[str]:
         others = [name for other, name in enumerate(self._players) if other != seat]
@@ -38,31 +33,14 @@ class Coach:
         ]
 
     def round(self, event: RoundStarted, sight: Sight) -> str:
-        kind = _ROUND_KINDS.get(event.kind) or ("Ones are wild." if event.wild else "Ones are not wild.")
+        kind = describe_round(event).capitalize()
         yours = f" You rolled {say_dice(sight.dice)}." if sight.dice else ""
         loaded = f" Your loaded die favours {sight.favoured}." if sight.favoured else ""
-        return f"Round {event.number}. {kind}{yours}{loaded} {self._players[event.opener]} opens."
+        return f"Round {event.number}. {kind}.{yours}{loaded} {self._players[event.opener]} opens."
 
     def describe(self, event: Event) -> str:
-        match event:
-            case Moved(seat, action, bid, shown, rerolled):
-                deeds = [CALLS[action]] if action in CALLS else []
-                deeds += [f"{'claims' if action == 'claim' else 'bids'} {say(bid)}"] if bid else []
-                deeds += [f"shows {say_dice(shown)}"] if shown else []
-                deeds += [f"rerolls {plural(rerolled, 'die', 'dice')}"] if rerolled else []
-                return f"{self._players[seat]} {', '.join(deeds)}"
-            case DieShown(seat, die, found):
-                count = "" if found is None else f", which makes {found}"
-                return f"{'the cup' if seat is None else self._players[seat]} shows a {die}{count}"
-            case Revealed(_, found, loser, counts):
-                showdown = "" if found is None else f"The dice make {found}. "
-                if loser is None:
-                    return f"{showdown}Exactly right: the caller regains a die, if one is missing."
-                left = plural(counts[loser], *self._lives)
-                return f"{showdown}{self._players[loser]} loses the round and has {left} left."
-            case Placed(seat, _, reason):
-                return f"{self._players[seat]} {reason}s"
-        return ""
+        """Call it once for each event, in order."""
+        return ". ".join(self._narrator.tell(event)) + ("." if isinstance(event, Revealed) else "")
 
     def prompt(self) -> str:
         view = self._game.view()
@@ -74,8 +52,8 @@ class Coach:
         return f"YOUR TURN. {' '.join(facts)} Type {', or '.join(choices)}."
 
     def fault(self, seat: int, reason: str) -> str:
-        deed = "ran out of time" if reason == "timeout" else "made three illegal moves in one turn"
-        return f"{self._players[seat]} {deed}; {FAULTS_TO_FORFEIT} such faults forfeit the match"
+        (told,) = self._narrator.tell(Step(seat, "fault", 0, reason=reason))
+        return f"{told}; {FAULTS_TO_FORFEIT} such faults forfeit the match"
 
     def farewell(self) -> str:
         winner = self._players[self._game.places.index(1)]

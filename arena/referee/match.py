@@ -6,11 +6,12 @@ from math import inf
 from arena.game.dice import commitment
 from arena.game.events import Event
 from arena.game.moves import Move
+from arena.game.rules import FAULTS_TO_FORFEIT
 from arena.protocol.play import clock_text
 from arena.records.schema import VERSION, Clock, Record, Step
 from arena.referee.announcer import Announcer
 from arena.referee.pool import Billing
-from arena.referee.recorder import FAULTS_TO_FORFEIT, Recorder
+from arena.referee.recorder import Recorder
 
 STRIKES_TO_FAULT = 3
 

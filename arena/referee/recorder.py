@@ -3,11 +3,9 @@
 from arena.game import new_game
 from arena.game.events import Event, Moved, Revealed, RoundStarted
 from arena.game.moves import Move, Reroll
-from arena.game.rules import Rules
+from arena.game.rules import FAULTS_TO_FORFEIT, Rules
 from arena.protocol.play import wager_text
 from arena.records.schema import Round, Step
-
-FAULTS_TO_FORFEIT = 3
 
 
 class Recorder:

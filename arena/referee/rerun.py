@@ -49,6 +49,14 @@ def verify(record: Record) -> None:
         pass
 
 
+def replay(record: Record) -> Iterator[Frame]:
+    """`rerun` for one match that a person asked for, so its BadRecord names the match."""
+    try:
+        yield from rerun(record)
+    except BadRecord as error:
+        raise BadRecord(f"cannot replay {record.match or 'the match'}: {error}") from None
+
+
 def rerun(record: Record, *, views: bool = True) -> Iterator[Frame]:
     """The match frame by frame. Raises BadRecord where it stops holding."""
     if not record.rules or record.seed is None or not record.rounds:

@@ -8,6 +8,7 @@ import trio
 from arena.errors import UsageError
 from arena.game.events import Moved, Revealed
 from arena.game.moves import IllegalMove, Reroll
+from arena.narration.words import describe_move
 from arena.processes import resolve
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import Line
@@ -19,7 +20,6 @@ from arena.replay.rehearsal import rehearse
 from arena.replay.script import script_for
 from arena.replay.search import find_seat, seating, seats_of
 from arena.replay.story import story
-from arena.replay.words import deed
 from arena.text import plural, printable
 
 
@@ -61,6 +61,6 @@ def difference(record: Record, frame: int, reply: Line) -> str | None:
     if (moved.action, moved.bid and str(moved.bid), keep) == (step.action, step.bid, step.keep):
         return None
     losers = [event.loser for event in events if isinstance(event, Revealed)]
-    return deed(moved, keep) + (
+    return describe_move(moved, keep) + (
         "" if not losers else ", and is wrong" if moved.seat in losers else ", and is right"
     )

@@ -12,8 +12,7 @@ from arena.protocol.names import is_entry
 from arena.records.schema import Clock, Record, Step
 from arena.referee.match import STRIKES_TO_FAULT, Match
 from arena.referee.pool import Billing, Pool
-from arena.referee.rerun import LEAVINGS, BadRecord, logged_move, verify
-from arena.replay.story import unplayable
+from arena.referee.rerun import LEAVINGS, logged_move, replay
 
 _WORD = re.compile(r"[\w.@-]{1,100}", re.ASCII)
 _LONGEST_MS = 1 << 40
@@ -79,10 +78,8 @@ def _take(match: Match, step: Step, now: float, outbox: list[str]) -> None:
 
 
 def _billing(record: Record) -> Billing:
-    try:
-        verify(record)
-    except BadRecord as error:
-        raise unplayable(record, error) from None
+    for _ in replay(record):
+        pass
     assert record.rules is not None
     assert record.seed is not None
     match, pool, clock = record.match or "replay", record.pool or "replay", record.clock or Clock()

@@ -28,14 +28,14 @@ class Filter(Struct, frozen=True):
         seats = range(len(record.players)) if self.player is None else seats_of(record, self.player)
         return any(
             (not self.lost or record.places[seat] > 1)
-            and (not self.faults or any(step.seat == seat for step in _mishaps(record)))
+            and (not self.faults or any(step.seat == seat for step in _faults(record)))
             for seat in seats
         )
 
     def __str__(self) -> str:
         who = self.player or "a player"
-        deeds = ["lost"] * self.lost + ["faulted or forfeited"] * self.faults
-        return f"{who} {' and '.join(deeds) or 'played'}"
+        verbs = ["lost"] * self.lost + ["faulted or forfeited"] * self.faults
+        return f"{who} {' and '.join(verbs) or 'played'}"
 
 
 def matching(log: Source, wanted: Filter, warn: Warn) -> Iterator[Record]:
@@ -91,11 +91,11 @@ def summary(record: Record) -> str:
     """A match in one line: the players from first place to last, and any faults."""
     order = " > ".join(name for _, name in sorted(zip(record.places, record.players, strict=True)))
     names = dict(enumerate(record.players))
-    mishaps = Counter(f"{names.get(step.seat)} {step.reason or step.action}" for step in _mishaps(record))
-    notes = ", ".join(f"{what} x{times}" if times > 1 else what for what, times in mishaps.items())
+    faults = Counter(f"{names.get(step.seat)} {step.reason or step.action}" for step in _faults(record))
+    notes = ", ".join(f"{what} x{times}" if times > 1 else what for what, times in faults.items())
     cells = [record.match or "-", record.started or "-", record.pool or "-", order, notes and f"({notes})"]
     return printable("  ".join(cells).rstrip())
 
 
-def _mishaps(record: Record) -> Iterator[Step]:
+def _faults(record: Record) -> Iterator[Step]:
     return (step for step in record.steps() if step.action in ("fault", "forfeit"))

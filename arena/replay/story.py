@@ -10,18 +10,12 @@ from arena.game.moves import Wager
 from arena.game.odds import chance, chance_exact
 from arena.game.presets import format_rules
 from arena.game.view import View
+from arena.narration.narrator import Narrator
+from arena.narration.words import describe_counts, describe_round, percent
 from arena.records.schema import Record
-from arena.referee.recorder import FAULTS_TO_FORFEIT
-from arena.referee.rerun import BadRecord, Frame, rerun
+from arena.referee.rerun import Frame, replay
 from arena.replay.search import seating
-from arena.replay.words import deed, finding, mishap, percent
 from arena.text import plural, printable
-
-_KINDS = {
-    "palifico": "palifico, so no wilds and the opening face is locked",
-    "sum": "one die each, so bids are on the sum",
-    "common": "one cup goes round",
-}
 
 
 def story(
@@ -32,21 +26,15 @@ def story(
     With `seat`, only what that seat could know is told. `asides` are by frame, and follow its move.
     """
     teller = _Teller(record, seat, odds)
-    try:
-        for number, frame in enumerate(rerun(record)):
-            yield "\n".join(map(printable, teller.tell(frame, (asides or {}).get(number))))
-    except BadRecord as error:
-        raise unplayable(record, error) from None
-
-
-def unplayable(record: Record, error: BadRecord) -> BadRecord:
-    return BadRecord(f"cannot replay {record.match or 'the match'}: {error}")
+    for number, frame in enumerate(replay(record)):
+        yield "\n".join(map(printable, teller.tell(frame, (asides or {}).get(number))))
 
 
 class _Teller:
     def __init__(self, record: Record, seat: int | None, odds: bool) -> None:
         self._record = record
         self._names = record.players
+        self._narrator = Narrator(record.players)
         self._seat = seat
         self._odds = odds
         self._told: dict[int, Dice] = {}
@@ -58,15 +46,15 @@ class _Teller:
             yield from self._heading(game)
         elif isinstance(moved := frame.events[0], Moved):
             keep = step.keep if self._seat in (None, step.seat) else None
-            yield f"  {self._names[step.seat]} {deed(moved, keep)}{self._odds_of(moved, frame)}"
+            yield f"  {self._narrator.tell(moved, keep)[0]}{self._odds_of(moved, frame)}"
         else:
-            yield f"  {self._names[step.seat]} {mishap(step)}"
+            yield f"  {self._narrator.tell(step)[0]}"
         if aside:
             yield f"> {aside}"
         if shown := [event for event in frame.events if isinstance(event, DieShown)]:
             yield f"  One by one: {say_dice(event.die for event in shown)}"
         for event in frame.events:
-            yield from self._event(event, frame)
+            yield from self._event(event, game)
         if game.over:
             yield from self._result(game)
         else:
@@ -88,39 +76,20 @@ class _Teller:
         if self._seat is not None:
             yield f"As {self._names[self._seat]} saw it"
 
-    def _event(self, event: Event, frame: Frame) -> Iterator[str]:
+    def _event(self, event: Event, game: Game) -> Iterator[str]:
         match event:
-            case RoundStarted(number, kind, wild):
+            case RoundStarted(number, kind):
+                self._narrator.tell(event)
                 self._told = {}
                 yield ""
-                yield f"Round {number}: {_KINDS.get(kind, 'ones are wild' if wild else 'nothing is wild')}"
+                yield f"Round {number}: {describe_round(event)}"
                 if self._seat is not None and kind != "common":
-                    held = [f"{name} {n}" for name, n in zip(self._names, event.counts, strict=True) if n]
-                    yield f"  Dice in play: {', '.join(held)}"
+                    yield f"  Dice in play: {describe_counts(self._names, event.counts)}"
             case Revealed():
-                assert frame.view is not None
-                yield from self._cups(dict(enumerate(event.cups)), frame.game)
-                if event.found is not None and (wager := frame.view.bid):
-                    wilds = frame.view.wild and any(1 in cup for cup in event.cups)
-                    yield f"  The dice make {finding(wager, event.found, wilds)}."
-                yield f"  {self._outcome(event, frame.view, frame)}"
-            case Placed(seat, place) if not frame.game.over:
+                yield from self._cups(dict(enumerate(event.cups)), game)
+                yield from (f"  {sentence}." for sentence in self._narrator.tell(event))
+            case Placed(seat, place) if not game.over:
                 yield f"  {self._names[seat]} is out, in place {place}."
-
-    def _outcome(self, event: Revealed, view: View, frame: Frame) -> str:
-        seat = view.seat if event.loser is None else event.loser
-        name, left = self._names[seat], event.counts[seat]
-        if event.loser is None:
-            gain = f"regains a die and has {left}" if left > view.counts[seat] else "has no die to regain"
-            return f"Exactly right: {name} {gain}."
-        placed = next((other for other in frame.events if isinstance(other, Placed)), None)
-        if placed and placed.reason == "forfeit":
-            return f"That is {FAULTS_TO_FORFEIT} faults, so {name} forfeits."
-        if not left and not placed:
-            return f"{name} loses the round, but has already left."
-        return (
-            f"{name} loses a {'counter' if view.kind == 'common' else 'die'} and has {left or 'none'} left."
-        )
 
     def _result(self, game: Game) -> Iterator[str]:
         winner, *others = [name for _, name in sorted(zip(game.places, self._names, strict=True))]

@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from arena.ladder.index.rows import PoolRow
 from arena.web import queries
-from arena.web.archive import Board
+from arena.web.archive import PoolSummary
 from arena.web.live import Now
 from arena.web.replay import replay_of
 from arena.web.site import site_of
@@ -45,7 +45,7 @@ def _json(path: str, query: Callable[[Request], Awaitable[object]]) -> Route:
     return Route(path, answer)
 
 
-async def _pools(request: Request) -> list[Board]:
+async def _pools(request: Request) -> list[PoolSummary]:
     site = site_of(request)
     return await site.in_thread(site.archive.overview)
 

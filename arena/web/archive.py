@@ -46,7 +46,7 @@ class Ranked(Standing, frozen=True):
     place: int = 0
 
 
-class Board(Struct, frozen=True):
+class PoolSummary(Struct, frozen=True):
     """Some of a pool's leaderboard."""
 
     pool: Terms
@@ -55,7 +55,7 @@ class Board(Struct, frozen=True):
     standings: list[Ranked]
 
 
-class PoolPage(Board, frozen=True):
+class PoolPage(PoolSummary, frozen=True):
     page: int
     pages: int
     head_to_head: list[Meeting]
@@ -103,12 +103,12 @@ class Archive:
     def open_pools(self) -> list[str]:
         return list(self._manifest().pools)
 
-    def overview(self) -> list[Board]:
+    def overview(self) -> list[PoolSummary]:
         boards = []
         for terms in self.pools():
             rows = self._listed(terms.name)
             leaders = [_ranked(row, place) for place, row in enumerate(rows[:LEADERS], 1)]
-            boards.append(Board(terms, len(rows), len({row.group for row in rows}), leaders))
+            boards.append(PoolSummary(terms, len(rows), len({row.group for row in rows}), leaders))
         return boards
 
     def pool(self, name: str, search: str, page: int, limit: int) -> PoolPage:

@@ -1,21 +1,15 @@
-"""One running match: a watcher's lines in, server-sent events out, made once for all its spectators."""
+"""One running match: a watcher's messages in, server-sent events out, made once for all its spectators."""
 
 import zlib
-from collections.abc import Mapping
 
 import msgspec
 import trio
-from msgspec.structs import replace
 
-from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
-from arena.game.moves import parse_wager
-from arena.game.odds import chance
-from arena.game.offer import Offer
-from arena.game.view import View
-from arena.protocol.lines import Line, parse_cups, parse_numbers
-from arena.protocol.play import parse_rule_keys
+from arena.game.events import Moved, Revealed
+from arena.game.odds import chance_in_hindsight
+from arena.protocol.messages import End, Error, Fault, GameEvent, MatchStarted, Message
 from arena.records.schema import Step
-from arena.web.scenes import Scene, Stage, playbill
+from arena.web.scenes import Scene, SceneMaker, match_header
 
 _EVENTS_IN_A_BLOCK = 200
 
@@ -51,38 +45,37 @@ class Events:
 class Feed:
     """A spectator is only a position in `events`, so a slow one has no buffer to fill."""
 
-    def __init__(self, keys: Mapping[str, str]) -> None:
-        """`keys` are those of the `MATCH` line."""
-        self.match, self.pool = keys["match"], keys["pool"]
-        players = keys["players"].split(",")
-        self._rules = parse_rule_keys(keys)
+    def __init__(self, started: MatchStarted) -> None:
+        self.match, self.pool, self._rules = started.match, started.pool, started.rules
         self.events = Events()
-        self.events.append(server_sent("match", playbill(self.match, self.pool, players, self._rules)))
+        self.events.append(
+            server_sent("match", match_header(self.match, self.pool, started.players, self._rules))
+        )
         self.grown = trio.Event()
         self.over = False
         self.audience = 0
         self.touched = trio.current_time()
         """When it began, ended, or was last wanted while running."""
-        self._stage = Stage(players)
+        self._maker = SceneMaker(started.players)
         self._moves: list[Moved] = []
         """Of this round."""
 
-    def hear(self, line: Line) -> None:
-        keys = line.keys
-        if line.verb == "FAULT":
-            self._add("scene", self._stage.fault(Step(int(keys["seat"]), "fault", 0, reason=keys["reason"])))
-        elif line.verb == "END":
-            self._add("scene", self._stage.end(parse_numbers(keys["places"])))
-            self._finish("over")
-        elif line.verb == "ERROR":
-            self.abandon()
-        elif event := _event(line):
-            scene = self._stage.show(event)
-            if isinstance(event, Moved):
-                self._moves.append(event)
-            elif isinstance(event, Revealed):
-                scene.hindsight, self._moves = self._hindsight(scene), []
-            self._add("scene", scene)
+    def hear(self, message: Message) -> None:
+        match message:
+            case Fault(seat=seat, reason=reason):
+                self._add("scene", self._maker.show(Step(seat, "fault", 0, reason=reason)))
+            case End(places=places):
+                self._add("scene", self._maker.end(places))
+                self._finish("over")
+            case Error():
+                self.abandon()
+            case GameEvent(event=event):
+                scene = self._maker.show(event)
+                if isinstance(event, Moved):
+                    self._moves.append(event)
+                elif isinstance(event, Revealed):
+                    scene.hindsight, self._moves = self._hindsight(scene), []
+                self._add("scene", scene)
 
     def touch(self) -> None:
         if not self.over:
@@ -95,19 +88,8 @@ class Feed:
         """Open cups tell what odds each bidder saw, unless they have changed since."""
         if reveal.kind == "common" or any(move.rerolled for move in self._moves):
             return None
-        cups = reveal.shown
-        table = View(
-            rules=self._rules,
-            seat=0,
-            kind=reveal.kind,
-            wild=reveal.wild,
-            counts=tuple(map(len, cups)),
-            dice=(),
-            history=(),
-            offer=Offer((), None, 0),
-        )
         return [
-            chance(replace(table, seat=move.seat, dice=cups[move.seat]), move.bid)
+            chance_in_hindsight(self._rules, reveal.wild, reveal.shown, move.seat, move.bid)
             for move in self._moves
             if move.bid
         ]
@@ -120,28 +102,3 @@ class Feed:
         self.events.append(server_sent(name, data))
         self.grown.set()
         self.grown = trio.Event()
-
-
-def _event(line: Line) -> Event | None:
-    """The inverse of `event_line`."""
-    keys = line.keys
-
-    def number(key: str) -> int | None:
-        return int(keys[key]) if keys.get(key, "").isdigit() else None
-
-    match line.verb:
-        case "ROUND":
-            wild, counts = keys["wild"] == "yes", parse_numbers(keys["counts"])
-            return RoundStarted(int(keys["round"]), keys["kind"], wild, counts, int(keys["opener"]))
-        case "MOVE":
-            bid = parse_wager(keys["bid"]) if "bid" in keys else None
-            shown = parse_numbers(keys["keep"]) if "keep" in keys else None
-            return Moved(int(keys["seat"]), keys["action"], bid, shown, number("rerolled"))
-        case "SHOW":
-            return DieShown(number("seat"), int(keys["die"]), number("found"))
-        case "REVEAL":
-            found = keys["found"] if keys["found"][0].isalpha() else number("found")
-            return Revealed(parse_cups(keys["cups"]), found, number("loser"), parse_numbers(keys["counts"]))
-        case "LEFT":
-            return Placed(int(keys["seat"]), int(keys["place"]), keys["reason"])
-    return None

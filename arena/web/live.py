@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import trio
-from msgspec import Struct
+from msgspec import Struct, convert
+from msgspec.structs import asdict
 
-from arena.protocol.lines import Line, parse_numbers
+from arena.protocol.messages import MatchStarted, Message
 from arena.web.feed import Feed
 from arena.web.watcher import Watcher
 
@@ -30,10 +31,10 @@ class Online(Struct, frozen=True):
     playing: int
 
 
-class Running(Struct, frozen=True):
+class LiveMatch(Struct, frozen=True):
     match: str
     pool: str
-    players: list[str]
+    players: tuple[str, ...]
     round: int
     counts: tuple[int, ...]
 
@@ -41,7 +42,7 @@ class Running(Struct, frozen=True):
 class Now(Struct, frozen=True):
     status: dict[str, int | str]
     online: list[Online]
-    matches: list[Running]
+    matches: list[LiveMatch]
 
 
 class Live:
@@ -64,23 +65,11 @@ class Live:
 
     async def status(self) -> dict[str, int | str]:
         (row,) = await self._watcher.listing("STATUS")
-        return {key: int(value) if value.isdigit() else value for key, value in row.items()}
+        return {key: value for key, value in asdict(row).items() if key != "comment"}
 
     async def now(self) -> Now:
-        online = [
-            Online(row["name"], None if row["pool"] == "-" else row["pool"], int(row["playing"]))
-            for row in await self._watcher.listing("WHO")
-        ]
-        matches = [
-            Running(
-                row["match"],
-                row["pool"],
-                row["players"].split(","),
-                int(row["round"]),
-                parse_numbers(row["counts"]),
-            )
-            for row in await self._watcher.listing("LIVE")
-        ]
+        online = convert(await self._watcher.listing("WHO"), list[Online], from_attributes=True)
+        matches = convert(await self._watcher.listing("LIVE"), list[LiveMatch], from_attributes=True)
         self.mentioned.extend({running.match for running in matches}.difference(self.mentioned))
         return Now(await self.status(), online, matches)
 
@@ -118,14 +107,14 @@ class Live:
             feed.audience -= 1
             feed.touch()
 
-    def _hear(self, line: Line) -> None:
-        if line.verb == "MATCH":
-            feed = self._feeds[line.keys["match"]] = Feed(line.keys)
+    def _hear(self, match: str, message: Message) -> None:
+        if isinstance(message, MatchStarted):
+            feed = self._feeds[match] = Feed(message)
             self.mentioned.append(feed.match)
             self._wanted.discard(feed.pool)
             self._announce()
-        elif line.keys["match"] in self._feeds:
-            self._feeds[line.keys["match"]].hear(line)
+        elif match in self._feeds:
+            self._feeds[match].hear(message)
 
     async def _sweep(self) -> None:
         while True:

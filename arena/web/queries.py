@@ -16,7 +16,7 @@ _MOST_ROWS, _MOST_MATCHES = 100, 200
 _INDEX_LAG_SECONDS = 4
 
 
-class LogFile(Struct, frozen=True):
+class LogSize(Struct, frozen=True):
     name: str
     bytes: int
 
@@ -64,16 +64,16 @@ async def live_pool(request: Request) -> tuple[str, list[str]]:
     return name, pools
 
 
-async def logs(request: Request) -> list[LogFile]:
+async def logs(request: Request) -> list[LogSize]:
     site = site_of(request)
     return await site.in_thread(_sized_logs, site.archive)
 
 
-def _sized_logs(archive: Archive) -> list[LogFile]:
+def _sized_logs(archive: Archive) -> list[LogSize]:
     files = []
     for name, path in reversed(archive.logs().items()):
         with suppress(OSError):  # It is being gzipped.
-            files.append(LogFile(name, path.stat().st_size))
+            files.append(LogSize(name, path.stat().st_size))
     return files
 
 

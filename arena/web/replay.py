@@ -13,15 +13,14 @@ from arena.game.events import Moved, Placed, Revealed, RoundStarted
 from arena.game.odds import chance, chance_exact
 from arena.game.rules import Rules
 from arena.records.schema import Record
-from arena.referee.rerun import LEAVINGS, BadRecord, Frame, rerun
-from arena.replay.story import unplayable
-from arena.web.scenes import Playbill, Scene, Stage, playbill
+from arena.referee.rerun import LEAVINGS, Frame, replay
+from arena.web.scenes import MatchHeader, Scene, SceneMaker, match_header
 
 _BLOCK = 1 << 19
 
 
 class Replay(Struct, frozen=True):
-    playbill: Playbill
+    header: MatchHeader
     packed: bytes
     """Its JSON, gzipped. Each scene repeats the whole table, so a long match packs to a twentieth."""
 
@@ -41,42 +40,36 @@ def replay_of(record: Record) -> Replay:
     """Raises BadRecord unless the whole record follows from its rules and its seed."""
     scenes, encode = scenes_of(record), msgspec.json.encode
     first = next(scenes)  # This checks the rules.
-    bill = playbill(record.match, record.pool, record.players, Rules.from_options(record.rules or {}))
+    header = match_header(record.match, record.pool, record.players, Rules.from_options(record.rules or {}))
     packed = io.BytesIO()
     with gzip.open(packed, "wb", compresslevel=6) as file:
-        file.write(b'{"playbill":%s,"favoured":%s,' % (encode(bill), encode(record.favoured)))
+        file.write(b'{"playbill":%s,"favoured":%s,' % (encode(header), encode(record.favoured)))
         file.write(b'"scenes":[' + encode(first))
         for scene in scenes:
             file.write(b"," + encode(scene))
         file.write(b"]}")
-    return Replay(bill, packed.getvalue())
+    return Replay(header, packed.getvalue())
 
 
 def scenes_of(record: Record) -> Iterator[Scene]:
     """Raises BadRecord where the record stops holding."""
-    stage = Stage(record.players)
-    try:
-        for frame in rerun(record):
-            yield from _scenes(stage, frame)
-    except BadRecord as error:
-        raise unplayable(record, error) from None
-    yield stage.end(record.places)
+    maker = SceneMaker(record.players)
+    for frame in replay(record):
+        yield from _scenes(maker, frame)
+    yield maker.end(record.places)
 
 
-def _scenes(stage: Stage, frame: Frame) -> Iterator[Scene]:
+def _scenes(maker: SceneMaker, frame: Frame) -> Iterator[Scene]:
     step, game = frame.step, frame.game
     # After a showdown the engine has already dealt the next round.
     cups = next((event.cups for event in frame.events if isinstance(event, Revealed)), game.cups)
     looking = next((seat for seat, sight in enumerate(game.sights) if sight.dice), None)
     if step and step.action == "fault":
-        yield replace(stage.fault(step), cups=cups, ms=step.ms)
+        yield replace(maker.show(step), cups=cups, ms=step.ms)
     for event in frame.events:
         if isinstance(event, Placed) and event.reason == "played":
             continue  # The reveal has said so.
-        if isinstance(event, Placed) and step and step.action in LEAVINGS:
-            scene = stage.leave(step, event.place)
-        else:
-            scene = stage.show(event)
+        scene = maker.show(step if step and step.action in LEAVINGS else event)
         scene.cups = game.cups if isinstance(event, RoundStarted) else cups
         if isinstance(event, Moved) and step:
             scene.odds, scene.ms = _odds(event, frame), step.ms

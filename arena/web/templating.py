@@ -9,8 +9,8 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from arena.narration.words import percent
 from arena.records.times import NO_TIME, from_ms, to_ms
-from arena.replay.words import percent
 from arena.text import plural, printable
 from arena.web import charts
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 import trio
 
-from arena.protocol.lines import Line, parse_line
+from arena.protocol.framing import LineReader
+from arena.protocol.messages import EntryRow, Error, LiveRow, Message, Ok, Status, decode
 
 _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 3
-_LISTED = ("ENTRY", "LIVE", "STATUS")
+_LONGEST_LINE = 1 << 20
 
-Rows = list[dict[str, str]]
+Rows = list[Message]
 
 
 class NoAnswer(Exception):
@@ -41,15 +42,19 @@ class Watcher:
         """The lobby answers in order, and ends each answer with `OK` or `ERROR`."""
         self._listings: dict[str, _Reply] = {}
 
-    async def run(self, hear: Callable[[Line], None]) -> None:
-        """Pass the lines of watched matches to `hear`, until the lobby closes the connection."""
+    async def run(self, hear: Callable[[str, Message], None]) -> None:
+        """Call `hear` with a watched match's id and each message, until the lobby closes the connection."""
         async with trio.open_nursery() as tasks:
             tasks.start_soon(self._write)
-            rest = b""
+            reader = LineReader(_LONGEST_LINE)
             async for chunk in self._stream:
-                *lines, rest = (rest + chunk).split(b"\n")
-                for text in lines:
-                    self._take(parse_line(text.decode("ascii", "replace")), hear)
+                for message in filter(None, map(decode, reader.feed(bytes(chunk)))):
+                    if isinstance(message, EntryRow | LiveRow | Status):
+                        self._awaited[0].rows.append(message)
+                    elif match := getattr(message, "match", None):
+                        hear(match, message)
+                    elif isinstance(message, Ok | Error):
+                        self._awaited.popleft().done.set()
             tasks.cancel_scope.cancel()
 
     def tell(self, command: str) -> _Reply:
@@ -76,11 +81,3 @@ class Watcher:
                 await self._stream.send_all(command.encode("ascii"))
             except trio.BrokenResourceError:
                 return  # The reader is about to meet the end too.
-
-    def _take(self, line: Line, hear: Callable[[Line], None]) -> None:
-        if line.verb in _LISTED:
-            self._awaited[0].rows.append(line.keys)
-        elif "match" in line.keys:
-            hear(line)
-        elif line.verb in ("OK", "ERROR"):
-            self._awaited.popleft().done.set()

@@ -8,7 +8,6 @@ from arena.game.presets import PRESETS, parse_rules
 from arena.records.schema import Step
 from arena.referee.rerun import BadRecord
 from arena.replay.story import story
-from arena.replay.words import percent
 from tests.support.games import random_record, random_rules
 
 
@@ -92,7 +91,3 @@ def test_a_story_stops_where_its_record_does_not_hold():
     record.rounds[1].wild = False
     with pytest.raises(BadRecord, match="cannot replay m00000000000: round 2: wild should be yes"):
         told(record)
-
-
-def test_only_a_certainty_is_0_or_100_percent():
-    assert list(map(percent, (0, 0.001, 0.5, 0.999, 1))) == ["0%", "<1%", "50%", ">99%", "100%"]

@@ -5,13 +5,15 @@ from contextlib import ExitStack
 import pytest
 import trio
 import trio.testing
+from msgspec.structs import asdict
 from starlette.requests import Request
 
+from arena.protocol.messages import Status, encode
 from arena.web.live import LINGER_SECONDS, MOST_FEEDS, Crowded, Live
 from arena.web.site import MOST_STREAMS, MOST_STREAMS_PER_ADDRESS, Join, Site
 from arena.web.watcher import NoAnswer
 
-STATUS = "STATUS state=running live=0\n"
+STATUS = Status("running", connections=3, entries=2, live=0, matches=5, moves=80, timeouts=1, stalled_ms=0)
 
 
 class FakeLobby:
@@ -27,7 +29,7 @@ class FakeLobby:
         async for chunk in self._stream:
             for command in chunk.decode().splitlines():
                 self.heard.append(command)
-                reply = STATUS if command == "STATUS" else ""
+                reply = encode(STATUS) if command == "STATUS" else ""
                 if command.startswith("WATCH"):
                     target = command.split()[1]
                     match = f"{len(self.heard):012}" if target == "duel" else target
@@ -52,7 +54,7 @@ async def test_a_crowd_shares_one_listing_a_second(lobby, autojump_clock):
             crowd.start_soon(lobby.live.now)
     assert lobby.heard == ["WHO", "LIVE", "STATUS"]
     await trio.sleep(1.1)
-    assert await lobby.live.status() == {"state": "running", "live": 0}
+    assert await lobby.live.status() | {"comment": ""} == asdict(STATUS)
     assert len(lobby.heard) == 4
 
 

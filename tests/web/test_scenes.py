@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from arena.game.presets import PRESETS, parse_rules
-from arena.protocol.lines import parse_line
+from arena.protocol.messages import decode
 from arena.referee.rerun import rerun
 from arena.replay.script import script_for
 from arena.web.feed import Events, Feed
@@ -22,8 +22,8 @@ def live_scenes(record):
     """From the real referee's lines to the winner, who hears the whole match."""
     script = script_for(record, record.places.index(1))
     text = "".join(cue.text for cue in script.cues) + script.ending
-    first, *lines = map(parse_line, text.splitlines())
-    feed = Feed(first.keys)
+    first, *lines = map(decode, text.splitlines())
+    feed = Feed(first)
     for line in lines:
         feed.hear(line)
     assert feed.over
@@ -50,7 +50,7 @@ async def test_a_live_match_is_its_replay_without_the_hidden_parts(number):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_the_stage_keeps_step_with_the_engine(name):
+def test_the_scenes_keep_step_with_the_engine(name):
     record = VARIANTS[name]
     scenes = list(scenes_of(record))
     movers = [frame.step.seat for frame in rerun(record) if frame.view]

@@ -5,9 +5,9 @@ import pytest
 from arena.game import new_game
 from arena.game.moves import RAISE, IllegalMove
 from arena.game.presets import PRESETS, parse_rules
-from arena.protocol.lines import parse_line
+from arena.protocol.messages import decode
 from arena.protocol.moves import format_move
-from arena.workbench.play.narrator import Narrator
+from arena.workbench.play.screen import Screen
 from arena.workbench.play.typed import read_move
 from tests.support.lobby import SEED, Hall, pool
 from tests.support.serving import serving
@@ -52,17 +52,19 @@ def test_what_the_referee_would_refuse_is_not_sent(typed):
     "rules", [*PRESETS, "tavern,start_dice=2,reveal=one-by-one", "common-hand,reveal=one-by-one"]
 )
 def test_every_variant_is_told_and_every_suggested_move_is_legal(rules):
-    hall, narrator, story, told = Hall(pool(rules)), Narrator(plain=True), [], 0
+    hall, screen, story, told = Hall(pool(rules)), Screen(plain=True), [], 0
     me, other = hall.join("me"), hall.join("other")
     while me.turn or other.turn:
-        story += [text for line in me.text[told:] for text in narrator.tell(parse_line(line))]
+        story += [text for line in me.text[told:] for text in screen.tell(decode(line))]
         told = len(me.text)
         if me.turn:
             suggested = story[-1].split('"')[1::2]
-            me.move(format_move(read_move(suggested[len(story) % len(suggested)], narrator.view(me.turn))))
+            me.move(
+                format_move(read_move(suggested[len(story) % len(suggested)], screen.view(decode(me.turn))))
+            )
         else:
             other.move("RAISE" if "raise" in other.turn.keys["can"] and len(story) % 3 else None)
-    story += [text for line in me.text[told:] for text in narrator.tell(parse_line(line))]
+    story += [text for line in me.text[told:] for text in screen.tell(decode(line))]
     assert not me.heard("ERROR")
     assert "the match" in story[-1]
 

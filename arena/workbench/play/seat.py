@@ -15,10 +15,11 @@ from arena.game.moves import IllegalMove
 from arena.game.view import View
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.protocol.lines import Line, parse_line
+from arena.protocol.messages import YourTurn, decode
 from arena.protocol.moves import format_move
 from arena.text import printable
 from arena.workbench.address import Address
-from arena.workbench.play.narrator import Narrator
+from arena.workbench.play.screen import Screen
 from arena.workbench.play.typed import read_move
 from arena.workbench.remote import Remote
 from arena.workbench.tasks import race
@@ -46,14 +47,14 @@ async def visit(address: Address, request: Request, *, plain: bool) -> None:
 
 
 async def sit(address: Address, request: Request, *, plain: bool) -> None:
-    seat = _Seat(Remote(address, request), Narrator(plain=plain))
+    seat = _Seat(Remote(address, request), Screen(plain=plain))
     await race(seat.follow, seat.answer)
 
 
 class _Seat:
-    def __init__(self, remote: Remote, narrator: Narrator) -> None:
+    def __init__(self, remote: Remote, screen: Screen) -> None:
         self._remote = remote
-        self._narrator = narrator
+        self._screen = screen
         self._turn: tuple[str, View] | None = None
         self._asked = trio.Event()
         self._at_leisure = False
@@ -89,13 +90,14 @@ class _Seat:
         if line.verb in ("ARENA", "FAULT", "OUT", "END") and self._turn:
             self._turn, self._asked = None, trio.Event()
             click.echo()
-        for text in self._narrator.tell(line):
+        message = decode(line)
+        for text in self._screen.tell(message):
             click.secho(text, bold=line.verb in ("MATCH", "END", "OUT") or None)
         if line.verb == "MATCH":
             move_ms = line.keys["move_ms"]
             self._at_leisure = sys.stdout.isatty() and (move_ms == "-" or int(move_ms) >= _LEISURE_MS)
-        elif line.verb == "TURN":
-            self._turn = line.keys["id"], self._narrator.view(line)
+        elif isinstance(message, YourTurn):
+            self._turn = message.id, self._screen.view(message)
             _drop_type_ahead()
             self._asked.set()
             click.echo("> ", nl=False)
@@ -107,7 +109,7 @@ class _Seat:
             case "help" | "h" | "?":
                 click.echo(_HELP)
             case "rules":
-                click.echo("\n".join(self._narrator.rules()))
+                click.echo("\n".join(self._screen.rules()))
             case _:
                 try:
                     move = read_move(text, view)

@@ -1,0 +1,1 @@
+"""A match in plain English: one narrator for the coach, `arena play`, `arena replay` and the site."""
