@@ -30,6 +30,15 @@ class Claim(Struct, frozen=True, order=True):
         """The faces in the name. A straight is named for its highest."""
         return _HANDS[self.rank][1]
 
+    @property
+    def dice(self) -> Dice:
+        """The dice that make the hand, without any spare ones."""
+        if self.hand == "straight":
+            return tuple(range(self.faces[0] - 4, self.faces[0] + 1))
+        return tuple(
+            face for face, times in zip(self.faces, _SETS[self.hand], strict=True) for _ in range(times)
+        )
+
     @staticmethod
     def parse(name: str) -> "Claim":
         """Raises ValueError for a name that is no claim."""
@@ -50,26 +59,15 @@ _HANDS: list[tuple[str, Dice]] = [
 _NAMES = ["-".join([hand, *map(str, faces)]) for hand, faces in _HANDS]
 CLAIMS = tuple(map(Claim, range(len(_HANDS))))
 _BY_NAME = dict(zip(_NAMES, CLAIMS, strict=True))
-_BY_SHAPE = {
-    (2,): "pair",
-    (2, 2): "two-pairs",
-    (3,): "three",
-    (3, 2): "full-house",
-    (4,): "four",
-    (5,): "five",
-}
+_SETS = {"pair": (2,), "two-pairs": (2, 2), "three": (3,), "full-house": (3, 2), "four": (4,), "five": (5,)}
+_NEEDS = [(claim, Counter(claim.dice)) for claim in reversed(CLAIMS)]
 
 
 @cache
 def best_claim(dice: Dice) -> Claim | None:
     """The highest claim that is true of five dice; None if they make nothing."""
-    sets = sorted(((times, face) for face, times in Counter(dice).items() if times > 1), reverse=True)
-    if sets:
-        shape, faces = zip(*sets, strict=True)
-        return CLAIMS[_HANDS.index((_BY_SHAPE[shape], faces))]
-    if max(dice) - min(dice) == HAND_SIZE - 1:
-        return CLAIMS[_HANDS.index(("straight", (max(dice),)))]
-    return None
+    held = Counter(dice)
+    return next((claim for claim, needed in _NEEDS if needed <= held), None)
 
 
 def holds(claim: Claim, dice: Dice) -> bool:

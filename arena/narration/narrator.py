@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from arena.game.dice import Dice
 from arena.game.events import DieShown, Event, Moved, Placed, Revealed, RoundStarted
+from arena.game.game import Seating
 from arena.game.moves import Wager
 from arena.game.rules import FAULTS_TO_FORFEIT
-from arena.game.seating import Seating
 from arena.narration.words import describe_fault, describe_found, describe_move
 from arena.records.schema import Step
 

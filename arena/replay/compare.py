@@ -18,7 +18,7 @@ from arena.records.schema import Record
 from arena.referee.rerun import rerun
 from arena.replay.rehearsal import rehearse
 from arena.replay.script import script_for
-from arena.replay.search import find_seat, seating, seats_of
+from arena.replay.search import find_seat, list_seats, seats_of
 from arena.replay.story import story
 from arena.text import plural, printable
 
@@ -30,7 +30,7 @@ def compare(record: Record, bot: str, who: str | None, warn: Warn, *, odds: bool
     """
     program = resolve(bot)
     if who is None and not seats_of(record, program.name):
-        raise UsageError(f"give --as, to say which seat {program.name} takes: {seating(record)}")
+        raise UsageError(f"give --as, to say which seat {program.name} takes: {list_seats(record)}")
     seat = find_seat(record, program.name if who is None else who)
     replies = trio.run(rehearse, program, script_for(record, seat), warn)
     changes = {frame: difference(record, frame, reply) for frame, reply in replies.items()}

@@ -80,10 +80,10 @@ def find_seat(record: Record, who: str) -> int:
             return names.index(who.lower())
     if len(seats := seats_of(record, who)) == 1:
         return seats[0]
-    raise UsageError(f"{who} does not name one seat of this match; its seats are {seating(record)}")
+    raise UsageError(f"{who} does not name one seat of this match; its seats are {list_seats(record)}")
 
 
-def seating(record: Record) -> str:
+def list_seats(record: Record) -> str:
     return ", ".join(f"{seat} {name}" for seat, name in enumerate(record.players))
 
 

@@ -14,7 +14,7 @@ from arena.narration.narrator import Narrator
 from arena.narration.words import describe_counts, describe_round, percent
 from arena.records.schema import Record
 from arena.referee.rerun import Frame, replay
-from arena.replay.search import seating
+from arena.replay.search import list_seats
 from arena.text import plural, printable
 
 
@@ -65,7 +65,7 @@ class _Teller:
         facts = [record.pool and f"pool {record.pool}", "unrated" * (record.rated is False), record.started]
         yield ", ".join(filter(None, [f"Match {record.match or '-'}", *facts]))
         yield f"Rules: {format_rules(game.rules)}"
-        yield f"Seats: {seating(record)}"
+        yield f"Seats: {list_seats(record)}"
         favoured = [
             f"{self._names[seat]}'s favours {face}"
             for seat, face in enumerate(game.favoured or ())

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from arena.ladder.index.rows import MatchFilter
 from arena.records.schema import Record
 from arena.referee.rerun import BadRecord
-from arena.web import params, queries
+from arena.web import queries
 from arena.web.archive import NotFound
 from arena.web.replay import replay_of
 from arena.web.site import site_of
@@ -59,7 +59,7 @@ async def _matches(request: Request) -> Response:
 
 async def _match(request: Request) -> Response:
     """One address for a match, while it runs and ever after."""
-    live, match = site_of(request).live, params.subject(request)
+    live, match = site_of(request).live, queries.subject(request)
     try:
         record = await queries.record(request)
     except NotFound:

@@ -1,19 +1,24 @@
 """From a request to what it asks for. A page and its twin in the API share one of these."""
 
+import re
 from contextlib import suppress
 
 import trio
 from msgspec import Struct
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from arena.ladder.index.rows import MatchFilter
 from arena.records.schema import Record
-from arena.web import params
 from arena.web.archive import Archive, EntryPage, MatchPage, NotFound, PoolPage
 from arena.web.site import site_of
+from arena.web.templating import UNFIT_NAME
 
 _ROWS, _MATCHES = 20, 50
 _MOST_ROWS, _MOST_MATCHES = 100, 200
 _INDEX_LAG_SECONDS = 4
+_NUMBER = re.compile(r"[0-9]{1,18}")
+_LONGEST = 1000
 
 
 class LogSize(Struct, frozen=True):
@@ -22,23 +27,23 @@ class LogSize(Struct, frozen=True):
 
 
 async def pool(request: Request) -> PoolPage:
-    site, search = site_of(request), params.text(request, "q") or ""
-    return await site.in_thread(site.archive.pool, params.subject(request), search, *_paging(request))
+    site, search = site_of(request), text(request, "q") or ""
+    return await site.in_thread(site.archive.pool, subject(request), search, *_paging(request))
 
 
 async def entry(request: Request) -> EntryPage:
-    site, name = site_of(request), params.subject(request)
-    return await site.in_thread(site.archive.entry, name, params.text(request, "pool"), *_paging(request))
+    site, name = site_of(request), subject(request)
+    return await site.in_thread(site.archive.entry, name, text(request, "pool"), *_paging(request))
 
 
 async def matches(request: Request) -> MatchPage:
-    site, wanted = site_of(request), params.match_filter(request)
-    limit = params.number(request, "limit", _MOST_MATCHES) or _MATCHES
-    return await site.in_thread(site.archive.matches, wanted, params.number(request, "before"), limit)
+    site, wanted = site_of(request), _match_filter(request)
+    limit = _number(request, "limit", _MOST_MATCHES) or _MATCHES
+    return await site.in_thread(site.archive.matches, wanted, _number(request, "before"), limit)
 
 
 async def record(request: Request) -> Record:
-    site, match = site_of(request), params.subject(request)
+    site, match = site_of(request), subject(request)
     if found := await site.in_thread(site.archive.index.record, match):
         return found
     raise NotFound(f"No finished match has the id {match}. One that has just ended takes a moment to appear.")
@@ -56,7 +61,7 @@ async def awaited_record(request: Request) -> Record:
 
 async def live_pool(request: Request) -> tuple[str, list[str]]:
     """The pool to watch, and all that can be. Only the host's own names ever reach the lobby."""
-    site, name = site_of(request), params.subject(request)
+    site, name = site_of(request), subject(request)
     site.need_live()
     pools = await site.in_thread(site.archive.open_pools)
     if name not in pools:
@@ -78,4 +83,46 @@ def _sized_logs(archive: Archive) -> list[LogSize]:
 
 
 def _paging(request: Request) -> tuple[int, int]:
-    return params.number(request, "page") or 1, params.number(request, "limit", _MOST_ROWS) or _ROWS
+    return _number(request, "page") or 1, _number(request, "limit", _MOST_ROWS) or _ROWS
+
+
+def subject(request: Request) -> str:
+    """The pool, entry, match or log that the path names."""
+    name: str = request.path_params["name"]
+    return (text(request, "name") or name) if name == UNFIT_NAME else name
+
+
+def text(request: Request, key: str) -> str | None:
+    """An empty parameter counts as absent, as a form sends its blank fields too."""
+    value = request.query_params.get(key, "")
+    if len(value) > _LONGEST:
+        raise HTTPException(400, f"{key} can have at most {_LONGEST} characters.")
+    return value or None
+
+
+def _number(request: Request, key: str, most: int = 10**18) -> int | None:
+    value = text(request, key)
+    if value is not None and not (_NUMBER.fullmatch(value) and 1 <= int(value) <= most):
+        bounds = f"from 1 to {most}" if most < 10**18 else "from 1 up"
+        raise HTTPException(400, f"{key} must be a whole number {bounds}, not {value!r}.")
+    return int(value) if value else None
+
+
+def _choice(request: Request, key: str, *choices: str) -> str | None:
+    value = text(request, key)
+    if value not in (None, *choices):
+        raise HTTPException(400, f"{key} must be {' or '.join(choices)}, not {value!r}.")
+    return value
+
+
+def _match_filter(request: Request) -> MatchFilter:
+    entry, outcome = text(request, "entry"), _choice(request, "outcome", "won", "lost")
+    if outcome and not entry:
+        raise HTTPException(400, "Every match is won and lost by somebody: give an entry with the outcome.")
+    return MatchFilter(
+        pool=text(request, "pool"),
+        entry=entry,
+        opponent=text(request, "opponent"),
+        outcome=None if outcome is None else "won" if outcome == "won" else "lost",
+        fault=_choice(request, "faults", "yes", "no") == "yes",
+    )

@@ -15,8 +15,6 @@ from arena.narration.narrator import Narrator
 from arena.records.schema import Step
 from arena.text import plural, printable
 
-_SETS = {"pair": (2,), "two-pairs": (2, 2), "three": (3,), "full-house": (3, 2), "four": (4,), "five": (5,)}
-
 
 class MatchHeader(Struct, frozen=True):
     """What is known of a match before its first move."""
@@ -73,10 +71,7 @@ def picture(wager: Wager) -> Picture:
         return Picture(say(wager), wager.quantity, (wager.face,))
     if isinstance(wager, Sum):
         return Picture(say(wager), wager.total)
-    if wager.hand == "straight":
-        return Picture(say(wager), dice=tuple(range(wager.faces[0] - 4, wager.faces[0] + 1)))
-    sets = zip(wager.faces, _SETS[wager.hand], strict=True)
-    return Picture(say(wager), dice=tuple(face for face, times in sets for _ in range(times)))
+    return Picture(say(wager), dice=wager.dice)
 
 
 class SceneMaker:

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from arena.web import params, queries
+from arena.web import queries
 from arena.web.archive import NotFound
 from arena.web.feed import Feed, server_sent
 from arena.web.live import Live
@@ -78,7 +78,7 @@ async def _relay(live: Live, feed: Feed, write: Write) -> None:
 
 
 async def _pool_events(request: Request) -> Response:
-    live, after = site_of(request).need_live(), params.text(request, "after")
+    live, after = site_of(request).need_live(), queries.text(request, "after")
     pool, _ = await queries.live_pool(request)
 
     async def produce(write: Write) -> None:
@@ -93,7 +93,7 @@ async def _pool_events(request: Request) -> Response:
 
 
 async def _match_events(request: Request) -> Response:
-    live, match = site_of(request).need_live(), params.subject(request)
+    live, match = site_of(request).need_live(), queries.subject(request)
 
     async def produce(write: Write) -> None:
         # A browser cannot read the status of a failed stream, so this is an event and not a 404.
@@ -105,7 +105,7 @@ async def _match_events(request: Request) -> Response:
 
 async def _log(request: Request) -> Response:
     """The name is looked up among the indexed logs, and never joined to a path."""
-    site, name = site_of(request), params.subject(request)
+    site, name = site_of(request), queries.subject(request)
     logs = await site.in_thread(site.archive.logs)
     if name not in logs and f"{name}.gz" in logs:
         name += ".gz"
