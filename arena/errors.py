@@ -7,6 +7,11 @@ from difflib import get_close_matches
 class ArenaError(Exception):
     """A check or a run failed (exit status 1)."""
 
+    def __init__(self, message: str, detail: str = "") -> None:
+        super().__init__(message)
+        self.detail = detail
+        """Another program's own words, such as a compiler's. They are safe to show on a terminal."""
+
 
 class UsageError(ArenaError):
     """Bad usage or config (exit status 2)."""

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from arena.bots.pipe import Pipe
 from arena.bots.player import Listener, Player, Strategy
-from arena.bots.request import SECRET_VARIABLE, Request
-from arena.bots.tcp import Connection
+from arena.client.address import Address, tls_context
+from arena.client.blocking import play_on_pipes, play_over_tcp
+from arena.client.session import SECRET_VARIABLE, Session, Signup
 from arena.errors import ArenaError, UsageError
 from arena.protocol.addresses import BOT_PORT
 from arena.stderr import warn
@@ -52,11 +52,7 @@ def run(
     }
     settings |= _command_line(sys.argv[1:] if argv is None else argv)
     try:
-        link = _link(**settings)
-        player = Player(strategy, on_line)
-        for lines in link.batches():
-            for text in player.replies(lines):
-                link.send(text)
+        _play(strategy, on_line, **settings)
     except ArenaError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
@@ -64,12 +60,23 @@ def run(
         sys.exit(130)
 
 
-def _link(host: str | None, port: int, tls: bool, vs: str, **asked: Any) -> Pipe | Connection:
-    rivals = tuple(filter(None, vs.split(",")))
+def _play(
+    strategy: Strategy,
+    on_line: Listener | None,
+    host: str | None,
+    port: int,
+    tls: bool,
+    vs: str,
+    **asked: Any,
+) -> None:
+    asked["vs"] = tuple(filter(None, vs.split(",")))
     if host is None:
-        return Pipe(Request(vs=rivals, **asked))
-    request = Request(vs=rivals, secret=os.environ.get(SECRET_VARIABLE), **asked)
-    return Connection(host, port, request, tls=tls)
+        session = Session(Signup(**asked))
+        play_on_pipes(session, Player(strategy, on_line, session).answer)
+    else:
+        address = Address(host, port, tls_context() if tls else None)
+        session = Session(Signup(secret=os.environ.get(SECRET_VARIABLE), **asked), str(address))
+        play_over_tcp(session, address, Player(strategy, on_line, session).answer)
 
 
 def _script_name() -> str:

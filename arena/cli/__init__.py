@@ -52,6 +52,8 @@ def main() -> None:
         warn("interrupted")
         sys.exit(1)
     except ArenaError as error:
+        if error.detail:
+            click.echo(error.detail, err=True)
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
 

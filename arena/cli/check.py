@@ -3,9 +3,8 @@
 import click
 import trio
 
-from arena.cli.options import BOT_HELP, Between
+from arena.cli.options import BOT_HELP, Between, bot_options, read_bot
 from arena.game.presets import PRESETS, parse_rules
-from arena.processes import resolve
 from arena.workbench.check.run import check
 
 
@@ -19,13 +18,16 @@ from arena.workbench.check.run import check
     type=Between(1, 86_400),
     default=10,
     metavar="SECONDS",
-    help="The wait for any one line.",
+    help="The wait for any one line, and by default for --startup.",
 )
-def command(bot: tuple[str, ...], rules: tuple[str, ...], timeout: int) -> None:
+@bot_options(startup_s=None)
+def command(
+    bot: tuple[str, ...], rules: tuple[str, ...], timeout: int, startup_s: float | None, sandbox: bool
+) -> None:
     """Check a bot against the protocol, step by step.
 
     The first step that fails is shown with its dialogue and a fix. For a bot that speaks only TCP, put
     {host} and {port} in its command.
     """
     rule_sets = {text: parse_rules(text) for text in rules} or PRESETS
-    trio.run(check, resolve(bot[0] if len(bot) == 1 else bot), rule_sets, timeout)
+    trio.run(check, read_bot(bot, startup_s or timeout, sandbox), rule_sets, timeout)

@@ -6,10 +6,9 @@ from pathlib import Path
 import click
 import trio
 
-from arena.bots.request import SECRET_VARIABLE, Request
-from arena.cli.options import BOT_HELP, COUNT, ca_option, tls_option
-from arena.processes import resolve
-from arena.workbench.address import parse_address
+from arena.cli.options import BOT_HELP, COUNT, bot_options, ca_option, read_bot, tls_option
+from arena.client.address import parse_address
+from arena.client.session import SECRET_VARIABLE, Signup
 from arena.workbench.bridge import connect
 
 
@@ -19,6 +18,7 @@ from arena.workbench.bridge import connect
 @click.option("--name", metavar="NAME", help="The entry, such as alice@v2.  [default: the bot's name]")
 @click.option("--pool", metavar="POOL", help="Where to queue.  [default: the server's first]")
 @click.option("--matches", "-n", type=COUNT, metavar="N", help="How many matches.  [default: until Ctrl-C]")
+@bot_options(startup_s=30)
 @tls_option
 @ca_option
 def command(
@@ -27,6 +27,8 @@ def command(
     name: str | None,
     pool: str | None,
     matches: int | None,
+    startup_s: float,
+    sandbox: bool,
     tls: bool,
     ca: Path | None,
 ) -> None:
@@ -35,6 +37,6 @@ def command(
     The account's secret is read from ARENA_SECRET, and the bot never sees it. A lost connection is made
     again. Ctrl-C stops after the running matches.
     """
-    program = resolve(bot[0] if len(bot) == 1 else bot)
-    request = Request(name or program.name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))
-    trio.run(connect, program, parse_address(address, tls=tls, ca=ca), request)
+    program = read_bot(bot, startup_s, sandbox)
+    signup = Signup(name or program.name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))
+    trio.run(connect, program, parse_address(address, tls=tls, ca=ca), signup)

@@ -9,15 +9,14 @@ import click
 import msgspec
 from rich.console import Console
 
-from arena.cli.options import RULES_HELP, SECONDS, Between
+from arena.cli.options import RULES_HELP, Between, bot_options
 from arena.errors import UsageError
 from arena.game.presets import parse_rules
 from arena.game.rules import MAX_SEATS, MIN_SEATS
 from arena.ratings.sprt import Hypotheses
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
-from arena.runner.contest import Contest, Format, Logistics
-from arena.runner.entrants import Entrants
+from arena.runner.contest import Contest, Entrants, Format, RunOptions
 from arena.runner.outputs import output
 from arena.runner.progress import Display
 from arena.runner.render import print_report
@@ -46,15 +45,7 @@ _OPTIONS = (
         help="Extra time for each match.",
     ),
     click.option("--no-clock", is_flag=True, help="Wait for ever, and run one job: for debuggers."),
-    click.option(
-        "--startup",
-        "startup_s",
-        type=SECONDS,
-        default=10,
-        metavar="SECONDS",
-        help="Time to say HELLO and PLAY.",
-    ),
-    click.option("--sandbox", is_flag=True, help="Confine the bots: no network, files or much memory."),
+    bot_options(),
     click.option(
         "--jobs",
         "-j",
@@ -79,7 +70,7 @@ def contest_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def hold(
+def run_contest(
     format: Format,
     entrants: Entrants,
     seats: int,
@@ -108,20 +99,20 @@ def hold(
         sandbox=sandbox,
         sprt=sprt,
     )
-    logistics = Logistics(**options)
-    print_csv = str(logistics.csv) == "-"
+    run_options = RunOptions(**options)
+    print_csv = str(run_options.csv) == "-"
     if print_csv and as_json:
         raise UsageError("--json and --csv - would both print: give --csv a file")
-    run = Run(contest, logistics, Display())
-    if logistics.csv:
-        with output(logistics.csv, sys.stdout, append=True):
+    run = Run(contest, run_options, Display())
+    if run_options.csv:
+        with output(run_options.csv, sys.stdout, append=True):
             pass  # Better to fail now than after the last match.
     report = run.play()
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(report)))
     elif not print_csv:
         print_report(report, Console())
-    if logistics.csv:
-        save_csv(report, logistics.csv)
+    if run_options.csv:
+        save_csv(report, run_options.csv)
     if run.failure:
         raise run.failure

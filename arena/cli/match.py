@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from arena.cli.contests import SEATS, contest_options, hold
+from arena.cli.contests import SEATS, contest_options, run_contest
 from arena.cli.options import BOT_HELP, COUNT, Between
 from arena.errors import UsageError
 from arena.game.rules import MAX_SEATS, MIN_SEATS
 from arena.ratings.sprt import Hypotheses
-from arena.runner.entrants import gather
+from arena.runner.contest import gather
 
 _MATCHES = 200
 _SPRT_CAP = 40_000
@@ -69,7 +69,7 @@ def command(
         raise UsageError("a match has one seat for each BOT: name a bot again to fill more, or use --against")
     matches = matches or (_SPRT_CAP if sprt else _MATCHES)
     entrants = gather(bots, against)
-    hold(
+    run_contest(
         "against" if against else "match",
         entrants,
         seats or len(bots),

@@ -1,10 +1,15 @@
 """Options and kinds of value that mean the same in every command."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from arena.processes import Program
 
 
 class Between(click.ParamType):  # type: ignore[type-arg]
@@ -41,3 +46,27 @@ tls_option = click.option("--tls", is_flag=True, help="Encrypt, and verify the s
 ca_option = click.option(
     "--ca", type=Path, metavar="FILE", help="Use TLS, and trust only this PEM certificate."
 )
+
+
+def bot_options(startup_s: float | None = 10) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """How a bot is started, in every command that starts one."""
+    startup = click.option(
+        "--startup",
+        "startup_s",
+        type=SECONDS,
+        default=startup_s,
+        metavar="SECONDS",
+        help="Time to say HELLO and PLAY.",
+    )
+    sandbox = click.option(
+        "--sandbox", is_flag=True, help="Confine the bots: no network, files or much memory."
+    )
+    return lambda command: startup(sandbox(command))
+
+
+def read_bot(words: Sequence[str], startup_s: float, sandbox: bool) -> "Program":
+    """One BOT, or a command that the shell has split, with the values of `bot_options`."""
+    from arena.processes import Sandbox, resolve  # Only the commands that start a bot need Trio.
+
+    program = resolve(words[0] if len(words) == 1 else words)
+    return replace(program, startup_s=startup_s, sandbox=Sandbox() if sandbox and not program.house else None)

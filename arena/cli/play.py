@@ -8,13 +8,12 @@ from pathlib import Path
 import click
 import trio
 
-from arena.bots.request import SECRET_VARIABLE, Request
-from arena.cli.options import BOT_HELP, RULES_HELP, Between, ca_option, tls_option
+from arena.cli.options import BOT_HELP, RULES_HELP, Between, bot_options, ca_option, read_bot, tls_option
+from arena.client.address import parse_address
+from arena.client.session import SECRET_VARIABLE, Signup
 from arena.errors import UsageError
 from arena.game.presets import parse_rules
-from arena.processes import resolve
 from arena.protocol.names import ANCHOR
-from arena.workbench.address import parse_address
 from arena.workbench.play.local import play_locally
 from arena.workbench.play.screen import can_draw
 from arena.workbench.play.seat import visit
@@ -25,6 +24,7 @@ from arena.workbench.play.seat import visit
 @click.option("--rules", metavar="RULES", help=f"{RULES_HELP}  [default: classic]")
 @click.option("--matches", "-n", type=Between(1, 1000), default=1, metavar="N", help="How many matches.")
 @click.option("--ascii", "plain", is_flag=True, help="Draw the dice in plain ASCII.")
+@bot_options()
 @click.option("--server", metavar="HOST:PORT", help="Play there, with the secret in ARENA_SECRET if any.")
 @click.option("--name", metavar="NAME", help="Your name on the server.")
 @click.option("--pool", metavar="POOL", help="Where to queue.  [default: the one for practice]")
@@ -35,6 +35,8 @@ def command(
     rules: str | None,
     matches: int,
     plain: bool,
+    startup_s: float,
+    sandbox: bool,
     server: str | None,
     name: str | None,
     pool: str | None,
@@ -49,15 +51,15 @@ def command(
     if server is None:
         if name or pool or tls or ca:
             raise UsageError("--name, --pool, --tls and --ca need --server")
-        programs = [resolve(bot) for bot in bots or [ANCHOR]]
+        programs = [read_bot([bot], startup_s, sandbox) for bot in bots or [ANCHOR]]
         game = partial(play_locally, programs, parse_rules(rules or "classic"), matches, plain=plain)
     elif bots or rules:
         raise UsageError("on a server, the --pool sets the rules and the opponents")
     elif name is None:
         raise UsageError("--server needs your --name")
     else:
-        request = Request(name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))
-        game = partial(visit, parse_address(server, tls=tls, ca=ca), request, plain=plain)
+        signup = Signup(name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))
+        game = partial(visit, parse_address(server, tls=tls, ca=ca), signup, plain=plain)
     try:
         trio.run(game)
     except KeyboardInterrupt:

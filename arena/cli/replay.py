@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from arena.cli.options import BOT_HELP, LOG_HELP
+from arena.cli.options import BOT_HELP, LOG_HELP, bot_options, read_bot
 from arena.errors import UsageError
 from arena.replay.search import Filter, choose, find_seat, matching, summary
 from arena.replay.story import story
@@ -28,6 +28,7 @@ from arena.replay.story import story
 @click.option(
     "--bot", metavar="BOT", help="Feed one seat's lines to a bot, and mark where it plays differently."
 )
+@bot_options()
 @click.option("--html", type=Path, metavar="FILE", help="Write the match as one web page that plays it back.")
 def command(
     log: str,
@@ -40,6 +41,8 @@ def command(
     odds: bool,
     step: bool,
     bot: str | None,
+    startup_s: float,
+    sandbox: bool,
     html: Path | None,
 ) -> None:
     """Tell a logged match as a story.
@@ -67,7 +70,7 @@ def command(
     else:
         from arena.replay.compare import compare  # Only this needs Trio.
 
-        _show(compare(record, bot, who or player, warn, odds=odds), step)
+        _show(compare(record, read_bot([bot], startup_s, sandbox), who or player, warn, odds=odds), step)
 
 
 def _show(passages: Iterable[str], step: bool) -> None:

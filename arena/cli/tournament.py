@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from arena.cli.contests import SEATS, contest_options, hold
+from arena.cli.contests import SEATS, contest_options, run_contest
 from arena.cli.options import BOT_HELP, COUNT
-from arena.runner.entrants import gather
+from arena.runner.contest import gather
 
 
 @click.command("tournament", epilog=BOT_HELP)
@@ -27,4 +27,4 @@ def command(bots: tuple[str, ...], matches: int, seats: int, gauntlet: bool, **o
     """
     champions = 1 if gauntlet else 0
     entrants = gather(bots[:champions], bots[champions:])
-    hold("gauntlet" if gauntlet else "round robin", entrants, seats, matches, **options)
+    run_contest("gauntlet" if gauntlet else "round robin", entrants, seats, matches, **options)

@@ -18,8 +18,7 @@ from arena.processes.running import start
 from arena.processes.sandbox import Sandbox
 from arena.processes.supervising import supervise
 from arena.protocol.errors import Refusal
-from arena.protocol.house import HOUSE_BOTS
-from arena.protocol.names import is_house
+from arena.protocol.names import HOUSE_BOTS, is_house
 from arena.protocol.requests import Hello, Play
 from arena.server.link import Link
 from arena.server.server import Server
@@ -92,7 +91,6 @@ async def hosted_resident(
         sandbox = Sandbox((data, *private), bot.memory_mb, bot.processes) if bot.sandbox else None
         return Resident(await prepare(replace(program, name=bot.name), data / _BUILDS, sandbox), bot.pool)
     except ArenaError as error:
-        cause, _, complaints = str(error).partition("\n")
-        if complaints:
-            log.error("the build of %s said:\n%s", bot.name, complaints)
-        raise type(error)(f"the hosted bot {bot.name}: {cause}") from None
+        if error.detail:
+            log.error("the build of %s said:\n%s", bot.name, error.detail)
+        raise type(error)(f"the hosted bot {bot.name}: {error}") from None

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import filelock
 import trio
@@ -41,6 +42,13 @@ async def prepare(
         return await _prepare_copy(program, Path(await trio.Path(builds).absolute()), sandbox, seconds)
     except OSError as error:
         raise ArenaError(f"cannot build {program.name}: {printable(str(error))}") from None
+
+
+@asynccontextmanager
+async def prepared(program: Program) -> AsyncIterator[Program]:
+    """`prepare`, for a command that keeps no builds."""
+    with TemporaryDirectory(prefix="arena-") as builds:
+        yield await prepare(program, Path(builds))
 
 
 async def _prepare_copy(program: Program, builds: Path, sandbox: Sandbox | None, seconds: float) -> Program:
@@ -91,9 +99,9 @@ async def _build(copy: Program, seconds: float) -> None:
         with trio.move_on_after(seconds) as limit:
             await build.wait()
     if limit.cancelled_caught:
-        raise ArenaError(f"the build of {copy.name} took more than {seconds:g} s\n{build.stderr}".strip())
+        raise ArenaError(f"the build of {copy.name} took more than {seconds:g} s", build.stderr)
     if build.returncode:
-        raise ArenaError(f"the build of {copy.name} failed ({build.status})\n{build.stderr}".strip())
+        raise ArenaError(f"the build of {copy.name} failed ({build.status})", build.stderr)
 
 
 async def _checked(copy: Program, words: Sequence[str]) -> tuple[str, ...]:

@@ -23,6 +23,8 @@ class _Package(msgspec.Struct, frozen=True):
     recipe: Recipe
     env: tuple[tuple[str, str], ...]
     archive: bytes
+    house: bool
+    startup_s: float
 
 
 def fingerprint(program: Program, hide: Iterable[Path] = ()) -> str:
@@ -62,7 +64,10 @@ def pack(program: Program) -> bytes:
     with _reporting(program.name), tarfile.open(fileobj=archive, mode="w:gz", compresslevel=1) as tar:
         for place, path in _members(program):
             tar.add(path, place, recursive=False)
-    return msgspec.msgpack.encode(_Package(program.name, program.recipe, program.env, archive.getvalue()))
+    package = _Package(
+        program.name, program.recipe, program.env, archive.getvalue(), program.house, program.startup_s
+    )
+    return msgspec.msgpack.encode(package)
 
 
 def unpack(data: bytes, folder: Path) -> Program:
@@ -84,7 +89,16 @@ def unpack(data: bytes, folder: Path) -> Program:
                     if not source.exists():  # Otherwise another worker got there first.
                         raise
     files = tuple(source / place for place in package.recipe.places)
-    return Program(package.name, (), source, files, package.recipe, package.env)
+    return Program(
+        package.name,
+        (),
+        source,
+        files,
+        package.recipe,
+        package.env,
+        house=package.house,
+        startup_s=package.startup_s,
+    )
 
 
 def _members(program: Program, hide: Iterable[Path] = ()) -> Iterator[tuple[str, Path]]:

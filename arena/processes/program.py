@@ -36,6 +36,10 @@ class Program:
     recipe: Recipe
     env: tuple[tuple[str, str], ...] = ()
     sandbox: Sandbox | None = None
+    house: bool = False
+    """It comes with the arena, and so is trusted."""
+    startup_s: float = 10
+    """How long it may take to sign in."""
 
     @property
     def tcp_only(self) -> bool:

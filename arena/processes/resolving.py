@@ -14,8 +14,7 @@ from arena.processes import commands
 from arena.processes.languages import LANGUAGES, recipe_for
 from arena.processes.program import PYTHON, Program, Recipe, name_from, unique_names
 from arena.processes.sandbox import ARENA_PACKAGE
-from arena.protocol.house import HOUSE_BOTS
-from arena.protocol.names import HOUSE_PREFIX, NAME_RULE, is_entry, is_house
+from arena.protocol.names import HOUSE_BOTS, HOUSE_PREFIX, NAME_RULE, is_entry, is_house
 from arena.text import printable
 
 _ASSIGNMENT = re.compile(r"[A-Z_][A-Z0-9_]*=")
@@ -55,7 +54,8 @@ def house_bot(name: str) -> Program:
         raise UsageError(f"there is no house bot {printable(name)}: {suggest(name, HOUSE_BOTS)}")
     # -P and the choice of folder keep a user's own arena/ or random.py off the import path.
     arguments = ("-P", "-m", "arena.bots.house", name)
-    return Program(name, (sys.executable, *arguments), ARENA_PACKAGE.parent, (), Recipe((PYTHON, *arguments)))
+    recipe = Recipe((PYTHON, *arguments))
+    return Program(name, (sys.executable, *arguments), ARENA_PACKAGE.parent, (), recipe, house=True)
 
 
 def list_submissions(folder: Path) -> tuple[list[Program], dict[Path, ArenaError]]:

@@ -92,14 +92,13 @@ class Running:
 async def start(
     program: Program,
     *,
-    host: str = LOOPBACK,
     port: int | None = None,
     building: bool = False,
     on_stderr: Callable[[bytes], None] | None = None,
 ) -> AsyncIterator[Running]:
     """Run a program. However the block is left, the program and its children are ended.
 
-    `host` and `port` are for a TCP-only bot. With `building`, stdout is captured along with stderr, and
+    `port` is for a TCP-only bot. With `building`, stdout is captured along with stderr, and
     a sandboxed program may write to its folder. `on_stderr` sees all that is captured, and must not raise.
     """
     if not program.argv:
@@ -108,7 +107,7 @@ async def start(
         raise ArenaError(f"{program.name} speaks only TCP, and there is no port here for it to connect to")
 
     def fill(word: str) -> str:
-        return word.replace("{host}", host).replace("{port}", str(port)) if program.tcp_only else word
+        return word.replace("{host}", LOOPBACK).replace("{port}", str(port)) if program.tcp_only else word
 
     argv = [fill(word) for word in program.argv]
     env = {key: fill(value) for key, value in program.env}

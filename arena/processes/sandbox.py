@@ -107,7 +107,8 @@ def memory_in_use(pid: int) -> int:
 
 
 def unavailable(reason: str) -> ArenaError:
-    return ArenaError(f"the sandbox is unavailable: {reason}")
+    first, _, rest = reason.partition("\n")  # It may be all that bubblewrap wrote.
+    return ArenaError(f"the sandbox is unavailable: {first}", rest)
 
 
 def _check_system() -> None:

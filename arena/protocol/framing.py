@@ -5,6 +5,7 @@ import re
 from arena.protocol.errors import Refusal
 
 MAX_CLIENT_LINE = 1024
+MAX_SERVER_LINE = 1 << 16
 
 # Telnet commands: a subnegotiation, an option request, or any other two-byte command. 0xFF is never UTF-8.
 _TELNET = re.compile(rb"\xff(?:\xfa.*?\xff\xf0|[\xfb-\xfe].|[\xec-\xf9])", re.DOTALL)

@@ -57,8 +57,3 @@ def format_value(value: object) -> str:
 def parse_numbers(value: str) -> tuple[int, ...]:
     """`1,3,3` or `-`. Raises ValueError."""
     return () if value == "-" else tuple(map(int, value.split(",")))
-
-
-def parse_cups(value: str) -> tuple[tuple[int, ...], ...]:
-    """`1,3/-/2,2`. Raises ValueError."""
-    return tuple(map(parse_numbers, value.split("/")))

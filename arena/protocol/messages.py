@@ -212,6 +212,11 @@ def decode(line: Line | str) -> Message | None:
     return message
 
 
+def prefixes(*kinds: type[Message]) -> tuple[str, ...]:
+    """For `str.startswith`, so that a reader can pass over other lines without decoding them."""
+    return tuple(str(_VERBS[kind]) for kind in kinds)
+
+
 def match_ended(message: Message | None) -> str | None:
     """The match that this ends for its reader, if any."""
     return message.match if isinstance(message, End | Out | Error) else None

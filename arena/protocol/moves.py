@@ -1,10 +1,11 @@
 """Moves as lines."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 from arena.game.hands import Claim
-from arena.game.moves import Action, Bid, Move, Reroll, Sum, verb_of
+from arena.game.moves import Action, Bid, Move, Reroll, Sum
 from arena.protocol.errors import Refusal
 from arena.protocol.lines import Line, format_value, parse_line, parse_numbers
 
@@ -35,10 +36,8 @@ def parse_move(line: Line) -> Move:
         case "REROLL" if (bid or not text) and _DICE.fullmatch(keep := line.keys.get("keep", "")):
             return Reroll(parse_numbers(keep), bid)
         case "CLAIM":
-            try:
+            with suppress(ValueError):
                 return Claim.parse("-".join(line.args).lower())
-            except ValueError:
-                pass
         case verb if verb in Action.__members__ and not text:
             return Action[verb]
     raise Refusal("bad-syntax", _SYNTAX[line.verb])
@@ -57,14 +56,33 @@ def plain_move(text: str) -> Move | None:
 
 
 def format_move(move: Move) -> str:
-    """The line for a move, without its `id` or newline."""
+    """The line for a move, without its `id` or newline. Moves that are equal have the same line."""
     match move:
         case Bid(quantity, face):
-            return f"BID {quantity} {face}"
-        case Reroll(keep, None):
-            return f"REROLL keep={format_value(keep)}"
-        case Reroll(keep, Bid(quantity, face)):
-            return f"REROLL {quantity} {face} keep={format_value(keep)}"
-        case Action():
-            return move.name
-    return f"{verb_of(move).upper()} {move}"
+            return f"BID {_whole(quantity)} {_whole(face)}"
+        case Reroll(keep, bid):
+            said = format_move(bid).removeprefix("BID") if bid else ""
+            return f"REROLL{said} keep={format_value([_whole(die) for die in keep])}"
+        case Sum(total):
+            return f"SUM {_whole(total)}"
+        case Claim(rank):
+            return f"CLAIM {Claim(_whole(rank))}"
+    return move.name
+
+
+_move_text = lru_cache(maxsize=1024)(format_move)
+
+
+def reply_line(move: Move, turn_id: str) -> str:
+    try:
+        return f"{_move_text(move)} id={turn_id}\n"
+    except TypeError:  # A reroll that keeps a list cannot be looked up.
+        return f"{format_move(move)} id={turn_id}\n"
+
+
+def _whole(number: int) -> int:
+    """Bots pass 3.0, True and numpy's numbers. What equals no integer is left for the referee to refuse."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if number == int(number):
+            return int(number)
+    return number

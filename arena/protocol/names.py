@@ -3,7 +3,10 @@
 import re
 
 HOUSE_PREFIX = "house-"
+HOUSE_BOTS = ("house-random", "house-odds", "house-bluffer", "house-reader")
 ANCHOR = "house-odds"
+SEED_VARIABLE = "ARENA_BOT_SEED"
+"""Makes the play of the house bots repeatable."""
 
 _PART = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"
 _ACCOUNT = re.compile(_PART)

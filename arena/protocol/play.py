@@ -1,15 +1,13 @@
 """The lines of every move, from cached pieces. A test holds them to what `encode` would write."""
 
 from functools import lru_cache
-from typing import Any
 
 from arena.game.dice import Dice
 from arena.game.events import DieShown, Event, Moved, Revealed, RoundStarted
 from arena.game.offer import Offer
-from arena.game.view import Sight, View
-from arena.protocol.lines import Line, format_value
-from arena.protocol.messages import GameEvent, YourTurn, encode, keys_text, read_fields
-from arena.protocol.messages import parse_rule_keys as parse_rule_keys
+from arena.game.view import Sight
+from arena.protocol.lines import format_value
+from arena.protocol.messages import GameEvent, encode, keys_text
 from arena.protocol.messages import rules_text as rules_text
 
 _numbers = lru_cache(maxsize=8192)(format_value)
@@ -90,8 +88,3 @@ def _table_text(kind: str, wild: bool, counts: Dice) -> str:
 @lru_cache(maxsize=4096)
 def _outcome_text(found: int | str | None, loser: int | None, counts: Dice) -> str:
     return f"found={format_value(found)} loser={format_value(loser)} counts={format_value(counts)}"
-
-
-def view_fields(keys: dict[str, str]) -> dict[str, Any]:
-    values = read_fields(YourTurn, Line("TURN", [], keys))
-    return {name: value for name, value in values.items() if name in View.__struct_fields__}

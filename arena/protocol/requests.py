@@ -7,7 +7,7 @@ from msgspec import Struct
 from arena.game.moves import Move
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import Line
-from arena.protocol.moves import MOVE_VERBS, format_move, parse_move
+from arena.protocol.moves import MOVE_VERBS, format_move, parse_move, reply_line
 from arena.protocol.names import NAME_RULE, is_entry
 
 MAX_TABLES = 256
@@ -53,7 +53,7 @@ def encode_request(request: Hello | Play | Reply | Command) -> str:
         case Play(pool, matches, vs):
             return _line("PLAY", pool, matches=matches, vs=",".join(vs))
         case Reply(move, turn_id):
-            return f"{format_move(move)} id={turn_id}\n" if turn_id else f"{format_move(move)}\n"
+            return reply_line(move, turn_id) if turn_id else f"{format_move(move)}\n"
         case Command("RESIGN", target):
             return _line("RESIGN", None, match=target)
     return _line(request.verb, request.target, matches=request.matches)

@@ -9,30 +9,31 @@ from arena.errors import UsageError
 from arena.game.events import Moved, Revealed
 from arena.game.moves import IllegalMove, Reroll
 from arena.narration.words import describe_move
-from arena.processes import resolve
+from arena.processes import Program
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import Line
 from arena.protocol.moves import MOVE_VERBS, parse_move
 from arena.records.read import Warn
 from arena.records.schema import Record
 from arena.referee.rerun import rerun
-from arena.replay.rehearsal import rehearse
+from arena.replay.replay_to_bot import replay_to_bot
 from arena.replay.script import script_for
 from arena.replay.search import find_seat, list_seats, seats_of
 from arena.replay.story import story
 from arena.text import plural, printable
 
 
-def compare(record: Record, bot: str, who: str | None, warn: Warn, *, odds: bool = False) -> Iterator[str]:
+def compare(
+    record: Record, program: Program, who: str | None, warn: Warn, *, odds: bool = False
+) -> Iterator[str]:
     """The story as a seat saw it, with each turn that the bot would play differently marked.
 
     The seat is `who`, or else the one with the bot's name.
     """
-    program = resolve(bot)
     if who is None and not seats_of(record, program.name):
         raise UsageError(f"give --as, to say which seat {program.name} takes: {list_seats(record)}")
     seat = find_seat(record, program.name if who is None else who)
-    replies = trio.run(rehearse, program, script_for(record, seat), warn)
+    replies = trio.run(replay_to_bot, program, script_for(record, seat), warn)
     changes = {frame: difference(record, frame, reply) for frame, reply in replies.items()}
     asides = {frame: f"now {program.name} {change}" for frame, change in changes.items() if change}
     yield from story(record, seat, odds=odds, asides=asides)

@@ -25,15 +25,13 @@ class Conditions:
     """What all the batches of a run share."""
 
     pool: Pool
-    startup_s: float
-    """How long a bot may take to sign in."""
     sandbox: Sandbox | None = None
     transcript: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Batch:
-    """Matches for one set of bot processes, so no deal is in it twice. With no fixtures it is a roll call:
+    """Matches for one set of bot processes, so no deal is in it twice. With no fixtures it is a preflight:
     each bot is built and signed in, and nothing more.
     """
 
@@ -88,7 +86,7 @@ Event = Played | Incident | Unfit | Waiting | Said | Finished
 Sink = Callable[[list[Event]], None]
 
 
-class Crew(Protocol):
+class Executor(Protocol):
     """Whatever plays batches, `slots` at a time, and hands their events to the sink that it was given."""
 
     slots: int

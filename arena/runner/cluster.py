@@ -13,7 +13,7 @@ import trio
 from arena.errors import ArenaError, UsageError, first_error
 from arena.processes.files import pack, unpack
 from arena.runner.batch import Batch, Event, Sink
-from arena.runner.local import local_crew
+from arena.runner.local import local_executor
 
 try:
     import distributed
@@ -27,7 +27,7 @@ _CONNECT_S = 10
 _POLL_S = 0.2
 
 
-class ClusterCrew:
+class ClusterExecutor:
     """Dask runs a task again if its worker dies, so the sink may be given a match twice."""
 
     def __init__(self, client: Any, slots: int, sink: Sink) -> None:
@@ -55,9 +55,9 @@ class ClusterCrew:
 
 
 @asynccontextmanager
-async def cluster_crew(
+async def cluster_executor(
     address: str, slots: int | None, sink: Sink, say: Callable[[str], None]
-) -> AsyncIterator[ClusterCrew]:
+) -> AsyncIterator[ClusterExecutor]:
     try:
         get_address_host_port(address, strict=False)
     except (ValueError, KeyError):
@@ -69,7 +69,7 @@ async def cluster_crew(
             say(f"waiting for a worker; start one with: dask worker {address}")
         while not (threads := await _ask(client.nthreads)):  # noqa: ASYNC110
             await trio.sleep(_POLL_S)
-        yield ClusterCrew(client, slots or sum(threads.values()), sink)
+        yield ClusterExecutor(client, slots or sum(threads.values()), sink)
     finally:
         client.close()
 
@@ -105,9 +105,9 @@ def _play_on_worker(batch: Batch, packages: Mapping[str, bytes], queue: Any) -> 
         events.clear()
 
     async def play() -> None:
-        async with local_crew(1, folder, events.extend) as crew, trio.open_nursery() as nursery:
+        async with local_executor(1, folder, events.extend) as executor, trio.open_nursery() as nursery:
             nursery.start_soon(relay, nursery.cancel_scope)
-            await crew.play(batch)
+            await executor.play(batch)
             nursery.cancel_scope.cancel()
 
     async def relay(scope: trio.CancelScope) -> None:

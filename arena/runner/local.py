@@ -47,7 +47,7 @@ class _Worker:
         if finished is None:
             raise ArenaError(f"a worker process ended unexpectedly, with status {await self._process.wait()}")
         if finished.error:
-            raise ArenaError(finished.error.partition("\n")[0])
+            raise ArenaError(finished.error)
 
     async def close(self) -> None:
         """Have it end its bots, and take the results that it still holds."""
@@ -70,7 +70,7 @@ class _Worker:
         return None
 
 
-class LocalCrew:
+class LocalExecutor:
     def __init__(self, slots: int, builds: Path, sink: Sink) -> None:
         self.slots = slots
         self._builds = builds
@@ -79,7 +79,7 @@ class LocalCrew:
         self._idle: list[_Worker] = []
 
     async def play(self, batch: Batch) -> None:
-        worker = self._idle.pop() if self._idle else await self._hire()
+        worker = self._idle.pop() if self._idle else await self._start_worker()
         await worker.play(batch)
         self._idle.append(worker)
 
@@ -88,7 +88,7 @@ class LocalCrew:
             for worker in self._workers:
                 nursery.start_soon(worker.close)
 
-    async def _hire(self) -> _Worker:
+    async def _start_worker(self) -> _Worker:
         # In a group of its own, it outlives a kill of ours for long enough to end its bots.
         options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **OWN_GROUP}
         command = [sys.executable, "-P", "-m", "arena.runner.worker", str(self._builds)]
@@ -101,10 +101,10 @@ class LocalCrew:
 
 
 @asynccontextmanager
-async def local_crew(slots: int, builds: Path, sink: Sink) -> AsyncIterator[LocalCrew]:
-    crew = LocalCrew(slots, builds, sink)
+async def local_executor(slots: int, builds: Path, sink: Sink) -> AsyncIterator[LocalExecutor]:
+    executor = LocalExecutor(slots, builds, sink)
     try:
-        yield crew
+        yield executor
     finally:
         with trio.CancelScope(shield=True):
-            await crew.close()
+            await executor.close()

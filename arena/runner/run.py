@@ -1,4 +1,4 @@
-"""A contest from start to end: the roll call, the batches, and the report."""
+"""A contest from start to end: the preflight, the batches, and the report."""
 
 import sys
 import tempfile
@@ -16,46 +16,44 @@ from arena.game.dice import derive_seed
 from arena.processes.files import fingerprint
 from arena.processes.sandbox import Sandbox
 from arena.processes.signals import on_stop_signal
-from arena.protocol.house import SEED_VARIABLE
-from arena.protocol.names import is_house
+from arena.protocol.names import SEED_VARIABLE
 from arena.records.schema import Record
-from arena.runner.batch import Batch, Conditions, Crew, Event, Incident, Played, Said, Unfit, Waiting
-from arena.runner.contest import Contest, Logistics
-from arena.runner.journal import Journal, Note
-from arena.runner.local import cores, local_crew
+from arena.runner.batch import Batch, Conditions, Event, Executor, Incident, Played, Said, Unfit, Waiting
+from arena.runner.contest import Contest, RunOptions
+from arena.runner.local import cores, local_executor
 from arena.runner.outputs import cannot_write, output
 from arena.runner.plan import Plan
 from arena.runner.progress import Display
 from arena.runner.report import LeftOut, Report
+from arena.runner.run_log import Note, RunLog
 from arena.runner.scoreboard import Scoreboard, crosstable
 from arena.server.fresh import new_id, new_seed
 from arena.text import plural
 
 
 class Run:
-    def __init__(self, contest: Contest, logistics: Logistics, display: Display) -> None:
+    def __init__(self, contest: Contest, options: RunOptions, display: Display) -> None:
         """Raises UsageError if it is to be resumed and cannot be."""
         self.failure: ArenaError | None = None
         """Why it stopped early."""
         self._contest = contest
-        self._logistics = logistics
+        self._options = options
         self._display = display
         self._secret = new_seed() if contest.seed is None else contest.seed
         shuffle = derive_seed("shuffle", self._secret)
         note = Note(run=new_id(), shuffle=shuffle, terms=contest.terms(), bots=self._fingerprints())
-        self._journal = Journal(logistics.log, note, resume=logistics.resume, say=display.say)
-        self._programs = {program.name: program for program in contest.entrants.programs}
+        self._log = RunLog(options.log, note, resume=options.resume, say=display.say)
+        self._programs = {p.name: replace(p, startup_s=options.startup_s) for p in contest.entrants.programs}
         if contest.seed is not None:
             env = ((SEED_VARIABLE, derive_seed("house", contest.seed)),)
             self._programs |= {
-                name: replace(p, env=env + p.env) for name, p in self._programs.items() if is_house(name)
+                name: replace(p, env=env + p.env) for name, p in self._programs.items() if p.house
             }
-        hidden = (*logistics.outputs, self._journal.path.absolute(), *contest.entrants.folders)
+        hidden = (*options.outputs, self._log.path.absolute(), *contest.entrants.folders)
         self._conditions = Conditions(
             pool=contest.pool,
-            startup_s=logistics.startup_s,
             sandbox=Sandbox(hidden) if contest.sandbox else None,
-            transcript=logistics.transcript is not None,
+            transcript=options.transcript is not None,
         )
         self._unfit: list[Unfit] = []
         self._board: Scoreboard | None = None
@@ -70,62 +68,62 @@ class Run:
             builds = stack.enter_context(
                 tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
             )
-            if path := self._logistics.transcript:
-                self._transcript = stack.enter_context(
-                    output(path, sys.stderr, append=self._logistics.resume)
-                )
+            if path := self._options.transcript:
+                self._transcript = stack.enter_context(output(path, sys.stderr, append=self._options.resume))
             try:
-                trio.run(self._conduct, Path(builds))
+                trio.run(self._play, Path(builds))
             except* ArenaError as errors:
                 self._stop(first_error(errors))
         board = self._board
         complete = board is not None and (board.decided or len(board.outcomes) == self._plan.matches)
-        self._journal.close(finished=complete)
+        self._log.close(finished=complete)
         if board is None:
             raise self.failure or ArenaError("no match was played")
         if complete:
             self.failure = None
         else:
-            advice = "; to go on, run the same command with --resume" if self._journal.resumable else ""
+            advice = "; to go on, run the same command with --resume" if self._log.resumable else ""
             self.failure = ArenaError(f"{self.failure or 'some matches have no result'}{advice}")
         self._warn_of_edits()
         return self._report(board, complete, time.monotonic() - started)
 
-    async def _conduct(self, builds: Path) -> None:
+    async def _play(self, builds: Path) -> None:
         async with trio.open_nursery() as nursery:
-            # This outlasts the crew, so that a second Ctrl-C does not cut the cleaning up short.
+            # This outlasts the executor, so that a second Ctrl-C does not cut the cleaning up short.
             await nursery.start(on_stop_signal, lambda name: self._stop(ArenaError(f"interrupted by {name}")))
             with self._playing:
-                async with self._crew(builds) as crew:
-                    board = self._set_up(await self._call_roll(crew))
+                async with self._executor(builds) as executor:
+                    board = self._set_up(await self._preflight(executor))
                     nursery.start_soon(self._keep_up, board)
                     if not board.decided:
-                        await _share_out(crew, self._batches(board, crew.slots))
+                        await _share_out(executor, self._batches(board, executor.slots))
             nursery.cancel_scope.cancel()
 
-    def _crew(self, builds: Path) -> AbstractAsyncContextManager[Crew]:
-        jobs = self._logistics.jobs
-        if address := self._logistics.scheduler:
-            from arena.runner.cluster import cluster_crew
+    def _executor(self, builds: Path) -> AbstractAsyncContextManager[Executor]:
+        jobs = self._options.jobs
+        if address := self._options.scheduler:
+            from arena.runner.cluster import cluster_executor
 
-            return cluster_crew(address, jobs, self._hear, self._display.say)
+            return cluster_executor(address, jobs, self._hear, self._display.say)
         # A debugger can hold only one copy of a bot.
-        return local_crew(jobs or (1 if self._contest.pool.move_ms is None else cores()), builds, self._hear)
+        return local_executor(
+            jobs or (1 if self._contest.pool.move_ms is None else cores()), builds, self._hear
+        )
 
-    async def _call_roll(self, crew: Crew) -> list[str]:
+    async def _preflight(self, executor: Executor) -> list[str]:
         """The bots that will play."""
-        contest, note = self._contest, self._journal.note
+        contest, note = self._contest, self._log.note
         names = [name for name in contest.names if all(unfit.bot != name for unfit in note.left_out)]
-        doubtful = [name for name in names if not is_house(name)]
+        doubtful = [name for name in names if not self._programs[name].house]
         self._display.begin(None, status=f"building and starting {plural(len(names), 'bot')}")
-        calls = min(crew.slots, len(doubtful))
-        await _share_out(crew, (self._batch(0, doubtful[first::calls]) for first in range(calls)))
+        calls = min(executor.slots, len(doubtful))
+        await _share_out(executor, (self._batch(0, doubtful[first::calls]) for first in range(calls)))
         self._display.end()
         unfit = {unfit.bot: unfit for unfit in self._unfit}
         failed = [unfit[name] for name in names if name in unfit]
         for bot in failed:
             mistyped = bot.missing and bot.bot not in contest.entrants.submitted
-            if mistyped or bot.bot in contest.essential or self._logistics.resume:
+            if mistyped or bot.bot in contest.essential or self._options.resume:
                 if bot.detail:
                     self._display.say(f"The last output of {bot.bot}:", bot.detail)
                 raise (UsageError if bot.missing else ArenaError)(bot.text)
@@ -139,7 +137,7 @@ class Run:
         return names
 
     def _set_up(self, names: list[str]) -> Scoreboard:
-        contest, note = self._contest, self._journal.note
+        contest, note = self._contest, self._log.note
         tables = contest.tables(names)
         self._plan = plan = Plan(
             tables=tables,
@@ -150,18 +148,18 @@ class Run:
             secret=self._secret,
         )
         board = Scoreboard(plan, contest.rivals, contest.sprt)
-        for record in self._journal.earlier_records():
+        for record in self._log.earlier_records():
             assert record.fixture is not None
             board.add(record)
             if record.deal and record.seed:
                 plan.seeds[record.fixture // plan.width] = record.seed
-        self._journal.open()
+        self._log.open()
         self._board = board
         if not contest.duplicate and not contest.fresh_deals:
             self._display.say(
                 "submissions get fresh deals; with --sandbox, each deal is played from every seat"
             )
-        if self._logistics.resume:
+        if self._options.resume:
             self._display.say(f"resuming after {plural(len(board.outcomes), 'match', 'matches')}")
         self._display.begin(None if contest.sprt else plan.matches, len(board.outcomes))
         return board
@@ -194,12 +192,12 @@ class Run:
         except ArenaError as error:
             self._stop(error)
         except OSError as error:
-            self._stop(ArenaError(cannot_write(self._logistics.transcript, error)))
+            self._stop(ArenaError(cannot_write(self._options.transcript, error)))
 
     def _count(self, record: Record) -> None:
         board = self._board
         if board and not board.decided and record.fixture not in board.outcomes:
-            self._journal.append(record)
+            self._log.append(record)
             board.add(record)
             if board.decided:
                 self._playing.cancel()
@@ -207,7 +205,7 @@ class Run:
     async def _keep_up(self, board: Scoreboard) -> None:
         while True:
             self._display.update(len(board.outcomes), _status(board, self._plan.matches))
-            await trio.to_thread.run_sync(self._journal.sync)
+            await trio.to_thread.run_sync(self._log.sync)
             await trio.sleep(0.25)
 
     def _stop(self, cause: BaseException) -> None:
@@ -218,14 +216,14 @@ class Run:
     def _fingerprints(self) -> dict[str, str]:
         prints = {}
         for program in self._contest.entrants.programs:
-            prints[program.name] = "unreadable"  # The roll call reports that, if it matters.
+            prints[program.name] = "unreadable"  # The preflight reports that, if it matters.
             with suppress(ArenaError):
-                prints[program.name] = fingerprint(program, self._logistics.outputs)
+                prints[program.name] = fingerprint(program, self._options.outputs)
         return prints
 
     def _warn_of_edits(self) -> None:
         for name, now in self._fingerprints().items():
-            if now != self._journal.note.bots[name]:
+            if now != self._log.note.bots[name]:
                 self._display.say(
                     f"the files of {name} changed during the run, so both versions may have played"
                 )
@@ -236,7 +234,7 @@ class Run:
         counted = board.counted()
         results = [outcome.result for outcome in counted]
         standings = standings_of(results)
-        left_out = (*self._contest.entrants.unreadable, *self._journal.note.left_out)
+        left_out = (*self._contest.entrants.unreadable, *self._log.note.left_out)
         return Report(
             complete=complete,
             matches=len(counted),
@@ -253,13 +251,13 @@ class Run:
         )
 
 
-async def _share_out(crew: Crew, batches: Iterator[Batch]) -> None:
+async def _share_out(executor: Executor, batches: Iterator[Batch]) -> None:
     async def work() -> None:
         for batch in batches:
-            await crew.play(batch)
+            await executor.play(batch)
 
     async with trio.open_nursery() as nursery:
-        for _ in range(crew.slots):
+        for _ in range(executor.slots):
             nursery.start_soon(work)
 
 

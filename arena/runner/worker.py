@@ -16,10 +16,9 @@ from arena.errors import ArenaError, first_error
 from arena.processes.building import prepare
 from arena.processes.program import Program
 from arena.processes.signals import on_stop_signal
-from arena.protocol.names import is_house
 from arena.runner.batch import Batch, Event, Finished
-from arena.runner.hall import Hall
-from arena.runner.rollcall import RollCall
+from arena.runner.batch_server import BatchServer
+from arena.runner.preflight import Preflight
 
 _REPORT_S = 0.1
 
@@ -48,7 +47,7 @@ class _Worker:
         self._flush()
 
     def _stop(self) -> None:
-        self._playing.cancel()  # The hall looks at its own scope, to tell this from a bot's crash.
+        self._playing.cancel()  # The batch server looks at its own scope, to tell this from a bot's crash.
         self._nursery.cancel_scope.cancel()
 
     async def _listen(self, batches: trio.MemorySendChannel[Batch]) -> None:
@@ -67,15 +66,15 @@ class _Worker:
             self._playing = nursery.cancel_scope
             if batch.fixtures:
                 programs = {name: await prepare_one(program) for name, program in batch.programs.items()}
-                await Hall(batch, programs, nursery, self._events.append).play()
+                await BatchServer(batch, programs, nursery, self._events.append).play()
             else:
-                await RollCall(batch, prepare_one, self._events.append).call(nursery)
+                await Preflight(batch, prepare_one, self._events.append).run(nursery)
             nursery.cancel_scope.cancel()
         await trio.lowlevel.checkpoint()  # A batch that was cut short is not finished.
 
     async def _prepare(self, batch: Batch, program: Program) -> Program:
         if program.name not in self._prepared:
-            sandbox = None if is_house(program.name) else batch.conditions.sandbox
+            sandbox = None if program.house else batch.conditions.sandbox
             self._prepared[program.name] = await prepare(program, self._builds, sandbox)
         return self._prepared[program.name]
 

@@ -9,9 +9,10 @@ from arena.game.dice import derive_seed
 from arena.game.events import RoundStarted
 from arena.game.moves import parse_wager
 from arena.game.presets import parse_rules
-from arena.protocol.lines import format_value, parse_line, parse_numbers
+from arena.protocol.lines import Line, format_value, parse_line, parse_numbers
+from arena.protocol.messages import YourTurn, read_fields
 from arena.protocol.moves import parse_move
-from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text, view_fields
+from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text
 
 _turn_ids = count(1)
 
@@ -54,8 +55,8 @@ def turn_of(keys="", rules="classic"):
             "min": format_value(minimums(rules, "normal", given["wild"] == "yes", last, total)),
             "max": total,
         }
-    fields = view_fields({key: str(value) for key, value in given.items()})
-    return Turn(id="1", match="m", players=("me", "you"), rules=rules, move_ms=None, bank_ms=None, **fields)
+    fields = read_fields(YourTurn, Line("TURN", [], {key: str(value) for key, value in given.items()}))
+    return Turn(players=("me", "you"), rules=rules, **fields)
 
 
 def turn_line(match, game):

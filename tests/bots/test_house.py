@@ -6,7 +6,7 @@ from arena.bots import ACCEPT, EXACT, LIAR, Bid, Reroll
 from arena.bots.house import bluffer, odds, random_play
 from arena.bots.player import Player
 from arena.game.presets import PRESETS, parse_rules
-from arena.protocol.house import SEED_VARIABLE
+from arena.protocol.names import SEED_VARIABLE
 from tests.bots.table import play_match, turn_of
 
 VARIANTS = [*PRESETS, "classic,weights=0,1,1,1,2,5,bid_ones=false", "common-hand,weights=0,0,0,0,1,3"]

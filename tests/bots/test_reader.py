@@ -12,8 +12,8 @@ from arena.bots.house.reader.grid import board_of
 from arena.bots.house.reader.habits import Forecast, Habits
 from arena.bots.player import Player
 from arena.game.presets import PRESETS, parse_rules
-from arena.protocol.house import SEED_VARIABLE
 from arena.protocol.lines import parse_line
+from arena.protocol.names import SEED_VARIABLE
 from tests.bots.table import play_match, turn_of
 
 CLASSIC = PRESETS["classic"]
@@ -30,7 +30,7 @@ def seated(reader):
 
 def answer(reader, opponent, history="-"):
     """Its move in the first round of a duel."""
-    lines = [f"MATCH seat=0 players=me,{opponent}", "ROUND kind=normal wild=yes counts=5,5"]
+    lines = [f"MATCH seat=0 players=me,{opponent}", "ROUND round=1 opener=0 kind=normal wild=yes counts=5,5"]
     lines += [f"MOVE seat=1 action=bid bid={history[2:]}"] if history != "-" else []
     for line in lines:
         reader.hear(parse_line(f"{line} match=m"))
@@ -92,8 +92,8 @@ def test_the_dice_of_a_seat_that_left_still_count():
     reader = bot.Reader()
     for line in (
         "MATCH seat=0 players=me,gone,you",
-        "ROUND kind=normal wild=yes counts=1,5,1",
-        "LEFT seat=1",
+        "ROUND round=1 opener=0 kind=normal wild=yes counts=1,5,1",
+        "LEFT seat=1 place=3 reason=resign",
         "MOVE seat=2 action=bid bid=2x6",
     ):
         reader.hear(parse_line(f"{line} match=m"))

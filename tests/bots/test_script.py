@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from arena.protocol.names import HOUSE_BOTS
 from tests.bots.test_turn import MATCH, TURN
 from tests.support.serving import eventually, serving
 
@@ -91,3 +92,23 @@ def test_the_documented_examples_play(example):
     done = python("-c", example, stdin=f"{MATCH}\n{TURN.format(4)}\n{ending}")
     assert done.returncode == 0, done.stderr
     assert re.search(r"\n(LIAR|BID 1 5) id=4\n$", done.stdout)
+
+
+@pytest.mark.parametrize("name", HOUSE_BOTS)
+def test_a_house_bot_that_is_restarted_takes_up_a_match_in_progress(name):
+    so_far = [
+        *("ARENA protocol=1 pools=duel", f"WELCOME name={name}", f"{MATCH} resumed=yes"),
+        "ROUND match=m round=1 kind=normal wild=yes counts=2,2 opener=1 dice=2,3",
+        *("MOVE match=m seat=1 action=bid bid=4x6", "MOVE match=m seat=0 action=liar"),
+        "REVEAL match=m cups=2,3/5,6 found=1 loser=1 counts=2,1",
+        "ROUND match=m round=2 kind=normal wild=yes counts=2,1 opener=1 dice=1,4",
+        *(
+            "MOVE match=m seat=1 action=bid bid=1x4",
+            TURN.format(9),
+            "QUEUED pool=duel",
+            "BYE code=shutdown\n",
+        ),
+    ]
+    done = python(*HOUSE, name, stdin="\n".join(so_far))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert re.search(r"\nPLAY\n(LIAR|RAISE|BID . .) id=9\n$", done.stdout)

@@ -1,10 +1,11 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import arena.bots
-from arena.bots import EXACT, LIAR, RAISE, Bid, Reroll, Sum
+from arena.bots import EXACT, LIAR, RAISE, Bid, Claim, Reroll, Sum
 from arena.bots.player import Player
 from tests.bots.table import turn_of
 
@@ -25,7 +26,7 @@ def test_the_public_names_stay():
 def test_the_library_and_the_simple_house_bots_import_nothing_heavy():
     code = "import sys, arena.bots.house.__main__; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "arena.bots.tcp" in modules.split()
+    assert "arena.client.blocking" in modules.split()
     assert not {"trio", "numpy", "click", "ssl"} & set(modules.split())
 
 
@@ -76,6 +77,23 @@ def test_a_reroll_may_keep_a_list():
     assert list(player.replies([MATCH, TURN.format(1)])) == ["REROLL 2 4 keep=4 id=1\n"]
 
 
+@pytest.mark.parametrize("number", [float, np.int64, np.uint8, np.float32, np.array, int])
+def test_a_move_is_sent_in_whole_numbers_whatever_they_were_made_of(number):
+    moves = {
+        "BID 3 4": Bid(number(3), number(4)),
+        "BID 1 4": Bid(True, number(4)),
+        "SUM 7": Sum(number(7)),
+        "CLAIM pair-1": Claim(number(0)),
+        "REROLL keep=4,4": Reroll(np.array([number(4), number(4)])),
+        "REROLL 2 4 keep=4": Reroll((number(4),), Bid(number(2), 4)),
+        "BID 3.5 4": Bid(3.5, number(4)),
+    }
+    for line, move in moves.items():
+        assert list(Player(lambda turn, move=move: move).replies([MATCH, TURN.format(1)])) == [
+            f"{line} id=1\n"
+        ]
+
+
 def test_a_strategy_that_returns_no_move_is_told_so():
     with pytest.raises(TypeError, match=r"must return a move.*not None"):
         list(Player(lambda turn: None).replies([MATCH, TURN.format(1)]))
@@ -90,7 +108,7 @@ def test_the_hook_hears_all_but_turns_and_errors_reach_stderr_as_text(capsys):
 
 
 @pytest.mark.parametrize(
-    "ending", ["END match=m", "OUT match=m", "ERROR code=internal-error match=m", "WELCOME"]
+    "ending", ["END match=m", "OUT match=m place=2", "ERROR code=internal-error match=m", "WELCOME"]
 )
 def test_a_match_is_forgotten_however_it_ends(ending):
     with pytest.raises(KeyError):

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 
@@ -27,8 +28,9 @@ async def test_a_compile_error_shows_the_compilers_output_every_time(tmp_path):
     need_program("cc")
     write(tmp_path / "bot.c", "int main(void) { return oops; }")
     for _ in range(2):
-        with pytest.raises(ArenaError, match=r"(?s)the build of bot failed.*bot\.c:1.*oops"):
+        with pytest.raises(ArenaError, match=r"^the build of bot failed.*\)$") as failed:
             await run("bot.c", tmp_path)
+        assert re.search(r"(?s)bot\.c:1.*oops", failed.value.detail)
 
 
 async def test_a_build_that_hangs_is_stopped(tmp_path):

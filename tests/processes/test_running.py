@@ -45,7 +45,7 @@ async def test_a_megabyte_of_stderr_a_turn_neither_blocks_nor_piles_up(patient):
 async def test_a_tcp_only_bot_is_told_where_to_connect_and_its_stdout_is_drained():
     program = resolve("sh -c 'head -c 300000 /dev/zero; echo; echo $0' {host}:{port}")
     assert program.tcp_only
-    async with start(program, host="127.0.0.1", port=4321) as bot:
+    async with start(program, port=4321) as bot:
         await bot.wait()
     assert bot.stderr.endswith("\n127.0.0.1:4321")
 

@@ -5,16 +5,16 @@ from itertools import count
 
 import pytest
 
+from arena.cli.options import read_bot
 from arena.errors import ArenaError, UsageError
 from arena.game.moves import LIAR
 from arena.game.presets import PRESETS, parse_rules
+from arena.processes import resolve
 from arena.protocol.lines import parse_line
 from arena.referee.match import Match
 from arena.referee.pool import Billing, Pool
-from arena.replay import rehearsal
 from arena.replay.compare import compare, difference
 from arena.replay.script import script_for
-from tests.processes.helpers import write
 from tests.support.games import random_move, random_record, random_rules
 
 RAISER = """
@@ -89,14 +89,16 @@ def test_a_bot_is_sent_the_very_lines_that_its_seat_was(number):
 def test_a_bot_that_says_raise_agrees_with_the_bids_that_it_stood_for(rules, words):
     record, sent = live_match(parse_rules(rules), 2, raising)
     warnings = []
-    *passages, verdict = compare(record, f"alice={python(RAISER, *words)}", None, warnings.append)
+    *passages, verdict = compare(record, resolve(f"alice={python(RAISER, *words)}"), None, warnings.append)
     assert verdict == f"alice plays the same on all alice's {sent.count('TURN ')} turns."
     assert "> now" not in "".join(passages)
     assert warnings == ["alice wrote to stderr:\nthinking"]
 
 
 def test_differences_are_marked_where_they_happen():
-    *passages, verdict = compare(random_record(parse_rules("start_dice=2")), "house-odds", "0", print)
+    *passages, verdict = compare(
+        random_record(parse_rules("start_dice=2")), resolve("house-odds"), "0", print
+    )
     assert "  alice bids two 2s\n> now house-odds calls it a lie, and is right" in passages
     assert verdict == "house-odds plays differently on 5 of alice's 5 turns."
 
@@ -127,34 +129,24 @@ def test_a_reply_is_judged_by_the_engine(reply, words):
 )
 def test_a_broken_bot_is_an_error_that_says_why(source, reason):
     with pytest.raises(ArenaError, match=reason):
-        list(compare(random_record(PRESETS["classic"]), python(source), "alice", print))
+        list(compare(random_record(PRESETS["classic"]), resolve(python(source)), "alice", print))
 
 
-def test_a_tcp_bot_that_exits_is_not_waited_for(monkeypatch):
-    monkeypatch.setattr(rehearsal, "PATIENCE_S", 3600)
+def test_a_tcp_bot_that_exits_is_not_waited_for():
+    bot = read_bot([python("exit(3)", "{port}")], startup_s=3600, sandbox=False)
     with pytest.raises(ArenaError, match=r"did not connect \(exited with status 3\)"):
-        list(compare(random_record(PRESETS["classic"]), python("exit(3)", "{port}"), "alice", print))
+        list(compare(random_record(PRESETS["classic"]), bot, "alice", print))
 
 
-def test_the_complaints_of_a_build_are_shown_line_by_line(tmp_path, capsys):
-    write(tmp_path / "bot" / "build", "echo first; echo second; exit 1")
-    with pytest.raises(ArenaError, match=r"^the build of bot failed \(exited with status 1\)$"):
-        list(compare(random_record(PRESETS["classic"]), str(tmp_path / "bot"), "alice", print))
-    assert capsys.readouterr().err == "first\nsecond\n"
-
-
-def test_a_silent_bot_is_asked_whether_it_flushes(monkeypatch):
-    monkeypatch.setattr(rehearsal, "PATIENCE_S", 0.1)
-    monkeypatch.setattr(rehearsal, "_FAREWELL_S", 0)
-    with pytest.raises(ArenaError, match="does it flush"):
-        list(
-            compare(random_record(PRESETS["classic"]), python("import time; time.sleep(60)"), "alice", print)
-        )
+def test_a_silent_bot_is_asked_whether_it_flushes():
+    bot = read_bot([python("import time; time.sleep(60)")], startup_s=0.1, sandbox=False)
+    with pytest.raises(ArenaError, match=r"no HELLO within 0\.1 s; does it flush"):
+        list(compare(random_record(PRESETS["classic"]), bot, "alice", print))
 
 
 def test_a_bot_without_a_seat_of_its_name_must_be_given_one():
     with pytest.raises(UsageError, match="give --as"):
-        list(compare(random_record(PRESETS["classic"]), "house-odds", None, print))
+        list(compare(random_record(PRESETS["classic"]), resolve("house-odds"), None, print))
 
 
 @pytest.mark.parametrize("fields", [{"players": ["alice", "x\nBYE"]}, {"pool": "a b"}, {"match": "m\nDONE"}])

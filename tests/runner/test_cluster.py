@@ -15,7 +15,9 @@ from tests.support.tools import need_module
 def test_a_malformed_address_is_bad_usage(address):
     need_module("distributed")
     with pytest.raises(UsageError, match="takes an address such as"):
-        trio.run(import_module("arena.runner.cluster").cluster_crew(address, None, print, print).__aenter__)
+        trio.run(
+            import_module("arena.runner.cluster").cluster_executor(address, None, print, print).__aenter__
+        )
 
 
 @pytest.mark.slow

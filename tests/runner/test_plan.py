@@ -3,8 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from arena.runner.lineups import MOST_PROCESSES, gauntlet, round_robin
-from arena.runner.plan import Plan
+from arena.runner.plan import MOST_PROCESSES, Plan, gauntlet, round_robin
 
 CLASS = [f"bot{number}" for number in range(30)]
 

@@ -66,4 +66,4 @@ def test_a_compilers_complaints_are_shown_as_it_wrote_them(tmp_path):
     (tmp_path / "bad.c").write_text("int main(void) {\n  return nonsense;\n}\n", encoding="utf-8")
     result = invoke("check", tmp_path / "bad.c")
     assert str(result.exception) == "the build of bad failed (exited with status 1)"
-    assert "nonsense" in result.stderr
+    assert "nonsense" in result.exception.detail

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from arena.client.address import parse_address
 from arena.errors import UsageError
-from arena.workbench.address import parse_address
 from arena.workbench.starters import sample
 from tests.support.serving import serving
 from tests.support.tools import ARENA, arena, need_module

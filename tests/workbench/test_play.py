@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -91,3 +92,16 @@ def test_on_a_server_a_person_gets_the_practice_pool(tmp_path):
         done = arena("play", "--server", f"127.0.0.1:{server.port}", "--name", "ann", input=MOVES)
     assert "You have 300 s a move" in done.stdout
     assert "the match" in done.stdout.splitlines()[-1]
+
+
+@pytest.mark.parametrize("command", ["play", "check"])
+def test_a_bot_has_as_long_to_start_as_the_option_says(command):
+    done = arena(command, "sleep 60", "--startup", 0.2, input=MOVES)
+    assert done.returncode == 1
+    assert re.search(r"within 0\.2 s.* --startup", done.stdout + done.stderr)
+
+
+def test_the_complaints_of_a_build_are_shown_line_by_line(tmp_path):
+    (tmp_path / "build").write_text("echo first; echo second; exit 1", encoding="utf-8")
+    done = arena("play", f"bot={tmp_path}", input=MOVES)
+    assert done.stderr == "first\nsecond\narena: the build of bot failed (exited with status 1)\n"

@@ -6,7 +6,7 @@ import sys
 from arena.bots import run
 from arena.bots.house import bluffer, odds, random_play
 from arena.errors import suggest
-from arena.protocol.house import HOUSE_BOTS
+from arena.protocol.names import HOUSE_BOTS
 from arena.stderr import warn
 
 _SIMPLE = {"house-random": random_play.play, "house-odds": odds.play, "house-bluffer": bluffer.play}

@@ -4,7 +4,7 @@ import os
 from random import Random
 
 from arena.bots.turn import Turn
-from arena.protocol.house import SEED_VARIABLE
+from arena.protocol.names import SEED_VARIABLE
 
 _SALT = os.urandom(16).hex()
 

@@ -1,17 +1,15 @@
 """Running the steps, and reporting on them."""
 
 from collections.abc import Mapping
-from tempfile import TemporaryDirectory
 
 import click
 
 from arena.errors import ArenaError
 from arena.game.rules import Rules
-from arena.processes import Program
+from arena.processes import Program, attach, prepared
 from arena.referee.pool import Pool
 from arena.text import printable
-from arena.workbench.attach import attach, build
-from arena.workbench.check.bench import Bench, Failure
+from arena.workbench.check.harness import Failure, Harness
 from arena.workbench.check.steps import Step, runs
 
 _STDERR_LINES = 20
@@ -21,24 +19,23 @@ _WIDEST_LINE = 400
 async def check(program: Program, rule_sets: Mapping[str, Rules], patience: float) -> None:
     """Print each step, up to the first that fails. Raises ArenaError if one does."""
     slowest = 0.0
-    with TemporaryDirectory(prefix="arena-") as builds:
-        program = await build(program, builds)
+    async with prepared(program) as program:
         for steps in runs(rule_sets):
-            async with attach(program, patience) as bot:
-                bench = Bench(bot, patience)
-                failed = await _first_failure(steps, bench)
+            async with attach(program) as bot:
+                harness = Harness(bot, patience)
+                failed = await _first_failure(steps, harness)
             if failed:  # Only now has the bot written all its stderr.
-                _report(*failed, bench)
+                _report(*failed, harness)
                 raise ArenaError(f"{program.name} failed the step '{failed[0].name}'")
-            slowest = max(slowest, bench.slowest)
+            slowest = max(slowest, harness.slowest)
     pace = f"{slowest * 1000:.0f} ms, of the {Pool(name='usual').move_ms} ms that a move usually has"
     click.echo(f"{program.name} passed. Its slowest reply took {pace}.")
 
 
-async def _first_failure(steps: list[Step], bench: Bench) -> tuple[Step, Failure] | None:
+async def _first_failure(steps: list[Step], harness: Harness) -> tuple[Step, Failure] | None:
     for step in steps:
         try:
-            remark = await step.run(bench)
+            remark = await step.run(harness)
         except Failure as failure:
             return step, failure
         click.echo(
@@ -47,11 +44,11 @@ async def _first_failure(steps: list[Step], bench: Bench) -> tuple[Step, Failure
     return None
 
 
-def _report(step: Step, failure: Failure, bench: Bench) -> None:
+def _report(step: Step, failure: Failure, harness: Harness) -> None:
     click.echo(f"{click.style('FAIL', fg='red', bold=True)}  {printable(step.name)}: {_shown(str(failure))}")
     sections = {
-        "The last of the dialogue (S is the server, and C your bot)": list(bench.dialogue),
-        "The last of its stderr": bench.bot.process.stderr.splitlines()[-_STDERR_LINES:],
+        "The last of the dialogue (S is the server, and C your bot)": list(harness.dialogue),
+        "The last of its stderr": harness.bot.process.stderr.splitlines()[-_STDERR_LINES:],
     }
     for title, lines in sections.items():
         if lines:

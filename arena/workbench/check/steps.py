@@ -13,7 +13,7 @@ from arena.protocol.errors import Refusal
 from arena.protocol.lines import parse_line
 from arena.referee.match import STRIKES_TO_FAULT
 from arena.workbench.check import deliveries
-from arena.workbench.check.bench import Bench, Failure
+from arena.workbench.check.harness import Failure, Harness
 
 _MOST_TABLES = 4
 _CRASH = re.compile(r"Traceback \(most|panicked at|^panic:|Exception in thread", re.MULTILINE)
@@ -36,7 +36,7 @@ _DELIVERIES: list[tuple[str, deliveries.Delivery, str]] = [
 @dataclass(frozen=True)
 class Step:
     name: str
-    run: Callable[[Bench], Awaitable[str | None]]
+    run: Callable[[Harness], Awaitable[str | None]]
     """Raises Failure. It may return a remark."""
     fix: str
     narrow: bool = False
@@ -46,7 +46,9 @@ class Step:
 def runs(rule_sets: Mapping[str, Rules]) -> list[list[Step]]:
     """The steps, for one process after another: a process can be seen to exit only once."""
     short = _shortened(next(iter(rule_sets.values())))
-    greeting = Step("greeting", Bench.greet, "Send HELLO yourname and then PLAY, each on a line, and flush.")
+    greeting = Step(
+        "greeting", Harness.greet, "Send HELLO yourname and then PLAY, each on a line, and flush."
+    )
     first = [
         greeting,
         Step("a match", partial(_delivered, short, deliveries.one_by_one), _BASICS),
@@ -70,89 +72,89 @@ def _shortened(rules: Rules, lives: int = 2) -> Rules:
     return replace(rules, start_dice=min(rules.start_dice, lives))
 
 
-async def _delivered(rules: Rules, delivery: deliveries.Delivery, bench: Bench) -> None:
-    bench.seat(rules)
-    await bench.play_out(delivery)
+async def _delivered(rules: Rules, delivery: deliveries.Delivery, harness: Harness) -> None:
+    harness.seat(rules)
+    await harness.play_out(delivery)
 
 
-async def _errors(rules: Rules, bench: Bench) -> None:
-    bench.seat(rules)
-    if await bench.to_turn():
-        await bench.reply()
-        bench.refuse(next(iter(bench.client.seats)).id)
-    await bench.play_out()
+async def _errors(rules: Rules, harness: Harness) -> None:
+    harness.seat(rules)
+    if await harness.to_turn():
+        await harness.reply()
+        harness.refuse(next(iter(harness.client.seats)).id)
+    await harness.play_out()
 
 
-async def _faults(rules: Rules, bench: Bench) -> None:
-    bench.seat(rules, seats=4)
-    (table,) = bench.client.seats
+async def _faults(rules: Rules, harness: Harness) -> None:
+    harness.seat(rules, seats=4)
+    (table,) = harness.client.seats
     for _ in range(STRIKES_TO_FAULT):
-        if table.on_turn is bench.client:
-            await bench.deliver()
-            await bench.reply()
-        bench.refuse(table.id)
-    rivals = [seat for seat, client in enumerate(table.clients) if client not in (None, bench.client)]
-    bench.lobby.tables.leave(table, rivals[0], "resign", None, 0)
-    await bench.play_out()
+        if table.on_turn is harness.client:
+            await harness.deliver()
+            await harness.reply()
+        harness.refuse(table.id)
+    rivals = [seat for seat, client in enumerate(table.clients) if client not in (None, harness.client)]
+    harness.lobby.tables.leave(table, rivals[0], "resign", None, 0)
+    await harness.play_out()
 
 
-async def _rules(rules: Rules, bench: Bench) -> None:
+async def _rules(rules: Rules, harness: Harness) -> None:
     """A whole match, and a short one at a bigger table, where palifico rounds come early."""
-    bench.seat(rules)
-    await bench.play_out()
-    bench.seat(_shortened(rules), seats=4)
-    await bench.play_out()
+    harness.seat(rules)
+    await harness.play_out()
+    harness.seat(_shortened(rules), seats=4)
+    await harness.play_out()
     if rules.sum_round:
-        bench.seat(replace(rules, start_dice=1, palifico=False, palifico_two=True, palifico_exact=True))
-        await bench.play_out()
+        harness.seat(replace(rules, start_dice=1, palifico=False, palifico_two=True, palifico_exact=True))
+        await harness.play_out()
 
 
-async def _tables(rules: Rules, bench: Bench) -> str:
-    if bench.client.tables == 1:
+async def _tables(rules: Rules, harness: Harness) -> str:
+    if harness.client.tables == 1:
         return "skipped, as its HELLO asks for one"
-    tables = min(bench.client.tables, _MOST_TABLES)
-    bench.seat(rules, tables=tables)
-    await bench.play_out()
+    tables = min(harness.client.tables, _MOST_TABLES)
+    harness.seat(rules, tables=tables)
+    await harness.play_out()
     return f"{tables} at once"
 
 
-async def _done(bench: Bench) -> str | None:
-    bench.lobby.stop(bench.client)
-    await bench.deliver()
-    with trio.move_on_after(bench.patience) as waiting:
-        while (text := await bench.hear()) is not None:
+async def _done(harness: Harness) -> str | None:
+    harness.lobby.stop(harness.client)
+    await harness.deliver()
+    with trio.move_on_after(harness.patience) as waiting:
+        while (text := await harness.hear()) is not None:
             if parse_line(text).verb == "PLAY":
                 return "it asks to PLAY again, which is allowed"
-        await bench.bot.process.wait()
-    if waiting.cancelled_caught or bench.bot.process.returncode:
-        raise Failure(f"after DONE: {bench.bot.process.status}")
+        await harness.bot.process.wait()
+    if waiting.cancelled_caught or harness.bot.process.returncode:
+        raise Failure(f"after DONE: {harness.bot.process.status}")
     return None
 
 
-async def _bye(bench: Bench) -> None:
-    await bench.greet()
-    bench.lobby.dismiss(bench.client, Refusal("kicked", "this check says goodbye on purpose"), 0)
-    await bench.deliver()
-    await _exit(bench, "BYE")
+async def _bye(harness: Harness) -> None:
+    await harness.greet()
+    harness.lobby.dismiss(harness.client, Refusal("kicked", "this check says goodbye on purpose"), 0)
+    await harness.deliver()
+    await _exit(harness, "BYE")
 
 
-async def _end_of_input(bench: Bench) -> str | None:
-    await bench.greet()
-    await bench.deliver()
-    await bench.bot.hang_up()
-    if bench.bot.process.program.tcp_only:  # It may try to connect again, so it need not exit.
-        with trio.move_on_after(bench.patience):
-            while await bench.hear() is not None:
+async def _end_of_input(harness: Harness) -> str | None:
+    await harness.greet()
+    await harness.deliver()
+    await harness.bot.hang_up()
+    if harness.bot.process.program.tcp_only:  # It may try to connect again, so it need not exit.
+        with trio.move_on_after(harness.patience):
+            while await harness.hear() is not None:
                 pass
             return "it closes the connection"
-    await _exit(bench, "the end of input")
+    await _exit(harness, "the end of input")
     return None
 
 
-async def _exit(bench: Bench, cause: str) -> None:
+async def _exit(harness: Harness, cause: str) -> None:
     """A bot may report these endings with a status of its choice, but not by crashing."""
-    process = bench.bot.process
-    with trio.move_on_after(bench.patience):
+    process = harness.bot.process
+    with trio.move_on_after(harness.patience):
         await process.wait()
     if (
         process.returncode is None

@@ -9,22 +9,23 @@ import click
 import trio
 from msgspec.structs import replace
 
-from arena.bots.request import Request
+from arena.client.address import Address
+from arena.client.remote import Remote, look_up
+from arena.client.session import Heard, Signup
 from arena.errors import ArenaError
+from arena.game.events import DieShown, Moved, Revealed
 from arena.game.moves import IllegalMove
 from arena.game.view import View
+from arena.protocol import messages as said
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
-from arena.protocol.lines import Line, parse_line
-from arena.protocol.messages import YourTurn, decode
-from arena.protocol.moves import format_move
+from arena.protocol.moves import reply_line
+from arena.protocol.requests import Command, encode_request
+from arena.tasks import race
 from arena.text import printable
-from arena.workbench.address import Address
 from arena.workbench.play.screen import Screen
 from arena.workbench.play.typed import read_move
-from arena.workbench.remote import Remote
-from arena.workbench.tasks import race
 
-_BEATS_S = {"MOVE": 0.3, "SHOW": 0.5, "REVEAL": 1.5}
+_BEATS_S = {Moved: 0.3, DieShown: 0.5, Revealed: 1.5}
 """How long each of these stays the last thing on the screen, where the clock has time for that."""
 _LEISURE_MS = 60_000
 _HELP = """\
@@ -39,16 +40,16 @@ _HELP = """\
   rules, help, quit"""
 
 
-async def visit(address: Address, request: Request, *, plain: bool) -> None:
+async def visit(address: Address, signup: Signup, *, plain: bool) -> None:
     """Play on a server: by default in its pool for people, if it has one."""
-    _, pools = await Remote(address, request).look_up("POOLS")
-    coached = next((pool.keys.get("name") for pool in pools if pool.keys.get("coach") == "yes"), None)
-    await sit(address, replace(request, pool=request.pool or coached), plain=plain)
+    _, pools = await look_up(address, Command("POOLS"))
+    coached = next((pool.name for pool in pools if isinstance(pool, said.PoolRow) and pool.coach), None)
+    await sit(Remote(address, replace(signup, pool=signup.pool or coached)), plain=plain)
 
 
-async def sit(address: Address, request: Request, *, plain: bool) -> None:
-    seat = _Seat(Remote(address, request), Screen(plain=plain))
-    await race(seat.follow, seat.answer)
+async def sit(remote: Remote, *, plain: bool) -> None:
+    seat = _Seat(remote, Screen(plain=plain))
+    await race(lambda: remote.run(seat.follow), seat.answer)
 
 
 class _Seat:
@@ -59,18 +60,14 @@ class _Seat:
         self._asked = trio.Event()
         self._at_leisure = False
 
-    async def follow(self) -> None:
-        async with aclosing(self._remote.lines()) as batches:
-            async for batch in batches:
-                for text in batch:
-                    line = parse_line(text)
-                    try:
-                        self._show(line)
-                    except (LookupError, ValueError, ArithmeticError, TypeError, ArenaError, IllegalMove):
-                        raise ArenaError(
-                            f"the server sent a line that makes no sense: {text[:200]}"
-                        ) from None
-                    await trio.sleep(_BEATS_S.get(line.verb, 0) if self._at_leisure else 0)
+    async def follow(self, heard: Heard) -> None:
+        for text, _ in heard:
+            try:
+                self._show(message := said.decode(text))
+            except (LookupError, ValueError, ArithmeticError, TypeError, ArenaError, IllegalMove):
+                raise ArenaError(f"the server sent a line that makes no sense: {text[:200]}") from None
+            beat = _BEATS_S.get(type(message.event), 0) if isinstance(message, said.GameEvent) else 0
+            await trio.sleep(beat if self._at_leisure else 0)
 
     async def answer(self) -> None:
         """Input is read only on a turn, so that moves can be piped in. Returns if the person leaves."""
@@ -80,29 +77,27 @@ class _Seat:
                 await self._asked.wait()
                 text = await anext(keyboard, "quit")
                 if text.strip().lower() in ("q", "quit", "exit", "resign"):
-                    self._remote.send("QUIT\n")
+                    await self._remote.send(encode_request(Command("QUIT")))
                     click.echo("You leave the table.")
                     return
                 if self._turn:
-                    self._act(text, *self._turn)
+                    await self._act(text, *self._turn)
 
-    def _show(self, line: Line) -> None:
-        if line.verb in ("ARENA", "FAULT", "OUT", "END") and self._turn:
+    def _show(self, message: said.Message | None) -> None:
+        if isinstance(message, said.Greeting | said.Fault | said.Out | said.End) and self._turn:
             self._turn, self._asked = None, trio.Event()
             click.echo()
-        message = decode(line)
         for text in self._screen.tell(message):
-            click.secho(text, bold=line.verb in ("MATCH", "END", "OUT") or None)
-        if line.verb == "MATCH":
-            move_ms = line.keys["move_ms"]
-            self._at_leisure = sys.stdout.isatty() and (move_ms == "-" or int(move_ms) >= _LEISURE_MS)
-        elif isinstance(message, YourTurn):
+            click.secho(text, bold=isinstance(message, said.MatchStarted | said.End | said.Out) or None)
+        if isinstance(message, said.MatchStarted):
+            self._at_leisure = sys.stdout.isatty() and (message.move_ms or _LEISURE_MS) >= _LEISURE_MS
+        elif isinstance(message, said.YourTurn):
             self._turn = message.id, self._screen.view(message)
             _drop_type_ahead()
             self._asked.set()
             click.echo("> ", nl=False)
 
-    def _act(self, text: str, turn_id: str, view: View) -> None:
+    async def _act(self, text: str, turn_id: str, view: View) -> None:
         if not sys.stdin.isatty():
             click.echo(printable(text))
         match text.strip().lower():
@@ -117,7 +112,7 @@ class _Seat:
                     click.echo(f"Not played: {error}.")
                 else:
                     self._turn, self._asked = None, trio.Event()
-                    self._remote.send(f"{format_move(move)} id={turn_id}\n")
+                    await self._remote.send(reply_line(move, turn_id))
                     return
         click.echo("> ", nl=False)
 

@@ -1,12 +1,10 @@
 """Follows house-reader's matches, remembers its opponents, and chooses its moves."""
 
-from collections.abc import Mapping
 from functools import lru_cache
 from math import exp
 
 import numpy as np
 
-from arena.bots.endings import match_over
 from arena.bots.house import bluffer, odds
 from arena.bots.house.luck import luck
 from arena.bots.house.reader.features import Seat, Story, seat_of
@@ -15,10 +13,11 @@ from arena.bots.house.reader.habits import Habits
 from arena.bots.house.reader.search import Rival, value_raises
 from arena.bots.turn import Turn
 from arena.game.dice import Dice
-from arena.game.moves import EXACT, LIAR, Bid, Move, parse_wager
+from arena.game.events import Event, Moved, Placed, Revealed, RoundStarted
+from arena.game.moves import EXACT, LIAR, Bid, Move
 from arena.game.rules import FACES, Rules
-from arena.protocol.lines import Line, parse_cups, parse_numbers
-from arena.protocol.play import parse_rule_keys
+from arena.protocol.lines import Line
+from arena.protocol.messages import GameEvent, MatchStarted, Welcome, decode, match_ended
 
 MOST_OPPONENTS = 1000
 """Beyond this many, the one met longest ago is forgotten."""
@@ -53,21 +52,17 @@ class Reader:
         return luck(turn).choices(list(values), weights)[0]
 
     def hear(self, line: Line) -> None:
-        keys = line.keys
-        match line.verb:
-            case "WELCOME":
+        match message := decode(line):
+            case GameEvent() if message.match in self._matches:
+                self._matches[message.match].hear(message.event)
+            case MatchStarted(players=players, rules=rules):
+                others = ((seat, name) for seat, name in enumerate(players) if seat != message.seat)
+                habits = {seat: self._habits(name.lower(), rules) for seat, name in others}
+                self._matches[message.match] = _Match(rules, habits)
+            case Welcome():
                 self._matches.clear()
-            case "MATCH":
-                rules = parse_rule_keys(keys)
-                names = enumerate(keys["players"].lower().split(","))
-                habits = {
-                    seat: self._habits(name, rules) for seat, name in names if seat != int(keys["seat"])
-                }
-                self._matches[keys["match"]] = _Match(rules, habits)
-            case _ if over := match_over(line):
+            case _ if over := match_ended(message):
                 self._matches.pop(over, None)
-            case _ if match := self._matches.get(keys.get("match", "")):
-                match.hear(line)
 
 
 class _Match:
@@ -77,26 +72,20 @@ class _Match:
         self.round: _Round | None = None
         """None in a round that there is no model for."""
 
-    def hear(self, line: Line) -> None:
-        keys = line.keys
-        match line.verb:
-            case "ROUND":
-                self.round = self._new_round(keys)
-            case "LEFT":
-                self._opponents.pop(int(keys["seat"]), None)
-            case "MOVE" if self.round and keys["action"] in ("bid", "liar"):
-                bid = parse_wager(keys["bid"]) if "bid" in keys else None
-                assert bid is None or isinstance(bid, Bid)
-                self.round.moves.append((int(keys["seat"]), bid))
-            case "REVEAL" if self.round:
-                self.round.learn(parse_cups(keys["cups"]))
-
-    def _new_round(self, keys: Mapping[str, str]) -> "_Round | None":
-        counts = parse_numbers(keys["counts"])
-        if keys["kind"] not in ("normal", "palifico") or self._rules.reroll or max(counts) > _LARGEST_CUP:
-            return None
-        board = board_of(self._rules, keys["kind"], keys["wild"] == "yes", sum(counts))
-        return _Round(board, counts, self._opponents)
+    def hear(self, event: Event) -> None:
+        match event:
+            case Moved(seat, "bid" | "liar", Bid() | None as bid) if self.round:
+                self.round.moves.append((seat, bid))
+            case RoundStarted(_, "normal" | "palifico" as kind, wild, counts) if (
+                not self._rules.reroll and max(counts) <= _LARGEST_CUP
+            ):
+                self.round = _Round(board_of(self._rules, kind, wild, sum(counts)), counts, self._opponents)
+            case RoundStarted():
+                self.round = None
+            case Revealed(cups) if self.round:
+                self.round.learn(cups)
+            case Placed(seat):
+                self._opponents.pop(seat, None)
 
 
 class _Round:

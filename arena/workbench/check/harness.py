@@ -20,12 +20,13 @@ from arena.lobby.client import Client, Identity, Request
 from arena.lobby.limits import Limits
 from arena.lobby.lobby import Lobby
 from arena.lobby.schedule import Pairing, Schedule
+from arena.processes import Attached
 from arena.protocol.errors import Refusal
 from arena.protocol.lines import parse_line
+from arena.protocol.messages import Bye, Error, YourTurn, decode
 from arena.protocol.requests import Play
 from arena.referee.pool import Pool
 from arena.server.fresh import new_billing
-from arena.workbench.attach import Attached
 from arena.workbench.check.deliveries import Delivery, merged
 
 _POOL = "check"
@@ -66,7 +67,7 @@ class Failure(Exception):
         self.fix = fix
 
 
-class Bench(Schedule):
+class Harness(Schedule):
     def __init__(self, bot: Attached, patience: float) -> None:
         self.bot = bot
         self.patience = patience
@@ -89,12 +90,13 @@ class Bench(Schedule):
             yield self._pending.pop()
 
     async def greet(self) -> None:
-        if self.bot.stream is None:
+        if not await self.bot.connect():
             problem = f"it did not connect ({self.bot.process.status})"
             raise Failure(problem, "Connect to the {host} and {port} that the command is given.")
         while not self.client.request:
             await self.deliver()
-            self._take(await self._line("PLAY" if self.client.identity else "HELLO"))
+            awaited = "PLAY" if self.client.identity else "HELLO"
+            self._take(await self._line(awaited, self.bot.program.startup_s))
 
     def seat(self, rules: Rules, seats: int = 2, tables: int = 1) -> None:
         """Start matches. The dice are the same in every run of the check."""
@@ -123,7 +125,7 @@ class Bench(Schedule):
 
     async def reply(self) -> str:
         asked = trio.current_time()
-        text = await self._line("reply to the TURN")
+        text = await self._line("reply to the TURN", self.patience)
         self.slowest = max(self.slowest, trio.current_time() - asked)
         return text
 
@@ -146,19 +148,17 @@ class Bench(Schedule):
             self.dialogue.append(f"C: {text}")
         return text
 
-    async def _line(self, what: str) -> str:
-        with trio.move_on_after(self.patience) as waiting:
+    async def _line(self, what: str, seconds: float) -> str:
+        with trio.move_on_after(seconds) as waiting:
             while (text := await self.hear()) is not None:
                 if parse_line(text).verb:
                     return text
         if refusal := self.bot.reader.failure:
             raise Failure("its output cannot be read", f"{refusal.advice.capitalize()}.")
         if not waiting.cancelled_caught:
-            with trio.move_on_after(_LAST_WORDS_S):
-                await self.bot.process.wait()
-            raise Failure(f"it stopped with no {what} ({self.bot.process.status})")
+            raise Failure(f"it stopped with no {what} ({await self.bot.last_status()})")
         # Most programs write what they have held back once their input ends.
-        problem, late = f"no {what} came within {self.patience:g} s", None
+        problem, late = f"no {what} came within {seconds:g} s", None
         with trio.move_on_after(_LAST_WORDS_S):
             await self.bot.hang_up()
             late = await self.bot.next_line()
@@ -166,19 +166,17 @@ class Bench(Schedule):
             raise Failure(f"{problem}, but this came once its input ended: {late}", _FLUSH)
         if self.bot.reader.finish():
             raise Failure(f"{problem}, only part of a line", "End each line with a newline.")
-        raise Failure(f"{problem}; if it is only slow, give --timeout")
+        flag = "--timeout" if seconds == self.patience else "--startup"
+        raise Failure(f"{problem}; if it is only slow, give {flag}")
 
     def _take(self, text: str) -> None:
         """Give the lobby a line of the bot's, and fail if it is refused."""
         client = self.client
         self._receive(client, text, "bot")
         for said in client.outbox:
-            line = parse_line(said)
-            if line.verb in ("ERROR", "BYE"):
+            if isinstance(refusal := decode(said), Error | Bye):
                 self.dialogue.append(f"S: {said.rstrip()}")
-                raise Failure(
-                    f"the server refused {text!r}: {line.comment}", _FIXES.get(line.keys["code"], "")
-                )
+                raise Failure(f"the server refused {text!r}: {refusal.comment}", _FIXES.get(refusal.code, ""))
         if parse_line(text).verb == "STOP":
             raise Failure("it sent STOP", "Play on until DONE: the arena decides how many matches there are.")
 
@@ -194,8 +192,8 @@ class Bench(Schedule):
 
     def _concerns_a_rival(self, text: str) -> bool:
         """The turns that `refuse` took from it, and the errors about them, do not."""
-        line = parse_line(text)
-        return line.keys["id"] in self.lobby.tables.turns if "id" in line.keys else True
+        message = decode(text)
+        return not isinstance(message, YourTurn | Error) or message.id in self.lobby.tables.turns
 
     def refuse(self, match: str) -> None:
         """Treat a match's open turn as if its reply had been illegal."""

@@ -11,10 +11,9 @@ from arena.lobby.limits import Limits
 from arena.lobby.lobby import Lobby
 from arena.lobby.schedule import Pairing, Schedule
 from arena.processes.program import Program
-from arena.protocol.names import is_house
 from arena.records.schema import Record
 from arena.runner.batch import Batch, Event, Played
-from arena.runner.contestant import Contestant
+from arena.runner.restarting import RestartingBot
 from arena.server.clock import TICK_S
 from arena.server.fresh import new_billing
 from arena.server.server import Server
@@ -23,7 +22,7 @@ _HOUSE_TABLES = 64
 """House bots offer more, to serve a whole ladder; here all those clocks would run on a shared core."""
 
 
-class Hall(Schedule):
+class BatchServer(Schedule):
     """One lineup plays at a time, so that a worker needs about one core, and a start-up delays no move."""
 
     def __init__(
@@ -38,7 +37,7 @@ class Hall(Schedule):
         self._report = report
         self._server = Server(Lobby([self._pool], self, self._save, Limits()))
         self._bots = {
-            name: Contestant(program, batch, self._server, nursery, report)
+            name: RestartingBot(program, batch, self._server, nursery, report)
             for name, program in programs.items()
         }
         self._queue = deque(batch.fixtures)
@@ -55,13 +54,13 @@ class Hall(Schedule):
         await trio.sleep(TICK_S)  # Where a write is not immediate, its task needs a turn.
 
     def join(self, client: Client, request: Request, now: float) -> None:
-        if is_house(client.name):
+        if self._bots[client.name].program.house:
             client.tables = min(client.tables, _HOUSE_TABLES)
-        if session := self._bots[client.name].session:
-            session.queued.set()
+        if process := self._bots[client.name].process:
+            process.queued.set()
 
     def leave(self, client: Client, request: Request) -> None:
-        """`Contestant.summon` sees that for itself."""
+        """`RestartingBot.get_ready` sees that for itself."""
 
     def pairings(self, now: float) -> Iterator[Pairing]:
         if not self._queue and not self._server.lobby.tables.live:
@@ -71,7 +70,7 @@ class Hall(Schedule):
             if self._server.lobby.tables.live and not self._lineup.issuperset(fixture.players):
                 return
             bots = [self._bots[name] for name in fixture.players]
-            ready = [bot.summon() for bot in bots]  # A list, so that all of them start at once.
+            ready = [bot.get_ready() for bot in bots]  # A list, so that all of them start at once.
             if not all(ready):
                 return
             self._queue.popleft()

@@ -53,7 +53,7 @@ def note_path(log: Path) -> Path:
     return log.with_name(f"{log.name}.run")
 
 
-class Journal:
+class RunLog:
     """With no log of the user's, it keeps one in the cache folder until the run is finished."""
 
     def __init__(self, log: Path | None, note: Note, *, resume: bool, say: Callable[[str], None]) -> None:

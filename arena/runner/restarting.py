@@ -8,7 +8,7 @@ from arena.lobby.client import Client
 from arena.processes.program import Program
 from arena.records.schema import Record
 from arena.runner.batch import Batch, Event, Incident
-from arena.runner.session import FLUSH_ADVICE, Session
+from arena.runner.bot_process import FLUSH_ADVICE, BotProcess
 from arena.server.server import Server
 
 # Processes that fail in a row use up patience, and the faster the longer each keeps the run waiting.
@@ -17,7 +17,7 @@ _PATIENCE = 20
 _PATIENCE_ONCE_PROVEN = 100
 
 
-class Contestant:
+class RestartingBot:
     def __init__(
         self,
         program: Program,
@@ -28,8 +28,8 @@ class Contestant:
     ) -> None:
         self.name = program.name
         self.absent = self.name in batch.absent
-        self.session: Session | None = None
-        self._program = program
+        self.process: BotProcess | None = None
+        self.program = program
         self._batch = batch
         self._server = server
         self._nursery = nursery
@@ -42,23 +42,23 @@ class Contestant:
 
     @property
     def client(self) -> Client | None:
-        return self.session.client if self.session else None
+        return self.process.client if self.process else None
 
-    def summon(self) -> bool:
+    def get_ready(self) -> bool:
         """Whether its next match can start now. If not, do what will bring that about."""
         if self.absent:
             return True
-        if self.session is None:
+        if self.process is None:
             self._starts += 1
             label = f"{self.name}#{self._batch.number}.{self._starts}"
-            self.session = Session(self._program, label, self._server, self._batch.conditions, self._report)
-            self._nursery.start_soon(self._attend, self.session)
-        client = self.session.client
-        if client is None or not self.session.queued.is_set():
+            self.process = BotProcess(self.program, label, self._server, self._batch.conditions, self._report)
+            self._nursery.start_soon(self._run_process, self.process)
+        client = self.process.client
+        if client is None or not self.process.queued.is_set():
             return False
         if self._failure or not client.request:
             if not client.seats:
-                self.session.end()
+                self.process.end()
             return False
         return client.has_room
 
@@ -81,38 +81,38 @@ class Contestant:
         elif last and record.reason == "played":
             self._patience = _PATIENCE_ONCE_PROVEN
 
-    async def _attend(self, session: Session) -> None:
+    async def _run_process(self, process: BotProcess) -> None:
         unasked = False
         try:
-            await session.run()
+            await process.run()
             unasked = not (self._released or self._nursery.cancel_scope.cancel_called)
         finally:
-            self._report_refusals(session)
+            self._report_refusals(process)
             if unasked or self._failure:
-                self._mourn(session)
-            self.session, self._failure = None, 0
+                self._report_failure(process)
+            self.process, self._failure = None, 0
 
-    def _mourn(self, session: Session) -> None:
+    def _report_failure(self, process: BotProcess) -> None:
         if self._failure == _SILENCE:
             self._report(
                 Incident(
                     self.name,
                     "hang",
                     f"answered no turn: {FLUSH_ADVICE}, or look for an endless loop",
-                    session.stderr,
+                    process.stderr,
                 )
             )
         elif self._failure == _HANG:
-            self._report(Incident(self.name, "hang", "stopped answering in time", session.stderr))
+            self._report(Incident(self.name, "hang", "stopped answering in time", process.stderr))
         else:
-            self._report(Incident(self.name, "crash", session.fate, session.stderr))
-        self._patience -= _SILENCE if session.tardy else self._failure or _CRASH
+            self._report(Incident(self.name, "crash", process.fate, process.stderr))
+        self._patience -= _SILENCE if process.tardy else self._failure or _CRASH
         if self._patience <= 0:
             self.absent = True
             self._report(Incident(self.name, "given-up", "kept failing, so it was not restarted every time"))
 
-    def _report_refusals(self, session: Session) -> None:
-        for code, line in session.client.refused if session.client else ():
+    def _report_refusals(self, process: BotProcess) -> None:
+        for code, line in process.client.refused if process.client else ():
             if code != "late":
                 text = f"sent a line that drew ERROR code={code}: {line[:80]}"
                 if code == "unknown-verb":

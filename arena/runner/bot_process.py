@@ -1,0 +1,103 @@
+"""One bot process and its connection to the server, from start to end."""
+
+from collections.abc import Callable
+from functools import partial
+from math import inf
+
+import trio
+
+from arena.lobby.client import Client, Identity
+from arena.processes import Attached, Program, attach
+from arena.protocol.requests import Play
+from arena.runner.batch import Conditions, Event, Waiting
+from arena.runner.outputs import Transcriber
+from arena.server.server import Server, known_as
+from arena.tasks import race
+
+FLUSH_ADVICE = "flush stdout after each line"
+
+
+class BotProcess:
+    def __init__(
+        self,
+        program: Program,
+        label: str,
+        server: Server,
+        conditions: Conditions,
+        report: Callable[[Event], None],
+    ) -> None:
+        self.client: Client | None = None
+        self.queued = trio.Event()
+        """Set by the schedule, when the bot's `PLAY` comes."""
+        self.tardy = False
+        """It ran out of time to sign in."""
+        self._program = program
+        self._server = server
+        self._conditions = conditions
+        self._report = report
+        self._transcriber = Transcriber(label, report) if conditions.transcript else None
+        self._scope = trio.CancelScope()
+        self._bot: Attached | None = None
+
+    async def run(self) -> None:
+        """Returns when the process and its children are gone. Raises ArenaError if it cannot be started."""
+        transcriber = self._transcriber
+        try:
+            async with attach(self._program, transcriber.stderr if transcriber else None) as self._bot:
+                with self._scope:
+                    await race(partial(self._converse, self._bot), self._limit_sign_in)
+        finally:
+            if transcriber:
+                transcriber.close()
+
+    def end(self) -> None:
+        self._scope.cancel()
+
+    @property
+    def stderr(self) -> str:
+        return self._bot.process.stderr if self._bot else ""
+
+    @property
+    def fate(self) -> str:
+        """Words to follow the bot's name, once a process has ended that should not have."""
+        assert self._bot is not None
+        if self.tardy:
+            return self._delay()
+        if self.client and self.client.bye:
+            return f"was sent BYE {self.client.bye}"
+        status = self._bot.process.status
+        status = f"was {status}" if status.startswith("killed") else status
+        return status if self.queued.is_set() else f"{status} before it said {self._awaited()}"
+
+    async def _converse(self, bot: Attached) -> None:
+        if await bot.connect(inf):
+            self.client = self._server.connect(trusted=True)
+            sign_in = known_as(Identity(self._program.name, play=Play()))
+            await bot.serve(
+                self._server, self.client, sign_in, self._transcriber.tap if self._transcriber else None
+            )
+
+    async def _limit_sign_in(self) -> None:
+        """Returns only if the bot is too late."""
+        # The server's clock stands still while the machine is too busy to run us, and so the bot.
+        clock = self._server.clock
+        deadline = clock.now() + self._program.startup_s
+        while not self.queued.is_set() and clock.now() < deadline:
+            with trio.move_on_after(max(deadline - clock.now(), 0.01)):
+                await self.queued.wait()
+        if not self.queued.is_set():
+            if self._conditions.pool.move_ms is not None:
+                self.tardy = True
+                return
+            self._report(Waiting(f"still waiting: {self._program.name} {self._delay()}"))
+        await trio.sleep_forever()
+
+    def _awaited(self) -> str:
+        return "PLAY" if self.client and self.client.identity else "HELLO"
+
+    def _delay(self) -> str:
+        within = f"within {self._program.startup_s:g} s"
+        if self.client is None:
+            return f"did not connect to {{host}} and {{port}} {within}"
+        advice = "end each line with a newline, and flush it" if self._program.tcp_only else FLUSH_ADVICE
+        return f"did not say {self._awaited()} {within}: {advice}, or allow more time with --startup"
