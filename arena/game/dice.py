@@ -28,6 +28,7 @@ class Draws:
     def __init__(self, seed: str, purpose: str, round_number: int = 0, seat: int = 0) -> None:
         self._prefix = f"{seed}:{purpose}:{round_number}:{seat}:"
         self._used = 0
+        self._words: tuple[int, ...] = ()
 
     def below(self, bound: int) -> int:
         """A uniform whole number from 0 to `bound` - 1."""
@@ -39,7 +40,9 @@ class Draws:
         dice = []
         while number:
             block, start = divmod(self._used, 8)
-            words = _WORDS.unpack(sha256(f"{self._prefix}{block}".encode()).digest())[start : start + number]
+            if not start:
+                self._words = _WORDS.unpack(sha256(f"{self._prefix}{block}".encode()).digest())
+            words = self._words[start : start + number]
             self._used += len(words)
             for word in words:
                 if word < limit:
