@@ -3,8 +3,12 @@
 from arena.game import new_game
 from arena.game.events import Revealed
 from arena.game.presets import parse_rules
-from arena.protocol.lines import parse_cups, parse_line
+from arena.protocol.lines import parse_line
 from arena.protocol.moves import parse_move
+
+
+def parse_cups(text):
+    return tuple(() if cup == "-" else tuple(map(int, cup.split(","))) for cup in text.split("/"))
 
 
 def table(rules, cups, seats=2):
