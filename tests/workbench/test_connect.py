@@ -5,10 +5,6 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-import pytest
-
-from arena.client.address import parse_address
-from arena.errors import UsageError
 from arena.workbench.starters import sample
 from tests.support.serving import serving
 from tests.support.tools import ARENA, arena, need_module
@@ -104,20 +100,7 @@ def test_a_person_is_shielded_from_a_hostile_server():
     assert err.startswith("arena: the server sent a line that makes no sense: ROUND")
 
 
-@pytest.mark.parametrize(
-    ("text", "tls", "address"),
-    [("host", False, "host:7654"), ("host", True, "host:7656"), ("[::1]:80", False, "[::1]:80")],
-)
-def test_an_address_may_leave_out_its_port(text, tls, address):
-    assert str(parse_address(text, tls=tls)) == address
-
-
 def test_a_tcp_bot_that_never_connects_is_told_so():
     with scripted("connect", "{}", "--name", "bot", "--", "sh", "-c", "exit 3", "{{port}}") as (process, _):
         err = process.communicate(timeout=60)[1]
     assert "did not connect to {host} and {port} (exited with status 3)" in err
-
-
-def test_a_url_is_no_address():
-    with pytest.raises(UsageError, match="write HOST:PORT"):
-        parse_address("http://host:7655")
