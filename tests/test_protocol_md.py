@@ -127,8 +127,10 @@ def test_the_tables_of_server_verbs_have_every_verb():
     said = r'(?:say|format_line)\(\s*"([A-Z]+)"|f"([A-Z]+) [a-z]+=\{'
     sent = {called or written for called, written in re.findall(said, source("lobby", "referee", "protocol"))}
     listed = {span.split()[0] for span in first_column("## What the server sends")}
-    listings = set(re.findall(r"^\| `.*?` \| `([A-Z]+) \w+=", TEXT.partition("## Looking")[2], re.MULTILINE))
-    assert sent - MOVE_VERBS == listed | listings | {"OK", "PONG"}
+    listings = set(
+        re.findall(r"^\| `.*?` \| .*?`([A-Z]+) \w+=", TEXT.partition("## Looking")[2], re.MULTILINE)
+    )
+    assert sent - MOVE_VERBS == listed | listings | {"OK", "PONG", "TROUBLE"}
 
 
 def test_the_tables_of_errors_have_every_code():

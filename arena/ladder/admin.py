@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.ladder.accounts import Accounts
 from arena.ladder.control import Order, send_order
-from arena.ladder.hashing import hash_secret, new_secret
+from arena.ladder.hashing import new_secret, quick_hash
 from arena.ladder.manifest import read_manifest, write_manifest
 from arena.ladder.voids import append_void, voided_accounts
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
@@ -47,7 +47,7 @@ class Admin:
                 raise UsageError(f"{name} comes twice (letter case does not count), so nobody was invited")
             wanted[name.lower()] = name
         secrets = {name: new_secret() for name in wanted.values() if not self.accounts.account(name).secret}
-        hashes = {name: hash_secret(secret) for name, secret in secrets.items()}
+        hashes = {name: quick_hash(secret) for name, secret in secrets.items()}
         with self.accounts.transaction():
             for name in wanted.values():
                 if self.accounts.account(name).secret:
@@ -62,7 +62,7 @@ class Admin:
     def reset(self, name: str) -> str:
         """A new secret. Whoever is signed in with the old one is disconnected."""
         secret = new_secret()
-        self.accounts.set_secret(self._known_account(name), hash_secret(secret))
+        self.accounts.set_secret(self._known_account(name), quick_hash(secret))
         self._tell_server(Order("dismiss", name, "kicked"))
         return secret
 

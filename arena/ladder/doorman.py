@@ -5,6 +5,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -13,7 +14,7 @@ import trio
 from arena.errors import ArenaError
 from arena.ladder.accounts import Accounts
 from arena.ladder.config import Auth
-from arena.ladder.hashing import hash_secret, secret_matches
+from arena.ladder.hashing import is_slow, quick_hash, secret_matches, slow_hash, was_drawn
 from arena.ladder.throttle import Throttle
 from arena.lobby.client import Identity
 from arena.lobby.lobby import Lobby
@@ -39,6 +40,8 @@ class Doorman:
         self._throttle = Throttle()
         self._hashers = trio.CapacityLimiter(2)
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+        self._seen_right: dict[str, str] = {}
+        """By slow hash, a quick one of the same secret. The work for a peer that gave up is then not lost."""
         self._new_names: Counter[str] = Counter()
         self._day = 0.0
         self._quiet_until = -math.inf
@@ -76,6 +79,9 @@ class Doorman:
             if self._accounts.account(key) != account:
                 return None
             self.check_standing(name)
+            if secret and is_slow(account.secret) and was_drawn(secret, account.secret):
+                with suppress(ArenaError):  # The slow hash still works.
+                    self._accounts.set_secret(key, quick_hash(secret))
             return Identity(self._enter(name, address), proven=True)
         if self._auth == "invite":
             raise Refusal("not-invited", f"there is no account {key}; ask the host for an invitation")
@@ -86,7 +92,7 @@ class Doorman:
                 Identity(name, guest=True) if self._auth == "secret" else Identity(self._enter(name, address))
             )
         self._check_unused(key)
-        hashed = await self._hash(address, lambda: hash_secret(secret))
+        hashed = await self._hash(address, lambda: slow_hash(secret))
         if self._accounts.account(key) != account:
             return None
         self.check_standing(name)
@@ -99,7 +105,12 @@ class Doorman:
         if secret is None:
             raise Refusal("bad-secret", f"{key} has a secret: add secret=S to HELLO, or choose another name")
         async with self._throttle.attempt(key, address):
-            if not await self._hash(address, lambda: secret_matches(secret, hashed)):
+            known = self._seen_right.get(hashed, hashed)
+            if not is_slow(known):
+                right = secret_matches(secret, known)
+            elif right := await self._hash(address, lambda: secret_matches(secret, hashed)):
+                self._seen_right[hashed] = quick_hash(secret)
+            if not right:
                 self._throttle.wrong(key, address)
                 raise Refusal("bad-secret", f"that is not the secret of {key}; the host can reset it")
 

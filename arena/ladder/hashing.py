@@ -1,11 +1,18 @@
-"""Secrets are kept only as salted scrypt hashes, each with the cost at which it was made."""
+"""Secrets are kept only as salted hashes.
+
+One that somebody chose may be guessable, so it gets scrypt, with the cost at which it was made. One that the
+arena drew cannot be guessed at any speed, so it gets SHA-256, and a whole class can sign in at once.
+"""
 
 import hashlib
 import hmac
+import re
 import secrets
 
 _COST = (1 << 14, 8, 1)
 _MOST_MEMORY = 1 << 28
+_DRAWN = re.compile("s[0-9a-f]{24}")
+_CHOSEN = "chosen"
 
 
 def new_secret() -> str:
@@ -13,14 +20,35 @@ def new_secret() -> str:
     return "s" + secrets.token_hex(12)
 
 
-def hash_secret(secret: str) -> str:
+def quick_hash(secret: str) -> str:
     salt = secrets.token_bytes(16)
-    return "$".join(["scrypt", *map(str, _COST), salt.hex(), _scrypt(secret, salt, *_COST)])
+    return f"sha256${salt.hex()}${_sha256(secret, salt)}"
+
+
+def slow_hash(secret: str) -> str:
+    salt = secrets.token_bytes(16)
+    return "$".join(["scrypt", *map(str, _COST), salt.hex(), _scrypt(secret, salt, *_COST), _CHOSEN])
+
+
+def is_slow(hashed: str) -> bool:
+    return hashed.startswith("scrypt$")
+
+
+def was_drawn(secret: str, hashed: str) -> bool:
+    """Version 1 of the accounts gave every secret scrypt. There, only its form tells one that was drawn."""
+    return not hashed.endswith(_CHOSEN) and bool(_DRAWN.fullmatch(secret))
 
 
 def secret_matches(secret: str, hashed: str) -> bool:
-    _, n, r, p, salt, digest = hashed.split("$")
-    return hmac.compare_digest(_scrypt(secret, bytes.fromhex(salt), int(n), int(r), int(p)), digest)
+    if is_slow(hashed):
+        n, r, p, salt, digest = hashed.split("$")[1:6]
+        return hmac.compare_digest(_scrypt(secret, bytes.fromhex(salt), int(n), int(r), int(p)), digest)
+    _, salt, digest = hashed.split("$")
+    return hmac.compare_digest(_sha256(secret, bytes.fromhex(salt)), digest)
+
+
+def _sha256(secret: str, salt: bytes) -> str:
+    return hashlib.sha256(salt + secret.encode()).hexdigest()
 
 
 def _scrypt(secret: str, salt: bytes, n: int, r: int, p: int) -> str:

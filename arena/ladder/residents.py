@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
+import trio
+
 from arena.errors import ArenaError, UsageError
 from arena.ladder.config import BotConfig, Config
 from arena.ladder.doorman import Doorman
 from arena.ladder.matchmaking.final import Final
-from arena.lobby.client import Identity
+from arena.lobby.client import Client, Identity
 from arena.processes.building import prepare
 from arena.processes.program import Program, unique_names
 from arena.processes.resolving import house_bot, resolve
@@ -28,6 +30,12 @@ log = logging.getLogger(__name__)
 
 _BUILDS = "builds"
 _STDERR_LINES = 10
+_LOOK_S = 0.5
+_LOOKS_TO_HUNG = 10
+_LOOKS_TO_START = 60
+"""Looks are counted, and not seconds, so that a stall of the server's own is never held against a bot."""
+_HOUSE_RESTART_S = 5.0
+"""The longest pause before a house bot's restart, as its matches wait for it."""
 
 
 @dataclass(frozen=True)
@@ -36,41 +44,79 @@ class Resident:
     pool: str | None = None
 
     async def keep_playing(self, server: Server, doorman: Doorman, finals: Mapping[str, Final]) -> None:
-        final = None if is_house(self.program.name) else finals.get(server.lobby.pool_named(self.pool).name)
+        name, lobby = self.program.name, server.lobby
+        house = is_house(name)
+        final = None if house else finals.get(lobby.pool_named(self.pool).name)
 
-        def finished() -> bool:
-            return server.lobby.closing or bool(final and final.is_over_for(self.program.name))
+        def is_wanted() -> bool:
+            if house:
+                return not lobby.closing or bool(lobby.tables.live)
+            return not (lobby.closing or (final and final.is_over_for(name)) or _is_shut_out(doorman, name))
 
-        await supervise(lambda: self._run(server, doorman, finished))
+        async def run() -> None:
+            failure = await self._run(server, doorman) if is_wanted() else ""
+            if failure and is_wanted():
+                log.warning("%s", failure)
+                lobby.troubles.report(name, f"the bot {name} has failed, and is being restarted")
+            else:
+                lobby.troubles.clear(name)
 
-    async def _run(self, server: Server, doorman: Doorman, finished: Callable[[], bool]) -> None:
+        await supervise(run, longest_delay=_HOUSE_RESTART_S if house else 60)
+
+    async def _run(self, server: Server, doorman: Doorman) -> str:
+        """Play until the bot ends or hangs. Returns what became of it."""
         name = self.program.name
-        if finished() or _is_shut_out(doorman, name):
-            return
+        house, hung = is_house(name), False
 
         async def sign_in(hello: Hello, address: str) -> Identity:
-            doorman.check_standing(name)
-            return Identity(name, play=Play(self.pool))
+            if not house and _is_shut_out(doorman, name):
+                raise Refusal("banned", "the host has shut this entry out")
+            return Identity(name, proven=True, house=house, play=Play(self.pool))
+
+        async def watch() -> None:
+            nonlocal hung
+            await _until_hung(client, link, lambda: server.lobby.troubles.clear(name))
+            hung = True
+            nursery.cancel_scope.cancel()
 
         try:
-            async with start(self.program) as bot:
-                client = server.connect(trusted=is_house(name))
-                await server.serve(client, Link(bot.stream, bot.fds), sign_in)
+            async with start(self.program) as bot, trio.open_nursery() as nursery:
+                client, link = server.connect(trusted=house), Link(bot.stream, bot.fds)
+                nursery.start_soon(watch)
+                await server.serve(client, link, sign_in)
+                nursery.cancel_scope.cancel()
         except ArenaError as error:
-            log.error("%s", error)
-            return
-        if finished() or _is_shut_out(doorman, name):
-            return
-        cause = f"was told BYE {client.bye}" if client.bye else bot.status
+            return str(error)
+        cause = "stopped answering" if hung else f"was told BYE {client.bye}" if client.bye else bot.status
         stderr = "".join(f"\n  | {line}" for line in bot.stderr.splitlines()[-_STDERR_LINES:])
-        log.warning("%s %s; it will be restarted%s", name, cause, stderr)
+        return f"{name} {cause}; it will be restarted{stderr}"
+
+
+async def _until_hung(client: Client, link: Link, is_well: Callable[[], None]) -> None:
+    """Return once a bot has long owed a line, and sent none. Call `is_well` once it has lasted as long."""
+    silent = well = 0
+    reads, overdue = link.reads, None
+    while silent < (_LOOKS_TO_HUNG if client.identity else _LOOKS_TO_START):
+        await trio.sleep(_LOOK_S)
+        if link.reads != reads:
+            silent, reads, overdue = 0, link.reads, client.overdue
+        elif client.house:
+            silent = silent + 1 if any(table.awaits(client) for table in client.seats) else 0
+        elif client.overdue is not overdue or (client.trusted and not client.identity):
+            silent += 1
+        if client.request or client.seats:
+            well += not silent
+            if well == _LOOKS_TO_HUNG:
+                is_well()
 
 
 def _is_shut_out(doorman: Doorman, name: str) -> bool:
     try:
         doorman.check_standing(name)
-    except (Refusal, ArenaError):
+    except Refusal:
         return True
+    except ArenaError:
+        pass  # The accounts cannot be read, which is announced elsewhere.
     return False
 
 

@@ -6,6 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from arena.lobby.limits import Meter
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.protocol.lines import format_line
 from arena.protocol.requests import Hello, Play
@@ -26,6 +27,8 @@ class Identity:
     """It gave its account's secret, so it may come back after a disconnect."""
     guest: bool = False
     """It may play only unrated matches."""
+    house: bool = False
+    """A ladder's own bot. Its failures are the arena's, so it never faults or forfeits."""
     play: Play | None = None
     """For a bot that the arena started: what it plays, whatever its own `PLAY` asks for."""
 
@@ -43,11 +46,12 @@ class Request:
 
 
 class Client:
-    def __init__(self, address: str, now: float, *, trusted: bool) -> None:
+    def __init__(self, address: str, now: float, urgent: set[Client], *, trusted: bool) -> None:
         self.address = address
         self.trusted = trusted
         """A child of the arena: exempt from the sign-in time and the line rate."""
         self.outbox: Outbox = []
+        self._urgent = urgent
         self.reader = LineReader(MAX_CLIENT_LINE)
         self.closed = False
         """Nothing more will be read or said; the connection should send its outbox and end."""
@@ -68,8 +72,8 @@ class Client:
         self.stopping = False
         """It is owed a `DONE` once its matches are over."""
 
-        self.heard = now
-        self.line_debt = 0.0
+        self.house = False
+        self.lines = Meter(now)
         self.overdue: tuple[str, Step, float] | None = None
         """The id, logged step and deadline of its last timeout, in case the reply still comes."""
         self.refused: deque[tuple[str, str]] = deque(maxlen=5)
@@ -82,6 +86,7 @@ class Client:
 
     def say(self, verb: str, comment: str = "", /, **keys: object) -> None:
         self.outbox.append(format_line(verb, comment, **keys))
+        self._urgent.add(self)
 
     def explain_wait(self, reason: str, advice: str) -> None:
         """Say why no match is starting, unless that is what it was last told."""

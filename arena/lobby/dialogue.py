@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from arena.errors import did_you_mean
 from arena.lobby.client import Client, Identity
+from arena.lobby.limits import Meter
 from arena.lobby.listings import LISTINGS
 from arena.lobby.lobby import Lobby
 from arena.lobby.tables import Table
@@ -12,20 +13,29 @@ from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import Line, parse_line
 from arena.protocol.moves import MOVE_VERBS, parse_move, plain_move
 from arena.protocol.requests import parse_hello, parse_play
+from arena.referee.match import GRACE_S
 
-_BURST_SECONDS = 10
+_HINTED_LINES = 20
+"""A client that has just sent more than this gets no "did you mean", which is slow to work out."""
 _LISTED_LINES_PER_LINE = 20
 """A long listing counts as many lines, so that asking is never much cheaper than answering."""
 _HTTP = re.compile(r"[A-Z]+ \S+ HTTP/\d")
 _TURN_ID = re.compile(r"[0-9]{1,20}")
 
 
-def receive(lobby: Lobby, client: Client, data: bytes, now: float) -> None:
-    """Act on bytes from a client; empty means that no more will come.
+def receive(lobby: Lobby, client: Client, data: bytes, arrived: float, now: float) -> None:
+    """Act on bytes from a client. A reply is judged by when it `arrived`, however long it has waited here.
 
-    If this leaves `client.hello` set, check that sign-in and call `signed_in` before reading on.
+    If this leaves `client.hello` set, check that sign-in and call `signed_in`.
     """
-    _run(lobby, client, client.reader.feed(data) if data else client.reader.finish(), now)
+    _run(lobby, client, client.reader.feed(data), arrived, now)
+
+
+def end_of_input(lobby: Lobby, client: Client, now: float) -> None:
+    """Unless a sign-in is waiting, this disconnects the client."""
+    _run(lobby, client, client.reader.finish(), now, now)
+    if not client.hello:
+        lobby.disconnect(client, now)
 
 
 def signed_in(lobby: Lobby, client: Client, verdict: Identity | Refusal, now: float) -> None:
@@ -35,36 +45,53 @@ def signed_in(lobby: Lobby, client: Client, verdict: Identity | Refusal, now: fl
     elif not client.closed:
         lobby.admit(client, verdict, now)
     held, client.held, client.hello = client.held, [], None
-    _run(lobby, client, held, now)
+    _run(lobby, client, held, now, now)
 
 
-def _run(lobby: Lobby, client: Client, lines: list[str], now: float) -> None:
-    if client.closed:
-        return
-    turns, play = lobby.tables.turns, lobby.tables.play
-    pending = iter(lines)
-    for text in pending:
-        # Nearly every line is a plain move on an open turn.
+def _run(lobby: Lobby, client: Client, lines: list[str], arrived: float, now: float) -> None:
+    tables = lobby.tables
+    for text in lines:
+        if client.closed:
+            return
+        # Nearly every line is a plain move on an open turn, in time.
         head, _, turn_id = text.rpartition(" id=")
-        table = turns.get(turn_id)
-        if table and table.clients[table.match.game.turn] is client and (move := plain_move(head)):
-            play(table, move, now)
-            continue
-        lobby.start_matches(now)  # As it would have, had this line come in a packet of its own.
-        _line(lobby, client, text, now)
-        lobby.urgent.add(client)
-        if client.hello or client.closed:
-            client.held = list(pending)
-            break
-    else:
-        if client.reader.failure:
-            lobby.dismiss(client, client.reader.failure, now)
+        table = tables.turns.get(turn_id)
+        if (
+            table
+            and table.clients[table.match.game.turn] is client
+            and arrived <= table.match.deadline
+            and (move := plain_move(head))
+        ):
+            tables.play(table, move, arrived, now)
+        elif client.hello:
+            client.held.append(text)
+            if len(client.held) > lobby.limits.lines_per_second * Meter.BURST_S:
+                _drop_for_flooding(lobby, client, now)
+        else:
+            lobby.start_matches(now)  # As it would have, had this line come in a packet of its own.
+            _line(lobby, client, text, arrived, now)
+    if client.reader.failure and not client.hello:
+        lobby.dismiss(client, client.reader.failure, now)
     lobby.start_matches(now)
 
 
-def _line(lobby: Lobby, client: Client, text: str, now: float) -> None:
+def _line(lobby: Lobby, client: Client, text: str, arrived: float, now: float) -> None:
     line = parse_line(text)
     table = None if line.verb in ("RESIGN", "QUIT") else _turn_answered(lobby, client, line)
+    if table and arrived > table.match.deadline + GRACE_S:
+        line.keys["id"] = (
+            table.match.turn_id
+        )  # In a coached pool it has none, and would answer the next turn.
+        lobby.tables.time_out(table, now)
+        table = None
+    stranger = not client.trusted and (not client.identity or client.identity.guest)
+    by_address = stranger and not table and line.verb not in ("HELLO", "PLAY")
+    if by_address and lobby.charge_address(client.address, 0, now):
+        advice = "too many lines come from your address without an account; sign in first"
+        lobby.dismiss(client, Refusal("flood", advice), now)
+        return
+    lobby.gallery.catch_up(client)
+    lobby.urgent.add(client)
     said = len(client.outbox)
     try:
         if "\ufffd" in "".join([line.verb, *line.args, *line.keys.values()]):
@@ -73,7 +100,7 @@ def _line(lobby: Lobby, client: Client, text: str, now: float) -> None:
             if line.verb not in MOVE_VERBS:
                 can = " or ".join(map(str.upper, table.match.game.offer.can))
                 raise Refusal("unknown-verb", f"{quoted(line.verb)} is not a move; send {can}")
-            lobby.tables.play(table, parse_move(line), now)
+            lobby.tables.play(table, parse_move(line), arrived, now)
         elif line.verb in _COMMANDS:
             _COMMANDS[line.verb](lobby, client, line, now)
         elif line.verb in LISTINGS:
@@ -83,11 +110,11 @@ def _line(lobby: Lobby, client: Client, text: str, now: float) -> None:
             advice = "this is the port for bots, not the web site; connect with nc or telnet"
             lobby.dismiss(client, Refusal("not-arena", advice), now)
         elif line.verb or line.keys:
-            raise _misplaced(client, line, now)
+            raise _misplaced(client, line, arrived)
     except Refusal as refusal:
         client.refused.append((refusal.code, _without_secret(line, text)))
         if table:
-            lobby.tables.reject(table, refusal, now)
+            lobby.tables.reject(table, refusal, arrived, now)
         else:
             turn_id = line.keys.get("id", "")
             echo = {"id": turn_id} if _TURN_ID.fullmatch(turn_id) else {}
@@ -95,7 +122,13 @@ def _line(lobby: Lobby, client: Client, text: str, now: float) -> None:
             if line.verb == "PLAY":
                 lobby.stop(client)
     if not table:
-        _meter(lobby, client, 1 + (len(client.outbox) - said) / _LISTED_LINES_PER_LINE, now)
+        rate = lobby.limits.lines_per_second
+        # However long its answer, one request is no flood.
+        cost = min(1 + (len(client.outbox) - said) / _LISTED_LINES_PER_LINE, rate * Meter.BURST_S / 2)
+        if by_address:
+            lobby.charge_address(client.address, cost, now)
+        if client.lines.charge(cost, rate, now):
+            _drop_for_flooding(lobby, client, now)
 
 
 def _without_secret(line: Line, text: str) -> str:
@@ -114,16 +147,15 @@ def _turn_answered(lobby: Lobby, client: Client, line: Line) -> Table | None:
         return table if table and table.on_turn is client else None
     if line.verb in MOVE_VERBS and len(client.seats) == 1:
         (table,) = client.seats
-        if table.match.billing.pool.coach and not table.match.game.over and table.on_turn is client:
+        if table.match.billing.pool.coach and table.awaits(client):
             return table
     return None
 
 
-def _misplaced(client: Client, line: Line, now: float) -> Refusal:
+def _misplaced(client: Client, line: Line, arrived: float) -> Refusal:
     """Why a line that is no command answers no open turn."""
     if line.verb not in MOVE_VERBS:
-        verbs = [verb.lower() for verb in (*_COMMANDS, *LISTINGS, *sorted(MOVE_VERBS))]
-        hint = did_you_mean(line.verb[:40], verbs)
+        hint = did_you_mean(line.verb[:40], _VERBS) if client.lines.debt < _HINTED_LINES else ""
         hint = f"{hint} " if hint else "" if client.identity else "start with HELLO yourname; "
         return Refusal(
             "unknown-verb", f"{quoted(_first_word(line))} is not a command; {hint}HELP lists them all"
@@ -132,7 +164,7 @@ def _misplaced(client: Client, line: Line, now: float) -> Refusal:
         if client.overdue and client.overdue[0] == line.keys["id"]:
             _, step, deadline = client.overdue
             client.overdue = None
-            step.detail = f"the reply came {round((now - deadline) * 1000)} ms after the deadline"
+            step.detail = f"the reply came {round((arrived - deadline) * 1000)} ms after the deadline"
             return Refusal("late", f"{step.detail}, so it was not played; wait for the next TURN")
         return Refusal("late", "that id is not an open turn of yours; answer each TURN once, with its own id")
     if not client.seats:
@@ -143,14 +175,9 @@ def _misplaced(client: Client, line: Line, now: float) -> Refusal:
     return Refusal("missing-id", "end each move with the id of the TURN that it answers, such as LIAR id=812")
 
 
-def _meter(lobby: Lobby, client: Client, cost: float, now: float) -> None:
-    """Charge a line against the client's rate, and drop the client if it has flooded."""
-    rate = lobby.limits.lines_per_second
-    burst = rate * _BURST_SECONDS
-    # However long its answer, one request is no flood.
-    client.line_debt = max(client.line_debt - (now - client.heard) * rate, 0) + min(cost, burst / 2)
-    client.heard = now
-    if client.line_debt > burst and not client.trusted:
+def _drop_for_flooding(lobby: Lobby, client: Client, now: float) -> None:
+    if not client.trusted:
+        rate = lobby.limits.lines_per_second
         advice = (
             f"apart from one reply to each TURN, send at most {rate} lines a second; never answer an ERROR"
         )
@@ -198,3 +225,4 @@ _COMMANDS: dict[str, Callable[[Lobby, Client, Line, float], None]] = {
     "QUIT": _quit,
     "PING": lambda lobby, client, line, now: client.say("PONG"),
 }
+_VERBS = [verb.lower() for verb in (*_COMMANDS, *LISTINGS, *sorted(MOVE_VERBS))]

@@ -1,76 +1,126 @@
-"""The watchers. They get the public lines of a match, and nothing else."""
+"""The watchers. They get the public lines of a match, and nothing else.
 
-from collections.abc import Iterable
+Lines are copied to a watcher when its turn comes, a few watchers each tick. So however many there are, they
+cost a move nothing, and the server a fixed share of its time.
+"""
+
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from arena.lobby.client import Client
 from arena.lobby.tables import Table
 
+_LOOKS_A_TICK = 128
+_WRITES_A_TICK = 16
+_LINES_A_TICK = 10_000
+
 
 @dataclass
 class _Watcher:
-    tables: set[Table] = field(default_factory=set)
+    tables: dict[Table, int | None] = field(default_factory=dict)
+    """How much of each it has been told."""
     pools: dict[str, int | None] = field(default_factory=dict)
     """How many more matches to follow in each; None for no end."""
 
 
 class Gallery:
     MOST_AT_ONCE = 64
-    """Matches that start while a watcher follows this many pass it by."""
+    """Matches that start while a watcher has yet to hear the end of this many pass it by."""
 
-    def __init__(self) -> None:
+    def __init__(self, urgent: set[Client]) -> None:
+        self._urgent = urgent
         self._watchers: dict[Client, _Watcher] = {}
+        self._following: dict[Client, None] = {}
+        """Those with a match to hear of, in the order of their turns."""
+        self._wanting: dict[str, dict[Client, None]] = {}
+        """By pool, those who may have room for its next match."""
 
     def __contains__(self, client: Client) -> bool:
         watcher = self._watchers.get(client)
         return watcher is not None and bool(watcher.tables or watcher.pools)
 
-    def follow_match(self, client: Client, table: Table) -> bool:
-        """Whether the client follows it now, and did not before."""
-        watcher = self._watchers.setdefault(client, _Watcher())
-        # A seat hears its own match already.
-        if table in watcher.tables or table in client.seats:
-            return False
-        if self._is_full(client):
-            return False
-        watcher.tables.add(table)
-        table.match.announcer.watch(client.outbox)
-        return True
+    def follow_match(self, client: Client, table: Table) -> None:
+        self._follow(client, self._watchers.setdefault(client, _Watcher()), table)
+        self.catch_up(client)
 
     def follow_pool(self, client: Client, pool: str, matches: int | None, live: Iterable[Table]) -> None:
-        """`live` has the running matches, newest first."""
-        pools = self._watchers.setdefault(client, _Watcher()).pools
-        pools[pool] = matches
+        """`live` has its running matches, newest first."""
+        self._watchers.setdefault(client, _Watcher()).pools[pool] = matches
         for table in live:
-            if pool not in pools or self._is_full(client):
+            if not self._offer(client, table):
                 break
-            self._offer(client, table)
+        self.catch_up(client)
 
     def unfollow(self, client: Client, target: str | None = None) -> None:
         """Stop following a pool and its matches, one match, or everything."""
-        watcher = self._watchers.get(client) or _Watcher()
-        for table in [t for t in watcher.tables if target in (None, t.id, t.match.billing.pool.name)]:
-            watcher.tables.remove(table)
-            table.match.announcer.unwatch(client.outbox)
-        if target is None:
-            self._watchers.pop(client, None)
-        else:
-            watcher.pools.pop(target, None)
+        if watcher := self._watchers.get(client):
+            self.catch_up(client)
+            for table in [t for t in watcher.tables if target in (None, t.id, t.match.billing.pool.name)]:
+                del watcher.tables[table]
+            for pool in [pool for pool in watcher.pools if target in (None, pool)]:
+                del watcher.pools[pool]
+                self._stop_wanting(client, pool)
+            self.catch_up(client)
 
     def match_began(self, table: Table) -> None:
-        for client in self._watchers:
-            self._offer(client, table)
+        pool = table.match.billing.pool.name
+        for client in list(self._wanting.get(pool, ())):
+            if not self._offer(client, table):
+                self._stop_wanting(client, pool)
 
-    def match_ended(self, table: Table) -> None:
-        for watcher in self._watchers.values():
-            watcher.tables.discard(table)
+    def catch_up(self, client: Client) -> None:
+        """Put all that a watcher is owed in its outbox, and send it to the back of the line."""
+        if not (watcher := self._watchers.get(client)):
+            return
+        for table, told in list(watcher.tables.items()):
+            watcher.tables[table] = table.match.announcer.tell_watcher(client.outbox, told)
+            if table.cleared:
+                del watcher.tables[table]
+        self._following.pop(client, None)
+        if watcher.tables:
+            self._following[client] = None
+        elif not watcher.pools:
+            del self._watchers[client]
+        for pool in watcher.pools:
+            self._wanting.setdefault(pool, {})[client] = None
 
-    def _is_full(self, client: Client) -> bool:
-        return len(self._watchers[client].tables) >= self.MOST_AT_ONCE and not client.trusted
+    def tick(self, is_blocked: Callable[[Client], bool]) -> None:
+        """Of those that are not reading, only one a tick is sent more, which in the end drops it."""
+        writes = lines = blocked = 0
+        for client in list(islice(self._following, _LOOKS_A_TICK)):
+            if is_blocked(client) and (blocked := blocked + 1) > 1:
+                self._following[client] = self._following.pop(client)
+                continue
+            self.catch_up(client)
+            if client.outbox:
+                self._urgent.add(client)
+                writes, lines = writes + 1, lines + len(client.outbox)
+                if writes >= _WRITES_A_TICK or lines >= _LINES_A_TICK:
+                    return
 
-    def _offer(self, client: Client, table: Table) -> None:
-        pools, pool = self._watchers[client].pools, table.match.billing.pool.name
-        if pool in pools and self.follow_match(client, table) and (left := pools[pool]) is not None:
-            pools[pool] = left - 1
+    def _offer(self, client: Client, table: Table) -> bool:
+        """Whether it would take another match of this pool."""
+        watcher, pool = self._watchers[client], table.match.billing.pool.name
+        if self._follow(client, watcher, table) and (left := watcher.pools[pool]) is not None:
+            watcher.pools[pool] = left - 1
             if left == 1:
-                del pools[pool]
+                del watcher.pools[pool]
+                self._stop_wanting(client, pool)
+        return pool in watcher.pools and self._has_room(client, watcher)
+
+    def _follow(self, client: Client, watcher: _Watcher, table: Table) -> bool:
+        """Whether the client follows it now, and did not before. A seat hears its own match already."""
+        if table in watcher.tables or table in client.seats or not self._has_room(client, watcher):
+            return False
+        watcher.tables[table] = self._following[client] = None
+        return True
+
+    def _has_room(self, client: Client, watcher: _Watcher) -> bool:
+        return len(watcher.tables) < self.MOST_AT_ONCE or client.trusted
+
+    def _stop_wanting(self, client: Client, pool: str) -> None:
+        if wanting := self._wanting.get(pool):
+            wanting.pop(client, None)
+            if not wanting:
+                del self._wanting[pool]

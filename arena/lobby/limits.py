@@ -20,3 +20,19 @@ class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     tables_per_account: _Positive = 64
     new_entries_per_day: _Positive = 20
     """For each account."""
+
+
+class Meter:
+    """Counts lines against a rate."""
+
+    BURST_S = 10
+
+    def __init__(self, now: float) -> None:
+        self.debt = 0.0
+        self.charged = now
+
+    def charge(self, lines: float, rate: float, now: float) -> bool:
+        """Whether that makes a flood."""
+        self.debt = max(self.debt - max(now - self.charged, 0) * rate + lines, lines, 0)
+        self.charged = now
+        return self.debt > rate * self.BURST_S

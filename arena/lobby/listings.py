@@ -1,6 +1,7 @@
 """The commands that only look around. None of them needs a sign-in."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from arena.game.presets import format_rules
@@ -12,6 +13,7 @@ from arena.protocol.lines import Line, format_line, format_value, with_comment
 from arena.protocol.names import is_house
 from arena.protocol.play import rules_text
 from arena.protocol.requests import count
+from arena.ratings.standing import Standing
 from arena.text import printable
 
 _MOST_LIVE = 100
@@ -60,7 +62,7 @@ def _who(lobby: Lobby, client: Client, line: Line) -> None:
 
 
 def _newest(lobby: Lobby, pool: str | None) -> Iterator[Table]:
-    return (t for t in reversed(lobby.tables.live.values()) if pool in (None, t.match.billing.pool.name))
+    return reversed((lobby.tables.by_pool.get(pool, {}) if pool else lobby.tables.live).values())
 
 
 def _live(lobby: Lobby, client: Client, line: Line) -> None:
@@ -79,11 +81,16 @@ def _live(lobby: Lobby, client: Client, line: Line) -> None:
 def _rank(lobby: Lobby, client: Client, line: Line) -> None:
     pool = lobby.pool_named(line.args[0] if line.args else None)
     for place, row in enumerate(lobby.standings.get(pool.name, ()), 1):
-        client.outbox.append(
-            f"RANK pool={pool.name} place={place} name={row.name} rating={row.rating:.0f} low={row.low:.0f} "
-            f"high={row.high:.0f} matches={row.matches} wins={row.wins} "
-            f"provisional={format_value(row.provisional)}\n"
-        )
+        client.outbox.append(_rank_line(place, row))
+
+
+@lru_cache(maxsize=1 << 15)
+def _rank_line(place: int, row: Standing) -> str:
+    return (
+        f"RANK pool={row.pool} place={place} name={row.name} rating={row.rating:.0f} low={row.low:.0f} "
+        f"high={row.high:.0f} matches={row.matches} wins={row.wins} "
+        f"provisional={format_value(row.provisional)}\n"
+    )
 
 
 def _status(lobby: Lobby, client: Client, line: Line) -> None:

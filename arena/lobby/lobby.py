@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
 from arena.errors import suggest
 from arena.lobby.client import Client, Identity, Request
 from arena.lobby.gallery import Gallery
-from arena.lobby.limits import Limits
+from arena.lobby.limits import Limits, Meter
 from arena.lobby.schedule import Schedule
 from arena.lobby.tables import Table, Tables
 from arena.lobby.troubles import Troubles
@@ -24,6 +25,11 @@ log = logging.getLogger(__name__)
 
 _LINES_PER_MATCH = 3
 """Each match forgives this many lines, so that a fast bot may send `PLAY matches=1` every time."""
+_STARTS_AT_ONCE = 200
+_STRANGERS_A_TICK = 32
+"""No step takes long, however many wait for it, so that nobody can keep a deadline from being ruled on."""
+_ADDRESS_RATES = 10
+"""The strangers at one address may together send as much as this many connections."""
 
 
 class Lobby:
@@ -44,8 +50,8 @@ class Lobby:
         self.clients: set[Client] = set()
         self.urgent: set[Client] = set()
         """Clients whose outboxes should go now. Other lines may wait for the next tick."""
-        self.gallery = Gallery()
-        self.tables = Tables(save, self.urgent, self._seat_freed, self.gallery.match_ended)
+        self.gallery = Gallery(self.urgent)
+        self.tables = Tables(save, self.urgent, self._seat_freed)
         self.closing = False
         """No new match starts."""
         self.unwritable = False
@@ -55,6 +61,8 @@ class Lobby:
         self._schedule = schedule
         self._strangers: dict[Client, float] = {}
         """Those who have not signed in, and when each was last seen watching."""
+        self._address_lines: dict[str, Meter] = {}
+        """The last to be charged is last."""
         self._accounts: dict[str, set[Client]] = {}
         self._last_tick = 0.0
         self._changed = False
@@ -65,7 +73,7 @@ class Lobby:
         return self.unwritable or self.tables.stuck
 
     def connect(self, address: str, now: float, *, trusted: bool = False) -> Client:
-        client = Client(address, now, trusted=trusted)
+        client = Client(address, now, self.urgent, trusted=trusted)
         self.clients.add(client)
         if not trusted:
             self._strangers[client] = now
@@ -74,12 +82,16 @@ class Lobby:
         client.say(
             "ARENA", f"new here? type HELLO yourname, then PLAY {first}", protocol=VERSION, pools=names
         )
-        self.urgent.add(client)
         return client
 
     def strangers(self) -> list[Client]:
-        """The connections that have not signed in, oldest first."""
+        """The connections that have not signed in, in no order."""
         return list(self._strangers)
+
+    def charge_address(self, address: str, lines: float, now: float) -> bool:
+        """Count the lines of a stranger or a guest. Returns whether its address is flooding."""
+        meter = self._address_lines[address] = self._address_lines.pop(address, Meter(now))
+        return meter.charge(lines, _ADDRESS_RATES * self.limits.lines_per_second, now)
 
     def account_in_use(self, account: str) -> bool:
         """Whether any of its entries is connected or holds a seat."""
@@ -96,7 +108,7 @@ class Lobby:
             self.dismiss(client, Refusal("name-taken", f"{old.name} is connected; choose another name"), now)
             return
         client.identity, client.name, client.account = identity, identity.name, account_of(identity.name)
-        client.tables = client.hello.tables
+        client.tables, client.house = client.hello.tables, identity.house
         if not client.trusted:
             client.tables = min(client.tables, self.limits.tables_per_account)
         client.hello = None
@@ -105,7 +117,6 @@ class Lobby:
         self._accounts.setdefault(client.account, set()).add(client)
         granted = {"tables": client.tables} if client.tables > 1 else {}
         client.say("WELCOME", name=client.name, **granted, **{"guest": True} if identity.guest else {})
-        self.urgent.add(client)
         if old:
             for table in old.seats:
                 self.gallery.unfollow(client, table.id)  # A seat hears its own match already.
@@ -136,7 +147,7 @@ class Lobby:
         proven = client.identity and client.identity.proven
         for table, seat in list(client.seats.items()):
             # With no clock to run out, a held seat would keep the others waiting for ever.
-            if not proven or table.match.billing.pool.move_ms is None:
+            if not client.house and (not proven or table.match.billing.pool.move_ms is None):
                 self.tables.leave(table, seat, "forfeit", "disconnect", now)
         for table, seat in client.seats.items():
             table.match.announcer.unseat(seat)
@@ -152,10 +163,10 @@ class Lobby:
             self.dismiss(client, Refusal("shutdown", "the server is stopping; reconnect later"), now)
 
     def give_up(self, client: Client, action: str, reason: str | None, now: float) -> None:
-        """Leave the queue and every match."""
+        """Leave the queue and every match. A house bot's seats wait for its restart."""
         self._unqueue(client)
         client.stopping = False
-        for table, seat in list(client.seats.items()):
+        for table, seat in [] if client.house else list(client.seats.items()):
             self.tables.leave(table, seat, action, reason, now)
 
     def queue(self, client: Client, play: Play, now: float) -> None:
@@ -183,7 +194,6 @@ class Lobby:
         client.stopping = bool(client.seats)
         if not client.seats:
             client.say("DONE")
-            self.urgent.add(client)
 
     def pool_named(self, name: str | None) -> Pool:
         """The first pool if none is named. Raises Refusal."""
@@ -204,12 +214,12 @@ class Lobby:
             log.exception("an error in the schedule")
 
     def _seat_pairings(self, now: float) -> None:
-        for pairing in self._schedule.pairings(now):
+        for pairing in islice(self._schedule.pairings(now), _STARTS_AT_ONCE):
             table = self.tables.lay(pairing)
             for client in pairing.clients:
                 if client and (request := client.request):
                     request.waiting = None
-                    client.line_debt = max(client.line_debt - _LINES_PER_MATCH, 0)
+                    client.lines.debt -= _LINES_PER_MATCH
                     if request.left is not None:
                         request.left -= 1
                         if not request.left:
@@ -217,25 +227,43 @@ class Lobby:
             self.gallery.match_began(table)
             self.tables.start(table, now)
 
-    def tick(self, now: float) -> None:
-        """Let time pass. A timeout is ruled one tick after its deadline, so readers get one more pass."""
+    def tick(
+        self,
+        now: float,
+        read: Callable[[Client], None] = lambda client: None,
+        is_blocked: Callable[[Client], bool] = lambda client: False,
+    ) -> None:
+        """Let time pass, at a cost that follows what is due. A timeout is ruled one tick after its deadline.
+
+        `read` takes in any input that waits from a client. `is_blocked` says whether its output is waiting.
+        """
         last, self._last_tick = self._last_tick, now
-        self.tables.expire(last, now)
+        self.tables.expire(last, now, read)
         if int(now) != int(last):
             self._every_second(now)
         self._changed = True
         self.start_matches(now)
         for client in list(self._schedule.spent()):
             self.stop(client)
+        self.tables.send_spare()
+        self.gallery.tick(is_blocked)
+        self._check_strangers(now)
 
-    def _every_second(self, now: float) -> None:
+    def _check_strangers(self, now: float) -> None:
         patience = self.limits.sign_in_s
-        for client, watched in list(self._strangers.items()):
-            if client in self.gallery:
-                self._strangers[client] = now
-            elif max(client.heard, watched) + patience < now and not client.hello:
+        for client in list(islice(self._strangers, _STRANGERS_A_TICK)):
+            watched = self._strangers.pop(client)
+            watched = self._strangers[client] = now if client in self.gallery else watched
+            if max(client.lines.charged, watched) + patience < now and not client.hello:
                 advice = f"send HELLO NAME and a newline within {patience:g} seconds of connecting"
                 self.dismiss(client, Refusal("sign-in-timeout", advice), now)
+
+    def _every_second(self, now: float) -> None:
+        long_ago = now - 2 * Meter.BURST_S
+        while (address := next(iter(self._address_lines), None)) and (
+            self._address_lines[address].charged < long_ago
+        ):
+            del self._address_lines[address]
         self.tables.save_finished(now)
         if self.paused:
             for client in self.entries.values():

@@ -4,7 +4,9 @@ import logging
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from heapq import heappop, heappush
+from itertools import count, islice
+from math import inf
 
 from arena.game.moves import IllegalMove, Move
 from arena.lobby.client import Client
@@ -15,9 +17,14 @@ from arena.referee.match import Match
 
 log = logging.getLogger(__name__)
 
+_LONGEST_ALARM_S = 30.0
+"""So that the alarms of finished matches do not pile up under a long clock."""
+_SPARE_TABLES = 8
+"""Whose lines a tick sends though none needs a reply. In a crowd, most ride with a `TURN`."""
+
 
 class Table:
-    __slots__ = ("clients", "id", "living", "match")
+    __slots__ = ("alarm", "changed", "cleared", "clients", "id", "living", "match")
 
     def __init__(self, match: Match, clients: list[Client | None]) -> None:
         self.match = match
@@ -25,10 +32,17 @@ class Table:
         self.clients = clients
         """By seat; None once a seat is released."""
         self.living = len(clients)
+        self.alarm = inf
+        """When its deadline is next looked at, which is no later than that deadline."""
+        self.changed = 0.0
+        self.cleared = False
 
     @property
     def on_turn(self) -> Client | None:
         return self.clients[self.match.game.turn]
+
+    def awaits(self, client: Client) -> bool:
+        return not self.match.game.over and self.on_turn is client
 
 
 class Tables:
@@ -37,17 +51,20 @@ class Tables:
         save: Callable[[Record], bool],
         urgent: set[Client],
         seat_freed: Callable[[Client, Table, int, float], None],
-        ended: Callable[[Table], None],
     ) -> None:
         self.live: dict[str, Table] = {}
+        self.by_pool: dict[str, dict[str, Table]] = {}
         self.turns: dict[str, Table] = {}
-        """By the id of its open turn."""
+        """By the id of its open turn; the last to change is last."""
         self.totals: Counter[str] = Counter()
         self._unsaved: deque[Table] = deque()
+        self._alarms: list[tuple[float, str]] = []
+        """A heap of times and match ids. A move only puts its deadline off, so it seldom adds to this."""
+        self._unsent: dict[Table, None] = {}
+        """Those whose seats may have lines waiting, the longest first."""
         self._save = save
         self._urgent = urgent
         self._seat_freed = seat_freed
-        self._ended = ended
         self._turn_ids = count(1)
 
     @property
@@ -57,8 +74,9 @@ class Tables:
 
     def lay(self, pairing: Pairing) -> Table:
         """Seat a pairing. Its match waits for `start`."""
-        table = Table(Match(pairing.billing, self._turn_ids), list(pairing.clients))
-        self.live[table.id] = table
+        house = [seat for seat, client in enumerate(pairing.clients) if client and client.house]
+        table = Table(Match(pairing.billing, self._turn_ids, house), list(pairing.clients))
+        self.live[table.id] = self.by_pool.setdefault(pairing.billing.pool.name, {})[table.id] = table
         for seat, client in enumerate(table.clients):
             if client:
                 client.seats[table] = seat
@@ -69,14 +87,14 @@ class Tables:
         with self._changing(table, now):
             table.match.start(now, [seat for seat, client in enumerate(table.clients) if client is None])
 
-    def play(self, table: Table, move: Move, now: float) -> None:
+    def play(self, table: Table, move: Move, arrived: float, now: float) -> None:
         # This runs for every move, so it does without `_changing`.
         match = table.match
         turn_id = match.turn_id
         try:
-            match.play(move, now)
+            match.play(move, arrived, now)
         except IllegalMove as error:
-            self.reject(table, Refusal("illegal-move", str(error)), now)
+            self.reject(table, Refusal("illegal-move", str(error)), arrived, now)
         except Exception:
             del self.turns[turn_id]
             self._void(table, now)
@@ -84,15 +102,16 @@ class Tables:
             del self.turns[turn_id]
             self._follow(table, now)
 
-    def reject(self, table: Table, refusal: Refusal, now: float) -> None:
+    def reject(self, table: Table, refusal: Refusal, arrived: float, now: float) -> None:
         """Answer a line that bore the open turn's id but was no legal move."""
         client, match = table.on_turn, table.match
         assert client is not None
         client.say("ERROR", refusal.advice, code=refusal.code, id=match.turn_id)
-        self._urgent.add(client)
         del self.turns[match.turn_id]
         with self._changing(table, now):
-            match.strike(refusal.advice, now)
+            if client.house:
+                raise refusal
+            match.strike(refusal.advice, arrived, now)
 
     def leave(self, table: Table, seat: int, action: str, reason: str | None, now: float) -> None:
         if not table.match.game.over:
@@ -112,28 +131,59 @@ class Tables:
                 with self._changing(table, now):
                     match.ask_again(now)
 
-    def expire(self, cutoff: float, now: float) -> None:
-        """Rule on every turn whose deadline was before `cutoff`."""
-        for table in [table for table in self.turns.values() if table.match.deadline < cutoff]:
-            client, match = table.on_turn, table.match
-            assert client is not None
-            if client.closed:
-                self.leave(table, match.game.turn, "forfeit", "disconnect", now)
-                continue
-            turn_id, deadline = match.turn_id, match.deadline
-            del self.turns[turn_id]
-            self.totals["timeouts"] += 1
-            with self._changing(table, now):
-                client.overdue = turn_id, match.time_out(now), deadline
+    def restart_clocks(self, since: float, now: float) -> None:
+        """The turns that have opened since some time were sent only now."""
+        for table in reversed(self.turns.values()):
+            if table.changed < since:
+                break
+            table.match.restart_clock(since, now)
+
+    def expire(self, cutoff: float, now: float, read: Callable[[Client], None]) -> None:
+        """Rule on every turn whose deadline was before `cutoff`, after a last `read` of its client."""
+
+        def is_due(table: Table) -> bool:
+            return table.match.deadline < cutoff and table.match.turn_id in self.turns
+
+        while self._alarms and self._alarms[0][0] < cutoff:
+            alarm, match = heappop(self._alarms)
+            if (table := self.live.get(match)) and table.alarm == alarm:
+                table.alarm = inf
+                if is_due(table) and table.on_turn:
+                    read(table.on_turn)
+                if is_due(table):
+                    self.time_out(table, now)
+                if table.alarm == inf and table.match.turn_id in self.turns:
+                    self._set_alarm(table, now)
+
+    def time_out(self, table: Table, now: float) -> None:
+        client, match = table.on_turn, table.match
+        assert client is not None
+        if client.closed and not client.house:
+            self.leave(table, match.game.turn, "forfeit", "disconnect", now)
+            return
+        turn_id, deadline = match.turn_id, match.deadline
+        del self.turns[turn_id]
+        if client.house:
+            log.error("match %s is void, as %s did not move for a minute", table.id, client.name)
+            match.announcer.void()
+            self._clear(table, now)
+            return
+        self.totals["timeouts"] += 1
+        with self._changing(table, now):
+            client.overdue = turn_id, match.time_out(now), deadline
+
+    def send_spare(self) -> None:
+        for table in list(islice(self._unsent, _SPARE_TABLES)):
+            del self._unsent[table]
+            self._urgent.update(filter(None, table.clients))
 
     def abandon_all(self) -> None:
         """End every match with no result."""
         for table in self.live.values():
             for client in filter(None, table.clients):
                 del client.seats[table]
-        self.live.clear()
-        self.turns.clear()
-        self._unsaved.clear()
+        for kept in (self.live, self.by_pool, self.turns, self._unsaved, self._unsent):
+            kept.clear()
 
     def save_finished(self, now: float) -> None:
         """Nobody hears of a result that the log does not hold."""
@@ -168,7 +218,12 @@ class Tables:
 
     def _clear(self, table: Table, now: float) -> None:
         del self.live[table.id]
-        self._ended(table)
+        pool = table.match.billing.pool.name
+        del self.by_pool[pool][table.id]
+        if not self.by_pool[pool]:
+            del self.by_pool[pool]
+        self._unsent.pop(table, None)
+        table.cleared = True
         for seat in range(len(table.clients)):
             self._release(table, seat, now)
 
@@ -176,6 +231,7 @@ class Tables:
         """Catch up with whatever the match has just done."""
         match = table.match
         game = match.game
+        self._unsent[table] = None
         if game.living != table.living:
             table.living = game.living
             if game.over:
@@ -187,8 +243,15 @@ class Tables:
                     match.announcer.out(seat)
                     self._release(table, seat, now)
         self.turns[match.turn_id] = table
+        table.changed = now
+        if match.deadline < table.alarm:
+            self._set_alarm(table, now)
         if client := table.clients[game.turn]:
             self._urgent.add(client)
+
+    def _set_alarm(self, table: Table, now: float) -> None:
+        table.alarm = min(table.match.deadline, now + _LONGEST_ALARM_S)
+        heappush(self._alarms, (table.alarm, table.id))
 
     def _release(self, table: Table, seat: int, now: float) -> None:
         if client := table.clients[seat]:

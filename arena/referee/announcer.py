@@ -30,8 +30,7 @@ class Announcer:
         self._coach = Coach(billing, game) if billing.pool.coach else None
         self._seats: dict[int, Outbox] = {}
         self._transcript: Outbox = []
-        self._public = [self._transcript]
-        """The transcript and the watchers."""
+        """The public lines so far. Watchers read it at their own pace, so they cost a move nothing."""
         self._everyone = [self._transcript]
         self._rounds: dict[int, tuple[RoundStarted, list[Sight]]] = {}
         """By place in the transcript, what it takes to repeat each `ROUND` line to a seat that returns."""
@@ -59,14 +58,12 @@ class Announcer:
         self._seats.pop(seat, None)
         self._regroup()
 
-    def watch(self, outbox: Outbox) -> None:
-        outbox += (self._match_line(None, ""), *self._transcript)
-        self._public.append(outbox)
-        self._regroup()
-
-    def unwatch(self, outbox: Outbox) -> None:
-        self._public = [other for other in self._public if other is not outbox]
-        self._regroup()
+    def tell_watcher(self, outbox: Outbox, told: int | None) -> int:
+        """Send a watcher what it lacks. `told` is what this last returned for it; at first None."""
+        if told is None:
+            outbox.append(self._match_line(None, ""))
+        outbox += self._transcript[told:]
+        return len(self._transcript)
 
     def tell(self, events: list[Event]) -> None:
         for event in events:
@@ -134,7 +131,7 @@ class Announcer:
             outbox.append(line)
 
     def _regroup(self) -> None:
-        self._everyone = [*self._public, *self._seats.values()]
+        self._everyone = [self._transcript, *self._seats.values()]
 
     def _match_line(self, seat: int | None, resumed: str) -> str:
         pool = self._billing.pool
@@ -148,8 +145,7 @@ class Announcer:
         sights = self._game.sights
         self._rounds[len(self._transcript)] = event, sights
         line = event_line(self._match, event)
-        for outbox in self._public:
-            outbox.append(line)
+        self._transcript.append(line)
         for seat, outbox in self._seats.items():
             outbox.append(self._round_line(event, sights, seat, line))
 

@@ -1,6 +1,6 @@
 """One match under a clock. Times are in seconds, on whatever clock the caller keeps."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from math import inf
 
 from arena.game.dice import commitment
@@ -13,6 +13,9 @@ from arena.referee.pool import Billing
 from arena.referee.scribe import FAULTS_TO_FORFEIT, Scribe
 
 STRIKES_TO_FAULT = 3
+GRACE_S = 0.01
+"""A reply that arrives this soon after its deadline is still played."""
+HOUSE_PATIENCE_S = 60.0
 
 
 class Match:
@@ -21,7 +24,8 @@ class Match:
     turn_id: str
     deadline: float
 
-    def __init__(self, billing: Billing, turn_ids: Iterator[int]) -> None:
+    def __init__(self, billing: Billing, turn_ids: Iterator[int], house: Collection[int] = ()) -> None:
+        """The `house` seats are not on the clock. Their deadline is only how long the match can wait."""
         pool = billing.pool
         self.billing = billing
         self._scribe = Scribe(pool.rules, len(billing.players), billing.seed)
@@ -30,9 +34,11 @@ class Match:
         self._turn_ids = turn_ids
         self._move_ms = pool.move_ms
         self._bank_ms = [pool.bank_ms] * len(billing.players)
-        self._clocks = [self._fresh_clock(pool.bank_ms)] * len(billing.players)
+        self._house = house
+        self._clocks = [self._fresh_clock(seat) for seat in range(len(billing.players))]
         """By seat, the seconds that a new turn allows, and how its `TURN` says so."""
-        self._asked = 0.0
+        self._asked = self._told = 0.0
+        """When the open turn's clock started, and when its latest `TURN` was sent."""
         self._strikes = 0
         self._forfeited: set[int] = set()
 
@@ -44,17 +50,18 @@ class Match:
                 events += self._scribe.leave(Step(seat, "forfeit", 0, reason="absent"))
         self._proceed(events, now)
 
-    def play(self, move: Move, now: float) -> None:
+    def play(self, move: Move, arrived: float, now: float) -> None:
         """The seat on turn moves. Raises IllegalMove, and then nothing has changed."""
         seat = self.game.turn
-        spent = int((now - self._asked) * 1000)
+        spent = int((arrived - self._asked) * 1000) if arrived > self._asked else 0
         events = self._scribe.play(move, spent)
         if self._move_ms is not None and spent > self._move_ms:
             self._charge(seat, spent)
         self._proceed(events, now)
 
-    def strike(self, cause: str, now: float) -> None:
-        """The seat on turn sent something that is no legal move."""
+    def strike(self, cause: str, arrived: float, now: float) -> None:
+        """The seat on turn sent something that is no legal move. Its clock stops while that waits here."""
+        self._postpone(now - max(arrived, self._asked))
         self._strikes += 1
         if self._strikes < STRIKES_TO_FAULT:
             self.ask_again(now)
@@ -79,11 +86,18 @@ class Match:
     def ask_again(self, now: float) -> None:
         """Repeat the open turn under a new id, on the same running clock."""
         self.turn_id = str(next(self._turn_ids))
+        self._told = now
         move_ms, bank_ms = self._move_ms, self._bank_ms[self.game.turn]
         if move_ms is not None:
             free = move_ms - int((now - self._asked) * 1000)
             move_ms, bank_ms = max(free, 0), max(bank_ms + min(free, 0), 0)
         self.announcer.ask(self.turn_id, clock_text(move_ms, bank_ms))
+
+    def restart_clock(self, since: float, now: float) -> None:
+        """If the open turn was asked at or after `since`, its `TURN` has gone out only now."""
+        if self._told >= since:
+            self._postpone(now - self._told)
+            self._told = now
 
     def forfeited(self, seat: int) -> bool:
         return seat in self._forfeited or self._scribe.faults[seat] == FAULTS_TO_FORFEIT
@@ -118,21 +132,26 @@ class Match:
         return step
 
     def _charge(self, seat: int, spent: int) -> None:
-        if self._move_ms is not None:
+        if self._move_ms is not None and seat not in self._house:
             self._bank_ms[seat] = max(self._bank_ms[seat] - max(spent - self._move_ms, 0), 0)
-            self._clocks[seat] = self._fresh_clock(self._bank_ms[seat])
+            self._clocks[seat] = self._fresh_clock(seat)
 
     def _proceed(self, events: list[Event], now: float) -> None:
         self.announcer.tell(events)
         if self.game.over:
             return
-        self._asked = now
+        self._asked = self._told = now
         self._strikes = 0
         allowed, clock = self._clocks[self.game.turn]
         self.deadline = now + allowed
         self.turn_id = turn_id = str(next(self._turn_ids))
         self.announcer.ask(turn_id, clock)
 
-    def _fresh_clock(self, bank_ms: int) -> tuple[float, str]:
-        allowed = inf if self._move_ms is None else (self._move_ms + bank_ms) / 1000
-        return allowed, clock_text(self._move_ms, bank_ms)
+    def _postpone(self, lag: float) -> None:
+        self._asked += lag
+        self.deadline += lag
+
+    def _fresh_clock(self, seat: int) -> tuple[float, str]:
+        move_ms, bank_ms = self._move_ms, self._bank_ms[seat]
+        allowed = inf if move_ms is None else (move_ms + bank_ms) / 1000
+        return HOUSE_PATIENCE_S if seat in self._house else allowed, clock_text(move_ms, bank_ms)

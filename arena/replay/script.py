@@ -67,15 +67,15 @@ def _take(match: Match, step: Step, now: float, outbox: list[str]) -> None:
     if step.action in LEAVINGS:
         match.leave(step.seat, step.action, step.reason, now)
     elif step.action != "fault":
-        match.play(logged_move(step), now)
+        match.play(logged_move(step), now, now)
     elif step.reason == "timeout" and match.billing.pool.move_ms is not None:
         match.time_out(now)
     else:
         sent = len(outbox)
         for _ in range(STRIKES_TO_FAULT - 1):
-            match.strike("", now)
+            match.strike("", now, now)
         del outbox[sent:]  # The log does not keep the illegal moves, so their turn is asked only once.
-        match.strike("", now)
+        match.strike("", now, now)
 
 
 def _billing(record: Record) -> Billing:

@@ -1,31 +1,60 @@
-"""The time that bots are charged by."""
+"""The time that bots are charged by, and the kernel's word on when their replies arrived."""
+
+import socket
+import struct
+import sys
+import time
+from contextlib import suppress
 
 import trio
 
 TICK_S = 0.01
 _LONGEST_TICK_S = 0.02
+_PAUSE_S = 5.0
+_SO_TIMESTAMPNS = 35
+_TIMESPEC = struct.Struct("ll")
 
 
-class FairClock:
-    """Real time, less the server's own lag.
+class Clock:
+    """Real time, less any pause of several seconds.
 
-    Between two ticks it runs for no longer than a tick should take. So while the loop is stalled or
-    overloaded it stands still, whichever task happens to wake first afterwards.
+    No client can stall the server for that long. The whole machine may have been paused, and then neither
+    a bot on it nor the kernel's timestamps had a chance.
     """
 
     def __init__(self) -> None:
         self._real = trio.lowlevel.current_clock().current_time
-        self._origin = self._real()
-        self._horizon = self._origin + _LONGEST_TICK_S
+        self._origin = self._seen = self._ticked = self._real()
         self.stalled_s = 0.0
+        """How late the ticks have been, in all."""
 
     def now(self) -> float:
-        return min(self._real(), self._horizon) - self._origin
+        real = self._real()
+        if real - self._seen > _PAUSE_S:
+            self._origin += real - self._seen
+        self._seen = real
+        return real - self._origin
 
     def tick(self) -> float:
-        real = self._real()
-        lag = max(real - self._horizon, 0)
-        self._origin += lag
-        self.stalled_s += lag
-        self._horizon = real + _LONGEST_TICK_S
-        return real - self._origin
+        now = self.now()
+        self.stalled_s += max(self._seen - self._ticked - _LONGEST_TICK_S, 0)
+        self._ticked = self._seen
+        return now
+
+
+def ask_for_timestamps(listener: socket.socket) -> None:
+    """Connections inherit this from their listener."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            listener.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
+
+
+def read_with_age(connection: socket.socket, size: int) -> tuple[bytes, float | None]:
+    """Some bytes, and how many seconds ago the last of them arrived, if the kernel says. Raises OSError."""
+    if sys.platform == "linux":
+        data, notes, _, _ = connection.recvmsg(size, 64)
+        if not notes:
+            return data, None
+        seconds, nanoseconds = _TIMESPEC.unpack(notes[0][2])
+        return data, time.time() - seconds - nanoseconds / 1e9
+    return connection.recv(size), None

@@ -1,11 +1,15 @@
 """The bytes of one connection: reading, writing without ever waiting, and closing politely."""
 
 import os
+import socket
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
 import trio
+
+from arena.server.clock import read_with_age
+from arena.server.tls import Tls
 
 _READ_SIZE = 16384
 _MOST_DRAINED = 16 << 20
@@ -17,99 +21,126 @@ Tap = Callable[[str, bytes], None]
 
 class Link:
     """`fds` are the stream's non-blocking descriptors for reading and writing, where plain system calls
-    can use them: on POSIX, without TLS. They spare each move several passes through the scheduler.
+    can use them: on POSIX. They spare each move several passes through Trio's scheduler.
     """
 
     def __init__(
         self, stream: trio.abc.Stream, fds: tuple[int, int] | None = None, tap: Tap | None = None
     ) -> None:
+        self.fds = fds
+        self.reads = 0
+        self.ended = False
+        """No more input will come, for whatever reason."""
+        self.blocked = False
+        """Some output waits for the peer to read."""
         self._stream = stream
-        self._fds = fds
         self._tap = tap
+        self._socket: socket.socket | None = None
+        self._tls: Tls | None = None
+        self._begun = b""
+        """What the system would not take of a write, as it goes on the wire."""
         self._queued = bytearray()
-        self._sending = False
         self._wake = trio.Event()
         self._closing = False
-        self._broken = False
 
     @classmethod
     def over_socket(cls, stream: trio.SocketStream, tap: Tap | None = None) -> Self:
         fd = stream.socket.fileno()
         return cls(stream, (fd, fd) if os.name == "posix" else None, tap)
 
+    @classmethod
+    def accepted(cls, connection: socket.socket, tls: Tls | None) -> Self:
+        link = cls.over_socket(trio.SocketStream(trio.socket.from_stdlib_socket(connection)))
+        link._socket, link._tls = connection, tls
+        return link
+
     @property
     def backlog(self) -> int:
         """Bytes that wait behind the write in progress."""
         return len(self._queued)
 
-    async def receive(self) -> bytes:
-        """Empty once the peer has finished, for whatever reason."""
+    def read(self, dated: bool) -> tuple[bytes, float | None]:
+        """What has come, without waiting; and if `dated`, the age of its last byte where that is known."""
+        assert self.fds is not None
         try:
-            data = await (self._read(self._fds[0]) if self._fds else self._stream.receive_some(_READ_SIZE))
+            if dated and self._socket:
+                data, age = read_with_age(self._socket, _READ_SIZE)
+            else:
+                data, age = os.read(self.fds[0], _READ_SIZE), None
+        except BlockingIOError:
+            return b"", None
+        except OSError:
+            data, age = b"", None
+        return self._decode(data), age
+
+    async def receive(self) -> bytes:
+        """As `read`, but it waits, and needs no descriptors."""
+        try:
+            data = bytes(await self._stream.receive_some(_READ_SIZE))
         except _GONE:
-            return b""
-        if self._tap:
-            self._tap("<", bytes(data))
-        return bytes(data)
+            data = b""
+        return self._decode(data)
 
     def send(self, data: bytes) -> None:
+        """Whole lines."""
         if self._tap:
             self._tap(">", data)
-        if self._broken:
+        if self.blocked:
+            self._queued += data
             return
-        if self._fds and not self._sending and not self._queued:
+        if self._tls:
+            data = self._tls.encrypt(data)
+        if self.fds:
             try:  # noqa: SIM105 - `suppress` is slow, and this runs for every move
-                data = data[os.write(self._fds[1], data) :]
+                data = data[os.write(self.fds[1], data) :]
             except OSError:
                 pass  # The writer task meets the same error, and deals with it.
         if data:
-            self._queued += data
+            self._begun, self.blocked = data, True
             self._wake.set()
 
     def drop_backlog(self) -> None:
-        """Forget the whole lines that have not been started on."""
-        del self._queued[self._queued.find(b"\n") + 1 :]
+        self._queued.clear()
 
     async def write(self) -> None:
         """The connection's one writer. Returns when the peer is gone, or after `close` with all sent."""
-        try:
-            while self._queued or not self._closing:
+        with suppress(*_GONE):
+            while self.blocked or not self._closing:
                 await self._wake.wait()
                 self._wake = trio.Event()
-                while self._queued:
-                    data, self._queued = self._queued, bytearray()
-                    self._sending = True
-                    await self._stream.send_all(data)
-                    self._sending = False
-            await self._send_eof()
-        except _GONE:
-            self._broken = True
-            self._queued.clear()
+                while self._begun:
+                    await self._stream.send_all(self._begun)
+                    data, self._queued = bytes(self._queued), bytearray()
+                    self._begun = self._tls.encrypt(data) if self._tls else data
+                self.blocked = False
+            if self._tls:
+                await self._stream.send_all(self._tls.close())
+            if isinstance(self._stream, trio.abc.HalfCloseableStream):
+                await self._stream.send_eof()
 
     async def close(self) -> None:
         """Let the writer finish, and read what still comes: closing on unread input would reset the
         connection, and the peer could lose our last line.
         """
+        while self._tls and self._tls.shaking_hands and not self.ended:
+            await self.receive()
         self._closing = True
         self._wake.set()
         drained = 0
         with suppress(*_GONE):
-            while drained < _MOST_DRAINED and (skipped := await self._skip()):
-                drained += skipped
+            while drained < _MOST_DRAINED and (data := await self._stream.receive_some(_READ_SIZE)):
+                drained += len(data)
+                if self._tap:
+                    self._tap("<", bytes(data))
 
-    async def _send_eof(self) -> None:
-        if isinstance(self._stream, trio.abc.HalfCloseableStream):
-            await self._stream.send_eof()
-
-    async def _skip(self) -> int:
-        """Throw some input away, and say how many bytes: none at its end."""
-        return len(await self.receive())
-
-    @staticmethod
-    async def _read(fd: int) -> bytes:
-        while True:
-            await trio.lowlevel.wait_readable(fd)
-            try:
-                return os.read(fd, _READ_SIZE)
-            except BlockingIOError:
-                continue
+    def _decode(self, data: bytes) -> bytes:
+        self.reads += 1
+        if not data:
+            self.ended = True
+        elif self._tls:
+            data = self._tls.decrypt(data)
+            self.ended = self._tls.ended
+            self.send(b"")
+        if self._tap:
+            self._tap("<", data)
+        return data

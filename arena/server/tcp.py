@@ -7,25 +7,30 @@ import os
 import socket
 import ssl
 import sys
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 
 import trio
 
 from arena.errors import ArenaError, UsageError
 from arena.keepalive import keepalive_options
+from arena.lobby.client import Client, Identity
 from arena.protocol.addresses import format_address
 from arena.protocol.errors import Refusal
+from arena.protocol.requests import Hello
+from arena.server.clock import ask_for_timestamps
 from arena.server.link import Link
 from arena.server.server import Server, SignIn
-from arena.server.tls import TlsLink
+from arena.server.tls import Tls
 
 log = logging.getLogger(__name__)
 
 _BACKLOG = 4096
-_MOST_TURNED_AWAY = 64
-"""Connections beyond the limits that are being told so at one time; further ones are just closed."""
+_ACCEPTS_AT_ONCE = 32
+_MOST_OUTSIDE = 64
+"""Connections beyond the limits at one time. For each further one, the oldest is just closed."""
+_OUTSIDE_S = 5.0
+"""How long such a connection has to send the `HELLO` that takes a stranger's place."""
 _SPARE_DESCRIPTORS = 256
 """Kept for those, and for the log, the database and child processes."""
 _KEEPALIVE = keepalive_options(120)
@@ -76,79 +81,125 @@ def room_for_connections(wanted: int) -> int:
 
 
 class Door:
-    """Lets connections in to a server. One door may serve several listeners, which then share its limits."""
+    """Lets connections in to a server. One door may serve several listeners, which then share its limits.
+
+    Accounts come before strangers: at a limit, one that signs in takes the place of one that has not.
+    """
 
     def __init__(self, server: Server, sign_in: SignIn) -> None:
         self._server = server
         self._sign_in = sign_in
-        self._limits = server.lobby.limits
-        self.capacity = room_for_connections(self._limits.connections)
-        self._inside: Counter[str] = Counter()
-        self._turned_away = 0
+        self.capacity = room_for_connections(server.lobby.limits.connections)
+        self._inside: dict[Client, trio.CancelScope] = {}
+        self._outside: dict[Client, trio.CancelScope] = {}
+        self._by_address: dict[str, dict[Client, None]] = {}
+        self._strangers: dict[Client, None] = {}
+        """Those inside who have not signed in, or only as guests; the oldest first."""
 
     async def serve(self, listener: socket.socket, tls: ssl.SSLContext | None = None) -> None:
         """Accept connections until cancelled. Takes the socket over, and closes it."""
-        async with (
-            trio.SocketListener(trio.socket.from_stdlib_socket(listener)) as door,
-            trio.open_nursery() as guests,
-        ):
-            while True:
-                try:
-                    guests.start_soon(self._host, await door.accept(), tls)
-                except OSError as error:
-                    log.warning("cannot accept a connection: %s", error.strerror)
-                    await trio.sleep(0.5)
+        ask_for_timestamps(listener)
+        listener.setblocking(False)
+        with listener:
+            async with trio.open_nursery() as nursery:
+                while True:
+                    await trio.lowlevel.wait_readable(listener)
+                    try:
+                        for _ in range(_ACCEPTS_AT_ONCE):
+                            connection, address = listener.accept()
+                            nursery.start_soon(self._host, connection, _origin(address[0]), tls)
+                    except (BlockingIOError, ConnectionError):
+                        pass
+                    except OSError as error:
+                        self._server.lobby.troubles.report(
+                            "accept", f"the server cannot accept connections: {error.strerror}"
+                        )
+                        await trio.sleep(0.5)
+                        continue
+                    self._server.lobby.troubles.clear("accept")
 
-    async def _host(self, plain: trio.SocketStream, tls: ssl.SSLContext | None) -> None:
+    async def _host(self, connection: socket.socket, origin: str, tls: ssl.SSLContext | None) -> None:
+        for option in _KEEPALIVE:
+            with suppress(OSError):  # Not every system takes every option that it names.
+                connection.setsockopt(*option)
+        client = self._server.connect(origin)
         try:
-            origin = _origin(plain.socket.getpeername()[0])
-            for option in _KEEPALIVE:
-                plain.setsockopt(*option)
-            refusal = self._refusal(origin)
-            if refusal and self._turned_away >= _MOST_TURNED_AWAY:
-                return
-            with self._counted(origin, refusal):
-                link = await self._link(plain, tls, 2 if refusal else self._limits.sign_in_s)
-                client = self._server.connect(origin)
-                if refusal:
-                    client.outbox.clear()
-                    self._server.lobby.dismiss(client, refusal, self._server.clock.now())
-                await self._server.serve(client, link, self._sign_in)
-        except (OSError, trio.BrokenResourceError, trio.TooSlowError):
-            pass  # The peer left, or failed its handshake, before there was anybody to tell.
+            with connection, trio.CancelScope() as scope:
+                link = Link.accepted(connection, Tls(tls) if tls else None)
+                async with trio.open_nursery() as nursery:
+                    if not (refusal := self._refusal(origin)):
+                        self._let_in(client, scope)
+                    else:
+                        self._keep_out(client, scope)
+                        if self._in_the_way(origin):
+                            nursery.start_soon(self._turn_away_later, client, refusal)
+                        else:
+                            client.outbox.clear()
+                            self._server.dismiss(client, refusal)
+                    await self._server.serve(client, link, partial(self._admit, client, scope))
+                    nursery.cancel_scope.cancel()
         except Exception:
             log.exception("closed a connection after an error in the server")
         finally:
-            plain.socket.close()
+            self._server.lobby.disconnect(client, self._server.clock.now())
+            self._forget(client)
 
-    async def _link(self, plain: trio.SocketStream, tls: ssl.SSLContext | None, patience: float) -> Link:
-        if tls is None:
-            return Link.over_socket(plain)
-        link = TlsLink(plain, tls)
-        with trio.fail_after(patience):
-            await link.handshake()
-        return link
+    async def _admit(self, client: Client, scope: trio.CancelScope, hello: Hello, origin: str) -> Identity:
+        identity = await self._sign_in(hello, origin)
+        if client not in self._inside and (refusal := self._refusal(origin)):
+            if identity.guest or not (stranger := self._in_the_way(origin)):
+                raise refusal
+            self._keep_out(stranger, self._inside[stranger])
+            self._server.dismiss(
+                stranger, Refusal(refusal.code, "an account needs your place; try again later")
+            )
+        self._let_in(client, scope)
+        if not identity.guest:
+            del self._strangers[client]
+        return identity
+
+    async def _turn_away_later(self, client: Client, refusal: Refusal) -> None:
+        await trio.sleep(_OUTSIDE_S)
+        if client in self._outside and not client.hello:
+            self._server.dismiss(client, refusal)
 
     def _refusal(self, origin: str) -> Refusal | None:
-        if self._inside.total() >= self.capacity:
-            return Refusal("server-full", "the server has all the connections it can take; try again later")
-        if origin != "loopback" and self._inside[origin] >= self._limits.connections_per_address:
+        if self._is_crowded(origin):
             advice = (
                 "your address has too many connections; close some, and use tables=N to play more at once"
             )
             return Refusal("too-many-connections", advice)
+        if len(self._inside) >= self.capacity:
+            return Refusal("server-full", "the server has all the connections it can take; try again later")
         return None
 
-    @contextmanager
-    def _counted(self, origin: str, refusal: Refusal | None) -> Iterator[None]:
-        step = Counter() if refusal else Counter([origin])
-        self._inside.update(step)
-        self._turned_away += bool(refusal)
-        try:
-            yield
-        finally:
-            self._inside -= step
-            self._turned_away -= bool(refusal)
+    def _is_crowded(self, origin: str) -> bool:
+        most = self._server.lobby.limits.connections_per_address
+        return origin != "loopback" and len(self._by_address.get(origin, ())) >= most
+
+    def _in_the_way(self, origin: str) -> Client | None:
+        """A stranger whose leaving would make room for this address."""
+        others = self._by_address[origin] if self._is_crowded(origin) else self._strangers
+        return next((other for other in others if other in self._strangers), None)
+
+    def _let_in(self, client: Client, scope: trio.CancelScope) -> None:
+        self._outside.pop(client, None)
+        self._inside[client] = scope
+        self._strangers[client] = self._by_address.setdefault(client.address, {})[client] = None
+
+    def _keep_out(self, client: Client, scope: trio.CancelScope) -> None:
+        self._forget(client)
+        self._outside[client] = scope
+        if len(self._outside) > _MOST_OUTSIDE:
+            self._outside.pop(next(iter(self._outside))).cancel()
+
+    def _forget(self, client: Client) -> None:
+        self._outside.pop(client, None)
+        self._strangers.pop(client, None)
+        if self._inside.pop(client, None):
+            del self._by_address[client.address][client]
+            if not self._by_address[client.address]:
+                del self._by_address[client.address]
 
 
 def _origin(host: str) -> str:

@@ -1,47 +1,49 @@
-"""A link through TLS that ends as a plain one does: one direction at a time."""
+"""The server's end of TLS, as bytes in and bytes out. Like a socket, it ends one direction at a time."""
 
 import ssl
-
-import trio
-
-from arena.server.link import Link
+from contextlib import suppress
 
 
-class TlsLink(Link):
-    def __init__(self, plain: trio.SocketStream, context: ssl.SSLContext) -> None:
-        self._plain = plain
-        self._tls = trio.SSLStream(_Carrier(plain), context, server_side=True)
-        super().__init__(self._tls)
+class Tls:
+    """OpenSSL is never told that the socket's input has ended. It would refuse to send any more, and
+    `ncat --ssl` ends its half of the socket and then waits for our answers.
+    """
 
-    async def handshake(self) -> None:
-        await self._tls.do_handshake()
+    def __init__(self, context: ssl.SSLContext) -> None:
+        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self._session = context.wrap_bio(self._incoming, self._outgoing, server_side=True)
+        self._held = b""
+        self.shaking_hands = True
+        self.ended = False
+        """The peer has sent its close_notify, or something that is not TLS."""
 
-    async def _send_eof(self) -> None:
-        await self._tls.aclose()  # Without its close_notify, clients report an error after our last line.
+    def decrypt(self, data: bytes) -> bytes:
+        """Call `encrypt` afterwards, even with nothing: the handshake needs answers."""
+        self._incoming.write(data)
+        text = b""
+        try:
+            if self.shaking_hands:
+                self._session.do_handshake()
+                self.shaking_hands = False
+            while part := self._session.read(len(data)):
+                text += part
+        except ssl.SSLWantReadError:
+            return text
+        except ssl.SSLError:
+            self.shaking_hands = False
+        self.ended = True
+        return text
 
-    async def _skip(self) -> int:
-        return len(await self._plain.receive_some())
+    def encrypt(self, text: bytes) -> bytes:
+        self._held += text
+        if self._held and not self.shaking_hands:
+            with suppress(ssl.SSLError):
+                self._session.write(self._held)
+            self._held = b""
+        return self._outgoing.read()
 
-
-class _Carrier(trio.abc.Stream):
-    """The socket as TLS sees it. Whoever accepted the socket closes it."""
-
-    def __init__(self, plain: trio.SocketStream) -> None:
-        self._plain = plain
-
-    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        await self._plain.send_all(data)
-
-    async def wait_send_all_might_not_block(self) -> None:
-        await self._plain.wait_send_all_might_not_block()
-
-    async def receive_some(self, max_bytes: int | None = None) -> bytes:
-        """Raises at the end of input. OpenSSL must not see that end: it would refuse to send any more, and
-        `ncat --ssl` ends its half of the socket and then waits for our answers.
-        """
-        if data := await self._plain.receive_some(max_bytes):
-            return data
-        raise trio.BrokenResourceError("the peer has finished sending")
-
-    async def aclose(self) -> None:
-        await self._plain.send_eof()
+    def close(self) -> bytes:
+        """Without our close_notify, clients report an error after our last line."""
+        with suppress(ssl.SSLError):
+            self._session.unwrap()
+        return self._outgoing.read()

@@ -106,7 +106,7 @@ async def test_under_secret_auth_whoever_has_none_is_a_guest_and_leaves_no_trace
 async def test_under_invite_auth_only_the_host_makes_accounts(accounts):
     knock = door(accounts, "invite")
     assert await knock("alice") == await knock("alice", "s") == "not-invited"
-    accounts.set_secret("alice", hashing.hash_secret("s"))
+    accounts.set_secret("alice", hashing.slow_hash("s"))
     assert await knock("alice@v1", "s") == Identity("alice@v1", proven=True)
 
 
@@ -169,7 +169,7 @@ async def test_guesses_sent_all_at_once_are_throttled_too(accounts):
 
 
 def test_hashes_are_salted_and_hold_no_secret():
-    first, second = hashing.hash_secret("hunter2"), hashing.hash_secret("hunter2")
+    first, second = hashing.slow_hash("hunter2"), hashing.slow_hash("hunter2")
     assert first != second
     assert "hunter2" not in first
     assert hashing.secret_matches("hunter2", first)

@@ -98,15 +98,13 @@ def test_one_request_with_a_long_answer_is_no_flood_but_a_few_are():
     assert codes(peer.send("WHO\nWHO")) == ["flood"]
 
 
-def test_a_full_watcher_is_offered_no_more_matches(monkeypatch):
-    hall, offered, offer = Hall(tables_per_account=100), [], Gallery._offer
-    duel(hall)
+def test_a_watcher_follows_only_so_many_matches_at_once():
+    hall = Hall(tables_per_account=100)
     for name in ("carol", "dave"):
         hall.join(f"{name} tables=100", "")
-    monkeypatch.setattr(Gallery, "_offer", lambda *args: offered.append(offer(*args)))
     watcher = hall.connect()
     watcher.send("WATCH\nWATCH\nWATCH")
-    assert len(watcher.heard("MATCH")) == len(offered) == Gallery.MOST_AT_ONCE
+    assert len(watcher.heard("MATCH")) == Gallery.MOST_AT_ONCE < len(hall.lobby.tables.live)
 
 
 def test_a_watchers_time_to_sign_in_starts_when_its_match_ends():

@@ -100,6 +100,23 @@ async def test_a_client_dismissed_while_it_signs_in_leaves_no_entry(nursery, ser
     assert not server.lobby.entries
 
 
+async def test_no_sign_in_is_checked_for_a_peer_that_has_left(nursery, server, autojump_clock):
+    checked = []
+
+    async def slow(hello, address):
+        await trio.sleep(30)
+        checked.append(hello.name)
+        return await let_anybody_in(hello, address)
+
+    callers = [call(nursery, server, sign_in=slow) for _ in range(2)]
+    for caller, name in zip(callers, ["gone", "patient"], strict=True):
+        await caller.send(f"HELLO {name}")
+    await trio.sleep(10)
+    await callers[0].stream.aclose()
+    await callers[1].until("WELCOME")
+    assert checked == ["patient"]
+
+
 def test_each_match_takes_a_whole_seed_from_the_operating_system(monkeypatch):
     monkeypatch.setattr("secrets.token_bytes", lambda size: bytes(range(size)))
     assert new_billing(pool(), ["alice", "bob"]).seed == bytes(range(32)).hex()

@@ -1,3 +1,4 @@
+import socket
 import ssl
 from contextlib import suppress
 
@@ -6,7 +7,8 @@ import trio
 import trustme
 
 from arena.server import server
-from arena.server.tls import TlsLink
+from arena.server.link import Link
+from arena.server.tls import Tls
 from tests.support.lobby import pool
 from tests.support.sockets import Caller
 
@@ -59,17 +61,23 @@ async def test_a_failed_handshake_gives_its_place_back(venue, tls, caplog):
 @pytest.mark.parametrize("finish", [end_the_socket, send_close_notify])
 async def test_answers_still_go_out_after_the_end_of_input_was_read(nursery, tls, finish):
     """As for `printf ... | ncat --ssl`."""
-    near, far = (trio.SocketStream(end) for end in trio.socket.socketpair())
-    async with near, far:
-        link, caller = TlsLink(near, tls[0]), Caller(trio.SSLStream(far, tls[1], server_hostname="localhost"))
-        nursery.start_soon(link.handshake)
-        await caller.send("QUIT")
-        await finish(caller.stream)
-        assert [await link.receive(), await link.receive()] == [b"QUIT\n", b""]
+    near, far = socket.socketpair()
+    with near, far:
+        link = Link.accepted(near, Tls(tls[0]))
+        plain = trio.SocketStream(trio.socket.from_stdlib_socket(far))
+        caller, heard = Caller(trio.SSLStream(plain, tls[1], server_hostname="localhost")), b""
+
+        async def call():
+            await caller.send("QUIT")
+            await finish(caller.stream)
+
+        nursery.start_soon(call)
+        while not link.ended:
+            heard += await link.receive()
+        assert heard == b"QUIT\n"
         link.send(b"BYE code=quit\n")
         nursery.start_soon(link.close)
         await link.write()
-        await near.aclose()
         assert await caller.line() == "BYE code=quit"
 
 

@@ -52,7 +52,8 @@ class FirstCome(Schedule):
 
 
 def anybody(hello):
-    return Identity(hello.name, proven=hello.secret is not None)
+    house = hello.name == "the-house"
+    return Identity(hello.name, proven=house or hello.secret is not None, house=house)
 
 
 class Peer:
@@ -66,15 +67,20 @@ class Peer:
         self.turns = {}
         """The latest unanswered `TURN` of each match."""
 
-    def send(self, data):
-        """Send a line, or raw bytes, and return the lines that came back."""
+    def send(self, data, waited=0):
+        """Send a line, or raw bytes, and return the lines that came back. It has `waited` to be read."""
         lobby, now = self.hall.lobby, self.hall.now
-        dialogue.receive(lobby, self.client, data if isinstance(data, bytes) else f"{data}\n".encode(), now)
+        data = data if isinstance(data, bytes) else f"{data}\n".encode()
+        if data:
+            dialogue.receive(lobby, self.client, data, now - waited, now)
+        else:
+            dialogue.end_of_input(lobby, self.client, now)
         if self.client.hello:
             dialogue.signed_in(lobby, self.client, anybody(self.client.hello), now)
         return self.read()
 
     def read(self):
+        self.hall.lobby.gallery.catch_up(self.client)
         new = "".join(self.client.outbox).splitlines()
         self.client.outbox.clear()
         self.text += new

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
 from random import Random
 from weakref import WeakKeyDictionary
 
@@ -25,6 +26,9 @@ _HEAD_START_S = 2.0
 """What an unsettled entry gains in the queue. As it is bounded, it starves nobody."""
 _GATHER_S = 0.02
 _GATHER_S_PER_SEEKER = 2e-5
+_GATHER_S_PER_SEEKER_OVER_BUDGET = 5e-4
+_LONGEST_ALARM_S = 5
+"""So that the alarms of those who have left do not pile up."""
 _FORGET_AFTER_S = 3600
 
 _ADVICE = {
@@ -59,6 +63,8 @@ class Matchmaker(Schedule):
         self._most_tables = config.limits.tables_per_account
         self._accounts: dict[str, Account] = {}
         self._habits: WeakKeyDictionary[Client, Habits] = WeakKeyDictionary()
+        self._alarms: list[tuple[float, int, Seeker]] = []
+        """A heap of those who are resting."""
         self._next_sweep = 0.0
 
     def set_standings(self, standings: Mapping[str, Sequence[Standing]]) -> None:
@@ -95,11 +101,14 @@ class Matchmaker(Schedule):
 
     def seat_freed(self, client: Client, match: Match, seat: int, now: float) -> None:
         pool = match.billing.pool
+        self._wake(client)
         if pool.name in self._finals:
             self._finals[pool.name].seat_freed(client, match, seat, now)
         elif not is_house(client.name):
             account = self._accounts[client.account]
             account.tables -= 1
+            while account.waiting:
+                self._wake(account.waiting.popitem()[0].client)
             self._budget.release(match.billing.match)  # Not when it is logged: a void match never is.
             form = account.form(client.name, pool, now)
             if match.forfeited(seat):
@@ -117,10 +126,12 @@ class Matchmaker(Schedule):
             yield from final.pairings(now)
         if now >= self._next_sweep:
             self._sweep(now)
+        while self._alarms and self._alarms[0][0] <= now:
+            self._wake(heappop(self._alarms)[2].client)
         ready = [
             seeker
             for queue in self._due_to_draw(now)
-            for seeker in queue.seekers.values()
+            for seeker in list(queue.awake)
             if self._is_ready(seeker, now)
         ]
         if not ready:
@@ -146,8 +157,9 @@ class Matchmaker(Schedule):
         due = [q for q in self._queues.values() if q.seekers and (relieved or now >= q.next_draw)]
         for queue in due:
             if queue.crowded:
-                gather = self._rng.uniform(0, _GATHER_S) + len(queue.seekers) * _GATHER_S_PER_SEEKER
-                queue.next_draw = now + gather
+                stopped = self._over_budget and queue.config.pace
+                each = _GATHER_S_PER_SEEKER_OVER_BUDGET if stopped else _GATHER_S_PER_SEEKER
+                queue.next_draw = now + self._rng.uniform(0, _GATHER_S) + len(queue.awake) * each
         return due
 
     def _table_for(self, lead: Seeker, draw: Draw, now: float) -> Seating | None:
@@ -171,17 +183,31 @@ class Matchmaker(Schedule):
             pass
         elif now < seeker.form.backoff_until:
             _explain(seeker, "backoff")
+            self._set_alarm(seeker, seeker.form.backoff_until, now)
         elif account.tables >= self._most_tables:
             _explain(seeker, "tables")
+            account.waiting[seeker] = None
         elif seeker.settled and now < (until := account.rest_until.get(seeker.request.pool.name, 0)):
             if until - now > HOUSE_WAIT_S:
                 _explain(seeker, "pace")
+            self._set_alarm(seeker, until, now)
         else:
             if seeker.ready_since is None:
                 seeker.ready_since = now
             return True
         seeker.ready_since = None
+        self._queues[seeker.request.pool.name].awake.pop(seeker, None)
         return False
+
+    def _set_alarm(self, seeker: Seeker, until: float, now: float) -> None:
+        if not now < seeker.alarm <= until:
+            seeker.alarm = min(until, now + _LONGEST_ALARM_S)
+            heappush(self._alarms, (seeker.alarm, id(seeker), seeker))
+
+    def _wake(self, client: Client) -> None:
+        queue = self._queues.get(client.request.pool.name) if client.request else None
+        if queue and (seeker := queue.seekers.get(client.name.lower())):
+            queue.awake[seeker] = None
 
     def _priority(self, seeker: Seeker) -> tuple[float, float]:
         """An account goes to the back whenever it starts, so more entries or tables win it no more turns."""

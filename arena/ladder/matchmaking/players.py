@@ -28,6 +28,8 @@ class Account:
     """By pool, the accounts at its latest tables, newest first."""
     forms: dict[tuple[str, str, bool], "Form"] = field(default_factory=dict)
     """By entry, pool and whether the play is rated."""
+    waiting: dict["Seeker", None] = field(default_factory=dict)
+    """Its entries that wait for one of its matches to end."""
 
     def form(self, entry: str, pool: Pool, now: float) -> "Form":
         form = self.forms.setdefault((entry.lower(), pool.name, pool.rated), Form())
@@ -86,3 +88,5 @@ class Seeker:
     settled: bool = False
     ready_since: float | None = None
     """None while it is playing or resting."""
+    alarm: float = 0.0
+    """When it is next looked at, if it is resting."""

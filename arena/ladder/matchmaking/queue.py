@@ -34,6 +34,8 @@ class Queue:
         self.config = config
         self.seekers: dict[str, Seeker] = {}
         """By lower-case entry."""
+        self.awake: dict[Seeker, None] = {}
+        """Those who may be ready. A draw looks at no others, so it costs no more in a crowd that is busy."""
         self.next_draw = 0.0
         self._accounts: Counter[str] = Counter()
         """Of those who will play anybody."""
@@ -51,9 +53,13 @@ class Queue:
         if not seeker.request.vs:
             self._accounts[seeker.client.account] += 1
         self.appraise(seeker)
+        self.awake[seeker] = None
 
     def remove(self, client: Client) -> None:
-        if not self.seekers.pop(client.name.lower()).request.vs:
+        seeker = self.seekers.pop(client.name.lower())
+        self.awake.pop(seeker, None)
+        seeker.account.waiting.pop(seeker, None)
+        if not seeker.request.vs:
             self._accounts[client.account] -= 1
             if not self._accounts[client.account]:
                 del self._accounts[client.account]
@@ -61,7 +67,10 @@ class Queue:
     def set_standings(self, standings: Sequence[Standing]) -> None:
         self._standings = {row.name.lower(): row for row in standings}
         for seeker in self.seekers.values():
+            was_settled = seeker.settled
             self.appraise(seeker)
+            if was_settled and not seeker.settled:
+                self.awake[seeker] = None
 
     def appraise(self, seeker: Seeker) -> None:
         row = self._standings.get(seeker.client.name.lower())

@@ -117,7 +117,7 @@ class Bench(Schedule):
                 lines = [text for text in rival.outbox if self._concerns_a_rival(text)]
                 rival.outbox.clear()
                 for text in self._rivals[rival].replies(lines):
-                    dialogue.receive(self.lobby, rival, text.encode(), 0)
+                    dialogue.receive(self.lobby, rival, text.encode(), 0, 0)
         await self.deliver(delivery)
         return bool(self.client.seats)
 
@@ -183,7 +183,7 @@ class Bench(Schedule):
             raise Failure("it sent STOP", "Play on until DONE: the arena decides how many matches there are.")
 
     def _receive(self, client: Client, text: str, name: str) -> None:
-        dialogue.receive(self.lobby, client, f"{text}\n".encode(), 0)
+        dialogue.receive(self.lobby, client, f"{text}\n".encode(), 0, 0)
         if client.hello:
             dialogue.signed_in(self.lobby, client, Identity(name, play=Play()), 0)
 
@@ -200,4 +200,4 @@ class Bench(Schedule):
     def refuse(self, match: str) -> None:
         """Treat a match's open turn as if its reply had been illegal."""
         advice = "this check refuses a move on purpose; answer the TURN that follows"
-        self.lobby.tables.reject(self.lobby.tables.live[match], Refusal("illegal-move", advice), 0)
+        self.lobby.tables.reject(self.lobby.tables.live[match], Refusal("illegal-move", advice), 0, 0)

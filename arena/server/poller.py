@@ -1,0 +1,58 @@
+"""One task that waits for input on every descriptor, where the system has epoll."""
+
+import select
+import sys
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+import trio
+
+_T = TypeVar("_T")
+
+_LINGER_S = 0.001
+"""How long to wait for more outside Trio, whose own waiting costs more than a move does."""
+_TURN_S = 0.002
+"""How long to go on before other tasks get a turn, however much input there is."""
+
+
+class Poller(Generic[_T]):
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._now = now
+        self._owners: dict[int, _T] = {}
+        if sys.platform == "linux":
+            self._epoll = select.epoll()
+        self.looked = now()
+        """Whatever is unread arrived after this."""
+
+    def add(self, fd: int, owner: _T) -> bool:
+        """False if the caller must wait on it by other means."""
+        if sys.platform == "linux":
+            self._epoll.register(fd, select.EPOLLIN)
+            self._owners[fd] = owner
+        return fd in self._owners
+
+    def remove(self, fd: int) -> None:
+        if self._owners.pop(fd, None) and sys.platform == "linux":
+            self._epoll.unregister(fd)
+
+    def look(self, now: float) -> None:
+        """Keep `looked` fresh while no input comes."""
+        if sys.platform == "linux" and not self._epoll.poll(0, 1):
+            self.looked = now
+
+    async def run(self, read: Callable[[_T], float]) -> None:
+        """Call `read` with the owner of each descriptor that has input. It returns the time."""
+        if sys.platform == "linux":
+            poll, owners = self._epoll.poll, self._owners
+            while True:
+                await trio.lowlevel.wait_readable(self._epoll.fileno())
+                now = self._now()
+                pause = now + _TURN_S
+                while events := poll(_LINGER_S, len(owners) + 1):
+                    looked = now
+                    for fd, _ in events:
+                        if (owner := owners.get(fd)) and (now := read(owner)) > pause:
+                            await trio.lowlevel.checkpoint()
+                            now = self._now()
+                            pause = now + _TURN_S
+                    self.looked = looked
