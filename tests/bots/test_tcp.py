@@ -78,7 +78,7 @@ def test_it_backs_off_while_the_server_is_away_and_starts_afresh_once_it_is_back
     away = [refusal("shutdown"), refusal("server-full"), refusal("name-taken"), *[SIGN_IN[:1]] * 6]
     heard = stay([*QUEUE, "S: BYE code=shutdown"], *away, QUEUE, [*QUEUE, "S: DONE"])
     assert not [line for line in heard if line.startswith("BYE")]
-    longest = [0.25, 0.5, 1, 2, 4, 8, 16, 30, 30, 30, 0.25]
+    longest = [0.25, 0.5, 1, 2, 4, 5, 5, 5, 5, 5, 0.25]
     assert all(most / 2 <= delay <= most for delay, most in zip(delays, longest, strict=True))
 
 

@@ -1,3 +1,4 @@
+import hashlib
 import sqlite3
 from contextlib import closing
 
@@ -8,6 +9,7 @@ from arena.errors import ArenaError
 from arena.ladder import doorman as doorman_module
 from arena.ladder import hashing
 from arena.ladder.accounts import Accounts
+from arena.ladder.admin import Admin
 from arena.ladder.doorman import Doorman
 from arena.ladder.throttle import FREE_TRIES, LONGEST_DELAY_S, MOST_WAITING, Throttle
 from arena.lobby.client import Identity
@@ -184,3 +186,40 @@ def test_a_newer_or_damaged_database_is_refused_by_name(tmp_path):
     (tmp_path / "accounts.sqlite").write_bytes(b"not a database" * 100)
     with pytest.raises(ArenaError, match=r"accounts\.sqlite"):
         Accounts(tmp_path)
+
+
+@pytest.fixture
+def scrypts(monkeypatch):
+    """The secrets that scrypt has been run on."""
+    hashed, scrypt = [], hashlib.scrypt
+    monkeypatch.setattr(
+        hashlib, "scrypt", lambda secret, **cost: hashed.append(secret) or scrypt(secret, **cost)
+    )
+    return hashed
+
+
+async def test_a_drawn_secret_needs_no_slow_hash(accounts, scrypts, tmp_path):
+    secret = Admin(tmp_path, accounts, print).invite(["alice"])["alice"]
+    knock = door(accounts, "invite")
+    assert await knock("alice", hashing.new_secret()) == "bad-secret"
+    assert await knock("alice", secret) == Identity("alice", proven=True)
+    assert not scrypts
+    assert secret not in accounts.account("alice").secret
+
+
+async def test_a_chosen_secret_keeps_scrypt_though_it_looks_drawn_and_is_slow_once_a_run(accounts, scrypts):
+    secret = "s" + "0" * 24
+    await door(accounts)("alice", secret)
+    knock = door(accounts)
+    assert [(await knock("alice", secret)).proven for _ in range(3)] == [True] * 3
+    assert await knock("alice", "other") == "bad-secret"
+    assert len(scrypts) == 2
+    assert accounts.account("alice").secret.startswith("scrypt$")
+
+
+@pytest.mark.parametrize(("secret", "kept"), [("s" + "5a" * 12, "sha256$"), ("hunter2", "scrypt$")])
+async def test_a_secret_stored_by_version_1_works_and_is_made_quick_if_it_was_drawn(accounts, secret, kept):
+    accounts.set_secret("alice", hashing.slow_hash(secret).removesuffix("$chosen"))
+    for _ in range(2):
+        assert await door(accounts)("alice", secret) == Identity("alice", proven=True)
+    assert accounts.account("alice").secret.startswith(kept)

@@ -54,7 +54,7 @@ def live_match(rules, seats, act):
 
 def raising(match, now):
     offer = match.game.offer
-    match.play(offer.smallest_raise() if "raise" in offer.can else LIAR, now)
+    match.play(offer.smallest_raise() if "raise" in offer.can else LIAR, now, now)
     return now
 
 
@@ -68,13 +68,13 @@ def test_a_bot_is_sent_the_very_lines_that_its_seat_was(number):
             match.time_out(now)
         elif luck < 0.04 and game.turn != 0:
             for _ in range(3):
-                match.strike("junk", now)
+                match.strike("junk", now, now)
         elif luck < 0.05:
             match.leave(
                 rng.choice([s for s, place in enumerate(game.places) if not place]), "resign", None, now
             )
         else:
-            match.play(random_move(game.view(), rng), now)
+            match.play(random_move(game.view(), rng), now, now)
         return now
 
     record, sent = live_match(random_rules(rng), rng.randint(2, 4), act)
