@@ -2,25 +2,28 @@
 
 import math
 from dataclasses import dataclass
-from itertools import count
+from typing import Protocol
 
 import numpy as np
 
 from arena.ratings.batch import Floats, Ints
-from arena.ratings.inverse import invert_in_place
+from arena.ratings.curvature import Curvature, DealSlopes, ExactSolver, Field, Noise
 from arena.ratings.likelihood import Orders
+from arena.ratings.pairings import Pairings
 from arena.ratings.results import NO_DEAL
 
 ELO = 400 / math.log(10)
 """Elo points for each unit of strength."""
 PRIOR = (ELO / 600) ** 2
 """The precision of a normal prior with a deviation of 600 Elo. It keeps 20-0 finite."""
+EXACT_UP_TO = 2000
+"""The most entries whose intervals are computed exactly."""
 
 _TOLERANCE = 1e-3  # Each step squares the error, so after one this small it is far below what is shown.
 _LONGEST_STEP = 4.0
 _FEW_DEALS = 4
-_BARELY_KNOWN = 25
-"""Times less precise than the median: an interval five times as wide."""
+_FIELD_SLACK = 1.2
+"""How many times the least possible variance a field's mean may have, so as to take in more entries."""
 
 
 @dataclass
@@ -32,55 +35,88 @@ class Fit:
     groups: Ints
 
 
+class _Solver(Protocol):
+    def solve(self, slope: Floats) -> Floats: ...
+    def variances(self, noise: Noise, field: Field) -> Floats: ...
+
+
+class _Posterior:
+    def __init__(self, orders: list[Orders], entries: int) -> None:
+        self._orders = orders
+        self.pairings = Pairings((part.entries for part in orders), entries)
+        self._positions = [self.pairings.find(part.entries) for part in orders]
+
+    def evaluate(self, strengths: Floats) -> tuple[float, Floats]:
+        """Its logarithm, and the slope of that."""
+        value, slope = -PRIOR / 2 * float(strengths @ strengths), -PRIOR * strengths
+        for part in self._orders:
+            likelihood, slopes = part.evaluate(strengths)
+            value += likelihood
+            slope += np.bincount(part.entries.ravel(), slopes.ravel(), len(slope))
+        return value, slope
+
+    def curvature(self, strengths: Floats, weights: list[Floats] | None = None) -> Curvature:
+        """`weights` stand in for those of the orders."""
+        links = np.zeros(len(self.pairings.keys))
+        weights = weights or [part.weight for part in self._orders]
+        for part, positions, weight in zip(self._orders, self._positions, weights, strict=True):
+            np.add.at(links, positions.ravel(), part.information(strengths, weight).ravel())
+        return Curvature(self.pairings, links, PRIOR)
+
+
 def fit(orders: list[Orders], entries: int) -> Fit:
-    strengths = _maximise(orders, entries)
-    information = _information(orders, strengths, [part.weight for part in orders])
-    groups = _groups(information)
+    posterior = _Posterior(orders, entries)
+    groups = posterior.pairings.groups()
+    strengths = _maximise(posterior)
+    information = posterior.curvature(strengths)
     field = _field(information.diagonal(), groups)
-    inverse = invert_in_place(information)
-
-    def variance_given(noise: Floats | None) -> Floats:
-        """Of each strength less its field's mean. `noise` is the slopes' covariance, if not the model's."""
-        own, shared = inverse.diagonal(), inverse @ field
-        if noise is not None:
-            own, shared = np.einsum("ij,ij->i", inverse @ noise, inverse), inverse @ (noise @ shared)
-        variance: Floats = own - 2 * shared + np.bincount(groups, field * shared)[groups]
-        return variance
-
+    solver = _solver(information)
     plain = all(np.array_equal(part.weight, part.spread) for part in orders)
-    spreads = [part.spread for part in orders]
-    variance = variance_given(None if plain else _information(orders, strengths, spreads))
+    spread = information if plain else posterior.curvature(strengths, [part.spread for part in orders])
+    variance = solver.variances(Noise(spread), field)
     if any(part.deals is not None for part in orders):
-        noise, deals = _noise_by_deal(orders, strengths)
+        alone = [p.spread if p.deals is None else p.spread * (p.deals == NO_DEAL) for p in orders]
+        by_deal = _slopes_by_deal(orders, strengths)
+        deals = np.bincount(by_deal.entry, minlength=entries)
         # Noise measured on few deals comes out too low: they can agree by chance, and the fit leans to them.
         allowance = (deals > 0) * variance * _FEW_DEALS / (deals + _FEW_DEALS)
-        variance = variance_given(noise) + allowance
+        variance = solver.variances(Noise(posterior.curvature(strengths, alone), by_deal), field) + allowance
     return Fit(strengths, np.sqrt(np.maximum(variance, 0)), groups)
 
 
-def _field(precisions: Floats, groups: Ints) -> Floats:
-    """Each entry's share in its group's mean.
+def _solver(information: Curvature) -> _Solver:
+    if information.pairings.entries <= EXACT_UP_TO:
+        return ExactSolver(information)
+    from arena.ratings.sparse import SparseSolver  # scipy is slow to import, and most pools never need it.
 
-    One that is barely known, as it is new or wins or loses everything, has none: its error would
-    swamp everybody's interval.
+    return SparseSolver(information)
+
+
+def _field(precisions: Floats, groups: Ints) -> Field:
+    """In each group, the best known entries: as many as can be without blurring their mean.
+
+    The error of those that are new, or that win or lose everything, would swamp everybody's interval.
     """
     shares = np.zeros(len(groups))
-    for group in np.unique(groups):
-        members = groups == group
-        known = members & (precisions * _BARELY_KNOWN >= np.median(precisions[members]))
-        shares[known] = 1 / known.sum()
-    return shares
+    precisions = precisions.astype(np.float32)  # Rounding must not part entries that are known equally well.
+    order = np.lexsort((-precisions, groups))
+    for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+        known = precisions[members]
+        sizes = np.flatnonzero(np.diff(known[1:], append=0)) + 2
+        variances = np.cumsum(1 / known, dtype=float)[sizes - 1] / sizes**2
+        size = sizes[variances <= _FIELD_SLACK * variances.min()][-1]
+        shares[members[:size]] = 1 / size
+    return Field(groups, shares)
 
 
-def _maximise(orders: list[Orders], entries: int) -> Floats:
-    strengths: Floats = np.zeros(entries)
-    weights = [part.weight for part in orders]
-    value, slope = _posterior(orders, strengths)
+def _maximise(posterior: _Posterior) -> Floats:
+    strengths: Floats = np.zeros(posterior.pairings.entries)
+    value, slope = posterior.evaluate(strengths)
     while True:
-        step = np.linalg.solve(_information(orders, strengths, weights), slope)
+        step = _solver(posterior.curvature(strengths)).solve(slope)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         while np.abs(step).max() > _TOLERANCE:
-            reached, slope = _posterior(orders, strengths + step)
+            reached, slope = posterior.evaluate(strengths + step)
             if reached > value:
                 break
             step /= 2
@@ -89,57 +125,14 @@ def _maximise(orders: list[Orders], entries: int) -> Floats:
         strengths, value = strengths + step, reached
 
 
-def _posterior(orders: list[Orders], strengths: Floats) -> tuple[float, Floats]:
-    value, slope = -PRIOR / 2 * float(strengths @ strengths), -PRIOR * strengths
-    for part in orders:
-        likelihood, slopes = part.evaluate(strengths)
-        value += likelihood
-        slope += np.bincount(part.entries.ravel(), slopes.ravel(), len(slope))
-    return value, slope
-
-
-def _information(orders: list[Orders], strengths: Floats, weights: list[Floats]) -> Floats:
-    """The curvature of the posterior."""
-    links = np.zeros((len(strengths), len(strengths)))
-    for part, weight in zip(orders, weights, strict=True):
-        part.add_information(links, strengths, weight)
-    links += links.T
-    links *= -1
-    np.fill_diagonal(links, PRIOR - links.sum(axis=1))
-    return links
-
-
-def _noise_by_deal(orders: list[Orders], strengths: Floats) -> tuple[Floats, Ints]:
-    """The covariance of the slopes with each deal as one observation, and how many deals each entry had."""
-    alone = [part.spread if part.deals is None else part.spread * (part.deals == NO_DEAL) for part in orders]
-    noise = _information(orders, strengths, alone)
+def _slopes_by_deal(orders: list[Orders], strengths: Floats) -> DealSlopes:
     dealt = [(part, part.deals) for part in orders if part.deals is not None]
     known = np.unique(np.concatenate([deals for _, deals in dealt]))
     keys, slopes = [], []
     for part, deals in dealt:
         shared = deals != NO_DEAL
-        keys.append((np.searchsorted(known, deals) * len(noise) + part.entries)[:, shared].ravel())
+        keys.append((np.searchsorted(known, deals) * len(strengths) + part.entries)[:, shared].ravel())
         slopes.append(part.evaluate(strengths)[1][:, shared].ravel())
     distinct, which = np.unique(np.concatenate(keys), return_inverse=True)
-    slope = np.bincount(which, np.concatenate(slopes))
-    deal, entry = np.divmod(distinct, len(noise))
-    np.add.at(noise, (entry, entry), slope**2)
-    for gap in count(1):  # Sorted by deal, so each two entries of a deal are some gap apart.
-        one = np.flatnonzero(deal[gap:] == deal[:-gap])
-        if not len(one):
-            break
-        for rows, columns in ((one, one + gap), (one + gap, one)):
-            np.add.at(noise, (entry[rows], entry[columns]), slope[rows] * slope[columns])
-    return noise, np.bincount(entry, minlength=len(noise))
-
-
-def _groups(information: Floats) -> Ints:
-    """A number for each set of entries that a chain of matches links."""
-    linked = information != 0
-    groups = np.full(len(linked), -1)
-    for first in range(len(linked)):
-        reached = np.array([first])
-        while len(reached := reached[groups[reached] < 0]):
-            groups[reached] = first
-            reached = np.flatnonzero(linked[reached].any(axis=0))
-    return groups
+    deal, entry = np.divmod(distinct, len(strengths))
+    return DealSlopes(deal, entry, np.bincount(which, np.concatenate(slopes)).astype(float))

@@ -5,7 +5,6 @@ The winner is drawn from all seats in proportion to exp(strength), the runner-up
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -34,14 +33,14 @@ class Orders:
         value = ((self.credit * own - self.draws * np.log(left)) * self.weight).sum()
         return float(value), (self.credit - worth * _running_sum(self.draws / left)) * self.weight
 
-    def add_information(self, links: Floats, strengths: Floats, weight: Floats) -> None:
-        """Add to links[a, b] what these orders tell of the gap between a and b."""
-        worth = np.exp(strengths)[self.entries]
+    def information(self, strengths: Floats, weight: Floats) -> Floats:
+        """What each order tells of the gap between two of its entries: a row for each two positions."""
+        worth = np.exp(strengths[self.entries])
         left = _running_sum(worth[::-1])[::-1]
         pull = worth * weight * _running_sum(self.draws / left**2)
-        rows = self.entries.astype(np.intp) * len(links)
-        for better, worse in combinations(range(len(worth)), 2):
-            np.add.at(links.reshape(-1), rows[better] + self.entries[worse], pull[better] * worth[worse])
+        better, worse = np.triu_indices(len(worth), 1)
+        information: Floats = pull[better] * worth[worse]
+        return information
 
 
 def orders_of(batch: Batch, weights: Floats) -> Iterator[Orders]:

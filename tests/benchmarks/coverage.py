@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.support.simulate import coverage
+from tests.support.simulate import as_matchmaker, at_random, coverage, large_coverage, neighbours
 
 CASES = [
     # Trials, entries, seats, matches, options.
@@ -17,6 +17,16 @@ CASES = [
     (300, 8, 2, 2000, {"luck": 0.8}),
     (300, 8, 4, 1000, {"luck": 0.8}),
 ]
+LARGE_CASES = [
+    # Entries, seats, matches, who meets whom.
+    (2000, 2, 100_000, as_matchmaker),
+    (2000, 2, 100_000, neighbours),
+    (20_000, 2, 1_000_000, at_random),
+    (20_000, 2, 1_000_000, as_matchmaker),
+    (20_000, 2, 1_000_000, neighbours),
+    (20_000, 4, 200_000, as_matchmaker),
+    (20_000, 4, 200_000, neighbours),
+]
 
 
 def main():
@@ -25,6 +35,9 @@ def main():
     for trials, entries, seats, matches, options in CASES:
         shares.append(coverage(trials, entries, seats, matches, **options))
         print(f"{entries:7}  {seats:5}  {matches:7}  {shares[-1]:7.1%}  {options or ''}", flush=True)
+    for entries, seats, matches, draw in LARGE_CASES:
+        shares.append(large_coverage(entries, seats, matches, draw))
+        print(f"{entries:7}  {seats:5}  {matches:7}  {shares[-1]:7.1%}  {draw.__name__}", flush=True)
     if not all(0.93 <= share <= 0.97 for share in shares):
         sys.exit("the target is 93% to 97%")
 

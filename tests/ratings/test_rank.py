@@ -253,3 +253,23 @@ def test_an_entry_that_is_barely_known_widens_nobody_elses_interval():
     alone, joined = margins(field), margins(field + hopeless + newcomer)
     assert {name: joined[name] for name in alone} == pytest.approx(alone, abs=0.5)
     assert min(joined["hopeless"], joined["newcomer"]) > 300
+
+
+@pytest.mark.parametrize(("newcomers", "matches"), [(8, 2), (8, 10), (60, 2), (3, 1)])
+def test_newcomers_who_outnumber_the_settled_widen_none_of_their_intervals(newcomers, matches):
+    field = simulate(np.random.default_rng(1), [1450, 1500, 1550], 2, 200)
+    arrivals = [
+        Result(players=[f"new{entry}", f"bot{(entry + match) % 3}"], places=[1 + match % 2, 2 - match % 2])
+        for entry in range(newcomers)
+        for match in range(matches)
+    ]
+    alone, joined = ranked(field), ranked(field + arrivals)
+    assert all(margin(joined[name]) < 1.02 * margin(row) for name, row in alone.items())
+
+
+def test_a_small_pool_is_ranked_without_scipy():
+    code = (
+        "import sys; from arena.ratings.rank import Result, standings_of;"
+        "standings_of([Result(players=['a', 'b'], places=[1, 2])]); sys.exit('scipy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from arena.ladder.matchmaking.queue import ANCHOR_EVERY
 from arena.ratings.fit import ELO
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results
@@ -42,3 +43,55 @@ def coverage(trials, entries, seats, matches, *, window=0, luck=0.0):
         for row in rank(results, Selection(window=window)):
             covered += row.low <= elos[int(row.name.removeprefix("bot"))] <= row.high
     return covered / (trials * entries)
+
+
+def at_random(rng, ratings, seats, matches):
+    steps = rng.integers(1, len(ratings) // seats, (matches, seats))
+    return (steps.cumsum(axis=1) + rng.integers(len(ratings), size=(matches, 1))) % len(ratings)
+
+
+def as_matchmaker(rng, ratings, seats, matches):
+    """An even opponent is twice as likely as a hopeless one, and everybody meets the anchor now and then."""
+    tables = at_random(rng, ratings, seats, matches << seats)
+    chance = 1 / (1 + 10 ** ((ratings[tables[:, 1:]] - ratings[tables[:, :1]]) / 400))
+    kept = rng.random(len(tables)) < (0.5 + 2 * chance * (1 - chance)).prod(axis=1)
+    return _with_anchor(tables[kept][:matches])
+
+
+def neighbours(rng, ratings, seats, matches):
+    """Far closer than the matchmaker seats them: within a hundred places."""
+    places = rng.integers(1, 100 // (seats - 1), (matches, seats)).cumsum(axis=1)
+    places += rng.integers(-100, len(ratings), (matches, 1)) - places[:, :1]
+    places -= np.minimum(places[:, :1], 0) + np.maximum(places[:, -1:] + 1 - len(ratings), 0)
+    return _with_anchor(np.argsort(ratings)[places])
+
+
+def _with_anchor(tables):
+    due = (np.arange(len(tables)) % ANCHOR_EVERY == 0) & tables.all(axis=1)
+    tables[due, -1] = 0
+    return tables
+
+
+def play(rng, elos, tables):
+    """The places at each table."""
+    return np.argsort(np.argsort(-(elos[tables] / ELO + rng.gumbel(size=tables.shape)))) + 1
+
+
+def large_coverage(entries, seats, matches, draw, *, refits=4):
+    """As `coverage`, for one large pool. `draw` seats the matches by the ratings of the latest refit."""
+    rng = np.random.default_rng(1)
+    elos = rng.normal(0, 150, entries)
+    elos += 1500 - elos.mean()
+    results, ratings = Results(), rng.normal(1500, 1, entries)
+    for entry in range(entries):
+        results.number(f"bot{entry}")
+    columns = results.columns["pool", True, seats]
+    for _ in range(refits):
+        tables = draw(rng, ratings, seats, matches // refits)
+        columns.entries.frombytes(tables.astype(np.intc).tobytes())
+        columns.places += play(rng, elos, tables).astype(np.uint8).tobytes()
+        columns.started.extend(range(len(columns.started), len(columns.started) + len(tables)))
+        columns.deals.extend([0] * len(tables))
+        rows = {int(row.name.removeprefix("bot")): row for row in rank(results, Selection())}
+        ratings[list(rows)] = [row.rating for row in rows.values()]
+    return np.mean([row.low <= elos[entry] <= row.high for entry, row in rows.items()])
