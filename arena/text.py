@@ -11,3 +11,8 @@ def printable(text: str) -> str:
 def plural(count: int, one: str, many: str = "") -> str:
     """A count with its noun: `1 die`, `2 dice`."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def shortened(text: str, longest: int = 500) -> str:
+    """For a message that quotes a file, in which a value can be of any length."""
+    return text if len(text) <= longest else f"{text[:longest]}..."

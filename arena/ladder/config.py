@@ -20,10 +20,21 @@ from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is
 from arena.ratings.standing import DEFAULT_WINDOW
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
+from arena.text import shortened
 
 Auth = Literal["open", "secret", "invite"]
 
+MAX_CONFIG = 1 << 20
+
 _MOST_FINAL_TABLES = 5000
+_DEEPEST = 16
+_LARGEST_NUMBER = (1 << 63) - 1
+_TEXT_OR_COMMENT = re.compile(
+    r'''"""(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^"\\\n])*+"?|'''
+    r"""'''.*?(?:'{3,5}|\Z)|'[^'\n]*'?|#[^\n]*""",
+    re.DOTALL,
+)
+_DEEP_KEY = re.compile(rf"(?:\.[^.,=\n]*+){{{_DEEPEST}}}")
 _S = TypeVar("_S", bound=Struct)
 
 
@@ -94,20 +105,16 @@ class Config(Struct, frozen=True, kw_only=True):
 def load_config(path: Path) -> Config:
     """Raises UsageError, with one line that names the file, the key and the cause."""
     try:
-        return parse_config(path.read_bytes())
+        with path.open("rb") as file:
+            return parse_config(file.read(MAX_CONFIG + 1))
     except OSError as error:
         raise UsageError(f"cannot read the config {path}: {error.strerror}") from None
     except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
+        raise UsageError(f"{path}: {shortened(str(error))}") from None
 
 
 def parse_config(data: bytes) -> Config:
-    try:
-        table = tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise UsageError("it is not UTF-8 text; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"it is not valid TOML: {error}") from None
+    table = _read_toml(data)
     # Sections first, as msgspec's own errors would not say which pool or bot is at fault.
     for key, kind in (("limits", Limits), ("tls", TlsConfig)):
         if key in table:
@@ -120,6 +127,37 @@ def parse_config(data: bytes) -> Config:
     for problem in _problems(config):
         raise UsageError(problem)
     return config
+
+
+def _read_toml(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_CONFIG:
+        raise UsageError(f"it is larger than {MAX_CONFIG >> 20} MiB, which is the most for a config")
+    try:
+        text = data.decode("utf-8-sig")
+        # tomllib's memory grows with the square of a key's parts, so they are counted first.
+        bare = _TEXT_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
+        if key := _DEEP_KEY.search(bare):
+            line = bare.count("\n", 0, key.start()) + 1
+            raise UsageError(f"line {line} has a key of more than {_DEEPEST} parts")
+        table = tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise UsageError("it is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise UsageError(f"it is nested more than {_DEEPEST} deep") from None
+    except ValueError as error:
+        raise UsageError(f"it is not valid TOML: {str(error).partition('; use sys.')[0]}") from None
+    _check_sizes(table, ())
+    return table
+
+
+def _check_sizes(value: object, path: tuple[str, ...]) -> None:
+    if len(path) > _DEEPEST:
+        raise UsageError(f"{path[0]} is nested more than {_DEEPEST} deep")
+    if isinstance(value, int) and abs(value) > _LARGEST_NUMBER:
+        raise UsageError(f"{'.'.join(path)}: the number is too large")
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _check_sizes(item, (*path, str(key)))
 
 
 def _section(kind: type[_S], table: object, prefix: str) -> _S:

@@ -8,8 +8,12 @@ from itertools import chain
 from typing import BinaryIO
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
+MAX_LINE = 16 << 20
+"""In bytes: several times the record of the longest match."""
 
 _BLOCK = 1 << 16
+_PACKED_BLOCK = 1 << 12
+"""Gzip packs a thousandfold at most, so this much unpacks to far less than `MAX_LINE`."""
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -29,31 +33,54 @@ class Lines:
         """False if the text had to be recoded or patched up, so that it can only be read from its start."""
         self.members: list[tuple[int, int]] = []
         """Where each gzip member so far starts: in the text, and in the file."""
+        self.offset = self.checksum = 0
+        """The size and CRC-32 of the text passed so far. A missing last newline is counted in."""
         self._blocks = self._text()
 
     def __iter__(self) -> Iterator[bytes]:
-        rest = b""
+        """A line that is too long is reported, and given as an empty one."""
+        pieces: list[bytes] = []
+        size = 0
         for block in self._blocks:
-            lines = block.split(b"\n")
-            lines[0] = rest + lines[0]
-            rest = lines.pop()
-            yield from lines
-        if rest:
+            *ends, rest = block.split(b"\n") if b"\n" in block else [block]
+            for end in ends:
+                self._pass(end)
+                self._pass(b"\n")
+                if size:
+                    self._keep(pieces, size, end)
+                    end, pieces, size = b"".join(pieces), [], 0
+                yield end
+            self._pass(rest)
+            size = self._keep(pieces, size, rest)
+        if size:
             self.ended = False
-            yield rest
+            self._pass(b"\n")
+            yield b"".join(pieces)
 
-    def skip(self, size: int) -> int:
-        """Pass over `size` bytes of text, and return their CRC-32. A missing last newline is counted in."""
-        checksum = 0
+    def skip(self, size: int) -> None:
+        """Pass over `size` bytes of text."""
         while size:
             block = next(self._blocks, None)
             if block is None:
-                return zlib.crc32(b"\n", checksum) if size == 1 else checksum
-            checksum = zlib.crc32(block[:size], checksum)
+                self._pass(b"\n" if size == 1 else b"")
+                return
+            self._pass(block[:size])
             if len(block) > size:
                 self._blocks = chain([block[size:]], self._blocks)
             size = max(size - len(block), 0)
-        return checksum
+
+    def _pass(self, text: bytes) -> None:
+        self.offset += len(text)
+        self.checksum = zlib.crc32(text, self.checksum)
+
+    def _keep(self, pieces: list[bytes], size: int, piece: bytes) -> int:
+        """Add to the pieces of a line that spans blocks, and return its new size."""
+        if size + len(piece) <= MAX_LINE:
+            pieces.append(piece)
+        elif size <= MAX_LINE:
+            pieces.clear()
+            self._damaged(f"the line is longer than {MAX_LINE >> 20} MiB, so it is left out")
+        return size + len(piece)
 
     def _text(self) -> Iterator[bytes]:
         head, blocks = _peek(iter(lambda: self._file.read(_BLOCK), b""))
@@ -68,7 +95,7 @@ class Lines:
         member = None
         lost = False
         text_offset = file_offset = 0
-        for block in blocks:
+        for block in _cut(blocks, _PACKED_BLOCK):
             file_offset += len(block)
             while block:
                 if member is None:
@@ -100,9 +127,16 @@ def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     return head, chain([head], blocks)
 
 
+def _cut(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    return (block[start : start + size] for block in blocks for start in range(0, len(block), size))
+
+
 def _next_member(block: bytes) -> int:
+    """Where a member may start, even if the block ends within its first bytes."""
     found = block.find(GZIP_MAGIC)
-    return found if found >= 0 else len(block)
+    if found >= 0:
+        return found
+    return len(block) - max(size for size in range(len(GZIP_MAGIC)) if block.endswith(GZIP_MAGIC[:size]))
 
 
 def _before_damage(member: "zlib._Decompress", block: bytes) -> bytes:

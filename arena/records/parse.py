@@ -9,11 +9,16 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from arena.records.schema import VERSION, Record, Result
+from arena.text import shortened
 
 R = TypeVar("R", bound=Result)
 
 MAX_PLAYERS = 64
+MAX_NAME = 1000
+MAX_WARNINGS = 1000
+MAX_LINES_WITHOUT_MATCH = 100_000
 
+_MOST_GLUED = 100_000
 _PADDING = b" \t\r\n\0\x1a"  # A power cut can leave zeros, and `copy` on Windows ends a file with Ctrl-Z.
 # Quotes inside JSON strings are escaped, so no text from a bot can look like this.
 _RECORD_START = re.compile(rb'(?=\{\s*"(?:%s)"\s*:)' % "|".join(Record.__struct_fields__).encode())
@@ -22,6 +27,30 @@ _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 class _Versioned(msgspec.Struct):
     v: Any = None
+
+
+class Damage:
+    """Passes on what is wrong with one file, within limits, so that a file of rubbish costs little."""
+
+    def __init__(self, report: Callable[[str], None], reported: int = 0) -> None:
+        self._report = report
+        self._count = reported
+        self._without_match = 0
+
+    def __call__(self, cause: str) -> None:
+        self._count += 1
+        if self._count <= MAX_WARNINGS:
+            self._report(shortened(cause))
+        elif self._count == MAX_WARNINGS + 1:
+            self._report(f"more than {MAX_WARNINGS:,} lines are damaged; the rest are skipped unlisted")
+
+    def ends_reading(self, *, has_match: bool) -> bool:
+        """Call this after each line."""
+        self._without_match = 0 if has_match else self._without_match + 1
+        if self._without_match < MAX_LINES_WITHOUT_MATCH:
+            return False
+        self._report(f"{self._without_match:,} lines in a row hold no match, so the rest is not read")
+        return True
 
 
 class Parser(Generic[R]):
@@ -44,7 +73,7 @@ class Parser(Generic[R]):
 
     def _salvage(self, line: bytes) -> list[R]:
         line = trim(line)
-        pieces = [line] if _as_object(line) else map(trim, _RECORD_START.split(line))
+        pieces = [line] if _as_object(line) else map(trim, _RECORD_START.split(line, _MOST_GLUED))
         records, problems = [], []
         for piece in filter(None, pieces):
             try:
@@ -82,6 +111,8 @@ def _problem(result: Result) -> str | None:
         return f"places must run from 1, for the winner, to at most {len(places)}, not {places}"
     if not all(players):
         return "a player has no name"
+    if max(map(len, (*players, result.pool or "", result.match or ""))) > MAX_NAME:
+        return f"a player, pool or match has a name of more than {MAX_NAME:,} characters"
     if len(set(map(str.lower, players))) < len(players):
         return f"one name has two seats, among {', '.join(players)}"
     return None

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from arena.errors import ArenaError, UsageError
 from arena.records.files import STDIN, Source, all_log_files, open_log
-from arena.records.lines import Lines
-from arena.records.parse import Parser, R, clash, fingerprint
+from arena.records.lines import MAX_LINE, Lines
+from arena.records.parse import Damage, Parser, R, clash, fingerprint
 from arena.records.schema import Record, Result
 from arena.text import printable
 
@@ -37,8 +37,8 @@ def last_record(sources: Iterable[Source], warn: Warn) -> Record:
     """The match logged last. Raises ArenaError if there is none."""
     for file in reversed(_files(sources, warn)):
         parser = Parser(Record, file.damaged)
-        filled = ((file.number, line) for line in file.lines() if line.strip())
-        for file.number, line in reversed(deque(filled, _LAST_LINES)):
+        for number, line in reversed(file.last_lines()):
+            file.number = number
             if records := parser.parse(line):
                 return records[-1]
     raise ArenaError("the log holds no match")
@@ -75,18 +75,36 @@ class _File:
         self._warn = warn
         self._is_stdin = str(path) == STDIN
         self.number = 0
+        self.damaged = Damage(self._report)
+        self.has_match = False
+        """Of the line in hand: a guess, which a reader that parses the line corrects."""
 
     def lines(self) -> Iterator[bytes]:
         try:
             with nullcontext(sys.stdin.buffer) if self._is_stdin else open_log(self._path) as file:
-                for line in Lines(file, lambda cause: self.damaged(cause, ahead=1)):
-                    self.number += 1
+                self.number = 1
+                for line in Lines(file, self.damaged):
+                    self.has_match = b'"players"' in line
                     yield line
+                    if self.damaged.ends_reading(has_match=self.has_match):
+                        return
+                    self.number += 1
         except OSError as error:
             raise UsageError(f"cannot read {self._path}: {error.strerror}") from None
 
-    def damaged(self, cause: str, ahead: int = 0) -> None:
-        self._warn(warning("<stdin>" if self._is_stdin else self._path, self.number + ahead, cause))
+    def last_lines(self) -> deque[tuple[int, bytes]]:
+        """With their numbers, and without the blank ones."""
+        last: deque[tuple[int, bytes]] = deque()
+        size = 0
+        for line in filter(bytes.strip, self.lines()):
+            last.append((self.number, line))
+            size += len(line)
+            while len(last) > _LAST_LINES or size > 2 * MAX_LINE:
+                size -= len(last.popleft()[1])
+        return last
+
+    def _report(self, cause: str) -> None:
+        self._warn(warning("<stdin>" if self._is_stdin else self._path, self.number, cause))
 
 
 def _files(sources: Iterable[Source], warn: Warn) -> list[_File]:
@@ -98,7 +116,9 @@ def _read(kind: type[R], sources: Iterable[Source], warn: Warn) -> Iterator[R]:
     for file in _files(sources, warn):
         parse = Parser(kind, file.damaged).parse
         for line in file.lines():
-            for record in parse(line):
+            records = parse(line)
+            file.has_match = bool(records)
+            for record in records:
                 if record.match is None:
                     yield record
                 elif record.match not in seen:

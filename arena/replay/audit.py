@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 
 from arena.errors import ArenaError
 from arena.records.files import Source
+from arena.records.parse import MAX_WARNINGS
 from arena.records.read import Warn, read_records
 from arena.referee.rerun import BadRecord, verify
-from arena.text import plural, printable
+from arena.text import plural, printable, shortened
 
 
 def audit(sources: Iterable[Source], report: Callable[[str], None], warn: Warn) -> int:
@@ -26,10 +27,11 @@ def audit(sources: Iterable[Source], report: Callable[[str], None], warn: Warn) 
             verify(record)
         except BadRecord as error:
             failed += 1
-            report(printable(f"{record.match or f'record {matches}'}: {error}"))
+            report(printable(shortened(f"{record.match or f'record {matches}'}: {error}")))
     if not matches:
         raise ArenaError("the log holds no match that can be read, so nothing was verified")
     if failed or damaged:
-        unread = f", and {plural(damaged, 'line')} could not be checked" if damaged else ""
+        lines = plural(damaged, "line") if damaged <= MAX_WARNINGS else f"over {MAX_WARNINGS:,} lines"
+        unread = f", and {lines} could not be checked" if damaged else ""
         raise ArenaError(f"{failed:,} of {plural(matches, 'match', 'matches')} failed{unread}")
     return matches

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from arena.errors import UsageError
 from arena.ladder.index.database import Stale
 from arena.records.files import open_log
 from arena.records.lines import Lines
-from arena.records.parse import Parser, clash, fingerprint
+from arena.records.parse import Damage, Parser, clash, fingerprint
 from arena.records.read import warning
 from arena.records.schema import Result
 
@@ -44,35 +43,47 @@ class LogCursor:
         self.members: list[tuple[int, int]] = []
         self._db = db
         self._earlier = earlier
+        self._line = progress.lines + 1
 
     def is_current(self) -> bool:
         return stamp_of(self.path) == self.progress.stamp
 
     def read_on(self, unindexed: dict[str, int]) -> Iterator[tuple[Result, int, bytes]]:
-        """Each new match with its line's offset and text. `progress` moves on once a line is done.
+        """Each new match with its line's offset and text. `progress` moves on once such a line is done.
 
         `unindexed` has the fingerprints of the matches read but not yet in the index, and is added to.
         """
         progress = self.progress
-        parse = Parser(Result, self._damaged).parse
+        query = "SELECT count(*) FROM problems WHERE file = ? AND line <= ?"
+        (reported,) = self._db.execute(query, (progress.id, progress.lines)).fetchone()
         try:
             with open_log(self.path) as file:
                 stamp = _stamp(os.fstat(file.fileno()))
-                lines = Lines(file, self._damaged)
-                if lines.skip(progress.offset) != progress.checksum:
+                # Damage in the part that is skipped has been reported already.
+                damaged: Damage | None = None
+                lines = Lines(file, lambda cause: damaged(cause) if damaged else None)
+                lines.skip(progress.offset)
+                if lines.checksum != progress.checksum:
                     raise Stale(f"{self.path} has been changed")
-                self.problems.clear()
+                damaged = Damage(lambda cause: self.problems.append((self._line, cause)), reported)
+                parse = Parser(Result, damaged).parse
                 progress.stamp, progress.verbatim = "", False
+                offset = progress.offset
                 for line in lines:
                     results = parse(line)
-                    if not results and not lines.ended:
-                        break  # It may still be being written.
                     for result in results:
-                        if self._is_new(result, unindexed):
-                            yield result, progress.offset, line
-                    progress.offset += len(line) + 1
-                    progress.lines += 1
-                    progress.checksum = zlib.crc32(b"\n", zlib.crc32(line, progress.checksum))
+                        if self._is_new(result, unindexed, damaged):
+                            yield result, offset, line
+                    offset = lines.offset
+                    if results:  # Any other line may still be being written, so it is read again.
+                        progress.offset, progress.lines, progress.checksum = (
+                            offset,
+                            self._line,
+                            lines.checksum,
+                        )
+                    if damaged.ends_reading(has_match=bool(results)):
+                        break
+                    self._line += 1
         except OSError as error:
             raise UsageError(f"cannot read {self.path}: {error.strerror}") from None
         progress.stamp, progress.verbatim, self.members = stamp, lines.verbatim, lines.members
@@ -85,10 +96,7 @@ class LogCursor:
         )
         return [warning(self.path, *row) for row in rows]
 
-    def _damaged(self, cause: str) -> None:
-        self.problems.append((self.progress.lines + 1, cause))
-
-    def _is_new(self, result: Result, unindexed: dict[str, int]) -> bool:
+    def _is_new(self, result: Result, unindexed: dict[str, int], damaged: Damage) -> bool:
         if result.match is None:
             return True
         mark = fingerprint(result)
@@ -103,7 +111,7 @@ class LogCursor:
             if first != mark and file != self.progress.id and file not in self._earlier:
                 raise Stale(f"{self.path} overrules the match {result.match} of a later file")
         if first != mark:
-            self._damaged(clash(result.match))
+            damaged(clash(result.match))
         return False
 
 
