@@ -31,9 +31,12 @@ class Pairings:
         positions = np.searchsorted(self.keys, keys).astype(np.min_scalar_type(len(self.keys)))
         return positions[which].reshape(-1, tables.shape[1])
 
-    def totals(self, values: Floats) -> Floats:
+    def totals(self, values: Floats | Ints) -> Floats:
         """For each entry, the sum over its pairings."""
-        return np.add(*(np.bincount(side, values, self.entries) for side in (self.one, self.other)))
+        totals = np.zeros(self.entries, values.dtype)
+        np.add.at(totals, self.one, values)
+        np.add.at(totals, self.other, values)
+        return totals
 
     def groups(self) -> Ints:
         """For each entry, the lowest that a chain of pairings links it to."""

@@ -66,10 +66,11 @@ def _most_faced(pairings: Pairings, size: int, accounts: Ints) -> Ints:
     """By pairing: the counted meetings of either entry with the other's account, whichever are more."""
     kept = np.minimum(pairings.meetings, size)
     has_siblings = np.bincount(accounts)[accounts] > 1
+    is_busy = pairings.totals(kept) > size
     sides = (pairings.one, pairings.other), (pairings.other, pairings.one)
     rows, keys = [], []
     for entry, opponent in sides:
-        rows.append(np.flatnonzero(has_siblings[opponent]).astype(np.int32))
+        rows.append(np.flatnonzero(is_busy[entry] & has_siblings[opponent]).astype(np.int32))
         keys.append(entry[rows[-1]].astype(pairings.keys.dtype) * len(accounts))
         keys[-1] += accounts[opponent[rows[-1]]].astype(pairings.keys.dtype)
     row, key = np.concatenate(rows), np.concatenate(keys)

@@ -9,7 +9,9 @@ from typing import BinaryIO
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 MAX_LINE = 16 << 20
-"""In bytes: several times the record of the longest match."""
+"""In bytes: more than the record of the longest match."""
+MAX_SKIPPED = 128 << 20
+"""The most text that is passed over in search of the next record. A small gzip can hold any amount."""
 
 _BLOCK = 1 << 16
 _PACKED_BLOCK = 1 << 12
@@ -52,6 +54,9 @@ class Lines:
                 yield end
             self._pass(rest)
             size = self._keep(pieces, size, rest)
+            if size > MAX_SKIPPED:
+                self._damaged(f"the line goes on beyond {MAX_SKIPPED >> 20} MiB, so the rest is not read")
+                return
         if size:
             self.ended = False
             self._pass(b"\n")

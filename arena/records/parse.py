@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from arena.records.lines import MAX_SKIPPED
 from arena.records.schema import VERSION, Record, Result
 from arena.text import shortened
 
@@ -35,7 +36,8 @@ class Damage:
     def __init__(self, report: Callable[[str], None], reported: int = 0) -> None:
         self._report = report
         self._count = reported
-        self._without_match = 0
+        self._lines = self._bytes = 0
+        """Since the last match."""
 
     def __call__(self, cause: str) -> None:
         self._count += 1
@@ -44,12 +46,13 @@ class Damage:
         elif self._count == MAX_WARNINGS + 1:
             self._report(f"more than {MAX_WARNINGS:,} lines are damaged; the rest are skipped unlisted")
 
-    def ends_reading(self, *, has_match: bool) -> bool:
-        """Call this after each line."""
-        self._without_match = 0 if has_match else self._without_match + 1
-        if self._without_match < MAX_LINES_WITHOUT_MATCH:
+    def ends_reading(self, size: int, *, has_match: bool) -> bool:
+        """Call this after each line, with its size."""
+        self._lines, self._bytes = (0, 0) if has_match else (self._lines + 1, self._bytes + size)
+        if self._lines < MAX_LINES_WITHOUT_MATCH and self._bytes <= MAX_SKIPPED:
             return False
-        self._report(f"{self._without_match:,} lines in a row hold no match, so the rest is not read")
+        extent = f"{MAX_SKIPPED >> 20} MiB" if self._bytes > MAX_SKIPPED else f"{self._lines:,} lines"
+        self._report(f"{extent} in a row hold no match, so the rest is not read")
         return True
 
 

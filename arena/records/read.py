@@ -82,13 +82,14 @@ class _File:
     def lines(self) -> Iterator[bytes]:
         try:
             with nullcontext(sys.stdin.buffer) if self._is_stdin else open_log(self._path) as file:
-                self.number = 1
-                for line in Lines(file, self.damaged):
+                lines = Lines(file, self.damaged)
+                self.number, offset = 1, 0
+                for line in lines:
                     self.has_match = b'"players"' in line
                     yield line
-                    if self.damaged.ends_reading(has_match=self.has_match):
+                    if self.damaged.ends_reading(lines.offset - offset, has_match=self.has_match):
                         return
-                    self.number += 1
+                    self.number, offset = self.number + 1, lines.offset
         except OSError as error:
             raise UsageError(f"cannot read {self._path}: {error.strerror}") from None
 

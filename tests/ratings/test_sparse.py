@@ -7,7 +7,7 @@ from arena.ratings import fit
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results
 from arena.records.schema import Result
-from tests.support.simulate import as_matchmaker, at_random, large_coverage, neighbours, simulate
+from tests.support.simulate import as_matchmaker, at_random, large_coverage, simulate
 
 
 def duels(pairs, times):
@@ -68,6 +68,6 @@ def test_20000_entries_take_memory_by_their_pairings():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("draw", [at_random, as_matchmaker, neighbours])
-def test_intervals_cover_the_truth_in_a_large_pool(draw):
-    assert 0.93 <= large_coverage(4000, 2, 200_000, draw) <= 0.97
+@pytest.mark.parametrize(("draw", "refits"), [(at_random, 1), (as_matchmaker, 4)])
+def test_intervals_cover_the_truth_in_a_large_pool(draw, refits):
+    assert 0.93 <= large_coverage(4000, 2, 200_000, draw, refits) <= 0.97

@@ -4,7 +4,7 @@ import gzip
 import tracemalloc
 
 import pytest
-from msgspec.structs import replace
+from msgspec.json import decode
 
 from arena.errors import ArenaError
 from arena.game.presets import parse_rules
@@ -15,8 +15,10 @@ from arena.records import parse
 from arena.records.lines import MAX_LINE
 from arena.records.parse import MAX_WARNINGS
 from arena.records.read import find_record, last_record, read_records, read_results
+from arena.records.schema import Record
 from arena.records.write import encode
 from arena.replay.audit import audit
+from arena.web.replay import replay_of
 from tests.support.games import longest_record
 from tests.support.logs import RECORDS, text_of
 
@@ -68,7 +70,7 @@ def test_a_line_of_the_greatest_length_loads(tmp_path):
 
 def test_a_huge_line_in_a_small_gzip_is_never_held_whole(tmp_path):
     log = tmp_path / "log.jsonl.gz"
-    log.write_bytes(gzip.compress(HEAD) + gzip.compress(b"x" * MAX_LINE) * 8 + gzip.compress(b"\n" + TAIL))
+    log.write_bytes(gzip.compress(HEAD) + gzip.compress(b"x" * MAX_LINE) * 4 + gzip.compress(b"\n" + TAIL))
     warnings = []
     tracemalloc.start()
     try:
@@ -100,12 +102,24 @@ def test_reading_stops_in_endless_lines_with_no_match(tmp_path, monkeypatch, lin
     assert warnings[-1] == f"{log}:4002: 2,000 lines in a row hold no match, so the rest is not read"
 
 
+@pytest.mark.parametrize("end", [b"", b"\n"], ids=["one line", "many"])
+def test_reading_stops_in_gigabytes_with_no_match(tmp_path, end):
+    log = tmp_path / "log.jsonl.gz"
+    log.write_bytes(gzip.compress(HEAD) + gzip.compress(b"x" * MAX_LINE + b"x" + end) * 128)
+    warnings = []
+    assert list(read_records([log], warnings.append)) == RECORDS[:3]
+    assert len(warnings) < 10
+    assert "128 MiB" in warnings[-1]
+    assert warnings[-1].endswith("the rest is not read")
+
+
 @pytest.mark.slow
 def test_the_longest_match_loads_with_room_to_spare(tmp_path):
-    record = replace(longest_record(parse_rules("classic,start_dice=10"), 12), match="longest")
+    record = decode(encode(longest_record(parse_rules("classic,start_dice=10"), 12)), type=Record)
     assert len(record.steps()) >= 43_660
     assert len(encode(record)) < MAX_LINE / 4
     log = tmp_path / "log.jsonl"
     log.write_bytes(text_of([record]))
     assert read_every_way(log, [record]) == []
     assert audit([log], pytest.fail, pytest.fail) == 1
+    assert len(replay_of(record).for_page()) < 2_000_000

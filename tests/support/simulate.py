@@ -77,12 +77,15 @@ def play(rng, elos, tables):
     return np.argsort(np.argsort(-(elos[tables] / ELO + rng.gumbel(size=tables.shape)))) + 1
 
 
-def large_coverage(entries, seats, matches, draw, *, refits=4):
-    """As `coverage`, for one large pool. `draw` seats the matches by the ratings of the latest refit."""
+def large_coverage(entries, seats, matches, draw, refits):
+    """As `coverage`, for one large pool.
+
+    `draw` seats the matches by the ratings of the latest refit or, if there is only one, by the strengths.
+    """
     rng = np.random.default_rng(1)
     elos = rng.normal(0, 150, entries)
     elos += 1500 - elos.mean()
-    results, ratings = Results(), rng.normal(1500, 1, entries)
+    results, ratings = Results(), rng.normal(1500, 1, entries) if refits > 1 else elos.copy()
     for entry in range(entries):
         results.number(f"bot{entry}")
     columns = results.columns["pool", True, seats]

@@ -74,14 +74,14 @@ class LogCursor:
                     for result in results:
                         if self._is_new(result, unindexed, damaged):
                             yield result, offset, line
-                    offset = lines.offset
+                    size, offset = lines.offset - offset, lines.offset
                     if results:  # Any other line may still be being written, so it is read again.
                         progress.offset, progress.lines, progress.checksum = (
                             offset,
                             self._line,
                             lines.checksum,
                         )
-                    if damaged.ends_reading(has_match=bool(results)):
+                    if damaged.ends_reading(size, has_match=bool(results)):
                         break
                     self._line += 1
         except OSError as error:

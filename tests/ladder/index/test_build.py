@@ -180,3 +180,13 @@ def test_an_index_can_be_built_anywhere_from_standard_input(tmp_path, monkeypatc
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(MORE))))
     assert build_index(tmp_path / "site.sqlite", ["-"], pytest.fail) == 8
     assert Index(tmp_path / "site.sqlite").record(MATCHES[20].match) == MATCHES[20]
+
+
+@pytest.mark.slow
+def test_a_pool_of_20000_entries_is_indexed_and_ranked_beside_a_small_one(tmp_path):
+    log = tmp_path / "log.jsonl"
+    line = '{"pool":"big","players":["a%d","b%d"],"places":[1,2]}\n'
+    log.write_bytes("".join(line % (n // 2, (n + 1) // 2 % 10_000) for n in range(20_000)).encode() + BARE)
+    build_index(tmp_path / INDEX, [log], pytest.fail)
+    index = Index(tmp_path / INDEX)
+    assert (len(index.standings("big")), len(index.standings("default"))) == (20_000, 2)
