@@ -31,9 +31,9 @@ class Pairings:
         positions = np.searchsorted(self.keys, keys).astype(np.min_scalar_type(len(self.keys)))
         return positions[which].reshape(-1, tables.shape[1])
 
-    def totals(self, values: Floats | Ints) -> Floats:
+    def totals(self, values: Floats) -> Floats:
         """For each entry, the sum over its pairings."""
-        totals = np.zeros(self.entries, values.dtype)
+        totals = np.zeros(self.entries)
         np.add.at(totals, self.one, values)
         np.add.at(totals, self.other, values)
         return totals

@@ -66,7 +66,7 @@ def _most_faced(pairings: Pairings, size: int, accounts: Ints) -> Ints:
     """By pairing: the counted meetings of either entry with the other's account, whichever are more."""
     kept = np.minimum(pairings.meetings, size)
     has_siblings = np.bincount(accounts)[accounts] > 1
-    is_busy = pairings.totals(kept) > size
+    is_busy = pairings.totals(kept.astype(float)) > size
     sides = (pairings.one, pairings.other), (pairings.other, pairings.one)
     rows, keys = [], []
     for entry, opponent in sides:
