@@ -1,6 +1,7 @@
 """`arena admin`."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -9,9 +10,7 @@ from typing import Any, Concatenate
 import click
 
 from arena.errors import ArenaError, UsageError
-from arena.ladder.accounts import Accounts
-from arena.ladder.admin import Admin
-from arena.ladder.backup import back_up
+from arena.ladder.admin import Admin, administering
 from arena.ladder.class_list import read_class_list
 from arena.ladder.folder import check_owner
 from arena.stderr import warn
@@ -43,8 +42,8 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
                 data.mkdir(mode=0o700, parents=True)
                 warn(f"made a new data folder, {data}; if you have one already, name it with --data")
             check_owner(data)
-            with Accounts(data, briefly=True) as accounts:
-                function(Admin(data, accounts, warn), **arguments)
+            with administering(data, warn) as admin:
+                function(admin, **arguments)
         except OSError as error:
             raise ArenaError(f"cannot use {error.filename or data}: {error.strerror}") from None
 
@@ -54,14 +53,22 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
 @_action
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def status(admin: Admin, as_json: bool) -> None:
-    """Show the server's state, who is online, and the log's size."""
+    """Show the server's state and troubles, who is connected, and the log's size."""
     facts = admin.status()
     if as_json:
         click.echo(json.dumps(facts, indent=2))
         return
     if "online" in facts:
         facts["online"] = [f"{name} ({address})" for name, address in facts["online"].items()]
+        kinds = Counter((each["address"], each["watching"]) for each in facts["strangers"])
+        facts["strangers"] = [
+            f"{number} {'watching' if watching else 'not signed in'} ({address})"
+            for (address, watching), number in kinds.most_common()
+        ]
     for key, value in facts.items():
+        if key == "troubles" and value:
+            click.echo("\n".join(printable(f"{'trouble':12} {text}") for text in value))
+            continue
         click.echo(printable(f"{key:12} {', '.join(value) or '-' if isinstance(value, list) else value}"))
 
 
@@ -151,8 +158,18 @@ def unvoid(admin: Admin, account: str, reason: str | None) -> None:
 @click.argument("folder", type=Path)
 def backup(admin: Admin, folder: Path) -> None:
     """Copy the log and the accounts to a new folder. It can be served as it is."""
-    files = back_up(admin.data, admin.accounts, folder)
+    files = admin.back_up(folder)
     click.echo(f"copied the accounts and {plural(files, 'log file')} to {folder}")
+
+
+@_action
+@click.argument("loss", type=click.Choice(["log", "accounts"]))
+def accept(admin: Admin, loss: str) -> None:
+    """Go on without what the log or the accounts have lost."""
+    admin.accept(loss)
+    click.echo(
+        "the log stands as it is" if loss == "log" else "the locked names are free for anybody to claim"
+    )
 
 
 @_action

@@ -1,21 +1,23 @@
 """The accounts database: the one thing in a data folder that cannot be rebuilt from the log."""
 
-import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from arena.errors import ArenaError
 from arena.protocol.names import account_of
+from arena.records.disk import inode
 
 FILE = "accounts.sqlite"
 VERSION = 1
-_SHARING_BYTES = 1 << 16
+LOCKED = "locked"
+"""In place of the hash of a secret that was lost. Nobody can sign in to such an account, or claim it."""
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
-_SCHEMA = f"""
+SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS accounts (
     name TEXT PRIMARY KEY COLLATE NOCASE, secret TEXT, banned INTEGER NOT NULL DEFAULT 0
@@ -42,31 +44,43 @@ class Entry(NamedTuple):
     retired: bool
 
 
+class Damaged(ArenaError):
+    """The file is not an accounts database, or not a whole one."""
+
+
 class Accounts:
     """Safe to open from the server and from `arena admin` at once. Failures are ArenaError."""
 
     def __init__(self, data: Path, *, briefly: bool = False) -> None:
         """To open it `briefly` allows reading it on a full disk, at the price of keeping others out."""
         self._path = data / FILE
-        with self._errors():
-            if not self._path.exists():
-                self._path.touch(0o600)
-            self._db = sqlite3.connect(self._path, isolation_level=None)
         try:
-            if briefly and _has_no_room_to_share(self._path):
-                self._run("PRAGMA locking_mode = EXCLUSIVE")
-            version = self._run("PRAGMA user_version")[0][0]
+            self._db = self._connect(alone=False)
+        except ArenaError:
+            if not briefly:
+                raise
+            # Even to read, SQLite makes a file for sharing the database, unless told not to share it.
+            self._db = self._connect(alone=True)
+
+    def _connect(self, *, alone: bool) -> sqlite3.Connection:
+        with self._errors(), ExitStack() as on_failure:
+            if not self._path.exists():
+                remove_journal(self._path)
+                self._path.touch(0o600)
+            db = on_failure.enter_context(closing(sqlite3.connect(self._path, isolation_level=None)))
+            if alone:
+                db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            (version,) = db.execute("PRAGMA user_version").fetchone()
             if version > VERSION:
                 raise ArenaError(f"{self._path} has format version {version}; upgrade the arena to use it")
             # A commit then never waits for the disk, and still survives a crash of the server.
-            self._run("PRAGMA journal_mode = WAL")
-            self._run("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("PRAGMA synchronous = NORMAL")
             if version < VERSION:
-                with self._errors():
-                    self._db.executescript(_SCHEMA)
-        except ArenaError:
-            self._db.close()
-            raise
+                db.executescript(SCHEMA)
+            self._inode = inode(self._path)
+            on_failure.pop_all()
+        return db
 
     def __enter__(self) -> Self:
         return self
@@ -114,11 +128,41 @@ class Accounts:
             known[name.lower()] = Account(secret, bool(banned))
         return known
 
+    def locked(self) -> list[str]:
+        return [name for (name,) in self._run("SELECT name FROM accounts WHERE secret = ?", LOCKED)]
+
+    def unlock(self) -> None:
+        self._run("UPDATE accounts SET secret = NULL WHERE secret = ?", LOCKED)
+
+    def spare_voids(self) -> bytes:
+        """A second copy of voids.jsonl."""
+        if not self._run("SELECT 1 FROM sqlite_master WHERE name = 'voids'"):
+            return b""
+        return b"".join(text for (text,) in self._run("SELECT text FROM voids"))
+
+    def set_spare_voids(self, text: bytes) -> None:
+        self._run("CREATE TABLE IF NOT EXISTS voids (id INTEGER PRIMARY KEY, text BLOB)")
+        self._run("REPLACE INTO voids VALUES (1, ?)", text)
+
+    def check(self) -> None:
+        """Raise Damaged unless all of it can be read."""
+        if self._run("PRAGMA integrity_check(1)") != [("ok",)]:
+            raise self._damaged("it fails SQLite's check")
+
+    def check_in_place(self) -> None:
+        """Raise ArenaError if what was written went to a file that has lost its name."""
+        if inode(self._path) != self._inode:
+            raise ArenaError(f"{self._path} was removed or replaced meanwhile; give the command again")
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self._run("BEGIN IMMEDIATE")
-        with self._errors(), self._db:
+        try:
             yield
+            self._run("COMMIT")
+        finally:
+            with self._errors():
+                self._db.rollback()
 
     def copy_to(self, folder: Path) -> None:
         """A consistent copy, even while the server writes. Raises OSError or sqlite3.Error."""
@@ -135,9 +179,16 @@ class Accounts:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                raise self._damaged(str(error)) from None
             raise ArenaError(f"cannot use {self._path}: {error}") from None
 
+    def _damaged(self, cause: str) -> Damaged:
+        advice = "put a backup's copy in its place, or remove it and give every account a new secret"
+        return Damaged(f"{self._path} is damaged ({cause}); {advice}")
 
-def _has_no_room_to_share(path: Path) -> bool:
-    """Even to read, SQLite makes a file for sharing the database, unless a server has made it already."""
-    return not Path(f"{path}-shm").exists() and shutil.disk_usage(path).free < _SHARING_BYTES
+
+def remove_journal(path: Path) -> None:
+    """That of a lost database must not be applied to the next."""
+    for suffix in ("-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -1,33 +1,61 @@
 """What a host can do to a data folder, whether or not a server is running on it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from arena.errors import ArenaError, UsageError, did_you_mean
-from arena.ladder.accounts import Accounts
+from arena.ladder.accounts import FILE, LOCKED, Accounts
+from arena.ladder.backup import back_up
 from arena.ladder.control import Order, send_order
 from arena.ladder.hashing import new_secret, quick_hash
-from arena.ladder.manifest import read_manifest, write_manifest
-from arena.ladder.voids import append_void, voided_accounts
+from arena.ladder.index.losses import ACCEPTED, LOSSES, read_losses, write_losses
+from arena.ladder.lost_accounts import lock_unknown_names, locked_trouble
+from arena.ladder.manifest import MANIFEST, read_manifest, write_manifest
+from arena.ladder.voids import append_void, mend_voids, voided_accounts
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.records.files import log_files
 from arena.records.read import Warn, read_results
 
 
+@contextmanager
+def administering(data: Path, warn: Warn) -> Iterator["Admin"]:
+    """On a folder that has been mended first: by its server, or here if there is none."""
+    try:
+        server = send_order(data, Order("status"))
+    except ArenaError as error:
+        server = {"state": "unresponsive", "troubles": [str(error)]}
+    if server and not (data / FILE).exists():
+        raise ArenaError(
+            f"{data / FILE} is missing, and the server that holds the folder has not put it back"
+        )
+    with Accounts(data, briefly=True) as accounts:
+        accounts.check()
+        if not server and not accounts.entries():
+            lock_unknown_names(data, accounts)
+            if trouble := locked_trouble(accounts):
+                warn(trouble)
+        yield Admin(data, accounts, warn, server)
+
+
 class Admin:
-    def __init__(self, data: Path, accounts: Accounts, warn: Warn) -> None:
+    """A command that raises has changed nothing."""
+
+    def __init__(self, data: Path, accounts: Accounts, warn: Warn, server: dict[str, Any] | None) -> None:
+        """`server` is the status of the one that is running."""
         self.data = data
         self.accounts = accounts
         self.warn = warn
+        self._server = server
 
     def status(self) -> dict[str, Any]:
         accounts = self.accounts.accounts()
         files = log_files(self.data)
         return {
-            **(send_order(self.data, Order("status")) or {"state": "stopped"}),
+            **(self._server or {"state": "stopped", "troubles": self._troubles_at_rest()}),
             "accounts": len(accounts),
             "banned": sorted(name for name, account in accounts.items() if account.banned),
             "retired": list(self.accounts.retired()),
@@ -35,6 +63,20 @@ class Admin:
             "log_files": len(files),
             "log_bytes": sum(file.stat().st_size for file in files if file.exists()),
         }
+
+    def accept(self, loss: str) -> None:
+        """Go on without what the `log` or the `accounts` have lost."""
+        if loss == "log":
+            losses = read_losses(self.data / LOSSES)
+            if not losses.troubles(self.data):
+                raise UsageError("the log is not known to have lost anything")
+            write_losses(self.data / ACCEPTED, losses)
+        elif not self.accounts.locked():
+            raise UsageError("no account is locked")
+        else:
+            with self._change():
+                self.accounts.unlock()
+            self._tell_server()
 
     def invite(self, names: Iterable[str]) -> dict[str, str]:
         """Make accounts, all or none, and return their secrets. Those that have one already keep it."""
@@ -46,11 +88,11 @@ class Admin:
             if name.lower() in wanted:
                 raise UsageError(f"{name} comes twice (letter case does not count), so nobody was invited")
             wanted[name.lower()] = name
-        secrets = {name: new_secret() for name in wanted.values() if not self.accounts.account(name).secret}
+        secrets = {name: new_secret() for name in wanted.values() if not self._has_secret(name)}
         hashes = {name: quick_hash(secret) for name, secret in secrets.items()}
-        with self.accounts.transaction():
+        with self._change():
             for name in wanted.values():
-                if self.accounts.account(name).secret:
+                if self._has_secret(name):
                     secrets.pop(name, None)
                     self.warn(f"{name} has a secret already; `arena admin reset {name}` makes a new one")
                 else:
@@ -62,7 +104,8 @@ class Admin:
     def reset(self, name: str) -> str:
         """A new secret. Whoever is signed in with the old one is disconnected."""
         secret = new_secret()
-        self.accounts.set_secret(self._known_account(name), quick_hash(secret))
+        with self._change():
+            self.accounts.set_secret(self._known_account(name), quick_hash(secret))
         self._tell_server(Order("dismiss", name, "kicked"))
         return secret
 
@@ -79,20 +122,24 @@ class Admin:
 
     def ban(self, name: str, banned: bool) -> None:
         known = self.accounts.accounts()
-        self.accounts.set_banned(_account_name(name) if banned else self._known_account(name), banned)
+        with self._change():
+            self.accounts.set_banned(_account_name(name) if banned else self._known_account(name), banned)
         if name.lower() not in known:
             self.warn(f"{name} has no account here, but the name is banned{_hint(name, known)}")
-        if banned:
-            self._tell_server(Order("dismiss", name, "banned"))
+        self._tell_server(*[Order("dismiss", name, "banned")] if banned else [])
 
     def retire(self, name: str, retired: bool) -> None:
         """Take an entry off the ladder. Its matches still count towards others' ratings."""
         if not self.accounts.entry(name):
             raise UsageError(f"there is no entry {name}{_hint(name, self.accounts.entries())}")
-        self.accounts.set_retired(name, retired)
-        write_manifest(self.data, replace(read_manifest(self.data), retired=self.accounts.retired()))
-        dismissals = [Order("dismiss", name, "retired", only_entry=True)] if retired else []
-        self._tell_server(Order("refresh"), *dismissals)
+        with self._change():
+            self.accounts.set_retired(name, retired)
+            # A running server writes that file itself, and without its config nobody else can write it anew.
+            if not self._server and (self.data / MANIFEST).exists():
+                write_manifest(self.data, replace(read_manifest(self.data), retired=self.accounts.retired()))
+            elif not self._server:
+                self.warn(f"there is no {MANIFEST}, so the site learns of this when the server next starts")
+        self._tell_server(*[Order("dismiss", name, "retired", only_entry=True)] if retired else [])
 
     def void(self, name: str, reason: str) -> None:
         key = _account_name(name).lower()
@@ -102,17 +149,52 @@ class Admin:
         )
         if key not in self.accounts.accounts() and key not in logged:
             self._known_account(name)
-        append_void(self.data, "void", name, reason)
+        mend_voids(self.data, self.accounts, self.warn)
+        self._append_void("void", name, reason)
 
     def unvoid(self, name: str, reason: str) -> None:
+        mend_voids(self.data, self.accounts, self.warn)
         if _account_name(name).lower() not in voided_accounts(self.data, self.warn):
             raise UsageError(f"the results of {name} are not void")
-        append_void(self.data, "unvoid", name, reason)
+        self._append_void("unvoid", name, reason)
+
+    def back_up(self, target: Path) -> int:
+        """Returns the number of log files."""
+        for trouble in self._server["troubles"] if self._server else self._troubles_at_rest():
+            self.warn(f"trouble: {trouble}")
+        return back_up(self.data, self.accounts, target)
+
+    def _append_void(self, action: Literal["void", "unvoid"], name: str, reason: str) -> None:
+        append_void(self.data, action, name, reason)
+        with suppress(ArenaError, OSError):  # It is done, whether or not its second copy can be made yet.
+            mend_voids(self.data, self.accounts, self.warn)
+
+    def _troubles_at_rest(self) -> list[str]:
+        """What a server would find, as far as that can be told without reading the log."""
+        troubles = [
+            locked_trouble(self.accounts),
+            *read_losses(self.data / LOSSES).troubles(self.data).values(),
+        ]
+        try:
+            troubles.append(mend_voids(self.data, self.accounts, self.warn))
+            read_manifest(self.data)
+        except (ArenaError, OSError) as error:
+            troubles.append(str(error))
+        return [trouble for trouble in troubles if trouble]
+
+    def _has_secret(self, name: str) -> bool:
+        return self.accounts.account(name).secret not in (None, LOCKED)
+
+    @contextmanager
+    def _change(self) -> Iterator[None]:
+        with self.accounts.transaction():
+            yield
+            self.accounts.check_in_place()
 
     def _tell_server(self, *orders: Order) -> None:
         """After a change that is made already: to fail now would lose a new secret before it is shown."""
         try:
-            for order in orders:
+            for order in (orders or [Order("status")]) if self._server else ():
                 send_order(self.data, order)
         except ArenaError:
             self.warn("the change is saved, but the server does not answer, so nobody was disconnected")

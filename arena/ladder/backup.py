@@ -2,10 +2,11 @@
 
 import shutil
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 from arena.errors import ArenaError, UsageError
-from arena.ladder.accounts import Accounts
+from arena.ladder.accounts import FILE, Accounts
 from arena.ladder.manifest import MANIFEST
 from arena.records.files import MATCHES, VOIDS, log_files, open_log
 
@@ -26,8 +27,12 @@ def back_up(data: Path, accounts: Accounts, target: Path) -> int:
         files = log_files(data)
         for file in files:
             _copy_log(file, target / MATCHES)
-    except (OSError, sqlite3.Error) as error:
-        raise ArenaError(f"the backup in {target} is incomplete: {error}") from None
+    except (OSError, sqlite3.Error, UsageError) as error:
+        shutil.rmtree(target / MATCHES, ignore_errors=True)  # A part could be taken for the whole.
+        for name in (FILE, VOIDS, MANIFEST):
+            with suppress(OSError):
+                (target / name).unlink()
+        raise ArenaError(f"no backup was made in {target}: {error}") from None
     return len(files)
 
 

@@ -12,10 +12,13 @@ from typing import Any
 import msgspec
 import trio
 
+from arena.ladder.keeper import Report
+from arena.ladder.repairs import without_folder
 from arena.lobby.client import Identity
+from arena.lobby.troubles import Troubles
 from arena.processes import groups
 from arena.processes.sandbox import ARENA_PACKAGE
-from arena.processes.supervising import supervise
+from arena.processes.supervising import STDOUT_CLAIMED, supervise
 from arena.ratings.standing import Standing
 from arena.server.link import Link
 from arena.server.server import Server, known_as
@@ -23,20 +26,35 @@ from arena.server.tcp import address_text
 
 log = logging.getLogger(__name__)
 
+_START_S = 15
+"""The extra time that a child has for its first word."""
+_SILENT_S, _HUNG_S = 4, 10
+"""A child that says nothing for this long is announced, and then restarted."""
+_STEADY_S = 30
+_LONGEST_DELAY_S = 10
 
-async def run_keeper(data: Path, publish: Callable[[list[Standing]], None]) -> None:
-    """Keep the keeper running, and pass on each set of standings that it prints."""
 
-    async def run() -> None:
-        async with _child("arena.ladder.keeper", [str(data)]) as pipes:
-            pending = bytearray()
-            async for chunk in pipes:
-                pending += chunk
-                if b"\n" in chunk:
-                    *_, latest, pending = pending.split(b"\n")
-                    publish(msgspec.json.decode(latest, type=list[Standing]))
+async def run_keeper(data: Path, publish: Callable[[list[Standing]], None], troubles: Troubles) -> None:
+    """Keep the keeper running, and pass on what it reports."""
 
-    await _keep_running("the keeper", run)
+    async def listen(pipes: trio.abc.Stream) -> None:
+        pending = bytearray()
+        async for chunk in pipes:
+            pending += chunk
+            if b"\n" in chunk:
+                *lines, pending = pending.split(b"\n")
+                for line in lines:
+                    report = msgspec.json.decode(line, type=Report)
+                    if report.standings is not None:
+                        publish(report.standings)
+                    if report.troubles is not None:
+                        texts = {key: without_folder(text, data) for key, text in report.troubles.items()}
+                        troubles.report_all("index", texts)
+                    if report.mended:
+                        troubles.mention(without_folder(report.mended, data))
+
+    child = _Child("the keeper", "the ratings and the index stand still", troubles)
+    await child.keep_running(["arena.ladder.keeper", str(data)], listen)
 
 
 async def run_site(server: Server, data: Path, listener: socket.socket, options: Sequence[str]) -> None:
@@ -46,30 +64,105 @@ async def run_site(server: Server, data: Path, listener: socket.socket, options:
         listen, keep = address_text(listener), []
         listener.close()
 
-    async def run() -> None:
-        async with _child("arena.web", [str(data), "--listen", listen, *options], keep) as pipes:
-            await server.serve(server.connect(trusted=True), Link(pipes), known_as(Identity("house-site")))
+    async def attend(pipes: trio.abc.Stream) -> None:
+        client = server.connect(trusted=True)
+        await server.serve(client, Link(pipes), known_as(Identity("house-site")))
         if server.lobby.closing:
             await trio.sleep_forever()
 
-    await _keep_running("the site", run)
+    child = _Child("the site", "no page is served", server.lobby.troubles)
+    argv = ["arena.web", str(data), "--listen", listen, *options]
+    await child.keep_running(argv, attend, keep)
 
 
-async def _keep_running(name: str, run: Callable[[], Awaitable[None]]) -> None:
-    async def attempt() -> None:
+class _Counted(trio.abc.ReceiveStream):
+    def __init__(self, stream: trio.abc.ReceiveStream) -> None:
+        self._stream = stream
+        self.reads = 0
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
+        data = await self._stream.receive_some(max_bytes)
+        self.reads += 1
+        return data
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+class _Child:
+    """Restarts a process that ends or falls silent. It is a trouble until it has run well for a while."""
+
+    def __init__(self, name: str, meanwhile: str, troubles: Troubles) -> None:
+        self._name = name
+        self._meanwhile = meanwhile
+        self._troubles = troubles
+        self._failures = 0
+        """Since it last ran for `_STEADY_S`."""
+
+    async def keep_running(
+        self,
+        argv: Sequence[str],
+        talk: Callable[[trio.abc.Stream], Awaitable[None]],
+        keep: Sequence[int] = (),
+    ) -> None:
+        """`talk` returns when the child has gone. The child must say something every second."""
+
+        async def run() -> None:
+            try:
+                async with _process(argv, keep) as process, trio.open_nursery() as tasks:
+                    assert process.stdin is not None
+                    assert process.stdout is not None
+                    output = _Counted(process.stdout)
+                    tasks.start_soon(self._watch, output, process)
+                    await self._talk(trio.StapledStream(process.stdin, output), talk)
+                    tasks.cancel_scope.cancel()
+                what = f"ended with status {process.returncode}"
+            except OSError as error:  # The system is short of memory, processes or files; play can go on.
+                what = f"cannot start ({error.strerror})"
+            self._failures += 1
+            self._report(f"{what} and is being restarted")
+
+        await supervise(run, longest_delay=_LONGEST_DELAY_S)
+
+    async def _talk(self, pipes: trio.abc.Stream, talk: Callable[[trio.abc.Stream], Awaitable[None]]) -> None:
         try:
-            await run()
-        except OSError as error:  # The system is short of memory, processes or files; play can go on.
-            log.error("cannot start %s, and will try again: %s", name, error.strerror)
+            heard = bytearray()
+            while not heard.endswith(STDOUT_CLAIMED):
+                if not (byte := await pipes.receive_some(1)):
+                    return
+                heard += byte
+            if stray := heard.removesuffix(STDOUT_CLAIMED).strip():
+                log.warning("%s printed %r as it started", self._name, stray[:200].decode(errors="replace"))
+            await talk(pipes)
+        except Exception:  # No child is worth the server.
+            log.exception("an error in hearing %s", self._name)
 
-    await supervise(attempt)
+    async def _watch(self, output: _Counted, process: trio.Process) -> None:
+        """It counts its own turns rather than the time, so a server that was frozen blames no child."""
+        last, silent, well = 0, -_START_S, 0
+        while silent < _HUNG_S:
+            await trio.sleep(1)
+            if last == (last := output.reads):
+                silent += 1
+                if silent >= _SILENT_S:
+                    self._report("does not answer")
+                continue
+            silent, well = 0, well + 1
+            if well >= min(
+                2**self._failures, _STEADY_S
+            ):  # So that one in a loop of crashes never seems well.
+                self._troubles.clear(self._name)
+            if well >= _STEADY_S:
+                self._failures = 0
+        groups.kill(process)
+
+    def _report(self, what: str) -> None:
+        self._troubles.report(self._name, f"{self._name} {what}; meanwhile {self._meanwhile}")
 
 
 @asynccontextmanager
-async def _child(
-    module: str, args: Sequence[str], keep: Sequence[int] = ()
-) -> AsyncIterator[trio.abc.Stream]:
-    """Its stdin and stdout. It shares our stderr, and ends by itself when its stdin closes."""
+async def _process(argv: Sequence[str], keep: Sequence[int]) -> AsyncIterator[trio.Process]:
+    """A module and its arguments. It shares our stderr, and ends by itself when its pipes close."""
     options: dict[str, Any] = {
         "stdin": subprocess.PIPE,
         "stdout": subprocess.PIPE,
@@ -77,13 +170,11 @@ async def _child(
     }
     if sys.platform != "win32":
         options |= {"start_new_session": True, "pass_fds": keep}
-    process = await trio.lowlevel.open_process([sys.executable, "-P", "-m", module, *args], **options)
+    process = await trio.lowlevel.open_process([sys.executable, "-P", "-m", *argv], **options)
     assert process.stdio is not None
     try:
-        yield process.stdio
+        yield process
     finally:
         with trio.CancelScope(shield=True):
-            await groups.end(process)
             await process.stdio.aclose()
-    if process.returncode:
-        log.warning("%s ended with status %s; it will be restarted", module, process.returncode)
+            await groups.end(process)

@@ -6,9 +6,9 @@ read. Unlike a Unix socket, that works on every system and at any length of path
 
 import hmac
 import logging
-import os
 import secrets
 import socket
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -25,12 +25,13 @@ log = logging.getLogger(__name__)
 
 FILE = "control.json"
 _PATIENCE_S = 5
+_REPAIR_S = 1
 _LONGEST_ORDER = 4096
 
 
 class Order(msgspec.Struct, frozen=True):
     verb: str
-    """status, refresh or dismiss."""
+    """status or dismiss. Before either, the server looks over its folder."""
     name: str = ""
     """The account to dismiss, or with `only_entry` the entry."""
     code: str = ""
@@ -47,13 +48,10 @@ class _Sealed(msgspec.Struct):
     order: Order
 
 
-def open_control(data: Path, listener: socket.socket) -> str:
-    """Publish the listener to the folder's owner, and return the token. Raises OSError."""
+def new_address(listener: socket.socket) -> tuple[str, bytes]:
+    """A token, and the text for `FILE` that gives it and the listener to the folder's owner."""
     address = _Address(listener.getsockname()[1], secrets.token_hex(32))
-    (data / FILE).unlink(missing_ok=True)
-    with open(data / FILE, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(msgspec.json.encode(address))
-    return address.token
+    return address.token, msgspec.json.encode(address)
 
 
 async def serve_orders(listener: socket.socket, token: str, obey: Callable[[Order], dict[str, Any]]) -> None:
@@ -81,15 +79,26 @@ async def _receive_order(stream: trio.SocketStream, token: str) -> Order | None:
 
 
 def send_order(data: Path, order: Order) -> dict[str, Any] | None:
-    """The server's answer, or None if no server is running."""
-    if not is_served(data):
-        return None
-    try:
-        address = msgspec.json.decode((data / FILE).read_bytes(), type=_Address)
-        with socket.create_connection((LOOPBACK, address.port), timeout=_PATIENCE_S) as connection:
-            connection.sendall(msgspec.json.encode(_Sealed(address.token, order)))
-            connection.shutdown(socket.SHUT_WR)
-            with connection.makefile("rb") as reply:
-                return msgspec.json.decode(reply.read(), type=dict[str, Any])
-    except (OSError, msgspec.DecodeError):
-        raise ArenaError(f"a server holds {data} but does not answer; if it is starting, try again") from None
+    """The server's answer, or None if no server is running. Raises ArenaError."""
+    # A server needs a moment to put back a lock or an address that has been removed.
+    deadline = time.monotonic() + _REPAIR_S
+    while (served := is_served(data)) or (data / FILE).exists():
+        if served:
+            with suppress(OSError, ValueError, OverflowError, msgspec.DecodeError):
+                return _exchange(msgspec.json.decode((data / FILE).read_bytes(), type=_Address), order)
+        if time.monotonic() > deadline:
+            if served:
+                raise ArenaError(
+                    f"a server holds {data} but does not answer: it is starting, frozen or short of disk"
+                )
+            break
+        time.sleep(0.1)
+    return None
+
+
+def _exchange(address: _Address, order: Order) -> dict[str, Any]:
+    with socket.create_connection((LOOPBACK, address.port), timeout=_PATIENCE_S) as connection:
+        connection.sendall(msgspec.json.encode(_Sealed(address.token, order)))
+        connection.shutdown(socket.SHUT_WR)
+        with connection.makefile("rb") as reply:
+            return msgspec.json.decode(reply.read(), type=dict[str, Any])

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 import trio
 
 from arena.errors import ArenaError
-from arena.ladder.accounts import Accounts
+from arena.ladder.accounts import LOCKED, Accounts
 from arena.ladder.config import Auth
 from arena.ladder.hashing import is_slow, quick_hash, secret_matches, slow_hash, was_drawn
 from arena.ladder.throttle import Throttle
@@ -74,6 +74,10 @@ class Doorman:
             raise Refusal("name-taken", f"{name} is reserved for the host's own bots; choose another name")
         self.check_standing(name)
         account = self._accounts.account(key)
+        if account.secret == LOCKED:
+            raise Refusal(
+                "name-taken", f"the server has lost the account {key}; ask the host for a new secret"
+            )
         if account.secret:
             await self._prove(key, secret, account.secret, address)
             if self._accounts.account(key) != account:

@@ -1,7 +1,8 @@
 """The server's child process, `python -m arena.ladder.keeper DATA`: it does the heavy work on the log.
 
-It keeps the index current, refits the ratings and gzips finished files. Each line on its stdout is a JSON
-list of all standings: first those last stored, then one after each refit. It exits when its stdin closes.
+It keeps the index current, refits the ratings and gzips finished files. Each line on its stdout is a
+`Report`, and it exits when nobody reads those. It never reads stdin: on Windows, a thread that waits there
+hangs the import of numpy.
 """
 
 import os
@@ -17,12 +18,46 @@ import msgspec
 
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
+from arena.processes.supervising import claim_stdout
 from arena.ratings.standing import Standing
-from arena.records.files import MATCHES
-from arena.stderr import warn
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.2, 2.0
+_BEAT_S = 0.25
+_LONGEST_STEP_S = 1800
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class Report(msgspec.Struct, omit_defaults=True):
+    """An empty one says only that the keeper is alive."""
+
+    standings: list[Standing] | None = None
+    """All of them: first those last stored, then after each refit."""
+    troubles: dict[str, str] | None = None
+    """All of them, by key."""
+    mended: str | None = None
+
+
+class _Reporter:
+    def __init__(self) -> None:
+        self.unheard = threading.Event()
+        self.last_step = time.monotonic()
+        self._output = claim_stdout()
+        self._lock = threading.Lock()
+
+    def send(self, report: Report) -> None:
+        line = memoryview(msgspec.json.encode(report) + b"\n")
+        try:
+            with self._lock:
+                while line:
+                    line = line[os.write(self._output, line) :]
+        except OSError:
+            self.unheard.set()
+
+    def beat(self) -> None:
+        """In a thread, as a fit can be long. It falls silent if the work hangs, so that we are restarted."""
+        while not self.unheard.wait(_BEAT_S):
+            if time.monotonic() - self.last_step < _LONGEST_STEP_S:
+                self.send(Report())
 
 
 def main(data: Path) -> None:
@@ -30,41 +65,31 @@ def main(data: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.nice(10)
-    closed = threading.Event()
-    threading.Thread(target=_wait_for_end_of_input, args=(closed,), daemon=True).start()
-    (data / MATCHES).mkdir(parents=True, exist_ok=True)
-
-    def publish(standings: list[Standing]) -> None:
-        line = memoryview(msgspec.json.encode(standings) + b"\n")
-        try:
-            while line:
-                line = line[os.write(sys.stdout.fileno(), line) :]
-        except OSError:
-            closed.set()
-
-    stored = []
+    reporter = _Reporter()
+    threading.Thread(target=reporter.beat, daemon=True).start()
     with suppress(sqlite3.DatabaseError, msgspec.DecodeError):
-        stored = Index(data / INDEX).standings()
-    publish(stored)
+        if stored := Index(data / INDEX).standings():
+            reporter.send(Report(standings=stored))
 
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # numpy reads these as it is imported.
     from arena.ladder.index.upkeep import REST_FACTOR, Upkeep
 
-    upkeep = Upkeep(data, publish, warn)
-    while not closed.is_set():
-        began = time.thread_time()
+    upkeep = Upkeep(
+        data,
+        lambda rows: reporter.send(Report(standings=rows)),
+        lambda text: reporter.send(Report(mended=text)),
+    )
+    told = None
+    while not reporter.unheard.is_set():
+        began, reporter.last_step = time.thread_time(), time.monotonic()
         for _ in upkeep.work():
-            if closed.is_set():
+            reporter.last_step = time.monotonic()
+            if reporter.unheard.is_set():
                 return
+        if told != (told := upkeep.troubles()):
+            reporter.send(Report(troubles=told))
         # Even finding nothing to do takes a while among years of files, so a large log is polled less often.
-        closed.wait(min(_SHORTEST_WAIT + REST_FACTOR * (time.thread_time() - began), _LONGEST_WAIT))
-
-
-def _wait_for_end_of_input(closed: threading.Event) -> None:
-    with suppress(OSError):
-        while os.read(sys.stdin.fileno(), 1024):
-            pass
-    closed.set()
+        reporter.unheard.wait(min(_SHORTEST_WAIT + REST_FACTOR * (time.thread_time() - began), _LONGEST_WAIT))
 
 
 if __name__ == "__main__":

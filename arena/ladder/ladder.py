@@ -4,15 +4,16 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from random import SystemRandom
 from typing import Any
+
+from msgspec.structs import replace
 
 from arena.ladder.accounts import Accounts
 from arena.ladder.config import Config, PoolConfig
 from arena.ladder.control import Order
 from arena.ladder.journal import Journal
-from arena.ladder.manifest import Manifest, PoolManifest, read_manifest, write_manifest
+from arena.ladder.manifest import Manifest, PoolManifest
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
 from arena.ladder.matchmaking.final import OPEN_FOR_S, Final
 from arena.ladder.matchmaking.matchmaker import Matchmaker
@@ -22,6 +23,7 @@ from arena.protocol.errors import Refusal
 from arena.protocol.names import account_of
 from arena.ratings.standing import Standing, ladder_order
 from arena.records.read import read_results
+from arena.records.schema import Record
 from arena.records.times import to_ms
 from arena.records.write import LogFolder
 from arena.server.server import Server
@@ -37,10 +39,8 @@ _DISMISSALS = {
 
 class Ladder:
     def __init__(
-        self, config: Config, data: Path, accounts: Accounts, log_folder: LogFolder, house: Sequence[str]
+        self, config: Config, accounts: Accounts, log_folder: LogFolder, house: Sequence[str]
     ) -> None:
-        """Raises OSError if the folder cannot be written."""
-        self._data = data
         pools = [pool.pool(name) for name, pool in config.pools.items()]
         self.finals = finals = {
             pool.name: Final(pool, terms, time.time, _final_so_far(log_folder, pool.name, terms))
@@ -49,10 +49,10 @@ class Ladder:
         }
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
         self._matchmaker = Matchmaker(config, house, finals, budget, SystemRandom())
-        self.journal = Journal(log_folder, self._matchmaker.match_logged)
-        self.lobby = Lobby(pools, self._matchmaker, self.journal.save, config.limits)
+        self.lobby = Lobby(pools, self._matchmaker, self._save, config.limits)
+        self.journal = Journal(log_folder, self._matchmaker.match_logged, self.lobby.troubles)
         self._standings: list[Standing] = []
-        self._manifest = Manifest(
+        self.manifest = Manifest(
             window=config.window,
             idle_days=config.idle_days,
             retired=accounts.retired(),
@@ -64,19 +64,23 @@ class Ladder:
                 for p in pools
             },
         )
-        write_manifest(data, self._manifest)
+
+    def _save(self, record: Record) -> bool:
+        return self.journal.save(record)
+
+    def set_retired(self, retired: tuple[str, ...]) -> None:
+        if retired != self.manifest.retired:
+            self.manifest = replace(self.manifest, retired=retired)
+            self.set_standings(self._standings)
 
     def set_standings(self, standings: list[Standing]) -> None:
         self._standings = standings
         self._matchmaker.set_standings(_by_pool(standings))
-        self.lobby.standings = _by_pool(ladder_order(self._manifest.listed(standings, time.time())))
+        self.lobby.standings = _by_pool(ladder_order(self.manifest.listed(standings, time.time())))
 
     def obey(self, order: Order, server: Server) -> dict[str, Any]:
         """Carry out what `arena admin` has sent."""
-        if order.verb == "refresh":
-            self._manifest = read_manifest(self._data)
-            self.set_standings(self._standings)
-        elif order.verb == "dismiss":
+        if order.verb == "dismiss":
             clients = self.lobby.clients_of(account_of(order.name))
             clients = [c for c in clients if not order.only_entry or c.name.lower() == order.name.lower()]
             for client in clients:
@@ -84,7 +88,11 @@ class Ladder:
                 server.dismiss(client, Refusal(order.code, _DISMISSALS[order.code]))
             return {"dismissed": [client.name for client in clients]}
         online = {c.name: c.address for c in self.lobby.entries.values() if not c.closed}
-        return {**status(self.lobby), "online": online}
+        strangers = [
+            {"address": c.address, "watching": c in self.lobby.gallery} for c in self.lobby.strangers()
+        ]
+        troubles = self.lobby.troubles.texts()
+        return {**status(self.lobby), "troubles": troubles, "online": online, "strangers": strangers}
 
 
 def _by_pool(standings: Sequence[Standing]) -> dict[str, list[Standing]]:

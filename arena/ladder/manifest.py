@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from arena.errors import UsageError
 from arena.ratings.standing import DEFAULT_WINDOW, Standing
+from arena.records.disk import write_whole
 from arena.records.times import DAY_MS, NO_TIME, to_ms
 
 MANIFEST = "ladder.json"
@@ -60,11 +61,13 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         return {name for name, pool in self.pools.items() if pool.final}
 
 
+def manifest_text(manifest: Manifest) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+
+
 def write_manifest(data: Path, manifest: Manifest) -> None:
-    """Readers see the old file or the new one, never a part. Raises OSError."""
-    draft = data / f".{MANIFEST}.tmp"
-    draft.write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-    draft.replace(data / MANIFEST)
+    """Raises OSError."""
+    write_whole(data / MANIFEST, manifest_text(manifest))
 
 
 def read_manifest(data: Path) -> Manifest:

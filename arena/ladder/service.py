@@ -5,19 +5,22 @@ import logging
 import signal
 import socket
 import ssl
+import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import trio
 
 from arena.errors import ArenaError, UsageError
 from arena.ladder import children, control, folder
-from arena.ladder.accounts import Accounts
 from arena.ladder.config import Auth, Config, TlsConfig
 from arena.ladder.doorman import Doorman
 from arena.ladder.ladder import Ladder
+from arena.ladder.lost_accounts import ServedAccounts
+from arena.ladder.repairs import Repairs
 from arena.ladder.residents import Resident, hosted_resident, house_residents
 from arena.processes.signals import stop_signals
 from arena.protocol.addresses import LOOPBACK
@@ -27,6 +30,8 @@ from arena.server.tcp import Door, address_text, bind, is_loopback
 from arena.text import plural
 
 log = logging.getLogger(__name__)
+
+_OLD_SITE_LEAVES_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,25 +58,30 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
     config_folder = options.config_file.parent if options.config_file else Path()
     tls = _tls_context(config.tls, config_folder) if config.tls else None
     with ExitStack() as stack:
-        stack.enter_context(folder.held(data))
+        hold = stack.enter_context(folder.held(data))
+        _dismiss_old_site(data)
         listeners = _listen(config, options, stack)
         auth = _auth(config, listeners.bots)
         hosted = _build_hosted(config, options, config_folder)
         house = house_residents(config) if options.house else []
-        accounts = stack.enter_context(Accounts(data))
-        for bot_config in config.bots:  # So that `arena admin` knows them.
-            accounts.add_entry(bot_config.name)
-        try:
-            log_folder = stack.enter_context(LogFolder(data))
-            ladder = Ladder(config, data, accounts, log_folder, [bot.program.name for bot in house])
-            token = control.open_control(data, listeners.control)
-        except OSError as error:
-            raise ArenaError(f"cannot write in {data}: {error.strerror}") from None
-        stack.callback((data / control.FILE).unlink, missing_ok=True)
+        accounts = stack.enter_context(ServedAccounts(data, [bot.name for bot in config.bots]))
+        log_folder = LogFolder(data)
+        stack.callback(_close_log, log_folder)
+        ladder = Ladder(config, accounts, log_folder, [bot.program.name for bot in house])
+        token, address = control.new_address(listeners.control)
+        repairs = Repairs(data, hold, ladder, accounts, log_folder, address)
+        stack.callback(repairs.close)
+        if (errors := repairs.check()) and not ladder.lobby.unwritable:
+            raise ArenaError(f"cannot write in {data}: {errors[0].strerror}")
         doorman = Doorman(accounts, auth, ladder.lobby, [bot.name for bot in config.bots])
 
         async def run() -> None:
             server = Server(ladder.lobby)
+
+            def obey(order: control.Order) -> dict[str, Any]:
+                repairs.check()
+                return ladder.obey(order, server)
+
             door = Door(server, doorman.sign_in)
             if door.capacity < config.limits.connections:
                 log.warning("the limit on open files leaves room for only %d connections", door.capacity)
@@ -85,15 +95,11 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
                     tasks.start_soon(door.serve, listeners.bots)
                     if listeners.tls:
                         tasks.start_soon(door.serve, listeners.tls, tls)
-                    tasks.start_soon(
-                        control.serve_orders,
-                        listeners.control,
-                        token,
-                        lambda order: ladder.obey(order, server),
-                    )
+                    tasks.start_soon(control.serve_orders, listeners.control, token, obey)
+                    tasks.start_soon(repairs.keep_checking)
                     for bot in (*house, *hosted):
                         tasks.start_soon(bot.keep_playing, server, doorman, ladder.finals)
-                    tasks.start_soon(children.run_keeper, data, ladder.set_standings)
+                    tasks.start_soon(children.run_keeper, data, ladder.set_standings, ladder.lobby.troubles)
                     if listeners.web:
                         site_options = _site_options(listeners, auth)
                         tasks.start_soon(children.run_site, server, data, listeners.web, site_options)
@@ -126,6 +132,20 @@ async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int
     with trio.move_on_after(3):
         while server.connections:  # noqa: ASYNC110 - once, and briefly
             await trio.sleep(0.01)
+
+
+def _dismiss_old_site(data: Path) -> None:
+    """The site of a server that was killed keeps its port, to say so, until that server's address goes."""
+    with suppress(OSError):
+        (data / control.FILE).unlink()
+        time.sleep(_OLD_SITE_LEAVES_S)
+
+
+def _close_log(log_folder: LogFolder) -> None:
+    try:
+        log_folder.close()
+    except OSError as error:
+        raise ArenaError(f"the latest matches may be missing from the log: {error.strerror}") from None
 
 
 def _listen(config: Config, options: Options, stack: ExitStack) -> Listeners:

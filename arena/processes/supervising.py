@@ -1,9 +1,23 @@
 """Keeping something running."""
 
+import os
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import NoReturn
 
 import trio
+
+STDOUT_CLAIMED = b"\0arena\0"
+"""What a child prints before this, as a `sitecustomize` may, is not meant for its parent."""
+
+
+def claim_stdout() -> int:
+    """In a child: a descriptor that alone leads to the parent. Whatever else is printed goes to stderr."""
+    descriptor = os.dup(1)
+    os.dup2(2, 1)
+    with suppress(OSError):  # If the parent has gone, the child's next write says so too.
+        os.write(descriptor, STDOUT_CLAIMED)
+    return descriptor
 
 
 async def supervise(

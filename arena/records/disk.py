@@ -1,9 +1,12 @@
-"""The few file operations that differ between Windows and the rest."""
+"""File operations that take care: over crashes, over other processes, or over Windows."""
 
 import os
 import sys
+import tempfile
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 if sys.platform != "win32":
     import fcntl
@@ -37,3 +40,43 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """For the owner's eyes. Readers see the old file or the new one, never a part. Raises OSError."""
+    descriptor, draft = tempfile.mkstemp(".tmp", f".{path.name}.", path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def set_aside(path: Path) -> None:
+    """Rename whatever has taken a file's place, so that putting the file back destroys nothing."""
+    if path.exists():
+        names = (path.with_name(f"{path.name}.damaged-{number}") for number in count(1))
+        path.rename(next(name for name in names if not name.exists()))
+
+
+class Stamp(NamedTuple):
+    """Changes whenever a file does."""
+
+    inode: int
+    size: int
+    written_ns: int
+
+
+def stamp(file: Path | int) -> Stamp | None:
+    """Of a path or a descriptor. None if it is not there."""
+    try:
+        status = os.fstat(file) if isinstance(file, int) else file.stat()
+    except OSError:
+        return None
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+def inode(path: Path) -> int | None:
+    found = stamp(path)
+    return found.inode if found else None

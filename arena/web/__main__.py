@@ -8,8 +8,10 @@ from pathlib import Path
 import click
 import trio
 
+from arena.ladder import control
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
+from arena.processes.supervising import claim_stdout
 from arena.server.tcp import bind
 from arena.web.archive import Archive
 from arena.web.live import Live
@@ -21,8 +23,7 @@ class _Stdio(trio.abc.Stream):
     """In threads, as Windows cannot poll these pipes. They never queue behind the threads of visitors."""
 
     def __init__(self) -> None:
-        self._output = os.dup(1)
-        os.dup2(2, 1)  # A stray print must not reach the lobby.
+        self._output = claim_stdout()
         self._threads = trio.CapacityLimiter(2)
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes:
@@ -62,7 +63,11 @@ def main(data: Path, listen: str, join: str, auth: str, tls_port: int | None) ->
     inherited = listen.startswith("fd://")
     listener = socket.socket(fileno=int(listen.removeprefix("fd://"))) if inherited else bind(*_split(listen))
     archive = Archive(Index(data / INDEX), data, current=True)
-    serve(Site(archive, Live(_Stdio()), Join(*_split(join), auth, tls_port)), listener)
+    serve(
+        Site(archive, Live(_Stdio()), Join(*_split(join), auth, tls_port)),
+        listener,
+        address=data / control.FILE,
+    )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The routes that answer programs: JSON, a health check, and Prometheus metrics."""
 
+import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,10 +15,9 @@ from starlette.routing import Route
 from arena.ladder.index.rows import PoolRow
 from arena.web import queries
 from arena.web.archive import Board
-from arena.web.live import Now
+from arena.web.live import Health, Now
 from arena.web.replay import replay_of
 from arena.web.site import site_of
-from arena.web.watcher import NoAnswer
 
 _ANY_ORIGIN = {"access-control-allow-origin": "*"}
 """It is all public and there are no cookies, so any page may read it."""
@@ -59,25 +59,34 @@ async def _now(request: Request) -> Now:
     return await site_of(request).need_live().now()
 
 
-async def _health(request: Request) -> Response:
+async def _health_of(request: Request) -> Health:
     live = site_of(request).live
-    try:
-        state = (await live.status())["state"] if live else "archive"
-    except NoAnswer:
-        state = "unresponsive"
-    ok = state in ("running", "archive")
-    return json_response({"ok": ok, "state": state}, 200 if ok else 503)
+    return await live.health() if live else Health({}, [])
+
+
+async def _health(request: Request) -> Response:
+    health = await _health_of(request)
+    state = health.status.get("state", "unresponsive" if site_of(request).live else "archive")
+    ok = state in ("running", "archive") and not health.troubles
+    troubles = {"troubles": health.troubles} if health.troubles else {}
+    return json_response({"ok": ok, "state": state, **troubles}, 200 if ok else 503)
 
 
 @dataclass
 class _Readings:
     status: Mapping[str, int | str]
+    troubles: list[str]
     pools: list[PoolRow]
     streams: int
 
     def collect(self) -> Iterator[Metric]:
         running = self.status.get("state") == "running"
         yield GaugeMetricFamily("arena_up", "1 while the referee answers and starts matches.", int(running))
+        yield GaugeMetricFamily("arena_troubles", "How many things are wrong just now.", len(self.troubles))
+        each = GaugeMetricFamily("arena_trouble", "1 for each thing that is wrong.", labels=["text"])
+        for text in dict.fromkeys(self.troubles):
+            each.add_metric([text], 1)
+        yield each
         if self.status:
             for key, (name, meaning) in _GAUGES.items():
                 yield GaugeMetricFamily(f"arena_{name}", meaning, int(self.status[key]))
@@ -91,11 +100,10 @@ class _Readings:
 
 
 async def _metrics(request: Request) -> Response:
-    site, status = site_of(request), {}
-    if site.live:
-        with suppress(NoAnswer):
-            status = await site.live.status()
-    readings = _Readings(status, await site.in_thread(site.archive.index.pools), site.streams.total())
+    site, health, pools = site_of(request), await _health_of(request), []
+    with suppress(sqlite3.DatabaseError):  # The keeper announces that, and the rest is needed all the more.
+        pools = await site.in_thread(site.archive.index.pools)
+    readings = _Readings(health.status, health.troubles, pools, site.streams.total())
     return Response(generate_latest(readings), media_type="text/plain; version=0.0.4")
 
 

@@ -1,16 +1,16 @@
-"""What is going on in the lobby. It is asked only when a visitor asks, and watched only for spectators."""
+"""What is going on in the lobby. It is listed only when a visitor asks, and watched only for spectators."""
 
 import re
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import trio
 from msgspec import Struct
 
 from arena.protocol.lines import Line, parse_numbers
 from arena.web.feed import Feed
-from arena.web.watcher import Watcher
+from arena.web.watcher import NoAnswer, Watcher
 
 MOST_FEEDS = 64
 LINGER_SECONDS = 3
@@ -18,6 +18,8 @@ LINGER_SECONDS = 3
 
 _MATCH_ID = re.compile(r"[a-z0-9]{12}")
 _REMEMBERED = 2000
+_FROZEN = "the server does not answer: it is frozen or overloaded"
+_GONE = "the server has ended without warning, and must be started again"
 
 
 class Crowded(Exception):
@@ -44,6 +46,12 @@ class Now(Struct, frozen=True):
     matches: list[Running]
 
 
+class Health(Struct, frozen=True):
+    status: dict[str, int | str]
+    """Empty if the server does not answer."""
+    troubles: list[str]
+
+
 class Live:
     def __init__(self, stream: trio.abc.Stream) -> None:
         self._watcher = Watcher(stream)
@@ -59,12 +67,25 @@ class Live:
         """Until the lobby closes the connection."""
         async with trio.open_nursery() as tasks:
             tasks.start_soon(self._sweep)
+            tasks.start_soon(self._keep_asking)
             await self._watcher.run(self._hear)
             tasks.cancel_scope.cancel()
 
     async def status(self) -> dict[str, int | str]:
         (row,) = await self._watcher.listing("STATUS")
         return {key: int(value) if value.isdigit() else value for key, value in row.items()}
+
+    @property
+    def was_dismissed(self) -> bool:
+        return self._watcher.was_dismissed
+
+    async def health(self) -> Health:
+        """A server that does not answer is a trouble, beside those that it last had."""
+        try:
+            return Health(await self.status(), self._watcher.troubles)
+        except NoAnswer:
+            silence = _GONE if self._watcher.is_gone else _FROZEN
+            return Health({}, [*self._watcher.troubles, silence])
 
     async def now(self) -> Now:
         online = [
@@ -126,6 +147,13 @@ class Live:
             self._announce()
         elif line.keys["match"] in self._feeds:
             self._feeds[line.keys["match"]].hear(line)
+
+    async def _keep_asking(self) -> None:
+        """The server restarts a site that falls silent."""
+        while True:
+            with suppress(NoAnswer):
+                await self._watcher.ask("STATUS")
+            await trio.sleep(0.5)
 
     async def _sweep(self) -> None:
         while True:

@@ -18,6 +18,7 @@ from arena.ladder.index.build import build_index, copy_index
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
 from arena.processes.signals import stop_signals
+from arena.records.disk import stamp
 from arena.records.files import Source, all_log_files
 from arena.records.read import Warn
 from arena.server.tcp import address_text, bind, room_for_connections
@@ -28,10 +29,20 @@ from arena.web.site import MOST_STREAMS, Site
 
 _SEND_BUFFER = 1 << 17
 _UNREAD_MS = 30_000
+_OUTLIVES_S = 30
 
 
-def serve(site: Site, listener: socket.socket, tidy: Callable[[], object] = lambda: None) -> NoReturn:
-    """End the process on a signal to stop, or when the lobby goes, after a call of `tidy`."""
+def serve(
+    site: Site,
+    listener: socket.socket,
+    tidy: Callable[[], object] = lambda: None,
+    address: Path | None = None,
+) -> NoReturn:
+    """End the process on a signal to stop, or when the lobby goes, after a call of `tidy`.
+
+    If the lobby goes without a word, the site stays a while to say so, or until a new server removes the
+    file with the old one's `address`, because it needs the port.
+    """
     room_for_connections(4 * MOST_STREAMS)
     # Accepted sockets inherit these, which bound what a visitor that never reads can hold, and for how long.
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
@@ -51,6 +62,10 @@ def serve(site: Site, listener: socket.socket, tidy: Callable[[], object] = lamb
     async def follow_lobby() -> None:
         if site.live:
             await site.live.run()
+            if address and not site.live.was_dismissed and (left := stamp(address)):
+                with trio.move_on_after(_OUTLIVES_S):
+                    while stamp(address) == left:  # noqa: ASYNC110 - nothing announces a change to a file
+                        await trio.sleep(0.05)
             leave()
 
     async def run() -> NoReturn:

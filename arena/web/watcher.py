@@ -24,6 +24,7 @@ class NoAnswer(Exception):
 class _Reply:
     asked: float
     rows: Rows = field(default_factory=list)
+    troubles: list[str] = field(default_factory=list)
     done: trio.Event = field(default_factory=trio.Event)
 
     async def wait(self) -> Rows:
@@ -40,6 +41,10 @@ class Watcher:
         self._awaited: deque[_Reply] = deque()
         """The lobby answers in order, and ends each answer with `OK` or `ERROR`."""
         self._listings: dict[str, _Reply] = {}
+        self.troubles: list[str] = []
+        """Those that came with the latest `STATUS`."""
+        self.is_gone = False
+        self.was_dismissed = False
 
     async def run(self, hear: Callable[[Line], None]) -> None:
         """Pass the lines of watched matches to `hear`, until the lobby closes the connection."""
@@ -49,7 +54,11 @@ class Watcher:
             async for chunk in self._stream:
                 *lines, rest = (rest + chunk).split(b"\n")
                 for text in lines:
-                    self._take(parse_line(text.decode("ascii", "replace")), hear)
+                    if text.startswith(b"TROUBLE"):
+                        self._awaited[0].troubles.append(text.partition(b"# ")[2].decode("ascii", "replace"))
+                    else:
+                        self._take(parse_line(text.decode("ascii", "replace")), hear)
+            self.is_gone = True
             tasks.cancel_scope.cancel()
 
     def tell(self, command: str) -> _Reply:
@@ -59,12 +68,16 @@ class Watcher:
 
     async def ask(self, command: str) -> Rows:
         """Raises NoAnswer, and sends nothing more to a lobby that has stopped answering."""
-        if self._awaited and trio.current_time() - self._awaited[0].asked > _PATIENCE_SECONDS:
+        if self.is_gone or (
+            self._awaited and trio.current_time() - self._awaited[0].asked > _PATIENCE_SECONDS
+        ):
             raise NoAnswer
         return await self.tell(command).wait()
 
     async def listing(self, command: str) -> Rows:
         """However many visitors ask, the lobby is asked at most once a second. Raises NoAnswer."""
+        if self.is_gone:
+            raise NoAnswer
         reply = self._listings.get(command)
         if reply is None or (reply.done.is_set() and trio.current_time() - reply.asked > _FRESH_SECONDS):
             reply = self._listings[command] = self.tell(command)
@@ -80,6 +93,10 @@ class Watcher:
     def _take(self, line: Line, hear: Callable[[Line], None]) -> None:
         if line.verb in _LISTED:
             self._awaited[0].rows.append(line.keys)
+            if line.verb == "STATUS":
+                self.troubles = self._awaited[0].troubles
+        elif line.verb == "BYE":
+            self.was_dismissed = True
         elif "match" in line.keys:
             hear(line)
         elif line.verb in ("OK", "ERROR"):

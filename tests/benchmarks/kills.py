@@ -1,16 +1,13 @@
 """SIGKILL the server 50 times under load. Every `END` that a client saw must be in the log exactly once."""
 
-import gzip
-import json
 import random
 import tempfile
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from arena.records.files import log_files
+from tests.support.mishaps import logged_ids
 from tests.support.serving import serving
 from tests.support.tools import arena
 
@@ -24,19 +21,6 @@ def play_until_killed(wire):
     with suppress(AssertionError, OSError):
         wire.until("BYE")
     return {line.keys["match"] for line in wire.heard if line.verb == "END" and "match" in line.keys}
-
-
-def logged_ids(data):
-    """Read without the arena's own reader, which would drop a repeat."""
-    ids, torn = Counter(), 0
-    for file in log_files(data):
-        text = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
-        for line in text.splitlines():
-            try:
-                ids[json.loads(line)["match"]] += 1
-            except ValueError:
-                torn += 1
-    return ids, torn
 
 
 def main():

@@ -1,8 +1,6 @@
 import json
 import os
 import re
-import shutil
-from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -10,7 +8,6 @@ from click.testing import CliRunner
 from arena.cli.admin import command
 from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts import Accounts
-from arena.ladder.backup import back_up
 from arena.ladder.class_list import read_class_list
 from arena.ladder.folder import held
 from arena.ladder.hashing import secret_matches
@@ -70,15 +67,6 @@ def test_a_new_secret_is_shown_even_if_the_server_does_not_answer(tmp_path):
 def test_inviting_into_a_mistyped_folder_says_that_it_is_new(tmp_path):
     result = CliRunner().invoke(command, ["invite", "ann", "--data", str(tmp_path / "dtaa")])
     assert "made a new data folder" in result.stderr
-
-
-def test_a_backup_needs_no_room_on_the_full_disk(tmp_path, monkeypatch):
-    admin(data := tmp_path / "data", "invite", "ann")
-    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
-    with Accounts(data, briefly=True) as accounts:
-        back_up(data, accounts, tmp_path / "copy")
-        assert not list(data.glob("*-shm"))
-    assert "accounts     1" in admin(tmp_path / "copy", "status")
 
 
 def test_kick_ban_retire_void_and_backup_on_a_running_server(tmp_path):

@@ -10,6 +10,7 @@ from arena.errors import ArenaError
 from arena.ladder import children, residents
 from arena.ladder.accounts import Accounts
 from arena.ladder.doorman import Doorman
+from arena.lobby.troubles import Troubles
 from arena.processes.resolving import house_bot
 from arena.server.server import Server
 from tests.support.club import Club
@@ -18,13 +19,17 @@ FINAL = 'roster = ["ann", "bob"]\nstart = 2026-01-01T00:00:00Z\nmatches = 1'
 
 
 async def test_a_keeper_that_cannot_start_is_tried_again(tmp_path, monkeypatch, caplog, autojump_clock):
+    tries = []
+
     async def fail(*args, **options):
+        tries.append(args)
         raise OSError(errno.ENOMEM, "Cannot allocate memory")
 
     monkeypatch.setattr(trio.lowlevel, "open_process", fail)
     with trio.move_on_after(2):
-        await children.run_keeper(tmp_path, print)
-    assert caplog.text.count("cannot start the keeper") == 3
+        await children.run_keeper(tmp_path, print, Troubles())
+    assert caplog.text.count("the keeper cannot start (Cannot allocate memory)") == 1
+    assert len(tries) == 3
 
 
 @pytest.mark.parametrize(

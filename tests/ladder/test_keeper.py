@@ -1,3 +1,4 @@
+import gzip
 import json
 import sqlite3
 import subprocess
@@ -6,14 +7,16 @@ from itertools import count
 
 import pytest
 
-from arena.ladder.index import update
+from arena.ladder.index import update, upkeep
 from arena.ladder.index.build import reindex, writer_lock
 from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
 from arena.ladder.index.upkeep import Upkeep
 from arena.ladder.manifest import Manifest, write_manifest
 from arena.ladder.voids import append_void
+from arena.processes.supervising import STDOUT_CLAIMED
 from tests.support.logs import append, day_file, ladder_records, text_of
+from tests.support.mishaps import MISHAPS
 from tests.support.tools import arena
 
 MATCHES = ladder_records(30)
@@ -33,6 +36,9 @@ class Kept:
 
     def work(self):
         list(self.upkeep.work())
+
+    def troubles(self):
+        return list(self.upkeep.troubles().values())
 
     def add(self):
         append(day_file(self.data, 1), text_of(MATCHES[10:]))
@@ -86,6 +92,69 @@ def test_a_deleted_index_comes_back(kept):
     assert Index(kept.data / INDEX).standings() == kept.published[0]
 
 
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_an_index_that_is_spoilt_while_nothing_is_played_is_announced_and_rebuilt(kept, mishap):
+    MISHAPS[mishap](kept.data / INDEX)
+    kept.work()
+    assert Index(kept.data / INDEX).standings() == kept.published[0]
+    assert ["anew from the log" in warning for warning in kept.warnings] == [True]
+
+
+@pytest.mark.parametrize("mishap", sorted(MISHAPS.keys() - {"gzip"}))
+def test_an_old_log_that_is_spoilt_is_a_trouble_until_it_is_back_even_if_the_index_goes_too(kept, mishap):
+    day_file(kept.data, 2).write_bytes(text_of(MATCHES[10:]))
+    kept.work()
+    (old,) = kept.data.glob("matches/*.gz")
+    backup = old.read_bytes()
+    MISHAPS[mishap](old)
+    (kept.data / INDEX).unlink()
+    kept.upkeep = Upkeep(kept.data, kept.published.append, kept.warnings.append)
+    kept.work()
+    assert old.stem in kept.troubles()[0]
+    old.write_bytes(backup)
+    kept.work()
+    assert not kept.troubles()
+
+
+def test_a_log_that_the_host_gzips_is_no_loss_and_one_moved_away_can_be_accepted(kept):
+    old = day_file(kept.data, 1)
+    old.with_suffix(".jsonl.gz").write_bytes(gzip.compress(old.read_bytes()))
+    old.unlink()
+    kept.work()
+    assert not kept.troubles()
+    old.with_suffix(".jsonl.gz").unlink()
+    kept.work()
+    assert "matches have gone" in arena("admin", "status", "--data", kept.data).stdout
+    assert arena("admin", "accept", "log", "--data", kept.data).returncode == 0
+    assert not kept.troubles()
+
+
+def test_a_pool_whose_fit_fails_keeps_its_standings_and_the_others_go_on(kept, monkeypatch):
+    failing, rank = kept.published[0][0].pool, upkeep.rank
+
+    def fail(results, selection):
+        if selection.pool in (None, failing):
+            raise MemoryError
+        return rank(results, selection)
+
+    def rows(standings, of_failing):
+        return [row for row in standings if (row.pool == failing) == of_failing]
+
+    kept.add()
+    with monkeypatch.context() as patch:
+        patch.setattr(upkeep, "rank", fail)
+        kept.work()
+    assert kept.troubles() == [
+        f"the ratings of {failing} stand still, as their fit fails: there is too little memory"
+    ]
+    append_void(kept.data, "void", "nobody")
+    kept.work()
+    before, during, after = kept.published
+    assert rows(during, True) == rows(before, True) != rows(after, True)
+    assert rows(during, False) == rows(after, False) != rows(before, False)
+    assert not kept.troubles()
+
+
 def test_the_keeper_waits_for_a_reindex(kept):
     kept.add()
     with writer_lock(kept.data / INDEX):
@@ -105,22 +174,22 @@ def test_a_full_disk_is_reported_once_and_nothing_is_counted_twice(kept, monkeyp
         patch.setattr(update._Batch, "_save_progress", full)
         kept.work()
         kept.work()
-    (warning,) = kept.warnings
-    assert "disk is full" in warning
+    (trouble,) = kept.troubles()
+    assert "disk is full" in trouble
     kept.work()
+    assert not kept.troubles()
     assert kept.played() == seats(MATCHES)
     assert sum(pool.matches for pool in Index(kept.data / INDEX).pools()) == len(MATCHES)
 
 
-def test_the_process_prints_what_rank_does_and_ends_with_its_input(tmp_path):
+def test_the_process_prints_what_rank_does_and_ends_when_nobody_listens(tmp_path):
     write_manifest(tmp_path, Manifest(window=2))
     command = [sys.executable, "-m", "arena.ladder.keeper", tmp_path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
-        assert json.loads(keeper.stdout.readline()) == []
+        assert keeper.stdout.read(len(STDOUT_CLAIMED)) == STDOUT_CLAIMED
         append(day_file(tmp_path, 1), text_of(MATCHES))
-        live = next(rows for rows in map(json.loads, keeper.stdout) if rows)
-        keeper.stdin.close()
-        keeper.stdout.read()
+        live = next(filter(None, (json.loads(line).get("standings") for line in keeper.stdout)))
+        keeper.stdout.close()
     assert keeper.returncode == 0
     assert any(row["matches"] < row["played"] for row in live)
     assert json.loads(arena("rank", tmp_path, "--json").stdout) == live

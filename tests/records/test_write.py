@@ -1,6 +1,7 @@
 import errno
 import gzip
 import os
+import shutil
 import threading
 from datetime import date
 
@@ -11,6 +12,7 @@ from arena.records.files import gzipped
 from arena.records.schema import Result
 from arena.records.write import LogFile, LogFolder, encode, finished_files
 from tests.support.logs import RECORDS, load, text_of
+from tests.support.mishaps import MISHAPS, logged_ids
 
 DAY = 86_400
 
@@ -144,3 +146,39 @@ def test_another_thread_may_sync_during_rotations(tmp_path):
         done.set()
         thread.join()
     assert [record.match for record in load(tmp_path)[0]] == [result.match for result in results]
+
+
+BEFALL = MISHAPS | {
+    "rename": lambda path: path.rename(path.with_name("kept.jsonl")),
+    "remove the matches": lambda path: shutil.rmtree(path.parent),
+    "remove the data": lambda path: shutil.rmtree(path.parents[1]),
+}
+
+
+@pytest.mark.parametrize("noticed_by", ["append", "check", "close"])
+@pytest.mark.parametrize("mishap", BEFALL)
+def test_whatever_befalls_the_open_file_each_record_is_logged_once(tmp_path, mishap, noticed_by):
+    records, told = [Result(match=str(n), players=["a", "b"], places=[1, 2]) for n in range(6)], []
+    with LogFolder(data := tmp_path / "data", clock=lambda: 0) as log:
+        log.append(records[0])  # By an earlier server.
+    with LogFolder(data, clock=lambda: 0) as log:
+        log.rescued = told.append
+        for record in records[1:5]:
+            log.append(record)
+        BEFALL[mishap](log.folder / "1970-01-01-001.jsonl")
+        if noticed_by == "append":
+            log.append(records[5])
+        else:
+            records.pop()
+        if noticed_by == "check":
+            log.check()
+        assert told or noticed_by == "close" or mishap == "garble"  # A file's time may be too coarse.
+    assert logged_ids(data)[0] == {record.match: 1 for record in records}
+    assert len(told) == 1
+
+
+def test_a_file_that_was_gzipped_under_its_own_name_is_not_appended_to(tmp_path):
+    with LogFolder(tmp_path, clock=lambda: 0) as log:
+        (log.folder / "1970-01-01-001.jsonl").write_bytes(gzip.compress(encode(RECORDS[0])))
+        log.append(RECORDS[1])
+    assert load(tmp_path) == (RECORDS[:2], [])

@@ -108,7 +108,7 @@ class Served:
 def serving(folder, *flags, config=None, house=False, web=False, command=ARENA):
     """Serve `folder`/data on free ports. `config` is the text of a config file."""
     data, errors = folder / "data", folder / "serve.err"
-    flags = [*flags, *([] if house else ["--no-house"]), *(["--web-port", "0"] if web else ["--no-web"])]
+    flags = [*([] if house else ["--no-house"]), *(["--web-port", "0"] if web else ["--no-web"]), *flags]
     if config is not None:
         (folder / "arena.toml").write_text(config, encoding="utf-8")
         flags += ["--config", folder / "arena.toml"]

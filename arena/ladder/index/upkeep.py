@@ -3,29 +3,35 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 from filelock import Timeout
 
 from arena.errors import ArenaError
 from arena.ladder.index.build import catch_up, writer_lock
 from arena.ladder.index.database import INDEX, Stale, writing
-from arena.ladder.index.follow import stamp_of
 from arena.ladder.index.history import has_history, restore_history, store_standings
 from arena.ladder.index.load import load_results
+from arena.ladder.index.losses import LOSSES, read_losses, write_losses
+from arena.ladder.index.query import Index
 from arena.ladder.manifest import MANIFEST
 from arena.ladder.selection import selection_for
-from arena.ratings.rank import rank
+from arena.ratings.rank import Selection, rank
+from arena.ratings.results import Results
 from arena.ratings.standing import Standing
+from arena.records.disk import stamp
 from arena.records.files import VOIDS, log_files
 from arena.records.pack import pack
 from arena.records.read import Warn
 from arena.records.write import finished_files
 
 _RETRY_SECONDS = 5
+_CHECK_SECONDS = 600
 REST_FACTOR = 20
 """After a refit, the next one waits this many times the processor time that it took."""
-_TROUBLE = (OSError, sqlite3.DatabaseError, Stale, ArenaError)
+_TROUBLE = (OSError, sqlite3.DatabaseError, Stale, ArenaError, msgspec.DecodeError)
 
 
 class Upkeep:
@@ -33,56 +39,90 @@ class Upkeep:
         self,
         data: Path,
         publish: Callable[[list[Standing]], None],
-        warn: Warn,
+        mended: Warn,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._data = data
         self._index = data / INDEX
         self._publish = publish
-        self._warn = warn
+        self._mended = mended
         self._clock = clock
         self._indexed: object = None
         self._fitted: object = None
         """The state of the log when it was last indexed, and last fitted."""
         self._settings: object = None
         self._next_fit = self._next_try = float("-inf")
+        self._next_check = float("inf")
+        self._left_as: object = None
+        """The index's files after our last work. Any other change to them may be damage."""
+        self._losses = read_losses(data / LOSSES)
+        self._counted = 0
         self._trouble: str | None = None
+        self._unfitted: dict[str, str] = {}
+
+    def troubles(self) -> dict[str, str]:
+        """By key."""
+        behind = {"behind": self._trouble} if self._trouble else {}
+        return behind | self._unfitted | self._losses.troubles(self._data)
 
     def work(self) -> Iterator[object]:
         """Do whatever is due, yielding wherever it is safe to stop. With nothing due, nothing is written."""
         if self._clock() < self._next_try:
             return
         try:
-            log = [(path, stamp_of(path)) for path in log_files(self._data)]
-            settings = stamp_of(self._data / VOIDS), stamp_of(self._data / MANIFEST)
-            if not self._index.exists():
-                self._indexed = self._fitted = None
+            log = [(path, stamp(path)) for path in log_files(self._data)]
+            settings = stamp(self._data / VOIDS), stamp(self._data / MANIFEST)
+            if self._index_stamps() != self._left_as or self._clock() >= self._next_check:
+                self._indexed = None
             if log != self._indexed:
                 with writer_lock(self._index).acquire(blocking=False):
-                    yield from catch_up(self._index, [self._data], self._warn, check=self._indexed is None)
+                    yield from self._catch_up()
                 self._indexed = log
             if settings != self._settings or (log != self._fitted and self._clock() >= self._next_fit):
                 with writer_lock(self._index).acquire(blocking=False):
                     yield from self._refit()
                 self._fitted, self._settings = log, settings
+            self._left_as = self._index_stamps()
             for path in finished_files(self._data)[:1]:  # One at a time, so that ratings stay fresh.
                 pack(path)
             self._trouble = None
         except Timeout:
-            self._indexed = self._fitted = None  # `arena admin reindex` is at work.
+            self._indexed = None  # `arena admin reindex` is at work.
         except _TROUBLE as error:
             self._indexed = None
             self._next_try = self._clock() + _RETRY_SECONDS
-            if str(error) != self._trouble:
-                self._warn(f"the index and the live ratings may fall behind until this is mended: {error}")
-            self._trouble = str(error)
+            cause = error.strerror if isinstance(error, OSError) else error
+            self._trouble = f"the index and the live ratings are falling behind: {cause}"
+
+    def _index_stamps(self) -> object:
+        journal = stamp(Path(f"{self._index}-wal"))  # Readers make an empty one.
+        return stamp(self._index), journal if journal and journal.size else None
+
+    def _catch_up(self) -> Iterator[object]:
+        def start_afresh(why: str | None = None) -> None:
+            self._counted, self._settings = 0, None
+            if why:
+                self._mended(why)
+
+        check = self._indexed is None
+        if check:
+            found = stamp(self._index)
+            lost = self._left_as is not None and not (found and found.size)
+            start_afresh(f"building {INDEX} anew from the log: it was removed or emptied" if lost else None)
+        # Damage done in the midst of our own writing would leave no trace in the stamps.
+        self._next_check = float("inf") if check else min(self._next_check, self._clock() + _CHECK_SECONDS)
+        yield from catch_up(self._index, [self._data], start_afresh, check=check)
+        with writing(self._index) as db:
+            self._counted = self._losses.update(db, self._counted)
+        write_losses(self._data / LOSSES, self._losses)
 
     def _refit(self) -> Iterator[None]:
         began = time.thread_time()
-        # Damage in the log is for `arena rank` to report; here it would be repeated at every refit.
+        # Damage in the log is among the losses; here it would be repeated at every refit.
         results = load_results(self._index, [self._data], lambda _: None)
         selection = selection_for([self._data], lambda _: None)
-        standings = rank(results, selection)
+        self._unfitted = {}
+        standings = [row for pool in results.pools() for row in self._fit(results, selection, pool)]
         self._next_fit = self._clock() + REST_FACTOR * (time.thread_time() - began)
         try:
             with writing(self._index) as db:
@@ -90,7 +130,16 @@ class Upkeep:
                 store_standings(db, standings)
         finally:
             self._publish(standings)
-        if is_new:
+        if is_new and not self._unfitted:
             with writing(self._index) as db:
                 yield from restore_history(db, results, selection)
                 store_standings(db, standings)
+
+    def _fit(self, results: Results, selection: Selection, pool: str) -> list[Standing]:
+        """A pool whose fit fails keeps the standings that it had, and harms no other."""
+        try:
+            return rank(results, replace(selection, pool=pool))
+        except Exception as error:
+            cause = "there is too little memory" if isinstance(error, MemoryError) else repr(error)
+            self._unfitted[f"pool {pool}"] = f"the ratings of {pool} stand still, as their fit fails: {cause}"
+            return Index(self._index).standings(pool)

@@ -1,0 +1,138 @@
+"""While a server runs, it looks over its data folder, and puts back or announces whatever has been lost."""
+
+import errno
+import logging
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+from filelock import Timeout
+
+from arena.errors import ArenaError
+from arena.ladder import accounts, control
+from arena.ladder.folder import LOCK, Hold
+from arena.ladder.ladder import Ladder
+from arena.ladder.lost_accounts import ServedAccounts, locked_trouble
+from arena.ladder.manifest import MANIFEST, manifest_text
+from arena.ladder.voids import mend_voids
+from arena.records.disk import write_whole
+from arena.records.files import MATCHES, VOIDS
+from arena.records.write import LogFolder
+
+log = logging.getLogger(__name__)
+
+_EVERY_S = 0.25
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def without_folder(text: str, data: Path) -> str:
+    """Anybody may read a trouble, so it does not say where the data folder is."""
+    return text.replace(f"{data}{os.sep}", "").replace(str(data), "the data folder")
+
+
+class Repairs:
+    def __init__(
+        self,
+        data: Path,
+        hold: Hold,
+        ladder: Ladder,
+        served: ServedAccounts,
+        log_folder: LogFolder,
+        address: bytes,
+    ) -> None:
+        """`address` is the text of the control file."""
+        self._data = data
+        self._hold = hold
+        self._ladder = ladder
+        self._troubles = ladder.lobby.troubles
+        self._accounts = served
+        self._log_folder = log_folder
+        self._address = address
+        self._written: dict[str, bytes] = {}
+
+    async def keep_checking(self) -> None:
+        while True:
+            await trio.sleep(_EVERY_S)
+            self._troubles.age(_EVERY_S)
+            self.check()
+
+    def check(self) -> list[OSError]:
+        """Returns the system's errors. Play is paused while the folder is full, or is another server's."""
+        errors = self._attempt(LOCK, self._keep_lock)
+        is_ours = not errors
+        if is_ours:
+            errors += self._attempt(MATCHES, self._keep_log)
+            errors += self._attempt(accounts.FILE, self._keep_accounts)
+            errors += self._attempt(
+                VOIDS, lambda: mend_voids(self._data, self._accounts, self._troubles.mention)
+            )
+            errors += self._attempt(
+                MANIFEST, lambda: self._keep(MANIFEST, manifest_text(self._ladder.manifest))
+            )
+            errors += self._attempt(control.FILE, lambda: self._keep(control.FILE, self._address))
+        full = next((error for error in errors if error.errno in _NO_ROOM), None)
+        self._ladder.lobby.unwritable = bool(full) or not is_ours
+        if full:
+            self._troubles.report("full", f"play is paused until the data folder has room: {full.strerror}")
+        else:
+            self._troubles.clear("full")
+        return errors
+
+    def close(self) -> None:
+        """One last look, as the copies in memory are about to go."""
+        self.check()
+        if self._hold.is_firm():
+            with suppress(OSError):
+                (self._data / control.FILE).unlink()
+
+    def _attempt(self, name: str, repair: Callable[[], str | None]) -> list[OSError]:
+        """`repair` returns the trouble that it cannot mend."""
+        errors: list[OSError] = []
+        try:
+            trouble = repair()
+        except Timeout as error:
+            errors, trouble = [error], "play is paused, as another server has taken the data folder; stop one"
+        except OSError as error:
+            errors = [error]
+            trouble = None if error.errno in _NO_ROOM else f"{name} cannot be written: {error.strerror}"
+        except ArenaError as error:
+            trouble = without_folder(str(error), self._data)
+        except Exception as error:  # No file is worth the server.
+            trouble = f"{name} cannot be checked: {type(error).__name__}"
+            if trouble not in self._troubles.texts():
+                log.exception("an error in checking %s", name)
+        if trouble:
+            self._troubles.report(name, trouble)
+        else:
+            self._troubles.clear(name)
+        return errors
+
+    def _keep_lock(self) -> None:
+        if not self._hold.is_firm():
+            self._hold.take(patience=0)
+            self._troubles.mention(f"{LOCK} was removed or replaced; the data folder is locked again")
+
+    def _keep_log(self) -> None:
+        self._log_folder.folder.mkdir(exist_ok=True)
+        self._log_folder.check()
+
+    def _keep_accounts(self) -> None:
+        if self._accounts.has_changed():
+            if self._accounts.mend():
+                self._troubles.mention(f"{accounts.FILE} was removed or damaged; it has been put back")
+            self._ladder.set_retired(self._accounts.retired())
+            locked = locked_trouble(self._accounts)
+            self._troubles.report_all("accounts", {"locked": locked} if locked else {})
+
+    def _keep(self, name: str, text: bytes) -> None:
+        """A file that only the server writes."""
+        found = None
+        with suppress(OSError), (self._data / name).open("rb") as file:
+            found = file.read(len(text) + len(self._written.get(name, b"")) + 1)
+        if found != text:
+            write_whole(self._data / name, text)
+            if self._written.get(name, found) != found:
+                self._troubles.mention(f"{name} was removed or changed; it has been written anew")
+        self._written[name] = text

@@ -1,0 +1,63 @@
+"""What can befall a file or a child of the server."""
+
+import gzip
+import json
+import random
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from arena.records.files import log_files
+
+
+def _gzip(path):
+    path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+
+
+def _replace(path):
+    path.with_name("other").write_bytes(b"something else\n")
+    path.with_name("other").replace(path)
+
+
+def _cut(path, share):
+    with path.open("r+b") as file:
+        file.truncate(int(path.stat().st_size * share))
+
+
+def _garble(path):
+    with path.open("r+b") as file:
+        file.write(random.Random(1).randbytes(max(path.stat().st_size // 2, 1)))
+
+
+MISHAPS = {
+    "remove": Path.unlink,
+    "gzip": _gzip,
+    "replace": _replace,
+    "empty": lambda path: _cut(path, 0),
+    "halve": lambda path: _cut(path, 0.45),
+    "garble": _garble,
+}
+
+
+def logged_ids(data):
+    """How often each match is logged, and how many lines are torn. The arena's reader would drop a repeat."""
+    ids, torn = Counter(), 0
+    for file in log_files(data):
+        text = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+        for line in text.split(b"\n"):
+            try:
+                ids.update([json.loads(line)["match"]] if line else [])
+            except (ValueError, TypeError):
+                torn += 1
+    return ids, torn
+
+
+def child_of(server, word):
+    """The process id of the server's child whose command has this word, if there is one. Linux only."""
+    for task in Path(f"/proc/{server.process.pid}/task").iterdir():
+        with suppress(OSError):
+            for pid in (task / "children").read_text().split():
+                if word.encode() in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0"):
+                    return int(pid)
+    return None
