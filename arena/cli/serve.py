@@ -4,6 +4,7 @@ import logging
 import shlex
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -35,7 +36,12 @@ def command(
     config = load_config(config_file) if config_file else Config()
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     options = Options(host, port, None if no_web else web_port, data, config_file, not no_house)
-    serve(config, options, lambda listeners, auth: _announce(config, data, listeners, auth))
+
+    def ready(listeners: Listeners, auth: Auth) -> None:
+        with suppress(OSError):  # Its output may go to a file on the full disk.
+            _announce(config, data, listeners, auth)
+
+    serve(config, options, ready)
 
 
 def _announce(config: Config, data: Path, listeners: Listeners, auth: Auth) -> None:

@@ -179,7 +179,8 @@ class Accounts:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            code = getattr(error, "sqlite_errorcode", 0)
+            if code & 0xFF in _DAMAGE or code == sqlite3.SQLITE_IOERR_SHORT_READ:
                 raise self._damaged(str(error)) from None
             raise ArenaError(f"cannot use {self._path}: {error}") from None
 

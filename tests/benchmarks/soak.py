@@ -23,7 +23,7 @@ from pathlib import Path
 from arena.ladder.control import Order, send_order
 from arena.records.files import log_files
 from arena.records.read import read_records
-from tests.support.mishaps import MISHAPS, child_of, logged_ids
+from tests.support.mishaps import MISHAPS, child_of, logged_ids, settle_accounts
 from tests.support.serving import Wire, eventually, serving
 from tests.support.tools import arena
 from tests.web.visiting import get
@@ -32,7 +32,7 @@ POOLS = {"ann": "duel", "bob": "duel", "cy": "alone"}
 """Cy meets only house bots. The clock is shorter than a hung one takes to be restarted."""
 CLOCK = 'rules = "classic,start_dice=2"\nmove_ms = 3000\nbank_ms = 0\npace = 0\n'
 CONFIG = f"[pools.duel]\n{CLOCK}[pools.alone]\n{CLOCK}"
-CHILDREN = {"the keeper": "arena.ladder.keeper", "the site": "arena.web", "house-odds": "odds"}
+CHILDREN = {"the keeper": "arena.ladder.keeper", "the site": "arena.web", "house-odds": "house-odds"}
 FILES = ("accounts.sqlite", "voids.jsonl", "ladder.json", "control.json", "index.sqlite")
 
 
@@ -124,6 +124,7 @@ class Soak:
             self.invite()
 
     def spoil(self, name):
+        settle_accounts(self.data)
         MISHAPS[self.rng.choice(list(MISHAPS))](self.data / name)
         self.announced(name)
 

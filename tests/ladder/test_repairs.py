@@ -13,12 +13,14 @@ import pytest
 from arena.errors import ArenaError
 from arena.ladder.accounts import Accounts
 from arena.ladder.folder import held
+from arena.ladder.lost_accounts import ServedAccounts
 from arena.ladder.manifest import read_manifest
+from arena.records.schema import Result
 from tests.benchmarks.soak import soak
 from tests.ladder.test_admin import admin, secrets, verdict
 from tests.ladder.test_service import QUICK, duel, finish
 from tests.support.logs import day_file, ladder_records, text_of
-from tests.support.mishaps import MISHAPS, child_of, logged_ids
+from tests.support.mishaps import MISHAPS, child_of, logged_ids, settle_accounts
 from tests.support.serving import eventually, serving
 from tests.support.tools import ARENA, arena, missing
 from tests.web.visiting import get
@@ -94,6 +96,7 @@ def test_a_running_server_puts_back_each_file_and_admin_commands_still_act(tmp_p
         data = server.data
         play(server)
         admin(data, "void", "bob")
+        settle_accounts(data)
         for number, name in enumerate(FILES):
             MISHAPS[mishap](data / name)
             admin(data, "ban", f"eve{number}")
@@ -116,6 +119,26 @@ def test_a_server_whose_lock_is_taken_by_another_pauses_until_it_is_free(tmp_pat
             eventually(lambda: wire.ask("STATUS")[-1]["state"] == "paused")
             assert "another server has taken the data folder" in server.stderr
         eventually(lambda: wire.ask("STATUS")[-1]["state"] == "running")
+
+
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_the_accounts_outlive_their_journal(stopped, mishap):
+    with ServedAccounts(stopped) as served:
+        served.mend()
+        served.set_banned("eve", True)
+        served.mend()
+        MISHAPS[mishap](stopped / "accounts.sqlite-wal")
+        served.mend()
+        served.set_banned("mallory", True)
+    assert status(stopped)["banned"] == ["eve", "mallory"]
+
+
+def test_names_that_an_old_backup_of_the_accounts_lacks_are_locked(stopped):
+    newer = Result(match="new", players=["Alice", "zed@v2"], places=[1, 2])
+    day_file(stopped, 2).write_bytes(text_of([newer]))
+    admin(stopped, "reindex")
+    with ServedAccounts(stopped) as served:
+        assert served.locked() == ["zed"]
 
 
 def test_rated_names_are_locked_when_the_accounts_were_lost_while_stopped(stopped):

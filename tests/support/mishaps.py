@@ -3,8 +3,9 @@
 import gzip
 import json
 import random
+import sqlite3
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from arena.records.files import log_files
@@ -38,6 +39,12 @@ MISHAPS = {
     "halve": lambda path: _cut(path, 0.45),
     "garble": _garble,
 }
+
+
+def settle_accounts(data):
+    """Empty the journal into the database. Until then, damage to pages that the journal has does no harm."""
+    with closing(sqlite3.connect(data / "accounts.sqlite")) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def logged_ids(data):
