@@ -44,7 +44,9 @@ def administering(data: Path, warn: Warn) -> Iterator["Admin"]:
 class Admin:
     """A command that raises has changed nothing."""
 
-    def __init__(self, data: Path, accounts: Accounts, warn: Warn, server: dict[str, Any] | None) -> None:
+    def __init__(
+        self, data: Path, accounts: Accounts, warn: Warn, server: dict[str, Any] | None = None
+    ) -> None:
         """`server` is the status of the one that is running."""
         self.data = data
         self.accounts = accounts

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import tempfile
 import threading
 import time
@@ -118,20 +117,23 @@ class _CopiedFile(LogFile):
         try:
             self._copy = tempfile.TemporaryFile(buffering=0, dir=path.parent)  # noqa: SIM115
             self._file.seek(0)
-            shutil.copyfileobj(self._file, self._copy)
+            while block := self._file.read(_BLOCK):
+                self._add_to_copy(block)
         except OSError:
             super().close()
             raise
 
     def write(self, line: bytes) -> int:
         self._copy.seek(self.size)
-        rest = line
-        while rest:
-            rest = rest[self._copy.write(rest) :]
+        self._add_to_copy(line)
         try:
             return super().write(line)
         finally:
             self._stamp = stamp(self._file.fileno())
+
+    def _add_to_copy(self, text: bytes) -> None:
+        while text:
+            text = text[self._copy.write(text) :]
 
     def seems_whole(self) -> bool:
         """Whether the name still leads to this file, and nobody else has written to it."""

@@ -67,7 +67,6 @@ class Live:
         """Until the lobby closes the connection."""
         async with trio.open_nursery() as tasks:
             tasks.start_soon(self._sweep)
-            tasks.start_soon(self._keep_asking)
             await self._watcher.run(self._hear)
             tasks.cancel_scope.cancel()
 
@@ -148,7 +147,7 @@ class Live:
         elif line.keys["match"] in self._feeds:
             self._feeds[line.keys["match"]].hear(line)
 
-    async def _keep_asking(self) -> None:
+    async def keep_asking(self) -> None:
         """The server restarts a site that falls silent."""
         while True:
             with suppress(NoAnswer):

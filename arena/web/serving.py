@@ -73,6 +73,8 @@ def serve(
             async with trio.open_nursery() as tasks:
                 tasks.start_soon(hypercorn.trio.serve, make_app(site), config)  # type: ignore[arg-type]
                 tasks.start_soon(follow_lobby)
+                if site.live:
+                    tasks.start_soon(site.live.keep_asking)
                 await anext(signals)
                 leave()
 

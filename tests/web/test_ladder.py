@@ -8,6 +8,7 @@ import sys
 from contextlib import ExitStack
 from itertools import islice
 
+from arena.processes.supervising import STDOUT_CLAIMED
 from arena.web import api, pages, streams
 from tests.support.serving import eventually, serving
 from tests.web.duels import Duel
@@ -142,7 +143,8 @@ def test_with_no_index_and_a_silent_lobby_it_serves_and_ends_with_its_input(tmp_
         for path in ("/pools/duel", "/matches", "/logs", "/live/duel"):
             assert get(site, path).status == 200
         stack.enter_context(deaf_visitor(site, "/api/live/pools/duel"))
-        assert process.stdout.readline() == b"WATCH duel matches=1\n"
+        assert process.stdout.read(len(STDOUT_CLAIMED)) == STDOUT_CLAIMED
+        assert next(line for line in process.stdout if line != b"STATUS\n") == b"WATCH duel matches=1\n"
         process.stdin.close()
         assert process.wait(20) == 0
-        assert process.stdout.read() == b""
+        assert set(process.stdout) <= {b"STATUS\n"}
