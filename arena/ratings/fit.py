@@ -22,6 +22,8 @@ EXACT_UP_TO = 2000
 _TOLERANCE = 1e-3  # Each step squares the error, so after one this small it is far below what is shown.
 _LONGEST_STEP = 4.0
 _FEW_DEALS = 4
+_WELL_KNOWN = 5
+"""The precision that twenty even duels give."""
 _FIELD_SLACK = 1.2
 """How many times the least possible variance a field's mean may have, so as to take in more entries."""
 
@@ -105,6 +107,8 @@ def _field(precisions: Floats, groups: Ints) -> Field:
         sizes = np.flatnonzero(np.diff(known[1:], append=0)) + 2
         variances = np.cumsum(1 / known, dtype=float)[sizes - 1] / sizes**2
         size = sizes[variances <= _FIELD_SLACK * variances.min()][-1]
+        if known[0] < _WELL_KNOWN:  # All are new, so none has an interval to protect.
+            size = len(members)
         shares[members[:size]] = 1 / size
     return Field(groups, shares)
 
