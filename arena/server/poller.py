@@ -40,8 +40,10 @@ class Poller(Generic[_T]):
         if sys.platform == "linux" and not self._epoll.poll(0, 1):
             self.looked = now
 
-    async def run(self, read: Callable[[_T], float]) -> None:
-        """Call `read` with the owner of each descriptor that has input. It returns the time."""
+    async def run(self, read: Callable[[_T], float], send: Callable[[float], float]) -> None:
+        """Call `read` with the owner of each descriptor that has input, and after a batch of those, `send`
+        with the time at which it began. Both return the time.
+        """
         if sys.platform == "linux":
             poll, owners = self._epoll.poll, self._owners
             while True:
@@ -49,10 +51,12 @@ class Poller(Generic[_T]):
                 now = self._now()
                 pause = now + _TURN_S
                 while events := poll(_LINGER_S, len(owners) + 1):
-                    looked = now
+                    began = looked = now
                     for fd, _ in events:
-                        if (owner := owners.get(fd)) and (now := read(owner)) > pause:
+                        if (owner := owners.get(fd)) and read(owner) > pause:
+                            send(began)
                             await trio.lowlevel.checkpoint()
-                            now = self._now()
-                            pause = now + _TURN_S
+                            began = self._now()
+                            pause = began + _TURN_S
+                    now = send(began)
                     self.looked = looked

@@ -92,7 +92,7 @@ class Server:
 
     async def keep_time(self) -> None:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._poller.run, self._read)
+            nursery.start_soon(self._poller.run, self._read, self._send)
             while True:
                 await trio.sleep(TICK_S)
                 self._ticked = now = self.clock.tick()
@@ -133,7 +133,7 @@ class Server:
         return now
 
     def _read(self, connection: _Connection) -> float:
-        """Act on whatever input is waiting. Returns the time."""
+        """Act on whatever input is waiting. Returns the time at which it began."""
         arrived = now = self.clock.now()
         looked = self._poller.looked
         lagging = now - looked > _SLIGHT_LAG_S
@@ -144,20 +144,22 @@ class Server:
                 arrived = max(now - max(age, 0), looked)
             else:
                 arrived = min(now - max(age or 0, 0), looked + TICK_S)
-        return self._hear(connection, data, max(arrived, looked), now)
+        self._hear(connection, data, max(arrived, looked), now)
+        return now
 
     def _read_now(self, client: Client) -> None:
         """Its reply may be waiting behind the input of thousands of others."""
         if (connection := self._connections.get(client)) and connection.polled is not None:
-            self._read(connection)
+            self._send(self._read(connection))
 
     async def _keep_reading(self, connection: _Connection) -> None:
         while not connection.link.ended:
             data = await connection.link.receive()
             now = self.clock.now()
             self._hear(connection, data, min(now, self._ticked + TICK_S), now)
+            self._send(now)
 
-    def _hear(self, connection: _Connection, data: bytes, arrived: float, now: float) -> float:
+    def _hear(self, connection: _Connection, data: bytes, arrived: float, now: float) -> None:
         client = connection.client
         try:
             if data:
@@ -173,7 +175,6 @@ class Server:
                 connection.sign_in_by = trio.current_time() + _LAST_SIGN_IN_S
             if connection.link.ended:
                 connection.signing_in.deadline = connection.sign_in_by
-        return self._send(now)
 
     async def _sign_in(self, connection: _Connection, sign_in: SignIn) -> None:
         client = connection.client

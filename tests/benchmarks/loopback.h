@@ -13,3 +13,9 @@ static int dial(const char *port) {
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     return fd;
 }
+
+/* Calls a bid above a third of the dice, and otherwise raises the least. Returns the reply's length. */
+static inline int answer_turn(const char *turn, char *reply) {
+    int quantity = atoi(strstr(turn, " bid=") + 5), dice = atoi(strstr(turn, " max=") + 5);
+    return sprintf(reply, "%s id=%d\n", 3 * quantity > dice ? "LIAR" : "RAISE", atoi(strstr(turn, " id=") + 4));
+}

@@ -1,4 +1,4 @@
-/* trivial PORT NAME TABLES MATCHES: calls a bid above a third of the dice, and otherwise raises the least. */
+/* trivial PORT NAME TABLES MATCHES: one connection that answers at once. */
 #include "loopback.h"
 
 static char in[1 << 20], out[1 << 16];
@@ -14,10 +14,7 @@ int main(int argc, char **argv) {
         for (; (end = memchr(line, '\n', stop - line)); line = end + 1) {
             *end = 0;
             if (!strncmp(line, "DONE", 4) || !strncmp(line, "BYE", 3)) return 0;
-            if (strncmp(line, "TURN", 4)) continue;
-            int quantity = atoi(strstr(line, " bid=") + 5), dice = atoi(strstr(line, " max=") + 5);
-            const char *move = 3 * quantity > dice ? "LIAR" : "RAISE";
-            reply += sprintf(reply, "%s id=%d\n", move, atoi(strstr(line, " id=") + 4));
+            if (!strncmp(line, "TURN", 4)) reply += answer_turn(line, reply);
         }
         memmove(in, line, held = stop - line);
         if (reply > out && write(fd, out, reply - out) < 0) return 1;
