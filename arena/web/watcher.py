@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import trio
 
 from arena.protocol.framing import LineReader
-from arena.protocol.messages import EntryRow, Error, LiveRow, Message, Ok, Status, decode
+from arena.protocol.messages import Bye, EntryRow, Error, LiveRow, Message, Ok, Status, Trouble, decode
 
 _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 3
@@ -41,6 +41,10 @@ class Watcher:
         self._awaited: deque[_Reply] = deque()
         """The lobby answers in order, and ends each answer with `OK` or `ERROR`."""
         self._listings: dict[str, _Reply] = {}
+        self.troubles: list[str] = []
+        """Those that came with the latest `STATUS`."""
+        self.is_gone = False
+        self.was_dismissed = False
 
     async def run(self, hear: Callable[[str, Message], None]) -> None:
         """Call `hear` with a watched match's id and each message, until the lobby closes the connection."""
@@ -49,12 +53,16 @@ class Watcher:
             reader = LineReader(_LONGEST_LINE)
             async for chunk in self._stream:
                 for message in filter(None, map(decode, reader.feed(bytes(chunk)))):
-                    if isinstance(message, EntryRow | LiveRow | Status):
+                    if isinstance(message, EntryRow | LiveRow | Status | Trouble):
                         self._awaited[0].rows.append(message)
+                        if isinstance(message, Status):
+                            self.troubles = [row.comment for row in self._awaited[0].rows[:-1]]
                     elif match := getattr(message, "match", None):
                         hear(match, message)
                     elif isinstance(message, Ok | Error):
                         self._awaited.popleft().done.set()
+                    self.was_dismissed = isinstance(message, Bye)
+            self.is_gone = True
             tasks.cancel_scope.cancel()
 
     def tell(self, command: str) -> _Reply:
@@ -64,12 +72,16 @@ class Watcher:
 
     async def ask(self, command: str) -> Rows:
         """Raises NoAnswer, and sends nothing more to a lobby that has stopped answering."""
-        if self._awaited and trio.current_time() - self._awaited[0].asked > _PATIENCE_SECONDS:
+        if self.is_gone or (
+            self._awaited and trio.current_time() - self._awaited[0].asked > _PATIENCE_SECONDS
+        ):
             raise NoAnswer
         return await self.tell(command).wait()
 
     async def listing(self, command: str) -> Rows:
         """However many visitors ask, the lobby is asked at most once a second. Raises NoAnswer."""
+        if self.is_gone:
+            raise NoAnswer
         reply = self._listings.get(command)
         if reply is None or (reply.done.is_set() and trio.current_time() - reply.asked > _FRESH_SECONDS):
             reply = self._listings[command] = self.tell(command)
