@@ -1,5 +1,6 @@
 """What a host can do to a data folder, whether or not a server is running on it."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is
 from arena.records.files import log_files
 from arena.records.read import Warn, read_results
 
+_LEAST_ROOM = 4096
+
 
 @contextmanager
 def administering(data: Path, warn: Warn) -> Iterator["Admin"]:
@@ -27,7 +30,7 @@ def administering(data: Path, warn: Warn) -> Iterator["Admin"]:
     try:
         server = send_order(data, Order("status"))
     except ArenaError as error:
-        server = {"state": "unresponsive", "troubles": [str(error)]}
+        server = {"state": "unresponsive", "troubles": [str(error), *_want_of_room(data)]}
     if server and not (data / FILE).exists():
         raise ArenaError(
             f"{data / FILE} is missing, and the server that holds the folder has not put it back"
@@ -182,7 +185,7 @@ class Admin:
             read_manifest(self.data)
         except (ArenaError, OSError) as error:
             troubles.append(str(error))
-        return [trouble for trouble in troubles if trouble]
+        return [*filter(None, troubles), *_want_of_room(self.data)]
 
     def _has_secret(self, name: str) -> bool:
         return self.accounts.account(name).secret not in (None, LOCKED)
@@ -206,6 +209,12 @@ class Admin:
         if _account_name(name).lower() not in known:
             raise UsageError(f"there is no account {name}{_hint(name, known)}")
         return name
+
+
+def _want_of_room(data: Path) -> list[str]:
+    """A server that started on a full disk could not leave its address, and so cannot tell us this."""
+    is_full = shutil.disk_usage(data).free < _LEAST_ROOM
+    return ["play is paused until the data folder has room: its disk is full"] if is_full else []
 
 
 def _account_name(name: str) -> str:

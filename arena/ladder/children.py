@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -114,7 +115,7 @@ class _Child:
                     assert process.stdout is not None
                     output = _Counted(process.stdout)
                     tasks.start_soon(self._watch, output, process)
-                    await self._talk(trio.StapledStream(process.stdin, output), talk)
+                    await self._talk(process.stdout, partial(talk, trio.StapledStream(process.stdin, output)))
                     tasks.cancel_scope.cancel()
                 what = f"ended with status {process.returncode}"
             except OSError as error:  # The system is short of memory, processes or files; play can go on.
@@ -124,16 +125,16 @@ class _Child:
 
         await supervise(run, longest_delay=_LONGEST_DELAY_S)
 
-    async def _talk(self, pipes: trio.abc.Stream, talk: Callable[[trio.abc.Stream], Awaitable[None]]) -> None:
+    async def _talk(self, stdout: trio.abc.ReceiveStream, talk: Callable[[], Awaitable[None]]) -> None:
         try:
             heard = bytearray()
             while not heard.endswith(STDOUT_CLAIMED):
-                if not (byte := await pipes.receive_some(1)):
+                if not (byte := await stdout.receive_some(1)):
                     return
                 heard += byte
             if stray := heard.removesuffix(STDOUT_CLAIMED).strip():
                 log.warning("%s printed %r as it started", self._name, stray[:200].decode(errors="replace"))
-            await talk(pipes)
+            await talk()
         except Exception:  # No child is worth the server.
             log.exception("an error in hearing %s", self._name)
 

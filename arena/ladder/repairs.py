@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,8 @@ from arena.records.write import LogFolder
 log = logging.getLogger(__name__)
 
 _EVERY_S = 0.25
+_REST_FACTOR = 50
+"""A copy of the accounts is followed by a rest this many times as long, so a crowd's sign-ins stay cheap."""
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -51,27 +54,29 @@ class Repairs:
         self._log_folder = log_folder
         self._address = address
         self._written: dict[str, bytes] = {}
+        self._rested = 0.0
 
     async def keep_checking(self) -> None:
         while True:
             await trio.sleep(_EVERY_S)
             self._troubles.age(_EVERY_S)
-            self.check()
+            self.check(may_rest=True)
 
-    def check(self) -> list[OSError]:
+    def check(self, *, may_rest: bool = False) -> list[OSError]:
         """Returns the system's errors. Play is paused while the folder is full, or is another server's."""
         errors = self._attempt(LOCK, self._keep_lock)
         is_ours = not errors
         if is_ours:
             errors += self._attempt(MATCHES, self._keep_log)
-            errors += self._attempt(accounts.FILE, self._keep_accounts)
+            if not may_rest or time.monotonic() >= self._rested:
+                errors += self._attempt(accounts.FILE, self._keep_accounts)
             errors += self._attempt(
                 VOIDS, lambda: mend_voids(self._data, self._accounts, self._troubles.mention)
             )
             errors += self._attempt(
                 MANIFEST, lambda: self._keep(MANIFEST, manifest_text(self._ladder.manifest))
             )
-            errors += self._attempt(control.FILE, lambda: self._keep(control.FILE, self._address))
+            errors += self._attempt(control.FILE, lambda: self._keep(control.FILE, self._address, 0o600))
         full = next((error for error in errors if error.errno in _NO_ROOM), None)
         self._ladder.lobby.unwritable = bool(full) or not is_ours
         if full:
@@ -120,19 +125,21 @@ class Repairs:
 
     def _keep_accounts(self) -> None:
         if self._accounts.has_changed():
+            began = time.thread_time()
             if self._accounts.mend():
                 self._troubles.mention(f"{accounts.FILE} was removed or damaged; it has been put back")
             self._ladder.set_retired(self._accounts.retired())
             locked = locked_trouble(self._accounts)
             self._troubles.report_all("accounts", {"locked": locked} if locked else {})
+            self._rested = time.monotonic() + _REST_FACTOR * (time.thread_time() - began)
 
-    def _keep(self, name: str, text: bytes) -> None:
+    def _keep(self, name: str, text: bytes, mode: int = 0o666) -> None:
         """A file that only the server writes."""
         found = None
         with suppress(OSError), (self._data / name).open("rb") as file:
             found = file.read(len(text) + len(self._written.get(name, b"")) + 1)
         if found != text:
-            write_whole(self._data / name, text)
+            write_whole(self._data / name, text, mode)
             if self._written.get(name, found) != found:
                 self._troubles.mention(f"{name} was removed or changed; it has been written anew")
         self._written[name] = text

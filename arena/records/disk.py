@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -42,15 +41,15 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """For the owner's eyes. Readers see the old file or the new one, never a part. Raises OSError."""
-    descriptor, draft = tempfile.mkstemp(".tmp", f".{path.name}.", path.parent)
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Readers see the old file or the new one, never a part. Raises OSError."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-        Path(draft).replace(path)
+        draft.touch(mode)
+        draft.write_bytes(content)
+        draft.replace(path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
 def set_aside(path: Path) -> None:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -197,6 +198,12 @@ def test_a_backup_that_fails_leaves_no_part(stopped, tmp_path):
     with pytest.raises(ArenaError, match="no backup was made"):
         admin(stopped, "backup", tmp_path / "copy")
     assert not list((tmp_path / "copy").iterdir())
+
+
+def test_status_names_a_full_disk_though_the_server_could_leave_no_address(stopped, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
+    with held(stopped):
+        assert "its disk is full" in admin(stopped, "status")
 
 
 def test_status_lists_strangers(tmp_path):
