@@ -18,8 +18,9 @@ import msgspec
 import trio
 
 from arena.errors import ArenaError
-from arena.ladder.folder import is_served
+from arena.ladder.folder import LOCK, is_served
 from arena.protocol.addresses import LOOPBACK
+from arena.records.files import MATCHES
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +83,8 @@ def send_order(data: Path, order: Order) -> dict[str, Any] | None:
     """The server's answer, or None if no server is running. Raises ArenaError."""
     # A server needs a moment to put back a lock or an address that has been removed.
     deadline = time.monotonic() + _REPAIR_S
-    while (served := is_served(data)) or (data / FILE).exists():
+    lost_lock = (data / MATCHES).exists() and not (data / LOCK).exists()
+    while (served := is_served(data)) or lost_lock or (data / FILE).exists():
         if served:
             with suppress(OSError, ValueError, OverflowError, msgspec.DecodeError):
                 return _exchange(msgspec.json.decode((data / FILE).read_bytes(), type=_Address), order)

@@ -81,7 +81,7 @@ def test_every_end_is_logged_once_though_the_log_is_gzipped_or_the_whole_folder_
         assert "was removed or changed while in use" in server.stderr
         data.rename(tmp_path / "gone")
         seen.append(play(server))
-        eventually((data / "control.json").exists)
+        assert status(data)["state"] == "running"
         assert logged_ids(data) == (dict.fromkeys(seen[1:], 1), 0)
         assert (status(data)["voided"], status(data)["banned"]) == (["bob"], ["eve"])
         assert verdict(server, "alice secret=other") == "bad-secret"
