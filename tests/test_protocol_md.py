@@ -11,6 +11,7 @@ from arena.game.dice import Draws, commitment
 from arena.lobby.dialogue import _COMMANDS
 from arena.lobby.listings import _HELP, LISTINGS
 from arena.protocol.lines import parse_line
+from arena.protocol.messages import Message
 from arena.protocol.moves import MOVE_VERBS
 from tests.support.lobby import SEED, pool
 from tests.support.sockets import Venue
@@ -124,18 +125,18 @@ def test_the_table_of_client_verbs_and_help_have_every_verb():
 
 
 def test_the_tables_of_server_verbs_have_every_verb():
-    said = r'(?:say|format_line)\(\s*"([A-Z]+)"|f"([A-Z]+) [a-z]+=\{'
-    sent = {called or written for called, written in re.findall(said, source("lobby", "referee", "protocol"))}
+    events = {"ROUND", "MOVE", "SHOW", "REVEAL", "LEFT"}
+    sent = {kind.__struct_config__.tag for kind in Message.__subclasses__()} - {None} | events
     listed = {span.split()[0] for span in first_column("## What the server sends")}
     listings = set(
         re.findall(r"^\| `.*?` \| .*?`([A-Z]+) \w+=", TEXT.partition("## Looking")[2], re.MULTILINE)
     )
-    assert sent - MOVE_VERBS == listed | listings | {"OK", "PONG", "TROUBLE"}
+    assert sent == listed | listings | {"OK", "PONG", "TROUBLE"}
 
 
 def test_the_tables_of_errors_have_every_code():
-    code = source("protocol", "referee", "lobby", "server", "ladder", "runner")
-    raised = set(re.findall(r'(?:Refusal\(\s*|code=)"([a-z-]+)"', code))
+    code = source("protocol", "referee", "lobby", "server", "accounts", "ladder", "runner")
+    raised = set(re.findall(r'(?:Refusal|Error)\(\s*"([a-z-]+)"', code))
     listed = {*first_column("| `ERROR code=` | Cause"), *first_column("| `BYE code=` | Cause")}
     assert raised <= listed
     assert [name for name in listed if f'"{name}"' not in code] == []

@@ -9,9 +9,9 @@ from typing import Any, Concatenate
 
 import click
 
+from arena.accounts.class_list import read_class_list
 from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import Admin, administering
-from arena.ladder.class_list import read_class_list
 from arena.ladder.folder import check_owner
 from arena.stderr import warn
 from arena.text import plural, printable
@@ -175,7 +175,7 @@ def accept(admin: Admin, loss: str) -> None:
 @_action
 def reindex(admin: Admin) -> None:
     """Rebuild the index from the log."""
-    from arena.ladder.index.build import reindex as rebuild
+    from arena.index.build import reindex as rebuild
 
     rebuild(admin.data, admin.warn)
     click.echo("the index is rebuilt")

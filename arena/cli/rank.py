@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from arena.cli.options import LOG_HELP, Between
-from arena.ladder.ranking import rank_logs
+from arena.index.ranking import rank_logs
 from arena.records.times import DAY_MS, NO_TIME, to_ms
 
 

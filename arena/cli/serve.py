@@ -9,8 +9,9 @@ from pathlib import Path
 
 import click
 
+from arena.accounts.sign_in import Auth
 from arena.cli.options import PORT, host_option
-from arena.ladder.config import Auth, Config, load_config
+from arena.ladder.config import Config, load_config
 from arena.ladder.service import Listeners, Options, serve
 from arena.protocol.addresses import BOT_PORT, WEB_PORT
 from arena.server.tcp import address_text

@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from arena.accounts.database import FILE, LOCKED, Accounts
+from arena.accounts.hashing import new_secret, quick_hash
+from arena.accounts.recovery import lock_unknown_names, locked_trouble, mend_voids
 from arena.errors import ArenaError, UsageError, did_you_mean
-from arena.ladder.accounts import FILE, LOCKED, Accounts
+from arena.index.losses import ACCEPTED, LOSSES, read_losses, write_losses
+from arena.index.manifest import MANIFEST, read_manifest, write_manifest
+from arena.index.voids import append_void, voided_accounts
 from arena.ladder.backup import back_up
 from arena.ladder.control import Order, send_order
-from arena.ladder.hashing import new_secret, quick_hash
-from arena.ladder.index.losses import ACCEPTED, LOSSES, read_losses, write_losses
-from arena.ladder.lost_accounts import lock_unknown_names, locked_trouble
-from arena.ladder.manifest import MANIFEST, read_manifest, write_manifest
-from arena.ladder.voids import append_void, mend_voids, voided_accounts
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.records.files import log_files
 from arena.records.read import Warn, read_results

@@ -5,9 +5,9 @@ import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
+from arena.accounts.database import FILE, Accounts
 from arena.errors import ArenaError, UsageError
-from arena.ladder.accounts import FILE, Accounts
-from arena.ladder.manifest import MANIFEST
+from arena.index.manifest import MANIFEST
 from arena.records.files import MATCHES, VOIDS, log_files, open_log
 
 

@@ -1,4 +1,4 @@
-"""The server's own child processes, which keep heavy work away from the referee: the keeper and the site."""
+"""The server's own child processes, which keep heavy work away from the referee: the indexer and the site."""
 
 import logging
 import socket
@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import trio
 
-from arena.ladder.keeper import Report
+from arena.index.indexer import IndexerReport
 from arena.ladder.repairs import without_folder
 from arena.lobby.client import Identity
 from arena.lobby.troubles import Troubles
@@ -35,8 +35,8 @@ _STEADY_S = 30
 _LONGEST_DELAY_S = 10
 
 
-async def run_keeper(data: Path, publish: Callable[[list[Standing]], None], troubles: Troubles) -> None:
-    """Keep the keeper running, and pass on what it reports."""
+async def run_indexer(data: Path, publish: Callable[[list[Standing]], None], troubles: Troubles) -> None:
+    """Keep the indexer running, and pass on what it reports."""
 
     async def listen(pipes: trio.abc.Stream) -> None:
         pending = bytearray()
@@ -45,7 +45,7 @@ async def run_keeper(data: Path, publish: Callable[[list[Standing]], None], trou
             if b"\n" in chunk:
                 *lines, pending = pending.split(b"\n")
                 for line in lines:
-                    report = msgspec.json.decode(line, type=Report)
+                    report = msgspec.json.decode(line, type=IndexerReport)
                     if report.standings is not None:
                         publish(report.standings)
                     if report.troubles is not None:
@@ -54,8 +54,8 @@ async def run_keeper(data: Path, publish: Callable[[list[Standing]], None], trou
                     if report.mended:
                         troubles.mention(without_folder(report.mended, data))
 
-    child = _Child("the keeper", "the ratings and the index stand still", troubles)
-    await child.keep_running(["arena.ladder.keeper", str(data)], listen)
+    child = _Child("the indexer", "the ratings and the index stand still", troubles)
+    await child.keep_running(["arena.index.indexer", str(data)], listen)
 
 
 async def run_site(server: Server, data: Path, listener: socket.socket, options: Sequence[str]) -> None:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from datetime import date, datetime
 from math import comb
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
 
+from arena.accounts.sign_in import Auth
 from arena.errors import UsageError, suggest
 from arena.game.presets import parse_rules, rules_from_table
 from arena.game.rules import MAX_SEATS, MIN_SEATS, RulesError
@@ -21,8 +22,6 @@ from arena.ratings.standing import DEFAULT_WINDOW
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 from arena.text import shortened
-
-Auth = Literal["open", "secret", "invite"]
 
 MAX_CONFIG = 1 << 20
 

@@ -20,11 +20,10 @@ import trio
 from arena.errors import ArenaError
 from arena.ladder.folder import LOCK, is_served
 from arena.protocol.addresses import LOOPBACK
-from arena.records.files import MATCHES
+from arena.records.files import CONTROL, MATCHES
 
 log = logging.getLogger(__name__)
 
-FILE = "control.json"
 _PATIENCE_S = 5
 _REPAIR_S = 1
 _LONGEST_ORDER = 4096
@@ -50,7 +49,7 @@ class _Sealed(msgspec.Struct):
 
 
 def new_address(listener: socket.socket) -> tuple[str, bytes]:
-    """A token, and the text for `FILE` that gives it and the listener to the folder's owner."""
+    """A token, and the text for `CONTROL` that gives it and the listener to the folder's owner."""
     address = _Address(listener.getsockname()[1], secrets.token_hex(32))
     return address.token, msgspec.json.encode(address)
 
@@ -84,10 +83,10 @@ def send_order(data: Path, order: Order) -> dict[str, Any] | None:
     # A server needs a moment to put back a lock or an address that has been removed.
     deadline = time.monotonic() + _REPAIR_S
     lost_lock = (data / MATCHES).exists() and not (data / LOCK).exists()
-    while (served := is_served(data)) or lost_lock or (data / FILE).exists():
+    while (served := is_served(data)) or lost_lock or (data / CONTROL).exists():
         if served:
             with suppress(OSError, ValueError, OverflowError, msgspec.DecodeError):
-                return _exchange(msgspec.json.decode((data / FILE).read_bytes(), type=_Address), order)
+                return _exchange(msgspec.json.decode((data / CONTROL).read_bytes(), type=_Address), order)
         if time.monotonic() > deadline:
             if served:
                 raise ArenaError(

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from arena.accounts import database as accounts
 from arena.errors import ArenaError, UsageError
-from arena.ladder import accounts
 from arena.records.disk import inode
 from arena.records.files import MATCHES
 
 LOCK = "server.lock"
 
 
-class Hold:
+class FolderLock:
     """A server's lock on its folder. It dies with its process."""
 
     def __init__(self, data: Path) -> None:
@@ -40,20 +40,20 @@ class Hold:
 
 
 @contextmanager
-def held(data: Path) -> Iterator[Hold]:
+def held(data: Path) -> Iterator[FolderLock]:
     """Keep other servers out of the folder."""
-    hold = Hold(data)
+    lock = FolderLock(data)
     try:
-        hold.take(0.5)  # `is_served` takes it for an instant.
+        lock.take(0.5)  # `is_served` takes it for an instant.
     except Timeout:
         raise ArenaError(f"another server is using {data}; stop it, or choose another --data") from None
     except OSError as error:
         cause = "it is a file" if data.is_file() else error.strerror
         raise UsageError(f"cannot use {data} as the data folder: {cause}") from None
     try:
-        yield hold
+        yield lock
     finally:
-        hold.release()
+        lock.release()
 
 
 def is_served(data: Path) -> bool:

@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from random import SystemRandom
 from typing import Any
 
+import trio
 from msgspec.structs import replace
 
-from arena.ladder.accounts import Accounts
+from arena.accounts.database import Accounts
+from arena.index.manifest import Manifest, PoolManifest
 from arena.ladder.config import Config, PoolConfig
 from arena.ladder.control import Order
-from arena.ladder.journal import Journal
-from arena.ladder.manifest import Manifest, PoolManifest
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
 from arena.ladder.matchmaking.final import OPEN_FOR_S, Final
 from arena.ladder.matchmaking.matchmaker import Matchmaker
@@ -30,6 +30,7 @@ from arena.server.server import Server
 
 log = logging.getLogger(__name__)
 
+_SYNC_EVERY_S = 0.5
 _DISMISSALS = {
     "kicked": "the host has disconnected you",
     "banned": "the host has banned this account",
@@ -50,7 +51,8 @@ class Ladder:
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
         self._matchmaker = Matchmaker(config, house, finals, budget, SystemRandom())
         self.lobby = Lobby(pools, self._matchmaker, self._save, config.limits)
-        self.journal = Journal(log_folder, self._matchmaker.match_logged, self.lobby.troubles)
+        self._log_folder = log_folder
+        log_folder.rescued = self.lobby.troubles.mention
         self._standings: list[Standing] = []
         self.manifest = Manifest(
             window=config.window,
@@ -66,7 +68,26 @@ class Ladder:
         )
 
     def _save(self, record: Record) -> bool:
-        return self.journal.save(record)
+        try:
+            size = self._log_folder.append(record)
+        except OSError as error:
+            self.lobby.troubles.report(
+                "log", f"play is paused until the log can be written: {error.strerror}"
+            )
+            return False
+        self.lobby.troubles.clear("log")
+        self._matchmaker.match_logged(record, size)
+        return True
+
+    async def keep_synced(self) -> None:
+        """In a thread, so that no move waits for the disk."""
+        while True:
+            await trio.sleep(_SYNC_EVERY_S)
+            try:
+                await trio.to_thread.run_sync(self._log_folder.sync)
+                self.lobby.troubles.clear("sync")
+            except OSError as error:
+                self.lobby.troubles.report("sync", f"the log cannot be flushed to disk: {error.strerror}")
 
     def set_retired(self, retired: tuple[str, ...]) -> None:
         if retired != self.manifest.retired:
@@ -89,7 +110,7 @@ class Ladder:
             return {"dismissed": [client.name for client in clients]}
         online = {c.name: c.address for c in self.lobby.entries.values() if not c.closed}
         strangers = [
-            {"address": c.address, "watching": c in self.lobby.gallery} for c in self.lobby.strangers()
+            {"address": c.address, "watching": c in self.lobby.watchers} for c in self.lobby.strangers()
         ]
         troubles = self.lobby.troubles.texts()
         return {**status(self.lobby), "troubles": troubles, "online": online, "strangers": strangers}

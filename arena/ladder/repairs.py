@@ -11,15 +11,14 @@ from pathlib import Path
 import trio
 from filelock import Timeout
 
+from arena.accounts import database as accounts
+from arena.accounts.recovery import ServedAccounts, locked_trouble, mend_voids
 from arena.errors import ArenaError
-from arena.ladder import accounts, control
-from arena.ladder.folder import LOCK, Hold
+from arena.index.manifest import MANIFEST, manifest_text
+from arena.ladder.folder import LOCK, FolderLock
 from arena.ladder.ladder import Ladder
-from arena.ladder.lost_accounts import ServedAccounts, locked_trouble
-from arena.ladder.manifest import MANIFEST, manifest_text
-from arena.ladder.voids import mend_voids
 from arena.records.disk import write_whole
-from arena.records.files import MATCHES, VOIDS
+from arena.records.files import CONTROL, MATCHES, VOIDS
 from arena.records.write import LogFolder
 
 log = logging.getLogger(__name__)
@@ -39,7 +38,7 @@ class Repairs:
     def __init__(
         self,
         data: Path,
-        hold: Hold,
+        lock: FolderLock,
         ladder: Ladder,
         served: ServedAccounts,
         log_folder: LogFolder,
@@ -47,7 +46,7 @@ class Repairs:
     ) -> None:
         """`address` is the text of the control file."""
         self._data = data
-        self._hold = hold
+        self._lock = lock
         self._ladder = ladder
         self._troubles = ladder.lobby.troubles
         self._accounts = served
@@ -76,7 +75,7 @@ class Repairs:
             errors += self._attempt(
                 MANIFEST, lambda: self._keep(MANIFEST, manifest_text(self._ladder.manifest))
             )
-            errors += self._attempt(control.FILE, lambda: self._keep(control.FILE, self._address, 0o600))
+            errors += self._attempt(CONTROL, lambda: self._keep(CONTROL, self._address, 0o600))
         full = next((error for error in errors if error.errno in _NO_ROOM), None)
         self._ladder.lobby.unwritable = bool(full) or not is_ours
         if full:
@@ -88,9 +87,9 @@ class Repairs:
     def close(self) -> None:
         """One last look, as the copies in memory are about to go."""
         self.check()
-        if self._hold.is_firm():
+        if self._lock.is_firm():
             with suppress(OSError):
-                (self._data / control.FILE).unlink()
+                (self._data / CONTROL).unlink()
 
     def _attempt(self, name: str, repair: Callable[[], str | None]) -> list[OSError]:
         """`repair` returns the trouble that it cannot mend."""
@@ -115,8 +114,8 @@ class Repairs:
         return errors
 
     def _keep_lock(self) -> None:
-        if not self._hold.is_firm():
-            self._hold.take(patience=0)
+        if not self._lock.is_firm():
+            self._lock.take(patience=0)
             self._troubles.mention(f"{LOCK} was removed or replaced; the data folder is locked again")
 
     def _keep_log(self) -> None:

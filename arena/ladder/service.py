@@ -14,19 +14,20 @@ from typing import Any
 
 import trio
 
+from arena.accounts.recovery import ServedAccounts
+from arena.accounts.sign_in import Auth, Authenticator
 from arena.errors import ArenaError, UsageError
 from arena.ladder import children, control, folder
-from arena.ladder.config import Auth, Config, TlsConfig
-from arena.ladder.doorman import Doorman
+from arena.ladder.config import Config, TlsConfig
+from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
 from arena.ladder.ladder import Ladder
-from arena.ladder.lost_accounts import ServedAccounts
 from arena.ladder.repairs import Repairs
-from arena.ladder.residents import Resident, hosted_resident, house_residents
 from arena.processes.signals import stop_signals
 from arena.protocol.addresses import LOOPBACK
+from arena.records.files import CONTROL
 from arena.records.write import LogFolder
 from arena.server.server import Server
-from arena.server.tcp import Door, address_text, bind, is_loopback
+from arena.server.tcp import Acceptor, address_text, bind, is_loopback
 from arena.text import plural
 
 log = logging.getLogger(__name__)
@@ -58,22 +59,22 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
     config_folder = options.config_file.parent if options.config_file else Path()
     tls = _tls_context(config.tls, config_folder) if config.tls else None
     with ExitStack() as stack:
-        hold = stack.enter_context(folder.held(data))
+        lock = stack.enter_context(folder.held(data))
         _dismiss_old_site(data)
         listeners = _listen(config, options, stack)
         auth = _auth(config, listeners.bots)
         hosted = _build_hosted(config, options, config_folder)
-        house = house_residents(config) if options.house else []
+        house = house_bots(config) if options.house else []
         accounts = stack.enter_context(ServedAccounts(data, [bot.name for bot in config.bots]))
         log_folder = LogFolder(data)
         stack.callback(_close_log, log_folder)
         ladder = Ladder(config, accounts, log_folder, [bot.program.name for bot in house])
         token, address = control.new_address(listeners.control)
-        repairs = Repairs(data, hold, ladder, accounts, log_folder, address)
+        repairs = Repairs(data, lock, ladder, accounts, log_folder, address)
         stack.callback(repairs.close)
         if (errors := repairs.check()) and not ladder.lobby.unwritable:
             raise ArenaError(f"cannot write in {data}: {errors[0].strerror}")
-        doorman = Doorman(accounts, auth, ladder.lobby, [bot.name for bot in config.bots])
+        authenticator = Authenticator(accounts, auth, ladder.lobby, [bot.name for bot in config.bots])
 
         async def run() -> None:
             server = Server(ladder.lobby)
@@ -82,24 +83,24 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
                 repairs.check()
                 return ladder.obey(order, server)
 
-            door = Door(server, doorman.sign_in)
-            if door.capacity < config.limits.connections:
-                log.warning("the limit on open files leaves room for only %d connections", door.capacity)
+            acceptor = Acceptor(server, authenticator.sign_in)
+            if acceptor.capacity < config.limits.connections:
+                log.warning("the limit on open files leaves room for only %d connections", acceptor.capacity)
             # Trio passes on any signal left unread, and that must not cut the closing of files short.
             for number in stop_signals():
                 signal.signal(number, lambda *_: None)
             with trio.open_signal_receiver(*stop_signals()) as signals:
                 async with trio.open_nursery() as tasks:
                     tasks.start_soon(server.keep_time)
-                    tasks.start_soon(ladder.journal.keep_synced)
-                    tasks.start_soon(door.serve, listeners.bots)
+                    tasks.start_soon(ladder.keep_synced)
+                    tasks.start_soon(acceptor.serve, listeners.bots)
                     if listeners.tls:
-                        tasks.start_soon(door.serve, listeners.tls, tls)
+                        tasks.start_soon(acceptor.serve, listeners.tls, tls)
                     tasks.start_soon(control.serve_orders, listeners.control, token, obey)
                     tasks.start_soon(repairs.keep_checking)
                     for bot in (*house, *hosted):
-                        tasks.start_soon(bot.keep_playing, server, doorman, ladder.finals)
-                    tasks.start_soon(children.run_keeper, data, ladder.set_standings, ladder.lobby.troubles)
+                        tasks.start_soon(bot.keep_playing, server, authenticator, ladder.finals)
+                    tasks.start_soon(children.run_indexer, data, ladder.set_standings, ladder.lobby.troubles)
                     if listeners.web:
                         site_options = _site_options(listeners, auth)
                         tasks.start_soon(children.run_site, server, data, listeners.web, site_options)
@@ -137,7 +138,7 @@ async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int
 def _dismiss_old_site(data: Path) -> None:
     """The site of a server that was killed keeps its port, to say so, until that server's address goes."""
     with suppress(OSError):
-        (data / control.FILE).unlink()
+        (data / CONTROL).unlink()
         time.sleep(_OLD_SITE_LEAVES_S)
 
 
@@ -179,14 +180,12 @@ def _tls_context(tls: TlsConfig, config_folder: Path) -> ssl.SSLContext:
     return context
 
 
-def _build_hosted(config: Config, options: Options, config_folder: Path) -> list[Resident]:
+def _build_hosted(config: Config, options: Options, config_folder: Path) -> list[HostedBot]:
     private = [options.config_file] if options.config_file else []
     if config.tls:
         private.append(config_folder / (config.tls.key or config.tls.cert))
     hidden = tuple(path.absolute() for path in private)
-    return [
-        trio.run(hosted_resident, bot, config_folder, options.data.absolute(), hidden) for bot in config.bots
-    ]
+    return [trio.run(hosted_bot, bot, config_folder, options.data.absolute(), hidden) for bot in config.bots]
 
 
 def _site_options(listeners: Listeners, auth: Auth) -> list[str]:

@@ -1,21 +1,15 @@
 """One connection, as the lobby knows it."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from arena.lobby.limits import Meter
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
-from arena.protocol.lines import format_line
-from arena.protocol.requests import Hello, Play
+from arena.protocol.messages import Message, Queued, encode
+from arena.protocol.requests import MAX_TABLES, Hello, Play
 from arena.records.schema import Step
 from arena.referee.announcer import Outbox
 from arena.referee.pool import Pool
-
-if TYPE_CHECKING:
-    from arena.lobby.tables import Table
 
 
 @dataclass(frozen=True)
@@ -29,6 +23,7 @@ class Identity:
     """It may play only unrated matches."""
     house: bool = False
     """A ladder's own bot. Its failures are the arena's, so it never faults or forfeits."""
+    most_tables: int = MAX_TABLES
     play: Play | None = None
     """For a bot that the arena started: what it plays, whatever its own `PLAY` asks for."""
 
@@ -46,13 +41,16 @@ class Request:
 
 
 class Client:
-    def __init__(self, address: str, now: float, urgent: set[Client], *, trusted: bool) -> None:
+    """Only the lobby changes one. Others read it, and `take` what it has to send."""
+
+    def __init__(self, address: str, now: float, urgent: set["Client"], *, trusted: bool) -> None:
         self.address = address
         self.trusted = trusted
         """A child of the arena: exempt from the sign-in time and the line rate."""
         self.outbox: Outbox = []
         self._urgent = urgent
         self.reader = LineReader(MAX_CLIENT_LINE)
+        self.reads = 0
         self.closed = False
         """Nothing more will be read or said; the connection should send its outbox and end."""
         self.bye: str | None = None
@@ -67,7 +65,8 @@ class Client:
         self.account = ""
 
         self.tables = 1
-        self.seats: dict[Table, int] = {}
+        self.seats: dict[str, int] = {}
+        """By match id."""
         self.request: Request | None = None
         self.stopping = False
         """It is owed a `DONE` once its matches are over."""
@@ -84,12 +83,17 @@ class Client:
         """Whether it can be seated now."""
         return self.request is not None and len(self.seats) < self.tables
 
-    def say(self, verb: str, comment: str = "", /, **keys: object) -> None:
-        self.outbox.append(format_line(verb, comment, **keys))
+    def say(self, message: Message) -> None:
+        self.outbox.append(encode(message))
         self._urgent.add(self)
+
+    def take(self) -> str:
+        text = "".join(self.outbox)
+        self.outbox.clear()
+        return text
 
     def explain_wait(self, reason: str, advice: str) -> None:
         """Say why no match is starting, unless that is what it was last told."""
         if self.request and self.request.waiting != reason:
             self.request.waiting = reason
-            self.say("QUEUED", advice, pool=self.request.pool.name, waiting=reason)
+            self.say(Queued(self.request.pool.name, reason, comment=advice))

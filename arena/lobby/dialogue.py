@@ -11,8 +11,9 @@ from arena.lobby.lobby import Lobby
 from arena.lobby.tables import Table
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import Line, parse_line
+from arena.protocol.messages import Error, Ok, Pong
 from arena.protocol.moves import MOVE_VERBS, parse_move, plain_move
-from arena.protocol.requests import parse_hello, parse_play
+from arena.protocol.requests import parse_command, parse_hello, parse_play
 from arena.referee.match import GRACE_S
 
 _HINTED_LINES = 20
@@ -28,6 +29,7 @@ def receive(lobby: Lobby, client: Client, data: bytes, arrived: float, now: floa
 
     If this leaves `client.hello` set, check that sign-in and call `signed_in`.
     """
+    client.reads += 1
     _run(lobby, client, client.reader.feed(data), arrived, now)
 
 
@@ -90,7 +92,7 @@ def _line(lobby: Lobby, client: Client, text: str, arrived: float, now: float) -
         advice = "too many lines come from your address without an account; sign in first"
         lobby.dismiss(client, Refusal("flood", advice), now)
         return
-    lobby.gallery.catch_up(client)
+    lobby.watchers.catch_up(client)
     lobby.urgent.add(client)
     said = len(client.outbox)
     try:
@@ -104,21 +106,22 @@ def _line(lobby: Lobby, client: Client, text: str, arrived: float, now: float) -
         elif line.verb in _COMMANDS:
             _COMMANDS[line.verb](lobby, client, line, now)
         elif line.verb in LISTINGS:
-            LISTINGS[line.verb](lobby, client, line)
-            client.say("OK")
+            LISTINGS[line.verb](lobby, client, parse_command(line))
+            client.say(Ok())
         elif not client.identity and _HTTP.match(text):
             advice = "this is the port for bots, not the web site; connect with nc or telnet"
             lobby.dismiss(client, Refusal("not-arena", advice), now)
         elif line.verb or line.keys:
-            raise _misplaced(client, line, arrived)
+            raise _misplaced(lobby, client, line, arrived)
     except Refusal as refusal:
         client.refused.append((refusal.code, _without_secret(line, text)))
         if table:
             lobby.tables.reject(table, refusal, arrived, now)
         else:
             turn_id = line.keys.get("id", "")
-            echo = {"id": turn_id} if _TURN_ID.fullmatch(turn_id) else {}
-            client.say("ERROR", refusal.advice, code=refusal.code, **echo)
+            client.say(
+                Error(refusal.code, turn_id if _TURN_ID.fullmatch(turn_id) else None, comment=refusal.advice)
+            )
             if line.verb == "PLAY":
                 lobby.stop(client)
     if not table:
@@ -145,14 +148,17 @@ def _turn_answered(lobby: Lobby, client: Client, line: Line) -> Table | None:
     if "id" in line.keys:
         table = lobby.tables.turns.get(line.keys["id"])
         return table if table and table.on_turn is client else None
-    if line.verb in MOVE_VERBS and len(client.seats) == 1:
-        (table,) = client.seats
-        if table.match.billing.pool.coach and table.awaits(client):
-            return table
-    return None
+    table = _coached_table(lobby, client) if line.verb in MOVE_VERBS else None
+    return table if table and table.awaits(client) else None
 
 
-def _misplaced(client: Client, line: Line, arrived: float) -> Refusal:
+def _coached_table(lobby: Lobby, client: Client) -> Table | None:
+    """Its only match, if moves need no `id` there."""
+    table = lobby.tables.seats_of(client)[0][0] if len(client.seats) == 1 else None
+    return table if table and table.match.spec.pool.coach else None
+
+
+def _misplaced(lobby: Lobby, client: Client, line: Line, arrived: float) -> Refusal:
     """Why a line that is no command answers no open turn."""
     if line.verb not in MOVE_VERBS:
         hint = did_you_mean(line.verb[:40], _VERBS) if client.lines.debt < _HINTED_LINES else ""
@@ -170,7 +176,7 @@ def _misplaced(client: Client, line: Line, arrived: float) -> Refusal:
     if not client.seats:
         first = "PLAY" if client.identity else "HELLO yourname, then PLAY"
         return Refusal("missing-id", f"you are not in a match; send {first}, and wait for a TURN")
-    if len(client.seats) == 1 and next(iter(client.seats)).match.billing.pool.coach:
+    if _coached_table(lobby, client):
         return Refusal("late", "it is not your turn; wait for the next TURN")
     return Refusal("missing-id", "end each move with the id of the TURN that it answers, such as LIAR id=812")
 
@@ -200,16 +206,16 @@ def _play(lobby: Lobby, client: Client, line: Line, now: float) -> None:
 
 
 def _resign(lobby: Lobby, client: Client, line: Line, now: float) -> None:
-    tables = list(client.seats)
-    if named := line.keys.get("match") or "".join(line.args[:1]):
-        tables = [table for table in tables if table.id == named.lower()]
+    seats = lobby.tables.seats_of(client)
+    if named := parse_command(line).target:
+        seats = [(table, seat) for table, seat in seats if table.id == named.lower()]
     elif "id" in line.keys:
-        tables = [table for table in tables if table is lobby.tables.turns.get(line.keys["id"])]
-    if not tables:
+        seats = [(table, seat) for table, seat in seats if table is lobby.tables.turns.get(line.keys["id"])]
+    if not seats:
         raise Refusal("unknown-match", "you are in no such match")
-    if len(tables) > 1:
+    if len(seats) > 1:
         raise Refusal("bad-syntax", "you are in several matches; send RESIGN match=M")
-    lobby.tables.leave(tables[0], client.seats[tables[0]], "resign", None, now)
+    lobby.tables.leave(*seats[0], "resign", None, now)
 
 
 def _quit(lobby: Lobby, client: Client, line: Line, now: float) -> None:
@@ -223,6 +229,6 @@ _COMMANDS: dict[str, Callable[[Lobby, Client, Line, float], None]] = {
     "STOP": lambda lobby, client, line, now: lobby.stop(client),
     "RESIGN": _resign,
     "QUIT": _quit,
-    "PING": lambda lobby, client, line, now: client.say("PONG"),
+    "PING": lambda lobby, client, line, now: client.say(Pong()),
 }
 _VERBS = [verb.lower() for verb in (*_COMMANDS, *LISTINGS, *sorted(MOVE_VERBS))]

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 from arena.game.presets import format_rules
 from arena.lobby.client import Client
 from arena.lobby.lobby import Lobby
 from arena.lobby.tables import Table
 from arena.protocol.errors import Refusal, quoted
-from arena.protocol.lines import Line, format_line, format_value, with_comment
-from arena.protocol.names import is_house
-from arena.protocol.play import rules_text
-from arena.protocol.requests import count
-from arena.ratings.standing import Standing
+from arena.protocol.messages import EntryRow, HelpRow, LiveRow, PoolRow, RankRow, Status, Trouble, encode
+from arena.protocol.requests import Command
 from arena.text import printable
 
+_cached_line = lru_cache(maxsize=1 << 15)(encode)
+"""For the listings that can be long."""
 _MOST_LIVE = 100
 _HELP = {
     "HELLO": "HELLO NAME [secret=S] [tables=N]: sign in",
@@ -33,73 +33,47 @@ _HELP = {
 }
 
 
-def _help(lobby: Lobby, client: Client, line: Line) -> None:
+def _help(lobby: Lobby, client: Client, command: Command) -> None:
     for verb, text in _HELP.items():
-        client.say("HELP", text, verb=verb)
+        client.say(HelpRow(verb, comment=text))
 
 
-def _pools(lobby: Lobby, client: Client, line: Line) -> None:
+def _pools(lobby: Lobby, client: Client, command: Command) -> None:
     for pool in lobby.pools.values():
-        terms = format_line(
-            "POOL",
-            name=pool.name,
-            seats=pool.seats,
-            rated=pool.rated,
-            coach=pool.coach,
-            move_ms=pool.move_ms,
-            bank_ms=None if pool.move_ms is None else pool.bank_ms,
-        )
-        client.outbox.append(
-            with_comment(f"{terms[:-1]} {rules_text(pool.rules)}\n", format_rules(pool.rules))
-        )
+        terms = pool.seats, pool.rated, pool.coach, pool.move_ms, pool.clock_bank_ms, pool.rules
+        client.say(PoolRow(pool.name, *terms, comment=format_rules(pool.rules)))
 
 
-def _who(lobby: Lobby, client: Client, line: Line) -> None:
+def _who(lobby: Lobby, client: Client, command: Command) -> None:
     for other in lobby.entries.values():
         if not other.closed:
-            pool = other.request.pool.name if other.request and not is_house(other.name) else None
-            client.outbox.append(f"ENTRY name={other.name} pool={pool or '-'} playing={len(other.seats)}\n")
+            pool = other.request.pool.name if other.request and not other.house else None
+            client.outbox.append(_cached_line(EntryRow(other.name, pool, len(other.seats))))
 
 
 def _newest(lobby: Lobby, pool: str | None) -> Iterator[Table]:
     return reversed((lobby.tables.by_pool.get(pool, {}) if pool else lobby.tables.live).values())
 
 
-def _live(lobby: Lobby, client: Client, line: Line) -> None:
-    wanted = lobby.pool_named(line.args[0]).name if line.args else None
-    for table in islice(_newest(lobby, wanted), _MOST_LIVE):
-        billing, game = table.match.billing, table.match.game
-        keys = {
-            "pool": billing.pool.name,
-            "players": billing.players,
-            "round": game.round,
-            "counts": game.counts,
-        }
-        client.say("LIVE", match=table.id, **keys)
+def _live(lobby: Lobby, client: Client, command: Command) -> None:
+    for table in islice(_newest(lobby, command.target and lobby.pool_named(command.target).name), _MOST_LIVE):
+        spec, game = table.match.spec, table.match.game
+        client.say(LiveRow(table.id, spec.pool.name, spec.players, game.round, tuple(game.counts)))
 
 
-def _rank(lobby: Lobby, client: Client, line: Line) -> None:
-    pool = lobby.pool_named(line.args[0] if line.args else None)
-    for place, row in enumerate(lobby.standings.get(pool.name, ()), 1):
-        client.outbox.append(_rank_line(place, row))
+def _rank(lobby: Lobby, client: Client, command: Command) -> None:
+    for place, row in enumerate(lobby.standings.get(lobby.pool_named(command.target).name, ()), 1):
+        figures = round(row.rating), round(row.low), round(row.high), row.matches, row.wins, row.provisional
+        client.outbox.append(_cached_line(RankRow(row.pool, place, row.name, *figures)))
 
 
-@lru_cache(maxsize=1 << 15)
-def _rank_line(place: int, row: Standing) -> str:
-    return (
-        f"RANK pool={row.pool} place={place} name={row.name} rating={row.rating:.0f} low={row.low:.0f} "
-        f"high={row.high:.0f} matches={row.matches} wins={row.wins} "
-        f"provisional={format_value(row.provisional)}\n"
-    )
-
-
-def _status(lobby: Lobby, client: Client, line: Line) -> None:
+def _status(lobby: Lobby, client: Client, command: Command) -> None:
     for text in lobby.troubles.texts():
-        client.say("TROUBLE", printable(text).encode("ascii", "backslashreplace").decode())
-    client.say("STATUS", **status(lobby))
+        client.say(Trouble(comment=printable(text).encode("ascii", "backslashreplace").decode()))
+    client.say(Status(**status(lobby)))
 
 
-def status(lobby: Lobby) -> dict[str, object]:
+def status(lobby: Lobby) -> dict[str, Any]:
     """How the server is doing. The totals count from its start."""
     tables = lobby.tables
     return {
@@ -112,23 +86,23 @@ def status(lobby: Lobby) -> dict[str, object]:
     }
 
 
-def _watch(lobby: Lobby, client: Client, line: Line) -> None:
-    target = line.args[0].lower() if line.args else None
-    if target in lobby.tables.live and target is not None:
-        lobby.gallery.follow_match(client, lobby.tables.live[target])
+def _watch(lobby: Lobby, client: Client, command: Command) -> None:
+    target = command.target and command.target.lower()
+    if target and target in lobby.tables.live:
+        lobby.watchers.follow_match(client, lobby.tables.live[target])
     elif target is None or target in lobby.pools:
         pool = lobby.pool_named(target).name
-        lobby.gallery.follow_pool(client, pool, count(line, "matches"), _newest(lobby, pool))
+        lobby.watchers.follow_pool(client, pool, command.matches, _newest(lobby, pool))
     else:
         raise Refusal("unknown-match", f"{quoted(target)} is no pool or running match; see POOLS and LIVE")
 
 
-def _unwatch(lobby: Lobby, client: Client, line: Line) -> None:
-    target = line.args[0].lower() if line.args else None
-    lobby.gallery.unfollow(client, lobby.pool_named(target).name if target in lobby.pools else target)
+def _unwatch(lobby: Lobby, client: Client, command: Command) -> None:
+    target = command.target and command.target.lower()
+    lobby.watchers.unfollow(client, lobby.pool_named(target).name if target in lobby.pools else target)
 
 
-LISTINGS: dict[str, Callable[[Lobby, Client, Line], None]] = {
+LISTINGS: dict[str, Callable[[Lobby, Client, Command], None]] = {
     "HELP": _help,
     "POOLS": _pools,
     "WHO": _who,

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from arena.errors import suggest
 from arena.lobby.client import Client, Identity, Request
-from arena.lobby.gallery import Gallery
 from arena.lobby.limits import Limits, Meter
 from arena.lobby.schedule import Schedule
 from arena.lobby.tables import Table, Tables
 from arena.lobby.troubles import Troubles
+from arena.lobby.watchers import Watchers
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import VERSION
+from arena.protocol.messages import Bye, Done, Greeting, Queued, Welcome
 from arena.protocol.names import account_of
 from arena.protocol.requests import Play
 from arena.ratings.standing import Standing
@@ -50,7 +51,7 @@ class Lobby:
         self.clients: set[Client] = set()
         self.urgent: set[Client] = set()
         """Clients whose outboxes should go now. Other lines may wait for the next tick."""
-        self.gallery = Gallery(self.urgent)
+        self.watchers = Watchers(self.urgent)
         self.tables = Tables(save, self.urgent, self._seat_freed)
         self.closing = False
         """No new match starts."""
@@ -77,11 +78,9 @@ class Lobby:
         self.clients.add(client)
         if not trusted:
             self._strangers[client] = now
-        names = [pool.name for pool in self.pools.values()]
+        names = tuple(pool.name for pool in self.pools.values())
         first = next((pool.name for pool in self.pools.values() if pool.coach), names[0])
-        client.say(
-            "ARENA", f"new here? type HELLO yourname, then PLAY {first}", protocol=VERSION, pools=names
-        )
+        client.say(Greeting(VERSION, names, comment=f"new here? type HELLO yourname, then PLAY {first}"))
         return client
 
     def strangers(self) -> list[Client]:
@@ -108,18 +107,17 @@ class Lobby:
             self.dismiss(client, Refusal("name-taken", f"{old.name} is connected; choose another name"), now)
             return
         client.identity, client.name, client.account = identity, identity.name, account_of(identity.name)
-        client.tables, client.house = client.hello.tables, identity.house
+        client.tables, client.house = min(client.hello.tables, identity.most_tables), identity.house
         if not client.trusted:
             client.tables = min(client.tables, self.limits.tables_per_account)
         client.hello = None
         self._strangers.pop(client, None)
         self.entries[client.name.lower()] = client
         self._accounts.setdefault(client.account, set()).add(client)
-        granted = {"tables": client.tables} if client.tables > 1 else {}
-        client.say("WELCOME", name=client.name, **granted, **{"guest": True} if identity.guest else {})
+        client.say(Welcome(client.name, client.tables, identity.guest))
         if old:
-            for table in old.seats:
-                self.gallery.unfollow(client, table.id)  # A seat hears its own match already.
+            for match in old.seats:
+                self.watchers.unfollow(client, match)  # A seat hears its own match already.
             self.tables.hand_over(old, client, now)
             self.dismiss(
                 old, Refusal("replaced", "this entry signed in again elsewhere; do not reconnect"), now
@@ -131,7 +129,7 @@ class Lobby:
         if not client.closed:
             self.disconnect(client, now)
             client.bye = f"{refusal.code}: {refusal.advice}"
-            client.say("BYE", refusal.advice, code=refusal.code)
+            client.say(Bye(refusal.code, comment=refusal.advice))
 
     def disconnect(self, client: Client, now: float) -> None:
         """Its seats are held while their clocks run if it can prove who it is, and forfeited if not."""
@@ -142,14 +140,14 @@ class Lobby:
         self.urgent.add(client)
         self.clients.discard(client)
         self._strangers.pop(client, None)
-        self.gallery.unfollow(client)
+        self.watchers.unfollow(client)
         self._unqueue(client)
         proven = client.identity and client.identity.proven
-        for table, seat in list(client.seats.items()):
+        for table, seat in self.tables.seats_of(client):
             # With no clock to run out, a held seat would keep the others waiting for ever.
-            if not client.house and (not proven or table.match.billing.pool.move_ms is None):
+            if not client.house and (not proven or table.match.spec.pool.move_ms is None):
                 self.tables.leave(table, seat, "forfeit", "disconnect", now)
-        for table, seat in client.seats.items():
+        for table, seat in self.tables.seats_of(client):
             table.match.announcer.unseat(seat)
         if not client.seats:
             self._forget(client)
@@ -166,7 +164,7 @@ class Lobby:
         """Leave the queue and every match. A house bot's seats wait for its restart."""
         self._unqueue(client)
         client.stopping = False
-        for table, seat in [] if client.house else list(client.seats.items()):
+        for table, seat in [] if client.house else self.tables.seats_of(client):
             self.tables.leave(table, seat, action, reason, now)
 
     def queue(self, client: Client, play: Play, now: float) -> None:
@@ -183,7 +181,7 @@ class Lobby:
         request = Request(pool, play.matches, play.vs)
         self._schedule.join(client, request, now)
         client.request, client.stopping = request, False
-        client.say("QUEUED", "a match starts in a moment" if pool.coach else "", pool=pool.name)
+        client.say(Queued(pool.name, comment="a match starts in a moment" if pool.coach else ""))
         self._changed = True
 
     def stop(self, client: Client) -> None:
@@ -193,7 +191,7 @@ class Lobby:
         self._unqueue(client)
         client.stopping = bool(client.seats)
         if not client.seats:
-            client.say("DONE")
+            client.say(Done())
 
     def pool_named(self, name: str | None) -> Pool:
         """The first pool if none is named. Raises Refusal."""
@@ -224,7 +222,7 @@ class Lobby:
                         request.left -= 1
                         if not request.left:
                             self.stop(client)
-            self.gallery.match_began(table)
+            self.watchers.match_began(table)
             self.tables.start(table, now)
 
     def tick(
@@ -246,14 +244,14 @@ class Lobby:
         for client in list(self._schedule.spent()):
             self.stop(client)
         self.tables.send_spare()
-        self.gallery.tick(is_blocked)
+        self.watchers.tick(is_blocked)
         self._check_strangers(now)
 
     def _check_strangers(self, now: float) -> None:
         patience = self.limits.sign_in_s
         for client in list(islice(self._strangers, _STRANGERS_A_TICK)):
             watched = self._strangers.pop(client)
-            watched = self._strangers[client] = now if client in self.gallery else watched
+            watched = self._strangers[client] = now if client in self.watchers else watched
             if max(client.lines.charged, watched) + patience < now and not client.hello:
                 advice = f"send HELLO NAME and a newline within {patience:g} seconds of connecting"
                 self.dismiss(client, Refusal("sign-in-timeout", advice), now)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from arena.lobby.client import Client, Request
 from arena.referee.match import Match
-from arena.referee.pool import Billing
+from arena.referee.pool import MatchSpec
 
 
 @dataclass(frozen=True)
 class Pairing:
-    billing: Billing
+    spec: MatchSpec
     clients: Sequence[Client | None]
     """By seat. None is an absentee, who forfeits at once."""
 

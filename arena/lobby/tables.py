@@ -12,6 +12,7 @@ from arena.game.moves import IllegalMove, Move
 from arena.lobby.client import Client
 from arena.lobby.schedule import Pairing
 from arena.protocol.errors import Refusal
+from arena.protocol.messages import Error
 from arena.records.schema import Record
 from arena.referee.match import Match
 
@@ -28,7 +29,7 @@ class Table:
 
     def __init__(self, match: Match, clients: list[Client | None]) -> None:
         self.match = match
-        self.id = match.billing.match
+        self.id = match.spec.match
         self.clients = clients
         """By seat; None once a seat is released."""
         self.living = len(clients)
@@ -72,14 +73,17 @@ class Tables:
         """Whether finished matches are waiting for the log to take them."""
         return bool(self._unsaved)
 
+    def seats_of(self, client: Client) -> list[tuple[Table, int]]:
+        return [(self.live[match], seat) for match, seat in client.seats.items()]
+
     def lay(self, pairing: Pairing) -> Table:
         """Seat a pairing. Its match waits for `start`."""
         house = [seat for seat, client in enumerate(pairing.clients) if client and client.house]
-        table = Table(Match(pairing.billing, self._turn_ids, house), list(pairing.clients))
-        self.live[table.id] = self.by_pool.setdefault(pairing.billing.pool.name, {})[table.id] = table
+        table = Table(Match(pairing.spec, self._turn_ids, house), list(pairing.clients))
+        self.live[table.id] = self.by_pool.setdefault(pairing.spec.pool.name, {})[table.id] = table
         for seat, client in enumerate(table.clients):
             if client:
-                client.seats[table] = seat
+                client.seats[table.id] = seat
                 table.match.announcer.seat(seat, client.outbox)
         return table
 
@@ -106,7 +110,7 @@ class Tables:
         """Answer a line that bore the open turn's id but was no legal move."""
         client, match = table.on_turn, table.match
         assert client is not None
-        client.say("ERROR", refusal.advice, code=refusal.code, id=match.turn_id)
+        client.say(Error(refusal.code, match.turn_id, comment=refusal.advice))
         del self.turns[match.turn_id]
         with self._changing(table, now):
             if client.house:
@@ -122,7 +126,7 @@ class Tables:
     def hand_over(self, old: Client, new: Client, now: float) -> None:
         """Give a returning entry its seats, and each of those matches from the start."""
         new.seats, old.seats = old.seats, {}
-        for table, seat in list(new.seats.items()):
+        for table, seat in self.seats_of(new):
             match = table.match
             table.clients[seat] = new
             match.announcer.seat(seat, new.outbox, resumed=True)
@@ -181,7 +185,7 @@ class Tables:
         """End every match with no result."""
         for table in self.live.values():
             for client in filter(None, table.clients):
-                del client.seats[table]
+                del client.seats[table.id]
         for kept in (self.live, self.by_pool, self.turns, self._unsaved, self._unsent):
             kept.clear()
 
@@ -218,7 +222,7 @@ class Tables:
 
     def _clear(self, table: Table, now: float) -> None:
         del self.live[table.id]
-        pool = table.match.billing.pool.name
+        pool = table.match.spec.pool.name
         del self.by_pool[pool][table.id]
         if not self.by_pool[pool]:
             del self.by_pool[pool]
@@ -256,6 +260,6 @@ class Tables:
     def _release(self, table: Table, seat: int, now: float) -> None:
         if client := table.clients[seat]:
             table.clients[seat] = None
-            del client.seats[table]
+            del client.seats[table.id]
             self._urgent.add(client)
             self._seat_freed(client, table, seat, now)

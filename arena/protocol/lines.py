@@ -34,12 +34,6 @@ def parse_line(text: str) -> Line:
     return Line(verb.upper(), args, keys, comment)
 
 
-def format_line(verb: str, comment: str = "", /, **keys: object) -> str:
-    """A server line, with its newline."""
-    line = " ".join([verb, *(f"{key}={format_value(value)}" for key, value in keys.items())]) + "\n"
-    return with_comment(line, comment)
-
-
 def with_comment(line: str, comment: str) -> str:
     return f"{line[:-1]} # {comment}\n" if comment else line
 
@@ -52,8 +46,3 @@ def format_value(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "-" if value is None else str(value)
-
-
-def parse_numbers(value: str) -> tuple[int, ...]:
-    """`1,3,3` or `-`. Raises ValueError."""
-    return () if value == "-" else tuple(map(int, value.split(",")))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from arena.game.hands import Claim
 from arena.game.moves import Action, Bid, Move, Reroll, Sum
 from arena.protocol.errors import Refusal
-from arena.protocol.lines import Line, format_value, parse_line, parse_numbers
+from arena.protocol.lines import Line, format_value, parse_line
 
 _SYNTAX = {
     "BID": "send BID QUANTITY FACE, such as BID 3 4 for three fours",
@@ -34,7 +34,7 @@ def parse_move(line: Line) -> Move:
         case "SUM" if _SUM.fullmatch(text):
             return Sum(int(text))
         case "REROLL" if (bid or not text) and _DICE.fullmatch(keep := line.keys.get("keep", "")):
-            return Reroll(parse_numbers(keep), bid)
+            return Reroll(tuple(map(int, filter(str.isdigit, keep))), bid)
         case "CLAIM":
             with suppress(ValueError):
                 return Claim.parse("-".join(line.args).lower())

@@ -8,25 +8,22 @@ from arena.game.offer import Offer
 from arena.game.view import Sight
 from arena.protocol.lines import format_value
 from arena.protocol.messages import GameEvent, encode, keys_text
-from arena.protocol.messages import rules_text as rules_text
 
 _numbers = lru_cache(maxsize=8192)(format_value)
-_die_text = lru_cache(maxsize=4096)(keys_text)
+_keys_text = lru_cache(maxsize=8192)(keys_text)
 wager_text = lru_cache(maxsize=1024)(str)
 
 
 def event_line(match: str, event: Event) -> str:
     """The line that everybody may see."""
     match event:
-        case Moved():
-            return f"MOVE match={match}{move_texts(event)[0]}"
         case RoundStarted(number, kind, wild, counts, opener):
             return f"ROUND match={match} round={number} {_table_text(kind, wild, counts)} opener={opener}\n"
         case Revealed(cups, found, loser, counts):
             outcome = _outcome_text(found, loser, counts)
             return f"REVEAL match={match} cups={'/'.join(map(_numbers, cups))} {outcome}\n"
         case DieShown():
-            return f"SHOW match={match}{_die_text(event)}\n"
+            return f"SHOW match={match}{_keys_text(event)}\n"
     return encode(GameEvent(match, event))
 
 
@@ -44,30 +41,18 @@ def move_texts(move: Moved) -> tuple[str, str, str]:
 
 def own_round_line(public: str, sight: Sight) -> str:
     """A seat's `ROUND` line, from the one that everybody may see."""
-    return f"{public[:-1]} {hand_text(sight)}\n"
+    return f"{public[:-1]} {_hand_text(sight)}\n"
 
 
 def turn_line(turn_id: str, seat: str, bid: str, history: str, offer: Offer, clock: str) -> str:
     """`seat` is from `seat_text`, `bid` and `history` from `move_texts`, and `clock` from `clock_text`."""
-    return f"TURN id={turn_id} {seat} bid={bid} history={history} {offer_text(offer)} {clock}\n"
+    return f"TURN id={turn_id} {seat} bid={bid} history={history}{_keys_text(offer)} {clock}\n"
 
 
 def seat_text(match: str, seat: int, sight: Sight) -> str:
-    return f"match={match} seat={seat} {sight_text(sight)}"
-
-
-def clock_text(move_ms: int | None, bank_ms: int) -> str:
-    return "move_ms=- bank_ms=-" if move_ms is None else f"move_ms={move_ms} bank_ms={bank_ms}"
-
-
-def hand_text(sight: Sight) -> str:
-    """The keys that only this seat may see."""
-    dice = f"dice={_numbers(sight.dice)}"
-    return f"{dice} favoured={sight.favoured}" if sight.favoured else dice
-
-
-def sight_text(sight: Sight) -> str:
-    text = f"{_table_text(sight.kind, sight.wild, sight.counts)} {hand_text(sight)}"
+    text = (
+        f"match={match} seat={seat} {_table_text(sight.kind, sight.wild, sight.counts)} {_hand_text(sight)}"
+    )
     if sight.shown is not None:
         text += f" shown={format_value(sight.shown)}"
     if sight.rerolled is not None:
@@ -75,9 +60,14 @@ def sight_text(sight: Sight) -> str:
     return text
 
 
-@lru_cache(maxsize=8192)
-def offer_text(offer: Offer) -> str:
-    return keys_text(offer)[1:]
+def clock_text(move_ms: int | None, bank_ms: int) -> str:
+    return "move_ms=- bank_ms=-" if move_ms is None else f"move_ms={move_ms} bank_ms={bank_ms}"
+
+
+def _hand_text(sight: Sight) -> str:
+    """The keys that only this seat may see."""
+    dice = f"dice={_numbers(sight.dice)}"
+    return f"{dice} favoured={sight.favoured}" if sight.favoured else dice
 
 
 @lru_cache(maxsize=4096)

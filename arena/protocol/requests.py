@@ -1,4 +1,4 @@
-"""Every line that a client sends, as a typed request: `encode_request` and `decode_request`."""
+"""Every line that a client sends, typed: `encode_request` spells one, and `parse_*` read them."""
 
 import re
 
@@ -7,7 +7,7 @@ from msgspec import Struct
 from arena.game.moves import Move
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import Line
-from arena.protocol.moves import MOVE_VERBS, format_move, parse_move, reply_line
+from arena.protocol.moves import format_move, reply_line
 from arena.protocol.names import NAME_RULE, is_entry
 
 MAX_TABLES = 256
@@ -59,17 +59,6 @@ def encode_request(request: Hello | Play | Reply | Command) -> str:
     return _line(request.verb, request.target, matches=request.matches)
 
 
-def decode_request(line: Line) -> Hello | Play | Reply | Command | None:
-    """None for an unknown verb. Raises Refusal."""
-    if line.verb in MOVE_VERBS:
-        return Reply(parse_move(line), line.keys.get("id"))
-    if line.verb in COMMANDS:
-        named = line.keys.get("match") if line.verb == "RESIGN" else None
-        matches = count(line, "matches") if line.verb == "WATCH" else None
-        return Command(line.verb, named or next(iter(line.args), None), matches)
-    return parse_hello(line) if line.verb == "HELLO" else parse_play(line) if line.verb == "PLAY" else None
-
-
 def _line(verb: str, argument: str | None, **keys: object) -> str:
     words = [verb, argument, *(f"{key}={value}" for key, value in keys.items() if value)]
     return " ".join(filter(None, words)) + "\n"
@@ -83,7 +72,7 @@ def parse_hello(line: Line) -> Hello:
         raise Refusal("bad-name", f"a name is {NAME_RULE}, and may end in @ and a version, such as alice@v2")
     secret = line.keys.get("secret")
     return Hello(
-        line.args[0], secret if secret not in ("", "-") else None, count(line, "tables", MAX_TABLES) or 1
+        line.args[0], secret if secret not in ("", "-") else None, _count(line, "tables", MAX_TABLES) or 1
     )
 
 
@@ -95,12 +84,17 @@ def parse_play(line: Line) -> Play:
     for name in vs:
         if not is_entry(name):
             raise Refusal("bad-name", f"vs takes names between commas, and {quoted(name)} is not a name")
-    return Play(
-        line.args[0] if line.args else line.keys.get("pool"), count(line, "matches", _MAX_MATCHES), vs
-    )
+    return Play(line.args[0] if line.args else line.keys.get("pool"), _count(line, "matches"), vs)
 
 
-def count(line: Line, key: str, most: int = _MAX_MATCHES) -> int | None:
+def parse_command(line: Line) -> Command:
+    """Raises Refusal."""
+    named = line.keys.get("match") if line.verb == "RESIGN" else None
+    matches = _count(line, "matches") if line.verb == "WATCH" else None
+    return Command(line.verb, named or next(iter(line.args), None), matches)
+
+
+def _count(line: Line, key: str, most: int = _MAX_MATCHES) -> int | None:
     """An optional key that counts from 1. Raises Refusal."""
     if key not in line.keys:
         return None

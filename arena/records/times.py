@@ -26,6 +26,9 @@ def to_ms(text: str | None) -> int:
 
 
 def from_ms(ms: int) -> str | None:
-    if ms == NO_TIME:
-        return None
-    return (_EPOCH + ms * _MILLISECOND).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return None if ms == NO_TIME else timestamp(_EPOCH + ms * _MILLISECOND)
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """By default, now."""
+    return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")

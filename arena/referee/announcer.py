@@ -4,30 +4,23 @@ from arena.game.dice import commitment
 from arena.game.events import Event, Moved, Placed, RoundStarted
 from arena.game.game import Game
 from arena.game.view import Sight
-from arena.protocol.lines import format_line, format_value, with_comment
-from arena.protocol.play import (
-    clock_text,
-    event_line,
-    hand_text,
-    move_texts,
-    offer_text,
-    rules_text,
-    sight_text,
-)
+from arena.protocol.lines import with_comment
+from arena.protocol.messages import End, Error, Fault, MatchStarted, Message, Note, Out, encode
+from arena.protocol.play import event_line, move_start, move_texts, own_round_line, seat_text, turn_line
 from arena.referee.coach import Coach
-from arena.referee.pool import Billing
+from arena.referee.pool import MatchSpec
 
 Outbox = list[str]
 """Lines on their way to one connection."""
 
 
 class Announcer:
-    def __init__(self, billing: Billing, game: Game) -> None:
-        self._billing = billing
+    def __init__(self, spec: MatchSpec, game: Game) -> None:
+        self._spec = spec
         self._game = game
-        self._match = billing.match
-        self._move_start = f"MOVE match={billing.match}"
-        self._coach = Coach(billing.players, game) if billing.pool.coach else None
+        self._match = spec.match
+        self._move_start = move_start(spec.match)
+        self._coach = Coach(spec.players, game) if spec.pool.coach else None
         self._seats: dict[int, Outbox] = {}
         self._transcript: Outbox = []
         """The public lines so far. Watchers read it at their own pace, so they cost a move nothing."""
@@ -37,31 +30,26 @@ class Announcer:
         self._bid = self._history = "-"
         self._sights: list[Sight] = []
         self._sight_texts: dict[int, str] = {}
-        pool = billing.pool
-        self._terms = (
-            f"players={','.join(billing.players)} {clock_text(pool.move_ms, pool.bank_ms)} "
-            f"commit={commitment(billing.seed)} {rules_text(pool.rules)}"
-        )
 
     def seat(self, seat: int, outbox: Outbox, *, resumed: bool = False) -> None:
         """Send a seat the match so far, and all that follows."""
-        outbox.append(self._match_line(seat, " resumed=yes" if resumed else ""))
+        outbox.append(self._match_line(seat, resumed))
         if self._coach:
-            outbox += (format_line("NOTE", note, match=self._match) for note in self._coach.welcome(seat))
+            outbox += (encode(Note(self._match, comment=note)) for note in self._coach.welcome(seat))
         for place, line in enumerate(self._transcript):
             dealt = self._rounds.get(place)
-            outbox.append(self._round_line(*dealt, seat) if dealt else line)
+            outbox.append(self._round_line(line, *dealt, seat) if dealt else line)
         self._seats[seat] = outbox
-        self._regroup()
+        self._everyone = [self._transcript, *self._seats.values()]
 
     def unseat(self, seat: int) -> None:
         self._seats.pop(seat, None)
-        self._regroup()
+        self._everyone = [self._transcript, *self._seats.values()]
 
     def tell_watcher(self, outbox: Outbox, told: int | None) -> int:
         """Send a watcher what it lacks. `told` is what this last returned for it; at first None."""
         if told is None:
-            outbox.append(self._match_line(None, ""))
+            outbox.append(self._match_line(None, False))
         outbox += self._transcript[told:]
         return len(self._transcript)
 
@@ -95,50 +83,40 @@ class Announcer:
             self._sights, self._sight_texts = game.sights, {}
         sight = self._sight_texts.get(seat)
         if sight is None:
-            sight = self._sight_texts[seat] = (
-                f"match={self._match} seat={seat} {sight_text(game.sights[seat])}"
-            )
-        offer = offer_text(game.offer)
-        line = f"TURN id={turn_id} {sight} bid={self._bid} history={self._history} {offer} {clock}\n"
+            sight = self._sight_texts[seat] = seat_text(self._match, seat, game.sights[seat])
+        line = turn_line(turn_id, sight, self._bid, self._history, game.offer, clock)
         self._seats[seat].append(with_comment(line, self._coach.prompt()) if self._coach else line)
 
     def fault(self, seat: int, reason: str) -> None:
         comment = self._coach.fault(seat, reason) if self._coach else ""
-        self._broadcast(format_line("FAULT", comment, match=self._match, seat=seat, reason=reason))
+        self._broadcast(Fault(self._match, seat, reason, comment=comment))
 
     def out(self, seat: int) -> None:
         """Release a seat while others play on."""
         if seat in self._seats:
             place = self._game.places[seat]
             comment = f"you are out, in place {place}" if self._coach else ""
-            self._seats[seat].append(format_line("OUT", comment, match=self._match, place=place))
+            self._seats[seat].append(encode(Out(self._match, place, comment=comment)))
             self.unseat(seat)
 
     def end(self) -> None:
-        game = self._game
-        seed = "-" if self._billing.deal else self._billing.seed
-        line = (
-            f"END match={self._match} places={format_value(game.places)} reason={game.reason} seed={seed}\n"
-        )
-        self._broadcast(with_comment(line, self._coach.farewell()) if self._coach else line)
+        seed = None if self._spec.deal else self._spec.seed
+        comment = self._coach.farewell() if self._coach else ""
+        self._broadcast(End(self._match, tuple(self._game.places), self._game.reason, seed, comment=comment))
 
     def void(self) -> None:
         advice = "the server failed in this match, which has no result; please tell its host"
-        self._broadcast(format_line("ERROR", advice, code="internal-error", match=self._match))
+        self._broadcast(Error("internal-error", match=self._match, comment=advice))
 
-    def _broadcast(self, line: str) -> None:
+    def _broadcast(self, message: Message) -> None:
+        line = encode(message)
         for outbox in self._everyone:
             outbox.append(line)
 
-    def _regroup(self) -> None:
-        self._everyone = [self._transcript, *self._seats.values()]
-
-    def _match_line(self, seat: int | None, resumed: str) -> str:
-        pool = self._billing.pool
-        return (
-            f"MATCH match={self._match} pool={pool.name} rated={format_value(pool.rated)} "
-            f"seat={format_value(seat)} {self._terms}{resumed}\n"
-        )
+    def _match_line(self, seat: int | None, resumed: bool) -> str:
+        spec, pool = self._spec, self._spec.pool
+        terms = pool.move_ms, pool.clock_bank_ms, commitment(spec.seed), pool.rules
+        return encode(MatchStarted(self._match, pool.name, pool.rated, seat, spec.players, *terms, resumed))
 
     def _tell_round(self, event: RoundStarted) -> None:
         if self._coach:
@@ -149,9 +127,8 @@ class Announcer:
         line = event_line(self._match, event)
         self._transcript.append(line)
         for seat, outbox in self._seats.items():
-            outbox.append(self._round_line(event, sights, seat, line))
+            outbox.append(self._round_line(line, event, sights, seat))
 
-    def _round_line(self, event: RoundStarted, sights: list[Sight], seat: int, public: str = "") -> str:
-        public = public or event_line(self._match, event)
-        line = f"{public[:-1]} {hand_text(sights[seat])}\n"
+    def _round_line(self, public: str, event: RoundStarted, sights: list[Sight], seat: int) -> str:
+        line = own_round_line(public, sights[seat])
         return with_comment(line, self._coach.round(event, sights[seat])) if self._coach else line

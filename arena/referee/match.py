@@ -10,7 +10,7 @@ from arena.game.rules import FAULTS_TO_FORFEIT
 from arena.protocol.play import clock_text
 from arena.records.schema import VERSION, Clock, Record, Step
 from arena.referee.announcer import Announcer
-from arena.referee.pool import Billing
+from arena.referee.pool import MatchSpec
 from arena.referee.recorder import Recorder
 
 STRIKES_TO_FAULT = 3
@@ -25,18 +25,18 @@ class Match:
     turn_id: str
     deadline: float
 
-    def __init__(self, billing: Billing, turn_ids: Iterator[int], house: Collection[int] = ()) -> None:
+    def __init__(self, spec: MatchSpec, turn_ids: Iterator[int], house: Collection[int] = ()) -> None:
         """The `house` seats are not on the clock. Their deadline is only how long the match can wait."""
-        pool = billing.pool
-        self.billing = billing
-        self._recorder = Recorder(pool.rules, len(billing.players), billing.seed)
+        pool = spec.pool
+        self.spec = spec
+        self._recorder = Recorder(pool.rules, len(spec.players), spec.seed)
         self.game = self._recorder.game
-        self.announcer = Announcer(billing, self.game)
+        self.announcer = Announcer(spec, self.game)
         self._turn_ids = turn_ids
         self._move_ms = pool.move_ms
-        self._bank_ms = [pool.bank_ms] * len(billing.players)
+        self._bank_ms = [pool.bank_ms] * len(spec.players)
         self._house = house
-        self._clocks = [self._fresh_clock(seat) for seat in range(len(billing.players))]
+        self._clocks = [self._fresh_clock(seat) for seat in range(len(spec.players))]
         """By seat, the seconds that a new turn allows, and how its `TURN` says so."""
         self._asked = self._told = 0.0
         """When the open turn's clock started, and when its latest `TURN` was sent."""
@@ -104,23 +104,23 @@ class Match:
         return seat in self._forfeited or self._recorder.faults[seat] == FAULTS_TO_FORFEIT
 
     def record(self) -> Record:
-        billing, game = self.billing, self.game
-        pool = billing.pool
+        spec, game = self.spec, self.game
+        pool = spec.pool
         return Record(
             v=VERSION,
-            match=billing.match,
+            match=spec.match,
             pool=pool.name,
             rated=pool.rated,
-            started=billing.started,
-            players=list(billing.players),
+            started=spec.started,
+            players=list(spec.players),
             places=game.places,
             reason=game.reason,
-            deal=billing.deal,
-            fixture=billing.fixture,
+            deal=spec.deal,
+            fixture=spec.fixture,
             rules=pool.rules.options(),
-            clock=Clock() if pool.move_ms is None else Clock(pool.move_ms, pool.bank_ms),
-            commit=commitment(billing.seed),
-            seed=billing.seed,
+            clock=Clock(pool.move_ms, pool.clock_bank_ms),
+            commit=commitment(spec.seed),
+            seed=spec.seed,
             favoured=game.favoured,
             rounds=self._recorder.rounds,
         )

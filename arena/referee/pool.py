@@ -16,8 +16,12 @@ class Pool(Struct, frozen=True, kw_only=True):
     coach: bool = False
     """Lines carry comments in plain English, and moves need no `id`."""
 
+    @property
+    def clock_bank_ms(self) -> int | None:
+        return None if self.move_ms is None else self.bank_ms
 
-class Billing(Struct, frozen=True, kw_only=True):
+
+class MatchSpec(Struct, frozen=True, kw_only=True):
     """One match, as it is fixed before the first move."""
 
     match: str

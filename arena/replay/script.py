@@ -11,7 +11,7 @@ from arena.game.rules import Rules
 from arena.protocol.names import is_entry
 from arena.records.schema import Clock, Record, Step
 from arena.referee.match import STRIKES_TO_FAULT, Match
-from arena.referee.pool import Billing, Pool
+from arena.referee.pool import MatchSpec, Pool
 from arena.referee.rerun import LEAVINGS, logged_move, replay
 
 _WORD = re.compile(r"[\w.@-]{1,100}", re.ASCII)
@@ -39,8 +39,8 @@ class Script(Struct, frozen=True):
 
 def script_for(record: Record, seat: int) -> Script:
     """Raises ArenaError for a record that does not hold."""
-    billing = _billing(record)
-    match, outbox, cues = Match(billing, count(1)), list[str](), []
+    spec = _spec(record)
+    match, outbox, cues = Match(spec, count(1)), list[str](), []
     match.announcer.seat(seat, outbox)
     steps = record.steps()
     absent = [step.seat for step in takewhile(_is_absence, steps)]
@@ -55,7 +55,7 @@ def script_for(record: Record, seat: int) -> Script:
         now += (min(max(step.ms, 0), _LONGEST_MS) + 0.1) / 1000  # The referee rounds times down.
         _take(match, step, now, outbox)
     match.announcer.end()
-    return Script(billing.pool.name, record.players[seat], cues, "".join(outbox))
+    return Script(spec.pool.name, record.players[seat], cues, "".join(outbox))
 
 
 def _is_absence(step: Step) -> bool:
@@ -67,7 +67,7 @@ def _take(match: Match, step: Step, now: float, outbox: list[str]) -> None:
         match.leave(step.seat, step.action, step.reason, now)
     elif step.action != "fault":
         match.play(logged_move(step), now, now)
-    elif step.reason == "timeout" and match.billing.pool.move_ms is not None:
+    elif step.reason == "timeout" and match.spec.pool.move_ms is not None:
         match.time_out(now)
     else:
         sent = len(outbox)
@@ -77,7 +77,7 @@ def _take(match: Match, step: Step, now: float, outbox: list[str]) -> None:
         match.strike("", now, now)
 
 
-def _billing(record: Record) -> Billing:
+def _spec(record: Record) -> MatchSpec:
     for _ in replay(record):
         pass
     assert record.rules is not None
@@ -94,7 +94,7 @@ def _billing(record: Record) -> Billing:
         rated=record.rated is not False,
     )
     players = tuple(record.players)
-    return Billing(match=match, pool=terms, players=players, seed=record.seed, started="", deal=record.deal)
+    return MatchSpec(match=match, pool=terms, players=players, seed=record.seed, started="", deal=record.deal)
 
 
 def _unfit(record: Record, words: list[str], clock: Clock) -> Iterator[str]:

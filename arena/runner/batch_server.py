@@ -15,11 +15,8 @@ from arena.records.schema import Record
 from arena.runner.batch import Batch, Event, Played
 from arena.runner.restarting import RestartingBot
 from arena.server.clock import TICK_S
-from arena.server.fresh import new_billing
+from arena.server.new_match import new_spec
 from arena.server.server import Server
-
-_HOUSE_TABLES = 64
-"""House bots offer more, to serve a whole ladder; here all those clocks would run on a shared core."""
 
 
 class BatchServer(Schedule):
@@ -54,8 +51,6 @@ class BatchServer(Schedule):
         await trio.sleep(TICK_S)  # Where a write is not immediate, its task needs a turn.
 
     def join(self, client: Client, request: Request, now: float) -> None:
-        if self._bots[client.name].program.house:
-            client.tables = min(client.tables, _HOUSE_TABLES)
         if process := self._bots[client.name].process:
             process.queued.set()
 
@@ -75,10 +70,10 @@ class BatchServer(Schedule):
                 return
             self._queue.popleft()
             self._lineup = set(fixture.players)
-            billing = new_billing(
+            spec = new_spec(
                 self._pool, fixture.players, seed=fixture.seed, deal=fixture.deal, fixture=fixture.number
             )
-            yield Pairing(msgspec.structs.replace(billing, match=fixture.match), [bot.client for bot in bots])
+            yield Pairing(msgspec.structs.replace(spec, match=fixture.match), [bot.client for bot in bots])
 
     def _save(self, record: Record) -> bool:
         # Ending the bots makes them forfeit, but a match that we cut short has no result.

@@ -8,13 +8,15 @@ import trio
 
 from arena.lobby.client import Client, Identity
 from arena.processes import Attached, Program, attach
-from arena.protocol.requests import Play
+from arena.protocol.requests import MAX_TABLES, Play
 from arena.runner.batch import Conditions, Event, Waiting
 from arena.runner.outputs import Transcriber
 from arena.server.server import Server, known_as
 from arena.tasks import race
 
 FLUSH_ADVICE = "flush stdout after each line"
+_HOUSE_TABLES = 64
+"""House bots offer more, to serve a whole ladder; here all those clocks would run on a shared core."""
 
 
 class BotProcess:
@@ -72,7 +74,8 @@ class BotProcess:
     async def _converse(self, bot: Attached) -> None:
         if await bot.connect(inf):
             self.client = self._server.connect(trusted=True)
-            sign_in = known_as(Identity(self._program.name, play=Play()))
+            tables = _HOUSE_TABLES if self._program.house else MAX_TABLES
+            sign_in = known_as(Identity(self._program.name, most_tables=tables, play=Play()))
             await bot.serve(
                 self._server, self.client, sign_in, self._transcriber.tap if self._transcriber else None
             )

@@ -27,7 +27,7 @@ from arena.runner.progress import Display
 from arena.runner.report import LeftOut, Report
 from arena.runner.run_log import Note, RunLog
 from arena.runner.scoreboard import Scoreboard, crosstable
-from arena.server.fresh import new_id, new_seed
+from arena.server.new_match import new_id, new_seed
 from arena.text import plural
 
 

@@ -15,7 +15,7 @@ _SO_TIMESTAMPNS = 35
 _TIMESPEC = struct.Struct("ll")
 
 
-class Clock:
+class ServerClock:
     """Real time, less any pause of several seconds.
 
     No client can stall the server for that long. The whole machine may have been paused, and then neither

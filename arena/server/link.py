@@ -28,7 +28,6 @@ class Link:
         self, stream: trio.abc.Stream, fds: tuple[int, int] | None = None, tap: Tap | None = None
     ) -> None:
         self.fds = fds
-        self.reads = 0
         self.ended = False
         """No more input will come, for whatever reason."""
         self.blocked = False
@@ -134,7 +133,6 @@ class Link:
                     self._tap("<", bytes(data))
 
     def _decode(self, data: bytes) -> bytes:
-        self.reads += 1
         if not data:
             self.ended = True
         elif self._tls:

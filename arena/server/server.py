@@ -10,7 +10,7 @@ from arena.lobby.client import Client, Identity
 from arena.lobby.lobby import Lobby
 from arena.protocol.errors import Refusal
 from arena.protocol.requests import Hello
-from arena.server.clock import TICK_S, Clock
+from arena.server.clock import TICK_S, ServerClock
 from arena.server.link import Link
 from arena.server.poller import Poller
 
@@ -54,7 +54,7 @@ class Server:
 
     def __init__(self, lobby: Lobby) -> None:
         self.lobby = lobby
-        self.clock = Clock()
+        self.clock = ServerClock()
         self._connections: dict[Client, _Connection] = {}
         self._poller = Poller[_Connection](self.clock.now)
         self._ticked = 0.0
@@ -119,8 +119,7 @@ class Server:
                 if link.blocked and not client.closed:
                     self._check_backlog(client, link)
                 if client.outbox:
-                    link.send("".join(client.outbox).encode())
-                    client.outbox.clear()
+                    link.send(client.take().encode())
                 if client.closed:
                     connection.open.cancel()
 

@@ -80,8 +80,8 @@ def room_for_connections(wanted: int) -> int:
     return wanted
 
 
-class Door:
-    """Lets connections in to a server. One door may serve several listeners, which then share its limits.
+class Acceptor:
+    """Lets connections in to a server. One acceptor may serve several listeners, which then share its limits.
 
     Accounts come before strangers: at a limit, one that signs in takes the place of one that has not.
     """
@@ -134,7 +134,7 @@ class Door:
                         if self._in_the_way(origin):
                             nursery.start_soon(self._turn_away_later, client, refusal)
                         else:
-                            client.outbox.clear()
+                            client.take()  # It gets no greeting.
                             self._server.dismiss(client, refusal)
                     await self._server.serve(client, link, partial(self._admit, client, scope))
                     nursery.cancel_scope.cancel()

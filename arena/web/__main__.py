@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 import trio
 
-from arena.ladder import control
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.query import Index
+from arena.index.database import INDEX
+from arena.index.query import Index
 from arena.processes.supervising import claim_stdout
+from arena.records.files import CONTROL
 from arena.server.tcp import bind
 from arena.web.archive import Archive
 from arena.web.live import Live
@@ -66,7 +66,7 @@ def main(data: Path, listen: str, join: str, auth: str, tls_port: int | None) ->
     serve(
         Site(archive, Live(_Stdio()), Join(*_split(join), auth, tls_port)),
         listener,
-        address=data / control.FILE,
+        address=data / CONTROL,
     )
 
 

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from arena.ladder.index.rows import PoolRow
+from arena.index.rows import PoolStats
 from arena.web import queries
 from arena.web.archive import PoolSummary
 from arena.web.live import Health, Now
@@ -76,7 +76,7 @@ async def _health(request: Request) -> Response:
 class _Readings:
     status: Mapping[str, int | str]
     troubles: list[str]
-    pools: list[PoolRow]
+    pools: list[PoolStats]
     streams: int
 
     def collect(self) -> Iterator[Metric]:
@@ -101,7 +101,7 @@ class _Readings:
 
 async def _metrics(request: Request) -> Response:
     site, health, pools = site_of(request), await _health_of(request), []
-    with suppress(sqlite3.DatabaseError):  # The keeper announces that, and the rest is needed all the more.
+    with suppress(sqlite3.DatabaseError):  # The indexer announces that, and the rest is needed all the more.
         pools = await site.in_thread(site.archive.index.pools)
     readings = _Readings(health.status, health.troubles, pools, site.streams.total())
     return Response(generate_latest(readings), media_type="text/plain; version=0.0.4")

@@ -11,9 +11,9 @@ from arena.errors import UsageError
 from arena.game.explain import explain
 from arena.game.presets import format_rules
 from arena.game.rules import Rules, RulesError
-from arena.ladder.index.query import Index
-from arena.ladder.index.rows import EntryRow, FaultRow, MatchFilter, MatchRow, Meeting, PoolRow, RatingPoint
-from arena.ladder.manifest import Manifest, PoolManifest, read_manifest
+from arena.index.manifest import Manifest, PoolManifest, read_manifest
+from arena.index.query import Index
+from arena.index.rows import EntryStats, FaultRow, MatchFilter, MatchRow, Meeting, PoolStats, RatingPoint
 from arena.ratings.standing import Standing, ladder_order
 from arena.records.schema import Clock
 
@@ -67,7 +67,7 @@ class EntryPage(Struct, frozen=True):
     pools: list[str]
     standing: Ranked | None
     entries: int
-    totals: EntryRow
+    totals: EntryStats
     bluff_rate: float | None
     call_accuracy: float | None
     mean_ms: float | None
@@ -173,14 +173,14 @@ class Archive:
     def _manifest(self) -> Manifest:
         manifest = Manifest()
         if self._data:
-            with suppress(UsageError):  # The keeper and `arena rank` report a damaged one.
+            with suppress(UsageError):  # The indexer and `arena rank` report a damaged one.
                 manifest = read_manifest(self._data)
         return manifest if self._current else replace(manifest, idle_days=None)
 
     def _listed(self, pool: str) -> list[Standing]:
         return ladder_order(self._manifest().listed(self.index.standings(pool), time.time()))
 
-    def _terms(self, name: str, configured: PoolManifest | None, played: PoolRow | None) -> Terms:
+    def _terms(self, name: str, configured: PoolManifest | None, played: PoolStats | None) -> Terms:
         clock, options, rules = None, None, None
         if configured:
             seats, rated = configured.seats, configured.rated

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from arena.ladder.index.rows import Meeting, RatingPoint
+from arena.index.rows import Meeting, RatingPoint
 from arena.ratings.standing import Standing
 
 _MOST_TICKS = 5

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from arena.ladder.index.rows import MatchFilter
+from arena.index.rows import MatchFilter
 from arena.records.schema import Record
 from arena.referee.rerun import BadRecord
 from arena.web import queries

@@ -8,7 +8,7 @@ from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from arena.ladder.index.rows import MatchFilter
+from arena.index.rows import MatchFilter
 from arena.records.schema import Record
 from arena.web.archive import Archive, EntryPage, MatchPage, NotFound, PoolPage
 from arena.web.site import site_of

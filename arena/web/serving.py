@@ -14,9 +14,9 @@ import hypercorn.trio
 import trio
 from hypercorn.config import Config
 
-from arena.ladder.index.build import build_index, copy_index
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.query import Index
+from arena.index.build import build_index, copy_index
+from arena.index.database import INDEX
+from arena.index.query import Index
 from arena.processes.signals import stop_signals
 from arena.records.disk import stamp
 from arena.records.files import Source, all_log_files

@@ -16,10 +16,10 @@ from arena.game.dice import commitment, derive_seed
 from arena.game.moves import LIAR
 from arena.game.odds import chance
 from arena.game.presets import PRESETS
-from arena.ladder.index.build import build_index
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.query import Index
-from arena.ladder.manifest import Manifest, PoolManifest, write_manifest
+from arena.index.build import build_index
+from arena.index.database import INDEX
+from arena.index.manifest import Manifest, PoolManifest, write_manifest
+from arena.index.query import Index
 from arena.ratings.fit import ELO
 from arena.records.pack import pack
 from arena.records.schema import VERSION, Clock, Record, Step

@@ -33,7 +33,7 @@ def main():
                 time.sleep(rng.uniform(0.3, 1.5))
                 server.process.kill()
                 seen.update(*(future.result() for future in playing))
-        time.sleep(2)  # The last keeper is noticing that its server has gone.
+        time.sleep(2)  # The last indexer is noticing that its server has gone.
         ids, torn = logged_ids(server.data)
         with_index = arena("rank", server.data, "--json").stdout
         for file in server.data.glob("index.sqlite*"):

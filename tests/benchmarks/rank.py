@@ -12,10 +12,10 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
-from arena.ladder.index.build import catch_up
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.query import Index
-from arena.ladder.index.rows import MatchFilter
+from arena.index.build import catch_up
+from arena.index.database import INDEX
+from arena.index.query import Index
+from arena.index.rows import MatchFilter
 from arena.records.files import MATCHES, log_files
 from tests.benchmarks.big_log import big_log
 from tests.support.tools import ARENA

@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.query import Index
-from arena.ladder.index.rows import MatchFilter
+from arena.index.database import INDEX
+from arena.index.query import Index
+from arena.index.rows import MatchFilter
 from tests.benchmarks.big_log import big_log
 from tests.web.visiting import get
 

@@ -32,7 +32,7 @@ POOLS = {"ann": "duel", "bob": "duel", "cy": "alone"}
 """Cy meets only house bots. The clock is shorter than a hung one takes to be restarted."""
 CLOCK = 'rules = "classic,start_dice=2"\nmove_ms = 3000\nbank_ms = 0\npace = 0\n'
 CONFIG = f"[pools.duel]\n{CLOCK}[pools.alone]\n{CLOCK}"
-CHILDREN = {"the keeper": "arena.ladder.keeper", "the site": "arena.web", "house-odds": "house-odds"}
+CHILDREN = {"the indexer": "arena.index.indexer", "the site": "arena.web", "house-odds": "house-odds"}
 FILES = ("accounts.sqlite", "voids.jsonl", "ladder.json", "control.json", "index.sqlite")
 
 

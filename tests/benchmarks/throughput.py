@@ -14,7 +14,7 @@ CONFIG = "[pools.duel]\npace = 0\n"
 
 
 def moves_rate(bot, tables, matches):
-    """The site, the keeper and the house bots all run, as by default. Moves are counted in the log."""
+    """The site, the indexer and the house bots all run, as by default. Moves are counted in the log."""
     with (
         tempfile.TemporaryDirectory() as folder,
         serving(Path(folder), config=CONFIG, house=True, web=True) as server,

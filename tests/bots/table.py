@@ -9,7 +9,7 @@ from arena.game.dice import derive_seed
 from arena.game.events import RoundStarted
 from arena.game.moves import parse_wager
 from arena.game.presets import parse_rules
-from arena.protocol.lines import Line, format_value, parse_line, parse_numbers
+from arena.protocol.lines import Line, format_value, parse_line
 from arena.protocol.messages import YourTurn, read_fields
 from arena.protocol.moves import parse_move
 from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text
@@ -49,7 +49,7 @@ def turn_of(keys="", rules="classic"):
     start = "id=1 match=m seat=0 kind=normal wild=yes counts=5,5 dice=1,3,3,5,6 history=- can=bid,raise,liar"
     given = parse_line(f"TURN {start} {keys}").keys
     if given["kind"] == "normal":
-        total = sum(parse_numbers(given["counts"]))
+        total = sum(map(int, given["counts"].split(",")))
         last = None if given["history"] == "-" else parse_wager(given["history"].rpartition(":")[2])
         given |= {
             "min": format_value(minimums(rules, "normal", given["wild"] == "yes", last, total)),

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 from arena.cli.rank import command
 from arena.errors import ArenaError, UsageError
-from arena.ladder.manifest import Manifest, write_manifest
-from arena.ladder.voids import append_void
+from arena.index.manifest import Manifest, write_manifest
+from arena.index.voids import append_void
 from tests.support.logs import append, day_file, ladder_records, text_of
 
 MATCHES = ladder_records(60)

@@ -5,13 +5,13 @@ import re
 import pytest
 from click.testing import CliRunner
 
+from arena.accounts.class_list import read_class_list
+from arena.accounts.database import Accounts
+from arena.accounts.hashing import secret_matches
 from arena.cli.admin import command
 from arena.errors import ArenaError, UsageError
-from arena.ladder.accounts import Accounts
-from arena.ladder.class_list import read_class_list
+from arena.index.manifest import Manifest, PoolManifest
 from arena.ladder.folder import held
-from arena.ladder.hashing import secret_matches
-from arena.ladder.manifest import Manifest, PoolManifest
 from arena.ratings.standing import Standing
 from tests.ladder.test_service import QUICK, duel, finish
 from tests.support.serving import eventually, serving

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 import trio
 
+from arena.accounts.database import Accounts
+from arena.accounts.sign_in import Authenticator
 from arena.errors import ArenaError
-from arena.ladder import children, residents
-from arena.ladder.accounts import Accounts
-from arena.ladder.doorman import Doorman
+from arena.ladder import children, hosted_bots
 from arena.lobby.troubles import Troubles
 from arena.processes.resolving import house_bot
 from arena.server.server import Server
@@ -18,7 +18,7 @@ from tests.support.club import Club
 FINAL = 'roster = ["ann", "bob"]\nstart = 2026-01-01T00:00:00Z\nmatches = 1'
 
 
-async def test_a_keeper_that_cannot_start_is_tried_again(tmp_path, monkeypatch, caplog, autojump_clock):
+async def test_a_indexer_that_cannot_start_is_tried_again(tmp_path, monkeypatch, caplog, autojump_clock):
     tries = []
 
     async def fail(*args, **options):
@@ -27,8 +27,8 @@ async def test_a_keeper_that_cannot_start_is_tried_again(tmp_path, monkeypatch, 
 
     monkeypatch.setattr(trio.lowlevel, "open_process", fail)
     with trio.move_on_after(2):
-        await children.run_keeper(tmp_path, print, Troubles())
-    assert caplog.text.count("the keeper cannot start (Cannot allocate memory)") == 1
+        await children.run_indexer(tmp_path, print, Troubles())
+    assert caplog.text.count("the indexer cannot start (Cannot allocate memory)") == 1
     assert len(tries) == 3
 
 
@@ -42,10 +42,10 @@ async def test_a_hosted_bot_is_left_stopped_while_it_is_banned_or_once_its_final
     def start(program):
         raise ArenaError("it was started")
 
-    monkeypatch.setattr(residents, "start", start)
+    monkeypatch.setattr(hosted_bots, "start", start)
     club = Club(FINAL, played=played)
-    bot = residents.Resident(replace(house_bot("house-odds"), name="ann"))
+    bot = hosted_bots.HostedBot(replace(house_bot("house-odds"), name="ann"))
     with Accounts(tmp_path) as accounts, trio.move_on_after(100):
         accounts.set_banned("ann", banned)
-        await bot.keep_playing(Server(club.lobby), Doorman(accounts, "open", club.lobby), club.finals)
+        await bot.keep_playing(Server(club.lobby), Authenticator(accounts, "open", club.lobby), club.finals)
     assert ("it was started" in caplog.text) == started

@@ -11,11 +11,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from arena.accounts.database import Accounts
+from arena.accounts.recovery import ServedAccounts
 from arena.errors import ArenaError
-from arena.ladder.accounts import Accounts
+from arena.index.manifest import read_manifest
 from arena.ladder.folder import held
-from arena.ladder.lost_accounts import ServedAccounts
-from arena.ladder.manifest import read_manifest
 from arena.records.schema import Result
 from tests.benchmarks.soak import soak
 from tests.ladder.test_admin import admin, secrets, verdict
@@ -244,18 +244,18 @@ def test_children_that_print_or_crash_as_they_start_are_borne_and_announced(tmp_
         "if '-P' in sys.orig_argv:\n"
         "    print('QUIT\\n[1]\\nunended', end='', flush=True)\n"
         "    print('buffered')\n"
-        f"    if 'arena.ladder.keeper' in sys.orig_argv and os.path.exists({str(tmp_path / 'crash')!r}):\n"
+        f"    if 'arena.index.indexer' in sys.orig_argv and os.path.exists({str(tmp_path / 'crash')!r}):\n"
         "        os._exit(3)\n"
     )
     (tmp_path / "crash").touch()
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     with serving(tmp_path, config=QUICK, web=True) as server:
         play(server)
-        assert is_shown_everywhere(server, "the keeper ended with status 3")
+        assert is_shown_everywhere(server, "the indexer ended with status 3")
         (tmp_path / "crash").unlink()
         eventually(lambda: health(server).status == 200)
         assert len(server.connect().ask("RANK")) == 2
-        assert "mended: the keeper ended" in server.stderr
+        assert "mended: the indexer ended" in server.stderr
         assert "trouble: the site" not in server.stderr
 
 
@@ -265,10 +265,10 @@ def test_frozen_children_are_announced_and_replaced(tmp_path, linux):
         play(server)
         wire = server.connect()
         eventually(lambda: health(server).status == 200 and wire.ask("RANK"))
-        frozen = [child_of(server, module) for module in ("arena.ladder.keeper", "arena.web")]
+        frozen = [child_of(server, module) for module in ("arena.index.indexer", "arena.web")]
         for pid in frozen:
             os.kill(pid, signal.SIGSTOP)
-        for name in ("keeper", "site"):
+        for name in ("indexer", "site"):
             eventually(lambda name=name: f"the {name} does not answer" in admin(server.data, "status"))
         eventually(lambda: not status(server.data)["troubles"])
         assert not [pid for pid in frozen if Path(f"/proc/{pid}").exists()]

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from arena.lobby.gallery import Gallery
+from arena.lobby.watchers import Watchers
 from tests.support.lobby import Hall, codes, duel, noise, pieces, pool, verbs
 
 
@@ -104,7 +104,7 @@ def test_a_watcher_follows_only_so_many_matches_at_once():
         hall.join(f"{name} tables=100", "")
     watcher = hall.connect()
     watcher.send("WATCH\nWATCH\nWATCH")
-    assert len(watcher.heard("MATCH")) == Gallery.MOST_AT_ONCE < len(hall.lobby.tables.live)
+    assert len(watcher.heard("MATCH")) == Watchers.MOST_AT_ONCE < len(hall.lobby.tables.live)
 
 
 def test_a_watchers_time_to_sign_in_starts_when_its_match_ends():

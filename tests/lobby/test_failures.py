@@ -24,7 +24,7 @@ def test_a_full_disk_holds_back_the_end_and_new_matches_until_there_is_room():
 def test_a_walkover_that_waits_for_the_disk_has_no_turn_to_resign():
     class Walkover(FirstCome):
         def pairings(self, now):
-            return (Pairing(each.billing, [each.clients[0], None]) for each in super().pairings(now))
+            return (Pairing(each.spec, [each.clients[0], None]) for each in super().pairings(now))
 
     hall = Hall(schedule=Walkover())
     alice = hall.join("alice")

@@ -81,7 +81,7 @@ class Crowd:
                 assert not playing
         self.checked[peer] = len(peer.text)
         if not peer.client.closed:
-            assert playing == {table.id for table in peer.client.seats}
+            assert playing == set(peer.client.seats)
             assert playing or not peer.client.stopping
 
 
@@ -103,6 +103,6 @@ def test_a_crowd_breaks_nothing_and_leaves_nothing_behind(seed, caplog):
     for record in hall.records:
         verify(record)
     lobby.urgent.clear()
-    for part in (lobby, lobby.tables, lobby.gallery, lobby._schedule):
+    for part in (lobby, lobby.tables, lobby.watchers, lobby._schedule):
         kept = {name for name, value in vars(part).items() if hasattr(value, "clear") and value}
         assert kept <= {"pools", "totals", "troubles"}

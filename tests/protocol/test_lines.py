@@ -5,7 +5,7 @@ import pytest
 from arena.game.hands import CLAIMS
 from arena.game.moves import Action, Bid, Reroll, Sum
 from arena.protocol.errors import Refusal
-from arena.protocol.lines import Line, format_line, parse_line
+from arena.protocol.lines import Line, format_value, parse_line
 from arena.protocol.moves import MOVE_VERBS, format_move, parse_move, plain_move
 from arena.protocol.requests import Hello, parse_hello, parse_play
 from tests.support.lobby import noise
@@ -18,8 +18,7 @@ def test_case_spacing_and_comments_do_not_matter():
 
 
 def test_values_have_one_spelling():
-    line = format_line("X", "note", none=None, empty=(), truth=True, cups=((1, 2), ()))
-    assert line == "X none=- empty=- truth=yes cups=1,2/- # note\n"
+    assert list(map(format_value, [None, (), True, ((1, 2), ())])) == ["-", "-", "yes", "1,2/-"]
 
 
 def test_every_kind_of_move_survives_being_written_and_read():

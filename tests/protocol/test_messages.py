@@ -14,7 +14,18 @@ from arena.game.rules import Rules
 from arena.protocol.errors import Malformed
 from arena.protocol.lines import parse_line
 from arena.protocol.messages import Fault, GameEvent, Message, YourTurn, decode, encode
-from arena.protocol.requests import COMMANDS, Command, Hello, Play, Reply, decode_request, encode_request
+from arena.protocol.moves import MOVE_VERBS, parse_move
+from arena.protocol.requests import (
+    COMMANDS,
+    Command,
+    Hello,
+    Play,
+    Reply,
+    encode_request,
+    parse_command,
+    parse_hello,
+    parse_play,
+)
 from tests.support.lobby import Hall, pool
 
 
@@ -56,6 +67,12 @@ def test_every_message_goes_there_and_back_whatever_keys_are_added(kind):
         assert decode(line) == decode(line.replace(" ", " novel=1,x ", 1)) == message
 
 
+def decode_request(line):
+    if line.verb in MOVE_VERBS:
+        return Reply(parse_move(line), line.keys.get("id"))
+    return {"HELLO": parse_hello, "PLAY": parse_play}.get(line.verb, parse_command)(line)
+
+
 def test_every_request_goes_there_and_back():
     rng = Random(2)
     requests = [some(kind, rng) for kind in (Hello, Play, Reply) for _ in range(200)]
@@ -88,7 +105,7 @@ def test_events_are_the_games_own():
 
 
 def test_an_unknown_verb_is_ignored_and_a_bad_value_is_named():
-    assert decode("NEWS about=TURN") is decode("") is decode_request(parse_line("FOLD")) is None
+    assert decode("NEWS about=TURN") is decode("") is None
     assert decode("FAULT reason=timeout seat=1 match=m # late") == Fault("m", 1, "timeout", comment="late")
     with pytest.raises(Malformed, match="FAULT, at seat"):
         decode("FAULT match=m seat=x")

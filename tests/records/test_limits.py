@@ -8,9 +8,9 @@ from msgspec.json import decode
 
 from arena.errors import ArenaError
 from arena.game.presets import parse_rules
-from arena.ladder.index.build import build_index
-from arena.ladder.index.load import load_results
-from arena.ladder.index.query import Index
+from arena.index.build import build_index
+from arena.index.load import load_results
+from arena.index.query import Index
 from arena.records import parse
 from arena.records.lines import MAX_LINE
 from arena.records.parse import MAX_WARNINGS

@@ -12,7 +12,7 @@ from arena.game.presets import PRESETS, parse_rules
 from arena.processes import resolve
 from arena.protocol.lines import parse_line
 from arena.referee.match import Match
-from arena.referee.pool import Billing, Pool
+from arena.referee.pool import MatchSpec, Pool
 from arena.replay.compare import compare, difference
 from arena.replay.script import script_for
 from tests.support.games import random_move, random_record, random_rules
@@ -40,7 +40,7 @@ def live_match(rules, seats, act):
     """A match played on the referee: its record, and all that seat 0 was sent."""
     players = ("alice", "bob", "carol", "dave")[:seats]
     pool = Pool(name="duel", seats=seats, rules=rules, bank_ms=10**7)
-    match = Match(Billing(match="m1", pool=pool, players=players, seed="5eed", started=""), count(1))
+    match = Match(MatchSpec(match="m1", pool=pool, players=players, seed="5eed", started=""), count(1))
     sent, now = [], 0
     match.announcer.seat(0, sent)
     match.start(now)

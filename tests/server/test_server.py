@@ -5,8 +5,9 @@ import trio
 import trio.testing
 
 from arena.protocol.errors import Refusal
-from arena.server.fresh import new_billing
+from arena.protocol.messages import Note
 from arena.server.link import Link
+from arena.server.new_match import new_spec
 from arena.server.server import Server
 from tests.support.lobby import Hall, pool, verbs
 from tests.support.sockets import Caller, let_anybody_in, wait_for
@@ -49,7 +50,7 @@ async def test_lines_that_need_no_reply_reach_all_of_a_crowd_in_turn(nursery, se
     async def chatter():
         while True:
             for client in clients:
-                client.say("NOTE")
+                client.say(Note("m"))
             await trio.sleep(0.004)
 
     for caller in callers:
@@ -119,4 +120,4 @@ async def test_no_sign_in_is_checked_for_a_peer_that_has_left(nursery, server, a
 
 def test_each_match_takes_a_whole_seed_from_the_operating_system(monkeypatch):
     monkeypatch.setattr("secrets.token_bytes", lambda size: bytes(range(size)))
-    assert new_billing(pool(), ["alice", "bob"]).seed == bytes(range(32)).hex()
+    assert new_spec(pool(), ["alice", "bob"]).seed == bytes(range(32)).hex()

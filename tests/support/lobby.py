@@ -10,7 +10,8 @@ from arena.lobby.limits import Limits
 from arena.lobby.lobby import Lobby
 from arena.lobby.schedule import Pairing, Schedule
 from arena.protocol.lines import parse_line
-from arena.referee.pool import Billing, Pool
+from arena.protocol.names import is_house
+from arena.referee.pool import MatchSpec, Pool
 
 SEED = "00112233445566778899aabbccddeeff" * 2
 """The seed of the examples in protocol.md. With two seats, seat 1 opens."""
@@ -41,18 +42,18 @@ class FirstCome(Schedule):
                 >= wanted.seats
             ):
                 seated, number = ready[: wanted.seats], next(self.numbers)
-                billing = Billing(
+                spec = MatchSpec(
                     match=f"k3v9x0q2m7{number:02}",
                     pool=wanted,
                     players=tuple(client.name for client in seated),
                     seed=derive_seed(self.seed, number) if number else self.seed,
                     started="2026-01-01T00:00:00.000Z",
                 )
-                yield Pairing(billing, seated)
+                yield Pairing(spec, seated)
 
 
 def anybody(hello):
-    house = hello.name == "the-house"
+    house = hello.name == "the-house" or is_house(hello.name)
     return Identity(hello.name, proven=house or hello.secret is not None, house=house)
 
 
@@ -80,9 +81,8 @@ class Peer:
         return self.read()
 
     def read(self):
-        self.hall.lobby.gallery.catch_up(self.client)
-        new = "".join(self.client.outbox).splitlines()
-        self.client.outbox.clear()
+        self.hall.lobby.watchers.catch_up(self.client)
+        new = self.client.take().splitlines()
         self.text += new
         lines = [parse_line(text) for text in new]
         for line in lines:

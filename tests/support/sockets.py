@@ -4,7 +4,7 @@ import trio
 
 from arena.protocol.lines import parse_line
 from arena.server.server import Server
-from arena.server.tcp import Door, bind
+from arena.server.tcp import Acceptor, bind
 from tests.support.lobby import Hall, anybody
 
 
@@ -65,7 +65,7 @@ class Venue:
         self.port = listener.getsockname()[1]
         self._streams = []
         nursery.start_soon(self.server.keep_time)
-        nursery.start_soon(Door(self.server, sign_in).serve, listener, tls)
+        nursery.start_soon(Acceptor(self.server, sign_in).serve, listener, tls)
 
     async def call(self, text=None, tls=None):
         self._streams.append(stream := await trio.open_tcp_stream("127.0.0.1", self.port))

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.ladder.index.build import build_index
-from arena.ladder.index.query import Index
-from arena.ladder.manifest import Manifest, write_manifest
+from arena.index.build import build_index
+from arena.index.manifest import Manifest, write_manifest
+from arena.index.query import Index
 from arena.records.write import encode
 from arena.web import api, pages, streams
 from arena.web.archive import Archive

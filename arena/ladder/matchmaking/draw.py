@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from arena.ladder.matchmaking.players import Account, Seeker
+from arena.ladder.matchmaking.players import AccountState, Seeker
 
 
 class Draw:
     def __init__(self, ready: Iterable[Seeker]) -> None:
-        self._by_account: defaultdict[Account, list[Seeker]] = defaultdict(list)
+        self._by_account: defaultdict[AccountState, list[Seeker]] = defaultdict(list)
         self._open: defaultdict[str, list[Seeker]] = defaultdict(list)
         self._places: dict[Seeker, int] = {}
         for seeker in ready:

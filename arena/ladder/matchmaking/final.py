@@ -12,7 +12,7 @@ from arena.protocol.errors import Refusal
 from arena.records.times import DAY_S
 from arena.referee.match import Match
 from arena.referee.pool import Pool
-from arena.server.fresh import new_billing
+from arena.server.new_match import new_spec
 
 OPEN_FOR_S = DAY_S
 """A final closes this long after its start, whatever is left unplayed."""
@@ -88,7 +88,7 @@ class Final(Schedule):
         self._see(client.name.lower())
         self._next_look = now
         merely_out = match.game.places[seat] and not match.game.over
-        if not merely_out and (void := self._running.pop(match.billing.match, None)):
+        if not merely_out and (void := self._running.pop(match.spec.match, None)):
             table, game = void  # It ended with no record, so it is played again.
             self._left[table] += 1
             self._begun[table].remove(game)
@@ -161,9 +161,9 @@ class Final(Schedule):
             client.name if client else self._roster[key] for key, client in zip(order, clients, strict=True)
         ]
         fixture = game * len(self._numbers) + self._numbers[table]
-        billing = new_billing(self._pool, names, fixture=fixture)
-        self._running[billing.match] = table, game
-        return Pairing(billing, clients)
+        spec = new_spec(self._pool, names, fixture=fixture)
+        self._running[spec.match] = table, game
+        return Pairing(spec, clients)
 
     def _closed(self) -> bool:
         return self._wall_time() >= self._start + OPEN_FOR_S

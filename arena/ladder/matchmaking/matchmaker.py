@@ -11,7 +11,7 @@ from arena.ladder.config import Config
 from arena.ladder.matchmaking.budget import Budget
 from arena.ladder.matchmaking.draw import Draw
 from arena.ladder.matchmaking.final import Final
-from arena.ladder.matchmaking.players import LONGEST_GAP, Account, Habits, Seeker
+from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, ConnectionState, Seeker
 from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Queue, Seating
 from arena.lobby.client import Client, Request
 from arena.lobby.schedule import Pairing, Schedule
@@ -20,7 +20,7 @@ from arena.protocol.names import ANCHOR, is_house
 from arena.ratings.standing import Standing
 from arena.records.schema import Record
 from arena.referee.match import Match
-from arena.server.fresh import new_billing
+from arena.server.new_match import new_spec
 
 _HEAD_START_S = 2.0
 """What an unsettled entry gains in the queue. As it is bounded, it starves nobody."""
@@ -61,8 +61,8 @@ class Matchmaker(Schedule):
         self._over_budget = False
         self._rng = rng
         self._most_tables = config.limits.tables_per_account
-        self._accounts: dict[str, Account] = {}
-        self._habits: WeakKeyDictionary[Client, Habits] = WeakKeyDictionary()
+        self._accounts: dict[str, AccountState] = {}
+        self._habits: WeakKeyDictionary[Client, ConnectionState] = WeakKeyDictionary()
         self._alarms: list[tuple[float, int, Seeker]] = []
         """A heap of those who are resting."""
         self._next_sweep = 0.0
@@ -80,19 +80,19 @@ class Matchmaker(Schedule):
 
     def join(self, client: Client, request: Request, now: float) -> None:
         pool = request.pool
-        if is_house(client.name):
+        if client.house:
             self._house[client.name] = client
         elif pool.name in self._finals:
             self._finals[pool.name].join(client, request, now)
         else:
             self._check_opponents(client, request)
-            account = self._accounts.setdefault(client.account, Account(now))
+            account = self._accounts.setdefault(client.account, AccountState(now))
             form = account.form(client.name, pool, now)
-            habits = self._habits.setdefault(client, Habits())
+            habits = self._habits.setdefault(client, ConnectionState())
             self._queues[pool.name].add(Seeker(client, request, account, form, habits))
 
     def leave(self, client: Client, request: Request) -> None:
-        if is_house(client.name):
+        if client.house:
             del self._house[client.name]
         elif request.pool.name in self._finals:
             self._finals[request.pool.name].leave(client, request)
@@ -100,16 +100,16 @@ class Matchmaker(Schedule):
             self._queues[request.pool.name].remove(client)
 
     def seat_freed(self, client: Client, match: Match, seat: int, now: float) -> None:
-        pool = match.billing.pool
+        pool = match.spec.pool
         self._wake(client)
         if pool.name in self._finals:
             self._finals[pool.name].seat_freed(client, match, seat, now)
-        elif not is_house(client.name):
+        elif not client.house:
             account = self._accounts[client.account]
             account.tables -= 1
             while account.waiting:
                 self._wake(account.waiting.popitem()[0].client)
-            self._budget.release(match.billing.match)  # Not when it is logged: a void match never is.
+            self._budget.release(match.spec.match)  # Not when it is logged: a void match never is.
             form = account.form(client.name, pool, now)
             if match.forfeited(seat):
                 form.forfeit(now)
@@ -236,10 +236,10 @@ class Matchmaker(Schedule):
             queue.appraise(seeker)
         clients = [*(seeker.client for seeker in party), *house]
         self._rng.shuffle(clients)
-        billing = new_billing(pool, (client.name for client in clients))
+        spec = new_spec(pool, (client.name for client in clients))
         if queue.config.pace:
-            self._budget.reserve(billing.match)
-        return Pairing(billing, clients)
+            self._budget.reserve(spec.match)
+        return Pairing(spec, clients)
 
     def _check_opponents(self, client: Client, request: Request) -> None:
         names = [name.lower() for name in request.vs]

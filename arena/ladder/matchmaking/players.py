@@ -16,7 +16,7 @@ _LONGEST_BACKOFF_S = 600
 
 
 @dataclass(eq=False)
-class Account:
+class AccountState:
     """Kept across connections, so that reconnecting or renaming an entry resets nothing."""
 
     touched: float
@@ -26,13 +26,13 @@ class Account:
     """By pool, when a settled entry may next start."""
     met: dict[str, deque[frozenset[str]]] = field(default_factory=dict)
     """By pool, the accounts at its latest tables, newest first."""
-    forms: dict[tuple[str, str, bool], "Form"] = field(default_factory=dict)
+    forms: dict[tuple[str, str, bool], "EntryState"] = field(default_factory=dict)
     """By entry, pool and whether the play is rated."""
     waiting: dict["Seeker", None] = field(default_factory=dict)
     """Its entries that wait for one of its matches to end."""
 
-    def form(self, entry: str, pool: Pool, now: float) -> "Form":
-        form = self.forms.setdefault((entry.lower(), pool.name, pool.rated), Form())
+    def form(self, entry: str, pool: Pool, now: float) -> "EntryState":
+        form = self.forms.setdefault((entry.lower(), pool.name, pool.rated), EntryState())
         self.touched = form.touched = now
         return form
 
@@ -41,7 +41,7 @@ class Account:
 
 
 @dataclass(eq=False)
-class Form:
+class EntryState:
     """One entry's recent play in one pool."""
 
     touched: float = 0.0
@@ -63,7 +63,7 @@ class Form:
 
 
 @dataclass(eq=False)
-class Habits:
+class ConnectionState:
     """One connection's play so far. It outlasts a `PLAY`, as some bots ask for one match at a time."""
 
     started: int = 0
@@ -81,9 +81,9 @@ class Seeker:
 
     client: Client
     request: Request
-    account: Account
-    form: Form
-    habits: Habits
+    account: AccountState
+    form: EntryState
+    habits: ConnectionState
     rating: float = ANCHOR_RATING
     settled: bool = False
     ready_since: float | None = None

@@ -26,7 +26,7 @@ from arena.protocol.lines import parse_line
 from arena.protocol.messages import Bye, Error, YourTurn, decode
 from arena.protocol.requests import Play
 from arena.referee.pool import Pool
-from arena.server.fresh import new_billing
+from arena.server.new_match import new_spec
 from arena.workbench.check.deliveries import Delivery, merged
 
 _POOL = "check"
@@ -104,8 +104,8 @@ class Harness(Schedule):
         for _ in range(tables):
             deal, clients = next(self._deals), list(self._rivals)[: seats - 1]
             clients.insert(deal % seats, self.client)
-            billing = new_billing(pool, [client.name for client in clients], seed=derive_seed(_POOL, deal))
-            self._pending.append(Pairing(billing, clients))
+            spec = new_spec(pool, [client.name for client in clients], seed=derive_seed(_POOL, deal))
+            self._pending.append(Pairing(spec, clients))
         self.lobby.tick(0)
 
     async def play_out(self, delivery: Delivery = merged) -> None:
@@ -116,8 +116,9 @@ class Harness(Schedule):
         """Let the others play until it is the bot's move. False once its matches are over."""
         while waiting := [rival for rival in self._rivals if rival.outbox]:
             for rival in waiting:
-                lines = [text for text in rival.outbox if self._concerns_a_rival(text)]
-                rival.outbox.clear()
+                lines = [
+                    text for text in rival.take().splitlines(keepends=True) if self._concerns_a_rival(text)
+                ]
                 for text in self._rivals[rival].replies(lines):
                     dialogue.receive(self.lobby, rival, text.encode(), 0, 0)
         await self.deliver(delivery)
@@ -132,8 +133,7 @@ class Harness(Schedule):
     async def deliver(self, delivery: Delivery = merged) -> None:
         if not self.client.outbox:
             return
-        writes = delivery(list(self.client.outbox))
-        self.client.outbox.clear()
+        writes = delivery(self.client.take().splitlines(keepends=True))
         self.dialogue += (f"S: {line}" for line in "".join(writes).splitlines())
         with trio.move_on_after(self.patience):
             for number, text in enumerate(writes):

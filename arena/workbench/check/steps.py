@@ -81,13 +81,13 @@ async def _errors(rules: Rules, harness: Harness) -> None:
     harness.seat(rules)
     if await harness.to_turn():
         await harness.reply()
-        harness.refuse(next(iter(harness.client.seats)).id)
+        harness.refuse(next(iter(harness.client.seats)))
     await harness.play_out()
 
 
 async def _faults(rules: Rules, harness: Harness) -> None:
     harness.seat(rules, seats=4)
-    (table,) = harness.client.seats
+    ((table, _),) = harness.lobby.tables.seats_of(harness.client)
     for _ in range(STRIKES_TO_FAULT):
         if table.on_turn is harness.client:
             await harness.deliver()

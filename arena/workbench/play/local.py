@@ -18,8 +18,8 @@ from arena.processes import Program, prepared, unique_names
 from arena.referee.pool import Pool
 from arena.runner.batch import Conditions
 from arena.runner.bot_process import BotProcess
-from arena.server.fresh import new_billing
 from arena.server.link import Link
+from arena.server.new_match import new_spec
 from arena.server.server import Server, known_as
 from arena.tasks import race
 from arena.workbench.play.seat import sit
@@ -77,4 +77,4 @@ class _Table(Schedule):
     def pairings(self, now: float) -> Iterator[Pairing]:
         clients = list(self._queued)
         if len(clients) == self._pool.seats and not any(client.seats for client in clients):
-            yield Pairing(new_billing(self._pool, [client.name for client in clients]), clients)
+            yield Pairing(new_spec(self._pool, [client.name for client in clients]), clients)

@@ -87,7 +87,11 @@ class Crowd(Club):
         seated = Counter()
         for client in self.lobby.entries.values():
             if not is_house(client.name):
-                seated.update(client.account for t in client.seats if t.match.billing.pool.name != "final")
+                seated.update(
+                    client.account
+                    for t, _ in self.lobby.tables.seats_of(client)
+                    if t.match.spec.pool.name != "final"
+                )
         accounts = self.matchmaker._accounts
         assert seated == +Counter({name: account.tables for name, account in accounts.items()})
         assert all(account.tables >= 0 for account in accounts.values())

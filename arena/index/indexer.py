@@ -1,8 +1,8 @@
-"""The server's child process, `python -m arena.ladder.keeper DATA`: it does the heavy work on the log.
+"""The server's child process, `python -m arena.index.indexer DATA`: it does the heavy work on the log.
 
-It keeps the index current, refits the ratings and gzips finished files. Each line on its stdout is a
-`Report`, and it exits when nobody reads those. It never reads stdin: on Windows, a thread that waits there
-hangs the import of numpy.
+It keeps the index current, refits the live ratings and gzips finished files. Each line on its stdout is an
+`IndexerReport`, and it exits when nobody reads those. It never reads stdin: on Windows, a thread that waits
+there hangs the import of numpy.
 """
 
 import os
@@ -16,8 +16,8 @@ from pathlib import Path
 
 import msgspec
 
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.query import Index
+from arena.index.database import INDEX
+from arena.index.query import Index
 from arena.processes.supervising import claim_stdout
 from arena.ratings.standing import Standing
 
@@ -27,8 +27,8 @@ _LONGEST_STEP_S = 1800
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-class Report(msgspec.Struct, omit_defaults=True):
-    """An empty one says only that the keeper is alive."""
+class IndexerReport(msgspec.Struct, omit_defaults=True):
+    """An empty one says only that the indexer is alive."""
 
     standings: list[Standing] | None = None
     """All of them: first those last stored, then after each refit."""
@@ -44,7 +44,7 @@ class _Reporter:
         self._output = claim_stdout()
         self._lock = threading.Lock()
 
-    def send(self, report: Report) -> None:
+    def send(self, report: IndexerReport) -> None:
         line = memoryview(msgspec.json.encode(report) + b"\n")
         try:
             with self._lock:
@@ -57,7 +57,7 @@ class _Reporter:
         """In a thread, as a fit can be long. It falls silent if the work hangs, so that we are restarted."""
         while not self.unheard.wait(_BEAT_S):
             if time.monotonic() - self.last_step < _LONGEST_STEP_S:
-                self.send(Report())
+                self.send(IndexerReport())
 
 
 def main(data: Path) -> None:
@@ -69,15 +69,15 @@ def main(data: Path) -> None:
     threading.Thread(target=reporter.beat, daemon=True).start()
     with suppress(sqlite3.DatabaseError, msgspec.DecodeError):
         if stored := Index(data / INDEX).standings():
-            reporter.send(Report(standings=stored))
+            reporter.send(IndexerReport(standings=stored))
 
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # numpy reads these as it is imported.
-    from arena.ladder.index.upkeep import REST_FACTOR, Upkeep
+    from arena.index.upkeep import REST_FACTOR, Upkeep
 
     upkeep = Upkeep(
         data,
-        lambda rows: reporter.send(Report(standings=rows)),
-        lambda text: reporter.send(Report(mended=text)),
+        lambda rows: reporter.send(IndexerReport(standings=rows)),
+        lambda text: reporter.send(IndexerReport(mended=text)),
     )
     told = None
     while not reporter.unheard.is_set():
@@ -87,7 +87,7 @@ def main(data: Path) -> None:
             if reporter.unheard.is_set():
                 return
         if told != (told := upkeep.troubles()):
-            reporter.send(Report(troubles=told))
+            reporter.send(IndexerReport(troubles=told))
         # Even finding nothing to do takes a while among years of files, so a large log is polled less often.
         reporter.unheard.wait(min(_SHORTEST_WAIT + REST_FACTOR * (time.thread_time() - began), _LONGEST_WAIT))
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from arena.ladder.index.database import Stale, reading
-from arena.ladder.index.follow import cursors
-from arena.ladder.index.update import entries_of
+from arena.index.database import Stale, reading
+from arena.index.follow import cursors
+from arena.index.update import entries_of
 from arena.ratings.results import Results
 from arena.records.files import Source, all_log_files
 from arena.records.read import Warn, read_results, warning

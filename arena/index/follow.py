@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from arena.errors import UsageError
-from arena.ladder.index.database import Stale
+from arena.index.database import Stale
 from arena.records.files import open_log
 from arena.records.lines import Lines
 from arena.records.parse import Damage, Parser, clash, fingerprint

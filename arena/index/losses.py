@@ -14,7 +14,7 @@ from arena.text import plural
 
 LOSSES = "losses.json"
 ACCEPTED = "losses-accepted.json"
-"""Written by `arena admin`, as the other is by the keeper."""
+"""Written by `arena admin`, as the other is by the indexer."""
 
 _NAMED = 3
 _LATEST = """

@@ -2,9 +2,9 @@
 
 import secrets
 from collections.abc import Iterable
-from datetime import UTC, datetime
 
-from arena.referee.pool import Billing, Pool
+from arena.records.times import timestamp
+from arena.referee.pool import MatchSpec, Pool
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 _ID_LENGTH = 12
@@ -18,20 +18,16 @@ def new_seed() -> str:
     return secrets.token_hex(32)
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def new_billing(
+def new_spec(
     pool: Pool,
     players: Iterable[str],
     *,
     seed: str | None = None,
     deal: str | None = None,
     fixture: int | None = None,
-) -> Billing:
+) -> MatchSpec:
     """A match that starts now, with dice of its own unless it is given a seed."""
-    return Billing(
+    return MatchSpec(
         match=new_id(),
         pool=pool,
         players=tuple(players),

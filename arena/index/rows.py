@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 
-class PoolRow(Struct, frozen=True):
+class PoolStats(Struct, frozen=True):
     name: str
     matches: int
     rated_matches: int
@@ -25,7 +25,7 @@ class Meeting(Struct, frozen=True):
     ties: int
 
 
-class EntryRow(Struct, frozen=True):
+class EntryStats(Struct, frozen=True):
     """All that an entry has played in one pool, rated or not. A rate is None while nothing was counted."""
 
     name: str

@@ -7,13 +7,15 @@ from pathlib import Path
 
 import msgspec
 
-from arena.ladder.accounts import FILE, LOCKED, SCHEMA, Accounts, Damaged, remove_journal
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.query import Index
+from arena.accounts.database import FILE, LOCKED, SCHEMA, Accounts, Damaged, remove_journal
+from arena.index.database import INDEX
+from arena.index.query import Index
+from arena.index.voids import Void, read_voids
 from arena.protocol.names import account_of, is_house
-from arena.records.disk import inode, set_aside, stamp
-from arena.records.files import MATCHES
-from arena.records.read import read_results
+from arena.records.disk import inode, set_aside, stamp, write_whole
+from arena.records.files import MATCHES, VOIDS
+from arena.records.read import Warn, read_results
+from arena.records.write import encode
 from arena.text import plural
 
 _NAMED = 3
@@ -44,6 +46,28 @@ def locked_trouble(accounts: Accounts) -> str | None:
         f"{FILE} has lost {plural(len(names), 'rated account')} ({some}), now locked; restore a backup, "
         "give out new secrets with `arena admin invite`, or free the names with `arena admin accept accounts`"
     )
+
+
+def mend_voids(data: Path, accounts: Accounts, mended: Warn) -> str | None:
+    """Put back what the file has lost, from its copy among the accounts, and bring that copy up to date.
+
+    Returns the trouble, if lines are left that cannot be read. Raises OSError or ArenaError.
+    """
+    path = data / VOIDS
+    damage: list[str] = []
+    spare = msgspec.json.Decoder(Void).decode_lines(accounts.spare_voids())
+    voids = read_voids(path, damage.append)
+    if not set(spare) <= set(voids):
+        voids, damage = list(dict.fromkeys(spare + voids)), []
+        set_aside(path)
+        write_whole(path, b"".join(map(encode, voids)))
+        mended(f"{VOIDS} was removed or changed; its voids have been put back")
+    if voids != spare:
+        accounts.set_spare_voids(b"".join(map(encode, voids)))
+    if damage:
+        first = damage[0].removeprefix(f"{path}:").partition(":")[0]
+        return f"line {first} of {VOIDS} cannot be read, so voided results may count; correct or delete it"
+    return None
 
 
 class ServedAccounts(Accounts):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import astuple
 
-from arena.ladder.index.conduct import Conduct, Counts, conduct_of
-from arena.ladder.index.follow import LogCursor, cursors
+from arena.index.conduct import Conduct, Counts, conduct_of
+from arena.index.follow import LogCursor, cursors
 from arena.ratings.results import DEFAULT_POOL, Results, deal_number
 from arena.records.parse import Parser, fingerprint
 from arena.records.schema import Record, Result

@@ -24,7 +24,7 @@ class _Watcher:
     """How many more matches to follow in each; None for no end."""
 
 
-class Gallery:
+class Watchers:
     MOST_AT_ONCE = 64
     """Matches that start while a watcher has yet to hear the end of this many pass it by."""
 
@@ -56,7 +56,7 @@ class Gallery:
         """Stop following a pool and its matches, one match, or everything."""
         if watcher := self._watchers.get(client):
             self.catch_up(client)
-            for table in [t for t in watcher.tables if target in (None, t.id, t.match.billing.pool.name)]:
+            for table in [t for t in watcher.tables if target in (None, t.id, t.match.spec.pool.name)]:
                 del watcher.tables[table]
             for pool in [pool for pool in watcher.pools if target in (None, pool)]:
                 del watcher.pools[pool]
@@ -64,7 +64,7 @@ class Gallery:
             self.catch_up(client)
 
     def match_began(self, table: Table) -> None:
-        pool = table.match.billing.pool.name
+        pool = table.match.spec.pool.name
         for client in list(self._wanting.get(pool, ())):
             if not self._offer(client, table):
                 self._stop_wanting(client, pool)
@@ -101,7 +101,7 @@ class Gallery:
 
     def _offer(self, client: Client, table: Table) -> bool:
         """Whether it would take another match of this pool."""
-        watcher, pool = self._watchers[client], table.match.billing.pool.name
+        watcher, pool = self._watchers[client], table.match.spec.pool.name
         if self._follow(client, watcher, table) and (left := watcher.pools[pool]) is not None:
             watcher.pools[pool] = left - 1
             if left == 1:
@@ -111,7 +111,7 @@ class Gallery:
 
     def _follow(self, client: Client, watcher: _Watcher, table: Table) -> bool:
         """Whether the client follows it now, and did not before. A seat hears its own match already."""
-        if table in watcher.tables or table in client.seats or not self._has_room(client, watcher):
+        if table in watcher.tables or table.id in client.seats or not self._has_room(client, watcher):
             return False
         watcher.tables[table] = self._following[client] = None
         return True

@@ -6,16 +6,15 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Literal, TypeVar
 from weakref import WeakValueDictionary
 
 import trio
 
+from arena.accounts.database import LOCKED, Accounts
+from arena.accounts.hashing import is_slow, quick_hash, secret_matches, slow_hash, was_drawn
+from arena.accounts.throttle import Throttle
 from arena.errors import ArenaError
-from arena.ladder.accounts import LOCKED, Accounts
-from arena.ladder.config import Auth
-from arena.ladder.hashing import is_slow, quick_hash, secret_matches, slow_hash, was_drawn
-from arena.ladder.throttle import Throttle
 from arena.lobby.client import Identity
 from arena.lobby.lobby import Lobby
 from arena.protocol.errors import Refusal
@@ -25,13 +24,15 @@ from arena.records.times import DAY_S
 
 log = logging.getLogger(__name__)
 
+Auth = Literal["open", "secret", "invite"]
+
 NEW_NAMES_PER_ADDRESS = 1000
 """In a day. It bounds what one stranger can add to the database; loopback is exempt."""
 _COMPLAIN_EVERY_S = 600
 _T = TypeVar("_T")
 
 
-class Doorman:
+class Authenticator:
     def __init__(self, accounts: Accounts, auth: Auth, lobby: Lobby, hosted: Iterable[str] = ()) -> None:
         self._accounts = accounts
         self._auth = auth

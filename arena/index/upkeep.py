@@ -1,4 +1,4 @@
-"""What the keeper does to a data folder, and when."""
+"""What the indexer does to a data folder, and when."""
 
 import sqlite3
 import time
@@ -10,14 +10,14 @@ import msgspec
 from filelock import Timeout
 
 from arena.errors import ArenaError
-from arena.ladder.index.build import catch_up, writer_lock
-from arena.ladder.index.database import INDEX, Stale, writing
-from arena.ladder.index.history import has_history, restore_history, store_standings
-from arena.ladder.index.load import load_results
-from arena.ladder.index.losses import LOSSES, read_losses, write_losses
-from arena.ladder.index.query import Index
-from arena.ladder.manifest import MANIFEST
-from arena.ladder.selection import selection_for
+from arena.index.build import catch_up, writer_lock
+from arena.index.database import INDEX, Stale, writing
+from arena.index.history import has_history, restore_history, store_standings
+from arena.index.load import load_results
+from arena.index.losses import LOSSES, read_losses, write_losses
+from arena.index.manifest import MANIFEST
+from arena.index.query import Index
+from arena.index.selection import selection_for
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results
 from arena.ratings.standing import Standing

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import ArenaError, UsageError, suggest
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.load import load_results
-from arena.ladder.manifest import read_manifest
-from arena.ladder.selection import selection_for
+from arena.index.database import INDEX
+from arena.index.load import load_results
+from arena.index.manifest import read_manifest
+from arena.index.selection import selection_for
 from arena.protocol.names import account_of
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results

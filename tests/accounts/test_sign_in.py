@@ -5,13 +5,13 @@ from contextlib import closing
 import pytest
 import trio
 
+from arena.accounts import hashing
+from arena.accounts import sign_in as sign_in_module
+from arena.accounts.database import Accounts
+from arena.accounts.sign_in import Authenticator
+from arena.accounts.throttle import FREE_TRIES, LONGEST_DELAY_S, MOST_WAITING, Throttle
 from arena.errors import ArenaError
-from arena.ladder import doorman as doorman_module
-from arena.ladder import hashing
-from arena.ladder.accounts import Accounts
 from arena.ladder.admin import Admin
-from arena.ladder.doorman import Doorman
-from arena.ladder.throttle import FREE_TRIES, LONGEST_DELAY_S, MOST_WAITING, Throttle
 from arena.lobby.client import Identity
 from arena.protocol.errors import Refusal
 from arena.protocol.requests import Hello
@@ -25,72 +25,72 @@ def accounts(tmp_path, monkeypatch):
         yield accounts
 
 
-def door(accounts, auth="open", hall=None, **options):
-    doorman = Doorman(accounts, auth, (hall or Hall()).lobby, **options)
+def checker(accounts, auth="open", hall=None, **options):
+    authenticator = Authenticator(accounts, auth, (hall or Hall()).lobby, **options)
 
-    async def knock(name, secret=None, address="loopback"):
+    async def sign_in(name, secret=None, address="loopback"):
         """The identity, or the code of the refusal."""
         try:
-            return await doorman.sign_in(Hello(name, secret), address)
+            return await authenticator.sign_in(Hello(name, secret), address)
         except Refusal as refusal:
             return refusal.code
 
-    return knock
+    return sign_in
 
 
 async def test_the_first_secret_claims_the_account_and_all_its_entries(accounts):
-    knock = door(accounts)
-    assert await knock("Alice", "s3") == Identity("Alice", proven=True)
-    assert await knock("alice") == await knock("alice@v2", "other") == "bad-secret"
-    assert await knock("ALICE", "s3") == Identity("Alice", proven=True)
-    assert await knock("alice@v2", "s3") == Identity("alice@v2", proven=True)
+    sign_in = checker(accounts)
+    assert await sign_in("Alice", "s3") == Identity("Alice", proven=True)
+    assert await sign_in("alice") == await sign_in("alice@v2", "other") == "bad-secret"
+    assert await sign_in("ALICE", "s3") == Identity("Alice", proven=True)
+    assert await sign_in("alice@v2", "s3") == Identity("alice@v2", proven=True)
 
 
 async def test_an_entry_retired_while_its_secret_is_checked_stays_out(accounts):
-    knock = door(accounts)
-    await knock("alice", "s3")
+    sign_in = checker(accounts)
+    await sign_in("alice", "s3")
 
     async def retire():
         accounts.set_retired("alice", True)
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(retire)
-        assert await knock("alice", "s3") == "retired"
+        assert await sign_in("alice", "s3") == "retired"
 
 
 async def test_a_full_disk_turns_away_only_new_names_and_is_reported_once(accounts, monkeypatch, caplog):
     def fail(name):
         raise ArenaError("the disk is full")
 
-    knock = door(accounts)
-    await knock("alice")
+    sign_in = checker(accounts)
+    await sign_in("alice")
     monkeypatch.setattr(accounts, "add_entry", fail)
-    assert await knock("bob") == await knock("cy", "s3") == "server-full"
-    assert await knock("alice") == Identity("alice")
+    assert await sign_in("bob") == await sign_in("cy", "s3") == "server-full"
+    assert await sign_in("alice") == Identity("alice")
     assert (len(caplog.records), accounts.account("cy").secret) == (1, None)
 
 
 async def test_names_that_differ_in_case_are_never_merged_without_a_secret(accounts):
-    knock = door(accounts)
-    assert await knock("Bot") == Identity("Bot")
-    assert await knock("bot") == await knock("bot", "mine") == "name-taken"
+    sign_in = checker(accounts)
+    assert await sign_in("Bot") == Identity("Bot")
+    assert await sign_in("bot") == await sign_in("bot", "mine") == "name-taken"
 
 
 async def test_an_account_in_mid_match_without_a_secret_cannot_be_claimed(accounts):
     hall = Hall()
     alice, bob = hall.join("alice"), hall.join("bob")
-    knock = door(accounts, hall=hall)
-    assert await knock("alice", "thief") == await knock("alice@x", "thief") == "name-taken"
+    sign_in = checker(accounts, hall=hall)
+    assert await sign_in("alice", "thief") == await sign_in("alice@x", "thief") == "name-taken"
     assert accounts.account("alice").secret is None
     hall.play_out(alice, bob)
     assert hall.records[0].reason == "played"
 
 
 async def test_of_two_claims_at_once_one_wins(accounts):
-    knock, verdicts = door(accounts), []
+    sign_in, verdicts = checker(accounts), []
 
     async def claim(secret):
-        verdicts.append(await knock("alice", secret, address=secret))
+        verdicts.append(await sign_in("alice", secret, address=secret))
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(claim, "one")
@@ -99,36 +99,36 @@ async def test_of_two_claims_at_once_one_wins(accounts):
 
 
 async def test_under_secret_auth_whoever_has_none_is_a_guest_and_leaves_no_trace(accounts):
-    knock = door(accounts, "secret")
-    assert await knock("alice") == Identity("alice", guest=True)
+    sign_in = checker(accounts, "secret")
+    assert await sign_in("alice") == Identity("alice", guest=True)
     assert not accounts.accounts()
-    assert await knock("alice", "s") == Identity("alice", proven=True)
+    assert await sign_in("alice", "s") == Identity("alice", proven=True)
 
 
 async def test_under_invite_auth_only_the_host_makes_accounts(accounts):
-    knock = door(accounts, "invite")
-    assert await knock("alice") == await knock("alice", "s") == "not-invited"
+    sign_in = checker(accounts, "invite")
+    assert await sign_in("alice") == await sign_in("alice", "s") == "not-invited"
     accounts.set_secret("alice", hashing.slow_hash("s"))
-    assert await knock("alice@v1", "s") == Identity("alice@v1", proven=True)
+    assert await sign_in("alice@v1", "s") == Identity("alice@v1", proven=True)
 
 
 async def test_the_names_of_house_and_hosted_bots_are_reserved(accounts):
-    knock = door(accounts, hosted=["Teacher"])
-    assert await knock("HOUSE-odds") == await knock("house-new") == "name-taken"
-    assert await knock("teacher") == await knock("teacher@v2", "mine") == "name-taken"
+    sign_in = checker(accounts, hosted=["Teacher"])
+    assert await sign_in("HOUSE-odds") == await sign_in("house-new") == "name-taken"
+    assert await sign_in("teacher") == await sign_in("teacher@v2", "mine") == "name-taken"
 
 
 async def test_new_entries_are_capped_by_account_and_by_address(accounts, monkeypatch):
-    monkeypatch.setattr(doorman_module, "NEW_NAMES_PER_ADDRESS", 2)
-    knock = door(accounts, hall=Hall(new_entries_per_day=2))
+    monkeypatch.setattr(sign_in_module, "NEW_NAMES_PER_ADDRESS", 2)
+    sign_in = checker(accounts, hall=Hall(new_entries_per_day=2))
     names = ["a", "a@2", "a@3", "a"]
-    assert [await knock(name) for name in names] == [
+    assert [await sign_in(name) for name in names] == [
         Identity("a"),
         Identity("a@2"),
         "too-many-entries",
         Identity("a"),
     ]
-    assert [await knock(name, "s", "192.0.2.1") for name in "xyz"][-1] == "throttled"
+    assert [await sign_in(name, "s", "192.0.2.1") for name in "xyz"][-1] == "throttled"
     assert accounts.account("z").secret is None
 
 
@@ -157,11 +157,11 @@ async def test_guessing_slows_only_that_account_from_that_address_and_locks_nobo
 
 
 async def test_guesses_sent_all_at_once_are_throttled_too(accounts):
-    knock, verdicts = door(accounts), []
-    await knock("alice", "right")
+    sign_in, verdicts = checker(accounts), []
+    await sign_in("alice", "right")
 
     async def guess(number):
-        verdicts.append(await knock("alice", f"guess{number}", "192.0.2.1"))
+        verdicts.append(await sign_in("alice", f"guess{number}", "192.0.2.1"))
 
     with trio.move_on_after(0.9):
         async with trio.open_nursery() as nursery:
@@ -200,19 +200,19 @@ def scrypts(monkeypatch):
 
 async def test_a_drawn_secret_needs_no_slow_hash(accounts, scrypts, tmp_path):
     secret = Admin(tmp_path, accounts, print).invite(["alice"])["alice"]
-    knock = door(accounts, "invite")
-    assert await knock("alice", hashing.new_secret()) == "bad-secret"
-    assert await knock("alice", secret) == Identity("alice", proven=True)
+    sign_in = checker(accounts, "invite")
+    assert await sign_in("alice", hashing.new_secret()) == "bad-secret"
+    assert await sign_in("alice", secret) == Identity("alice", proven=True)
     assert not scrypts
     assert secret not in accounts.account("alice").secret
 
 
 async def test_a_chosen_secret_keeps_scrypt_though_it_looks_drawn_and_is_slow_once_a_run(accounts, scrypts):
     secret = "s" + "0" * 24
-    await door(accounts)("alice", secret)
-    knock = door(accounts)
-    assert [(await knock("alice", secret)).proven for _ in range(3)] == [True] * 3
-    assert await knock("alice", "other") == "bad-secret"
+    await checker(accounts)("alice", secret)
+    sign_in = checker(accounts)
+    assert [(await sign_in("alice", secret)).proven for _ in range(3)] == [True] * 3
+    assert await sign_in("alice", "other") == "bad-secret"
     assert len(scrypts) == 2
     assert accounts.account("alice").secret.startswith("scrypt$")
 
@@ -221,5 +221,5 @@ async def test_a_chosen_secret_keeps_scrypt_though_it_looks_drawn_and_is_slow_on
 async def test_a_secret_stored_by_version_1_works_and_is_made_quick_if_it_was_drawn(accounts, secret, kept):
     accounts.set_secret("alice", hashing.slow_hash(secret).removesuffix("$chosen"))
     for _ in range(2):
-        assert await door(accounts)("alice", secret) == Identity("alice", proven=True)
+        assert await checker(accounts)("alice", secret) == Identity("alice", proven=True)
     assert accounts.account("alice").secret.startswith(kept)

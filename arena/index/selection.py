@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from arena.ladder.manifest import read_manifest
-from arena.ladder.voids import voided_accounts
+from arena.index.manifest import read_manifest
+from arena.index.voids import voided_accounts
 from arena.ratings.rank import Selection
 from arena.ratings.standing import DEFAULT_WINDOW
 from arena.records.files import Source

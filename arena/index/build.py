@@ -10,11 +10,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from arena.errors import ArenaError, UsageError
-from arena.ladder.index.database import INDEX, Stale, reading, remove, writing
-from arena.ladder.index.history import has_history, restore_history, store_standings
-from arena.ladder.index.load import load_results
-from arena.ladder.index.update import update
-from arena.ladder.selection import selection_for
+from arena.index.database import INDEX, Stale, reading, remove, writing
+from arena.index.history import has_history, restore_history, store_standings
+from arena.index.load import load_results
+from arena.index.selection import selection_for
+from arena.index.update import update
 from arena.ratings.rank import rank
 from arena.records.files import MATCHES, STDIN, Source, all_log_files
 from arena.records.read import Warn
@@ -47,7 +47,7 @@ def copy_index(data: Path, index: Path) -> None:
 def reindex(data: Path, warn: Warn) -> int:
     """Build a data folder's index from nothing, and return how many matches it has.
 
-    A running server plays on meanwhile, and its keeper waits.
+    A running server plays on meanwhile, and its indexer waits.
     """
     if not (data / MATCHES).is_dir():
         raise UsageError(f"{data} is not a data folder: it has no folder {MATCHES}")

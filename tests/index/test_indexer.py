@@ -7,13 +7,13 @@ from itertools import count
 
 import pytest
 
-from arena.ladder.index import update, upkeep
-from arena.ladder.index.build import reindex, writer_lock
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.query import Index
-from arena.ladder.index.upkeep import Upkeep
-from arena.ladder.manifest import Manifest, write_manifest
-from arena.ladder.voids import append_void
+from arena.index import update, upkeep
+from arena.index.build import reindex, writer_lock
+from arena.index.database import INDEX
+from arena.index.manifest import Manifest, write_manifest
+from arena.index.query import Index
+from arena.index.upkeep import Upkeep
+from arena.index.voids import append_void
 from arena.processes.supervising import STDOUT_CLAIMED
 from tests.support.logs import append, day_file, ladder_records, text_of
 from tests.support.mishaps import MISHAPS
@@ -56,7 +56,7 @@ def kept(tmp_path):
     return Kept(tmp_path)
 
 
-def test_an_idle_keeper_writes_and_says_nothing(kept):
+def test_an_idle_indexer_writes_and_says_nothing(kept):
     def files():
         return {path: path.stat().st_mtime_ns for path in [kept.data, *kept.data.rglob("*")]}
 
@@ -155,7 +155,7 @@ def test_a_pool_whose_fit_fails_keeps_its_standings_and_the_others_go_on(kept, m
     assert not kept.troubles()
 
 
-def test_the_keeper_waits_for_a_reindex(kept):
+def test_the_indexer_waits_for_a_reindex(kept):
     kept.add()
     with writer_lock(kept.data / INDEX):
         kept.work()
@@ -184,12 +184,12 @@ def test_a_full_disk_is_reported_once_and_nothing_is_counted_twice(kept, monkeyp
 
 def test_the_process_prints_what_rank_does_and_ends_when_nobody_listens(tmp_path):
     write_manifest(tmp_path, Manifest(window=2))
-    command = [sys.executable, "-m", "arena.ladder.keeper", tmp_path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
-        assert keeper.stdout.read(len(STDOUT_CLAIMED)) == STDOUT_CLAIMED
+    command = [sys.executable, "-m", "arena.index.indexer", tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as indexer:
+        assert indexer.stdout.read(len(STDOUT_CLAIMED)) == STDOUT_CLAIMED
         append(day_file(tmp_path, 1), text_of(MATCHES))
-        live = next(filter(None, (json.loads(line).get("standings") for line in keeper.stdout)))
-        keeper.stdout.close()
-    assert keeper.returncode == 0
+        live = next(filter(None, (json.loads(line).get("standings") for line in indexer.stdout)))
+        indexer.stdout.close()
+    assert indexer.returncode == 0
     assert any(row["matches"] < row["played"] for row in live)
     assert json.loads(arena("rank", tmp_path, "--json").stdout) == live

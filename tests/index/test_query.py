@@ -5,11 +5,11 @@ import pytest
 from msgspec.structs import replace
 
 from arena.game.presets import PRESETS, parse_rules
-from arena.ladder.index.build import build_index
-from arena.ladder.index.conduct import Conduct, conduct_of, rerun_bluffers
-from arena.ladder.index.query import Index
-from arena.ladder.index.rows import MatchFilter, Meeting
-from arena.ladder.index.update import RECENT_FAULTS
+from arena.index.build import build_index
+from arena.index.conduct import Conduct, conduct_of, rerun_bluffers
+from arena.index.query import Index
+from arena.index.rows import MatchFilter, Meeting
+from arena.index.update import RECENT_FAULTS
 from arena.records import pack
 from arena.records.files import gzipped
 from arena.records.schema import Record, Round, Step

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from arena.ladder.index import database, load, update
-from arena.ladder.index.build import build_index, catch_up, copy_index, reindex
-from arena.ladder.index.database import INDEX
-from arena.ladder.index.load import load_results
-from arena.ladder.index.query import Index
-from arena.ladder.index.rows import MatchFilter
+from arena.index import database, load, update
+from arena.index.build import build_index, catch_up, copy_index, reindex
+from arena.index.database import INDEX
+from arena.index.load import load_results
+from arena.index.query import Index
+from arena.index.rows import MatchFilter
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results
 from arena.records.files import gzipped

@@ -1,29 +1,31 @@
 """The bots that the server runs itself: the house bots, and those that the config hosts."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
 import trio
 
+from arena.accounts.sign_in import Authenticator
 from arena.errors import ArenaError, UsageError
 from arena.ladder.config import BotConfig, Config
-from arena.ladder.doorman import Doorman
 from arena.ladder.matchmaking.final import Final
 from arena.lobby.client import Client, Identity
+from arena.lobby.lobby import Lobby
+from arena.processes.attaching import attach
 from arena.processes.building import prepare
 from arena.processes.program import Program, unique_names
 from arena.processes.resolving import house_bot, resolve
-from arena.processes.running import start
 from arena.processes.sandbox import Sandbox
 from arena.processes.supervising import supervise
 from arena.protocol.errors import Refusal
-from arena.protocol.names import HOUSE_BOTS, is_house
+from arena.protocol.names import HOUSE_BOTS
 from arena.protocol.requests import Hello, Play
-from arena.server.link import Link
-from arena.server.server import Server
+from arena.server.server import Server, SignIn
+from arena.tasks import race
 
 log = logging.getLogger(__name__)
 
@@ -38,22 +40,30 @@ _HOUSE_RESTART_S = 5.0
 
 
 @dataclass(frozen=True)
-class Resident:
+class HostedBot:
     program: Program
     pool: str | None = None
 
-    async def keep_playing(self, server: Server, doorman: Doorman, finals: Mapping[str, Final]) -> None:
-        name, lobby = self.program.name, server.lobby
-        house = is_house(name)
-        final = None if house else finals.get(lobby.pool_named(self.pool).name)
+    async def keep_playing(
+        self, server: Server, authenticator: Authenticator, finals: Mapping[str, Final]
+    ) -> None:
+        name, house, lobby = self.program.name, self.program.house, server.lobby
+        final = finals.get(lobby.pool_named(self.pool).name)
 
         def is_wanted() -> bool:
             if house:
                 return not lobby.closing or bool(lobby.tables.live)
-            return not (lobby.closing or (final and final.is_over_for(name)) or _is_shut_out(doorman, name))
+            return not (
+                lobby.closing or (final and final.is_over_for(name)) or _is_shut_out(authenticator, name)
+            )
+
+        async def sign_in(hello: Hello, address: str) -> Identity:
+            if not is_wanted():
+                raise Refusal("kicked", "this entry is not to play now")
+            return Identity(name, proven=True, house=house, play=Play(self.pool))
 
         async def run() -> None:
-            failure = await self._run(server, doorman) if is_wanted() else ""
+            failure = await self._play(server, sign_in) if is_wanted() else ""
             if failure and is_wanted():
                 log.warning("%s", failure)
                 lobby.troubles.report(name, f"the bot {name} has failed, and is being restarted")
@@ -62,56 +72,48 @@ class Resident:
 
         await supervise(run, longest_delay=_HOUSE_RESTART_S if house else 60)
 
-    async def _run(self, server: Server, doorman: Doorman) -> str:
-        """Play until the bot ends or hangs. Returns what became of it."""
-        name = self.program.name
-        house, hung = is_house(name), False
-
-        async def sign_in(hello: Hello, address: str) -> Identity:
-            if not house and _is_shut_out(doorman, name):
-                raise Refusal("banned", "the host has shut this entry out")
-            return Identity(name, proven=True, house=house, play=Play(self.pool))
+    async def _play(self, server: Server, sign_in: SignIn) -> str:
+        """Until the bot ends or hangs. Returns what became of it."""
+        name, cause = self.program.name, ""
 
         async def watch() -> None:
-            nonlocal hung
-            await _until_hung(client, link, lambda: server.lobby.troubles.clear(name))
-            hung = True
-            nursery.cancel_scope.cancel()
+            nonlocal cause
+            await _until_hung(server.lobby, client)
+            cause = "stopped answering"
 
         try:
-            async with start(self.program) as bot, trio.open_nursery() as nursery:
-                client, link = server.connect(trusted=house), Link(bot.stream, bot.fds)
-                nursery.start_soon(watch)
-                await server.serve(client, link, sign_in)
-                nursery.cancel_scope.cancel()
+            async with attach(self.program) as bot:
+                client = server.connect(trusted=self.program.house)
+                await race(watch, partial(bot.serve, server, client, sign_in))
         except ArenaError as error:
             return str(error)
-        cause = "stopped answering" if hung else f"was told BYE {client.bye}" if client.bye else bot.status
-        stderr = "".join(f"\n  | {line}" for line in bot.stderr.splitlines()[-_STDERR_LINES:])
+        cause = cause or (f"was told BYE {client.bye}" if client.bye else bot.process.status)
+        stderr = "".join(f"\n  | {line}" for line in bot.process.stderr.splitlines()[-_STDERR_LINES:])
         return f"{name} {cause}; it will be restarted{stderr}"
 
 
-async def _until_hung(client: Client, link: Link, is_well: Callable[[], None]) -> None:
-    """Return once a bot has long owed a line, and sent none. Call `is_well` once it has lasted as long."""
+async def _until_hung(lobby: Lobby, client: Client) -> None:
+    """Return once a bot has long owed a line, and sent none. One that lasts as long is no trouble."""
     silent = well = 0
-    reads, overdue = link.reads, None
+    reads, overdue = client.reads, None
     while silent < (_LOOKS_TO_HUNG if client.identity else _LOOKS_TO_START):
         await trio.sleep(_LOOK_S)
-        if link.reads != reads:
-            silent, reads, overdue = 0, link.reads, client.overdue
+        if client.reads != reads:
+            silent, reads, overdue = 0, client.reads, client.overdue
         elif client.house:
-            silent = silent + 1 if any(table.awaits(client) for table in client.seats) else 0
+            silent = (
+                silent + 1 if any(table.awaits(client) for table, _ in lobby.tables.seats_of(client)) else 0
+            )
         elif client.overdue is not overdue or (client.trusted and not client.identity):
             silent += 1
-        if client.request or client.seats:
-            well += not silent
-            if well == _LOOKS_TO_HUNG:
-                is_well()
+        well += not silent and bool(client.request or client.seats)
+        if well == _LOOKS_TO_HUNG:
+            lobby.troubles.clear(client.name)
 
 
-def _is_shut_out(doorman: Doorman, name: str) -> bool:
+def _is_shut_out(authenticator: Authenticator, name: str) -> bool:
     try:
-        doorman.check_standing(name)
+        authenticator.check_standing(name)
     except Refusal:
         return True
     except ArenaError:
@@ -119,23 +121,21 @@ def _is_shut_out(doorman: Doorman, name: str) -> bool:
     return False
 
 
-def house_residents(config: Config) -> list[Resident]:
+def house_bots(config: Config) -> list[HostedBot]:
     """Enough to fill the largest table. A process never takes two seats, as it would see both cups."""
     largest = max((pool.seats for pool in config.pools.values() if not pool.roster), default=0)
     extras = islice(cycle(HOUSE_BOTS[:-1]), max(largest - 1 - len(HOUSE_BOTS), 0))
-    return [Resident(program) for program in unique_names(map(house_bot, [*HOUSE_BOTS, *extras]))]
+    return [HostedBot(program) for program in unique_names(map(house_bot, [*HOUSE_BOTS, *extras]))]
 
 
-async def hosted_resident(
-    bot: BotConfig, config_folder: Path, data: Path, private: tuple[Path, ...]
-) -> Resident:
+async def hosted_bot(bot: BotConfig, config_folder: Path, data: Path, private: tuple[Path, ...]) -> HostedBot:
     """Resolve and build a hosted bot. A sandbox hides the data folder and the `private` paths from it."""
     try:
         program = resolve(bot.command, config_folder)
         if program.tcp_only:
             raise UsageError("a hosted bot plays on stdin and stdout, so leave out {host} and {port}")
         sandbox = Sandbox((data, *private), bot.memory_mb, bot.processes) if bot.sandbox else None
-        return Resident(await prepare(replace(program, name=bot.name), data / _BUILDS, sandbox), bot.pool)
+        return HostedBot(await prepare(replace(program, name=bot.name), data / _BUILDS, sandbox), bot.pool)
     except ArenaError as error:
         if error.detail:
             log.error("the build of %s said:\n%s", bot.name, error.detail)

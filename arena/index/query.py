@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from arena.ladder.index.database import reading
-from arena.ladder.index.rows import EntryRow, FaultRow, MatchFilter, MatchRow, Meeting, PoolRow, RatingPoint
+from arena.index.database import reading
+from arena.index.rows import EntryStats, FaultRow, MatchFilter, MatchRow, Meeting, PoolStats, RatingPoint
 from arena.ratings.standing import Standing
 from arena.records.files import gzipped, open_log
 from arena.records.lines import GZIP_MAGIC, Lines
@@ -40,14 +40,14 @@ class Index:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def pools(self) -> list[PoolRow]:
+    def pools(self) -> list[PoolStats]:
         """Those that have matches, busiest first."""
         rows = self._rows(
             "SELECT name, pools.matches, pools.rated, length(places), started, match"
             " FROM pools JOIN matches ON matches.id = latest ORDER BY pools.matches DESC, name"
         )
         return [
-            PoolRow(name, total, rated, seats, from_ms(ms), match)
+            PoolStats(name, total, rated, seats, from_ms(ms), match)
             for name, total, rated, seats, ms, match in rows
         ]
 
@@ -76,7 +76,7 @@ class Index:
         query = f"SELECT key FROM entries WHERE id IN {_NAMED}"
         return {key for (key,) in self._rows(query, names=json.dumps([name.lower() for name in names]))}
 
-    def entry(self, entry: str) -> list[EntryRow]:
+    def entry(self, entry: str) -> list[EntryStats]:
         """A row for each pool that it has played in, busiest first; none for an unknown name."""
         rows = self._rows(
             "SELECT entries.name, pools.name, totals.* FROM entries JOIN totals ON entry = entries.id"
@@ -84,7 +84,7 @@ class Index:
             entry=entry.lower(),
         )
         fields: list[Any] = [(*row[:2], *row[4:-1], from_ms(row[-1])) for row in rows]
-        return [EntryRow(*row) for row in fields]
+        return [EntryStats(*row) for row in fields]
 
     def history(self, pool: str, entry: str) -> list[RatingPoint]:
         """Oldest first."""

@@ -1,0 +1,1 @@
+"""Accounts, their secrets, class lists, and signing in."""
