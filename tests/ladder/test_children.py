@@ -39,10 +39,10 @@ async def test_a_indexer_that_cannot_start_is_tried_again(tmp_path, monkeypatch,
 async def test_a_hosted_bot_is_left_stopped_while_it_is_banned_or_once_its_final_is_over(
     tmp_path, monkeypatch, caplog, autojump_clock, played, banned, started
 ):
-    def start(program):
+    def attach(program):
         raise ArenaError("it was started")
 
-    monkeypatch.setattr(hosted_bots, "start", start)
+    monkeypatch.setattr(hosted_bots, "attach", attach)
     club = Club(FINAL, played=played)
     bot = hosted_bots.HostedBot(replace(house_bot("house-odds"), name="ann"))
     with Accounts(tmp_path) as accounts, trio.move_on_after(100):

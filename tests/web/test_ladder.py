@@ -19,11 +19,11 @@ RIGGED = """
 import itertools, sys
 from arena.cli import main
 from arena.game import common_hand, dice, single_hand
-from arena.server import fresh
+from arena.server import new_match
 
 salt, numbers = sys.argv.pop(1), itertools.count()
-fresh.new_id = lambda: f"{next(numbers):012}"
-fresh.new_seed = lambda: "5eed" * 16
+new_match.new_id = lambda: f"{next(numbers):012}"
+new_match.new_seed = lambda: "5eed" * 16
 single_hand.Draws = common_hand.Draws = lambda seed, *stream: dice.Draws(seed + salt, *stream)
 main()
 """
