@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import pickle
 import shutil
 import tarfile
 import tempfile
@@ -9,22 +10,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-import msgspec
-
 from arena.errors import ArenaError
-from arena.processes.program import Program, Recipe
+from arena.processes.program import Program
 from arena.text import printable
 
 _CLUTTER = {".git", "__pycache__", ".DS_Store"}
-
-
-class _Package(msgspec.Struct, frozen=True):
-    name: str
-    recipe: Recipe
-    env: tuple[tuple[str, str], ...]
-    archive: bytes
-    house: bool
-    startup_s: float
+_PORTABLE = ("name", "recipe", "env", "sandbox", "house", "startup_s")
+"""The fields of a Program that mean the same on another machine."""
 
 
 def fingerprint(program: Program, hide: Iterable[Path] = ()) -> str:
@@ -64,23 +56,20 @@ def pack(program: Program) -> bytes:
     with _reporting(program.name), tarfile.open(fileobj=archive, mode="w:gz", compresslevel=1) as tar:
         for place, path in _members(program):
             tar.add(path, place, recursive=False)
-    package = _Package(
-        program.name, program.recipe, program.env, archive.getvalue(), program.house, program.startup_s
-    )
-    return msgspec.msgpack.encode(package)
+    return pickle.dumps(({key: getattr(program, key) for key in _PORTABLE}, archive.getvalue()))
 
 
 def unpack(data: bytes, folder: Path) -> Program:
     """Lay a packed program out under a folder, once however often it is asked. It then needs `prepare`."""
-    package = msgspec.msgpack.decode(data, type=_Package)
+    fields, archive = pickle.loads(data)
     source = folder.absolute() / f"source-{hashlib.sha256(data).hexdigest()[:16]}"
-    with _reporting(package.name):
+    with _reporting(fields["name"]):
         folder.mkdir(parents=True, exist_ok=True)
         if not source.exists():
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 draft = Path(scratch, "draft")
                 draft.mkdir()
-                with tarfile.open(fileobj=io.BytesIO(package.archive)) as tar:
+                with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
                     tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # New in Python 3.11.4.
                     tar.extractall(draft)
                 try:
@@ -88,17 +77,8 @@ def unpack(data: bytes, folder: Path) -> Program:
                 except OSError:
                     if not source.exists():  # Otherwise another worker got there first.
                         raise
-    files = tuple(source / place for place in package.recipe.places)
-    return Program(
-        package.name,
-        (),
-        source,
-        files,
-        package.recipe,
-        package.env,
-        house=package.house,
-        startup_s=package.startup_s,
-    )
+    files = tuple(source / place for place in fields["recipe"].places)
+    return Program(argv=(), folder=source, files=files, **fields)
 
 
 def _members(program: Program, hide: Iterable[Path] = ()) -> Iterator[tuple[str, Path]]:

@@ -7,9 +7,10 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from arena.processes.program import Program
-from arena.processes.sandbox import Sandbox
 from arena.records.schema import Record
 from arena.referee.pool import Pool
+
+IncidentKind = Literal["crash", "hang", "stray", "given-up"]
 
 
 class Fixture(Struct, frozen=True):
@@ -21,22 +22,14 @@ class Fixture(Struct, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conditions:
-    """What all the batches of a run share."""
-
-    pool: Pool
-    sandbox: Sandbox | None = None
-    transcript: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
 class Batch:
     """Matches for one set of bot processes, so no deal is in it twice. With no fixtures it is a preflight:
     each bot is built and signed in, and nothing more.
     """
 
     number: int
-    conditions: Conditions
+    pool: Pool
+    transcript: bool
     programs: Mapping[str, Program]
     fixtures: tuple[Fixture, ...] = ()
     absent: frozenset[str] = frozenset()
@@ -51,7 +44,7 @@ class Incident(Struct, tag=True):
     """Something that a bot's author should know, and that the log cannot tell."""
 
     bot: str
-    kind: Literal["crash", "hang", "stray", "given-up"]
+    kind: IncidentKind
     text: str
     stderr: str = ""
 

@@ -1,4 +1,4 @@
-"""One bot process and its connection to the server, from start to end."""
+"""A server of one's own, and each bot process on it from start to end."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,10 +6,15 @@ from math import inf
 
 import trio
 
-from arena.lobby.client import Client, Identity
+from arena.lobby.client import Client, Identity, Request
+from arena.lobby.limits import Limits
+from arena.lobby.lobby import Lobby
+from arena.lobby.schedule import Schedule
 from arena.processes import Attached, Program, attach
 from arena.protocol.requests import Play
-from arena.runner.batch import Conditions, Event, Waiting
+from arena.records.schema import Record
+from arena.referee.pool import Pool
+from arena.runner.batch import Event, Waiting
 from arena.runner.outputs import Transcriber
 from arena.server.server import Server, known_as
 from arena.tasks import race
@@ -17,25 +22,44 @@ from arena.tasks import race
 FLUSH_ADVICE = "flush stdout after each line"
 
 
+class PrivateServer(Schedule):
+    """The arena's server, for bot processes that it starts itself. A subclass says who plays."""
+
+    def __init__(self, pool: Pool, report: Callable[[Event], None], *, transcript: bool = False) -> None:
+        self.pool, self.report, self.transcript = pool, report, transcript
+        self.server = Server(Lobby([pool], self, self.save, Limits()))
+        self.processes: dict[str, BotProcess] = {}
+        """The latest of each bot."""
+        self.queued: list[Client] = []
+        self.patient = pool.move_ms is None
+        """Whether it goes on waiting for a bot that is late to sign in."""
+
+    def add(self, program: Program, label: str) -> "BotProcess":
+        self.processes[program.name] = process = BotProcess(program, label, self)
+        return process
+
+    def join(self, client: Client, request: Request, now: float) -> None:
+        self.queued.append(client)
+        if process := self.processes.get(client.name):
+            process.queued.set()
+
+    def leave(self, client: Client, request: Request) -> None:
+        self.queued.remove(client)
+
+    def save(self, record: Record) -> bool:
+        return True
+
+
 class BotProcess:
-    def __init__(
-        self,
-        program: Program,
-        label: str,
-        server: Server,
-        conditions: Conditions,
-        report: Callable[[Event], None],
-    ) -> None:
+    def __init__(self, program: Program, label: str, host: PrivateServer) -> None:
         self.client: Client | None = None
         self.queued = trio.Event()
-        """Set by the schedule, when the bot's `PLAY` comes."""
+        """Set when the bot's `PLAY` comes."""
         self.tardy = False
         """It ran out of time to sign in."""
         self._program = program
-        self._server = server
-        self._conditions = conditions
-        self._report = report
-        self._transcriber = Transcriber(label, report) if conditions.transcript else None
+        self._host = host
+        self._transcriber = Transcriber(label, host.report) if host.transcript else None
         self._scope = trio.CancelScope()
         self._bot: Attached | None = None
 
@@ -71,25 +95,24 @@ class BotProcess:
 
     async def _converse(self, bot: Attached) -> None:
         if await bot.connect(inf):
-            self.client = self._server.connect(trusted=True)
+            self.client = self._host.server.connect(trusted=True)
             sign_in = known_as(Identity(self._program.name, play=Play()))
-            await bot.serve(
-                self._server, self.client, sign_in, self._transcriber.tap if self._transcriber else None
-            )
+            tap = self._transcriber.tap if self._transcriber else None
+            await bot.serve(self._host.server, self.client, sign_in, tap)
 
     async def _limit_sign_in(self) -> None:
         """Returns only if the bot is too late."""
         # The server's clock stands still while the machine is too busy to run us, and so the bot.
-        clock = self._server.clock
+        clock = self._host.server.clock
         deadline = clock.now() + self._program.startup_s
         while not self.queued.is_set() and clock.now() < deadline:
             with trio.move_on_after(max(deadline - clock.now(), 0.01)):
                 await self.queued.wait()
         if not self.queued.is_set():
-            if self._conditions.pool.move_ms is not None:
+            if not self._host.patient:
                 self.tardy = True
                 return
-            self._report(Waiting(f"still waiting: {self._program.name} {self._delay()}"))
+            self._host.report(Waiting(f"still waiting: {self._program.name} {self._delay()}"))
         await trio.sleep_forever()
 
     def _awaited(self) -> str:

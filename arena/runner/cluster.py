@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 import msgspec
 import trio
 
-from arena.errors import ArenaError, UsageError, first_error
+from arena.errors import ArenaError, UsageError
 from arena.processes.files import pack, unpack
 from arena.runner.batch import Batch, Event, Sink
-from arena.runner.local import local_executor
+from arena.runner.local import LocalExecutor
+from arena.tasks import race
 
 try:
     import distributed
@@ -104,21 +105,16 @@ def _play_on_worker(batch: Batch, packages: Mapping[str, bytes], queue: Any) -> 
             queue.put(msgspec.msgpack.encode(events))
         events.clear()
 
-    async def play() -> None:
-        async with local_executor(1, folder, events.extend) as executor, trio.open_nursery() as nursery:
-            nursery.start_soon(relay, nursery.cancel_scope)
-            await executor.play(batch)
-            nursery.cancel_scope.cancel()
-
-    async def relay(scope: trio.CancelScope) -> None:
+    async def relay() -> None:
         while wanted():
             send()
             await trio.sleep(_POLL_S)
-        scope.cancel()
+
+    async def play() -> None:
+        async with LocalExecutor(1, folder, events.extend) as executor:
+            await race(partial(executor.play, batch), relay)
 
     try:
         trio.run(play)
-    except ExceptionGroup as errors:
-        raise first_error(errors) from None
     finally:
         send()

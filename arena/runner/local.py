@@ -4,8 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,7 @@ def cores() -> int:
     return allowed
 
 
-class _Worker:
+class _WorkerProcess:
     def __init__(self, process: trio.Process, sink: Sink) -> None:
         assert process.stdio is not None
         self._process = process
@@ -70,41 +69,32 @@ class _Worker:
         return None
 
 
-class LocalExecutor:
+class LocalExecutor(trio.abc.AsyncResource):
     def __init__(self, slots: int, builds: Path, sink: Sink) -> None:
         self.slots = slots
         self._builds = builds
         self._sink = sink
-        self._workers: list[_Worker] = []
-        self._idle: list[_Worker] = []
+        self._workers: list[_WorkerProcess] = []
+        self._idle: list[_WorkerProcess] = []
 
     async def play(self, batch: Batch) -> None:
         worker = self._idle.pop() if self._idle else await self._start_worker()
         await worker.play(batch)
         self._idle.append(worker)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         async with trio.open_nursery() as nursery:
+            nursery.cancel_scope.shield = True
             for worker in self._workers:
                 nursery.start_soon(worker.close)
 
-    async def _start_worker(self) -> _Worker:
+    async def _start_worker(self) -> _WorkerProcess:
         # In a group of its own, it outlives a kill of ours for long enough to end its bots.
         options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **OWN_GROUP}
         command = [sys.executable, "-P", "-m", "arena.runner.worker", str(self._builds)]
         try:
-            worker = _Worker(await trio.lowlevel.open_process(command, **options), self._sink)
+            worker = _WorkerProcess(await trio.lowlevel.open_process(command, **options), self._sink)
         except OSError as error:
             raise ArenaError(f"cannot start a worker process: {error.strerror}; try fewer --jobs") from None
         self._workers.append(worker)
         return worker
-
-
-@asynccontextmanager
-async def local_executor(slots: int, builds: Path, sink: Sink) -> AsyncIterator[LocalExecutor]:
-    executor = LocalExecutor(slots, builds, sink)
-    try:
-        yield executor
-    finally:
-        with trio.CancelScope(shield=True):
-            await executor.close()

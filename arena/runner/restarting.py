@@ -1,39 +1,32 @@
 """One bot in one batch: started when it is needed, restarted when it fails, and at last given up on."""
 
-from collections.abc import Callable
-
 import trio
 
 from arena.lobby.client import Client
 from arena.processes.program import Program
 from arena.records.schema import Record
-from arena.runner.batch import Batch, Event, Incident
-from arena.runner.bot_process import FLUSH_ADVICE, BotProcess
-from arena.server.server import Server
+from arena.runner.batch import Batch, Incident, IncidentKind
+from arena.runner.bot_process import FLUSH_ADVICE, BotProcess, PrivateServer
 
 # Processes that fail in a row use up patience, and the faster the longer each keeps the run waiting.
 _CRASH, _HANG, _SILENCE = 1, 4, 10
+_HANGS = {
+    _HANG: "stopped answering in time",
+    _SILENCE: f"answered no turn: {FLUSH_ADVICE}, or look for an endless loop",
+}
 _PATIENCE = 20
 _PATIENCE_ONCE_PROVEN = 100
 
 
 class RestartingBot:
-    def __init__(
-        self,
-        program: Program,
-        batch: Batch,
-        server: Server,
-        nursery: trio.Nursery,
-        report: Callable[[Event], None],
-    ) -> None:
+    def __init__(self, program: Program, batch: Batch, host: PrivateServer, nursery: trio.Nursery) -> None:
         self.name = program.name
         self.absent = self.name in batch.absent
         self.process: BotProcess | None = None
         self.program = program
         self._batch = batch
-        self._server = server
+        self._host = host
         self._nursery = nursery
-        self._report = report
         self._starts = 0
         self._released = False
         self._patience = _PATIENCE
@@ -50,8 +43,7 @@ class RestartingBot:
             return True
         if self.process is None:
             self._starts += 1
-            label = f"{self.name}#{self._batch.number}.{self._starts}"
-            self.process = BotProcess(self.program, label, self._server, self._batch.conditions, self._report)
+            self.process = self._host.add(self.program, f"{self.name}#{self._batch.number}.{self._starts}")
             self._nursery.start_soon(self._run_process, self.process)
         client = self.process.client
         if client is None or not self.process.queued.is_set():
@@ -66,7 +58,7 @@ class RestartingBot:
         """Tell it `DONE`."""
         self._released = True
         if self.client and not self.client.closed:
-            self._server.lobby.stop(self.client)
+            self._host.server.lobby.stop(self.client)
 
     def review(self, record: Record) -> None:
         """Learn from a match of its own whether its process still works."""
@@ -93,23 +85,12 @@ class RestartingBot:
             self.process, self._failure = None, 0
 
     def _report_failure(self, process: BotProcess) -> None:
-        if self._failure == _SILENCE:
-            self._report(
-                Incident(
-                    self.name,
-                    "hang",
-                    f"answered no turn: {FLUSH_ADVICE}, or look for an endless loop",
-                    process.stderr,
-                )
-            )
-        elif self._failure == _HANG:
-            self._report(Incident(self.name, "hang", "stopped answering in time", process.stderr))
-        else:
-            self._report(Incident(self.name, "crash", process.fate, process.stderr))
+        hang = _HANGS.get(self._failure)
+        self._report("hang" if hang else "crash", hang or process.fate, process.stderr)
         self._patience -= _SILENCE if process.tardy else self._failure or _CRASH
         if self._patience <= 0:
             self.absent = True
-            self._report(Incident(self.name, "given-up", "kept failing, so it was not restarted every time"))
+            self._report("given-up", "kept failing, so it was not restarted every time")
 
     def _report_refusals(self, process: BotProcess) -> None:
         for code, line in process.client.refused if process.client else ():
@@ -117,4 +98,7 @@ class RestartingBot:
                 text = f"sent a line that drew ERROR code={code}: {line[:80]}"
                 if code == "unknown-verb":
                     text = f"sent stray text, which belongs on stderr: {line[:80]}"
-                self._report(Incident(self.name, "stray", text))
+                self._report("stray", text)
+
+    def _report(self, kind: IncidentKind, text: str, stderr: str = "") -> None:
+        self._host.report(Incident(self.name, kind, text, stderr))

@@ -18,14 +18,14 @@ from arena.processes.sandbox import Sandbox
 from arena.processes.signals import on_stop_signal
 from arena.protocol.names import SEED_VARIABLE
 from arena.records.schema import Record
-from arena.runner.batch import Batch, Conditions, Event, Executor, Incident, Played, Said, Unfit, Waiting
+from arena.runner.batch import Batch, Event, Executor, Incident, Played, Said, Unfit, Waiting
 from arena.runner.contest import Contest, RunOptions
-from arena.runner.local import cores, local_executor
+from arena.runner.local import LocalExecutor, cores
 from arena.runner.outputs import cannot_write, output
 from arena.runner.plan import Plan
 from arena.runner.progress import Display
 from arena.runner.report import LeftOut, Report
-from arena.runner.run_log import Note, RunLog
+from arena.runner.run_log import RunLog, RunNote
 from arena.runner.scoreboard import Scoreboard, crosstable
 from arena.server.fresh import new_id, new_seed
 from arena.text import plural
@@ -41,20 +41,15 @@ class Run:
         self._display = display
         self._secret = new_seed() if contest.seed is None else contest.seed
         shuffle = derive_seed("shuffle", self._secret)
-        note = Note(run=new_id(), shuffle=shuffle, terms=contest.terms(), bots=self._fingerprints())
+        note = RunNote(run=new_id(), shuffle=shuffle, terms=contest.terms(), bots=self._fingerprints())
         self._log = RunLog(options.log, note, resume=options.resume, say=display.say)
-        self._programs = {p.name: replace(p, startup_s=options.startup_s) for p in contest.entrants.programs}
-        if contest.seed is not None:
-            env = ((SEED_VARIABLE, derive_seed("house", contest.seed)),)
-            self._programs |= {
-                name: replace(p, env=env + p.env) for name, p in self._programs.items() if p.house
-            }
         hidden = (*options.outputs, self._log.path.absolute(), *contest.entrants.folders)
-        self._conditions = Conditions(
-            pool=contest.pool,
-            sandbox=Sandbox(hidden) if contest.sandbox else None,
-            transcript=options.transcript is not None,
-        )
+        sandbox = Sandbox(hidden) if contest.sandbox else None
+        seeded = () if contest.seed is None else ((SEED_VARIABLE, derive_seed("house", contest.seed)),)
+        self._programs = {
+            p.name: replace(p, env=seeded + p.env) if p.house else replace(p, sandbox=sandbox)
+            for p in (replace(p, startup_s=options.startup_s) for p in contest.entrants.programs)
+        }
         self._unfit: list[Unfit] = []
         self._board: Scoreboard | None = None
         self._transcript: TextIO | None = None
@@ -106,7 +101,7 @@ class Run:
 
             return cluster_executor(address, jobs, self._hear, self._display.say)
         # A debugger can hold only one copy of a bot.
-        return local_executor(
+        return LocalExecutor(
             jobs or (1 if self._contest.pool.move_ms is None else cores()), builds, self._hear
         )
 
@@ -172,7 +167,8 @@ class Run:
 
     def _batch(self, number: int, names: Iterable[str]) -> Batch:
         programs = {name: self._programs[name] for name in names}
-        return Batch(number=number, conditions=self._conditions, programs=programs)
+        transcript = self._options.transcript is not None
+        return Batch(number=number, pool=self._contest.pool, transcript=transcript, programs=programs)
 
     def _hear(self, events: list[Event]) -> None:
         try:

@@ -22,7 +22,7 @@ from arena.runner.plan import match_id
 _KEPT_S = 14 * DAY_S
 
 
-class Note(msgspec.Struct, kw_only=True):
+class RunNote(msgspec.Struct, kw_only=True):
     """It holds no seed: a deal that was begun has its seed in the log, and the others can have new ones."""
 
     run: str
@@ -33,7 +33,7 @@ class Note(msgspec.Struct, kw_only=True):
     left_out: list[Unfit] = []
     finished: bool = False
 
-    def change(self, now: "Note") -> str | None:
+    def change(self, now: "RunNote") -> str | None:
         """The first thing that is no longer as it was."""
         if added := [name for name in now.bots if name not in self.bots]:
             return f"{added[0]} was not one of the bots"
@@ -56,7 +56,7 @@ def note_path(log: Path) -> Path:
 class RunLog:
     """With no log of the user's, it keeps one in the cache folder until the run is finished."""
 
-    def __init__(self, log: Path | None, note: Note, *, resume: bool, say: Callable[[str], None]) -> None:
+    def __init__(self, log: Path | None, note: RunNote, *, resume: bool, say: Callable[[str], None]) -> None:
         self._temporary = log is None
         self._resumed = resume
         self._say = say
@@ -131,7 +131,7 @@ class RunLog:
             draft.replace(note_path(self.path))
 
 
-def _cached_log(note: Note, resume: bool, say: Callable[[str], None]) -> Path:
+def _cached_log(note: RunNote, resume: bool, say: Callable[[str], None]) -> Path:
     """A new file; or to resume, this folder's longest interrupted run that fits, or else its latest."""
     cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
     folder, place = Path(cache, "arena", "runs"), derive_seed(ascii(Path.cwd()))[:12]
@@ -152,9 +152,9 @@ def _cached_log(note: Note, resume: bool, say: Callable[[str], None]) -> Path:
     return max(fitting, key=_size) if fitting else max(unfinished)[1]
 
 
-def _read_note(log: Path) -> Note | None:
+def _read_note(log: Path) -> RunNote | None:
     try:
-        return msgspec.json.decode(note_path(log).read_bytes(), type=Note)
+        return msgspec.json.decode(note_path(log).read_bytes(), type=RunNote)
     except (OSError, ValueError, msgspec.DecodeError):
         return None
 

@@ -6,7 +6,6 @@ When stdin closes it ends its bots and exits, so they are cleaned up even if its
 import os
 import pickle
 import sys
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -61,21 +60,19 @@ class _Worker:
             self._stop()
 
     async def _play(self, batch: Batch) -> None:
-        prepare_one = partial(self._prepare, batch)
         async with trio.open_nursery() as nursery:
             self._playing = nursery.cancel_scope
             if batch.fixtures:
-                programs = {name: await prepare_one(program) for name, program in batch.programs.items()}
+                programs = {name: await self._prepare(program) for name, program in batch.programs.items()}
                 await BatchServer(batch, programs, nursery, self._events.append).play()
             else:
-                await Preflight(batch, prepare_one, self._events.append).run(nursery)
+                await Preflight(batch, self._prepare, self._events.append).run(nursery)
             nursery.cancel_scope.cancel()
         await trio.lowlevel.checkpoint()  # A batch that was cut short is not finished.
 
-    async def _prepare(self, batch: Batch, program: Program) -> Program:
+    async def _prepare(self, program: Program) -> Program:
         if program.name not in self._prepared:
-            sandbox = None if program.house else batch.conditions.sandbox
-            self._prepared[program.name] = await prepare(program, self._builds, sandbox)
+            self._prepared[program.name] = await prepare(program, self._builds)
         return self._prepared[program.name]
 
     async def _keep_reporting(self) -> None:
