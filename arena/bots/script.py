@@ -51,32 +51,21 @@ def run(
         "vs": vs if isinstance(vs, str) else ",".join(vs),
     }
     settings |= _command_line(sys.argv[1:] if argv is None else argv)
+    host, port, tls = map(settings.pop, ("host", "port", "tls"))
+    settings["vs"] = tuple(filter(None, settings["vs"].split(",")))
     try:
-        _play(strategy, on_line, **settings)
+        if host is None:
+            session = Session(Signup(**settings))
+            play_on_pipes(session, Player(strategy, on_line, session).answer)
+        else:
+            address = Address(host, port, tls_context() if tls else None)
+            session = Session(Signup(secret=os.environ.get(SECRET_VARIABLE), **settings), str(address))
+            play_over_tcp(session, address, Player(strategy, on_line, session).answer)
     except ArenaError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except KeyboardInterrupt:
         sys.exit(130)
-
-
-def _play(
-    strategy: Strategy,
-    on_line: Listener | None,
-    host: str | None,
-    port: int,
-    tls: bool,
-    vs: str,
-    **asked: Any,
-) -> None:
-    asked["vs"] = tuple(filter(None, vs.split(",")))
-    if host is None:
-        session = Session(Signup(**asked))
-        play_on_pipes(session, Player(strategy, on_line, session).answer)
-    else:
-        address = Address(host, port, tls_context() if tls else None)
-        session = Session(Signup(secret=os.environ.get(SECRET_VARIABLE), **asked), str(address))
-        play_over_tcp(session, address, Player(strategy, on_line, session).answer)
 
 
 def _script_name() -> str:

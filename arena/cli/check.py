@@ -5,7 +5,7 @@ import trio
 
 from arena.cli.options import BOT_HELP, Between, bot_options, read_bot
 from arena.game.presets import PRESETS, parse_rules
-from arena.workbench.check.run import check
+from arena.workbench.check.steps import check
 
 
 @click.command("check", epilog=BOT_HELP)

@@ -19,9 +19,8 @@ from arena.referee.pool import Pool
 from arena.runner.contest import Contest, Entrants, Format, RunOptions
 from arena.runner.outputs import output
 from arena.runner.progress import Display
-from arena.runner.render import print_report
+from arena.runner.render import print_report, save_csv
 from arena.runner.run import Run
-from arena.runner.spreadsheet import save_csv
 
 SEATS = Between(MIN_SEATS, MAX_SEATS)
 

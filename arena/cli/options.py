@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from arena.processes import Program
+from arena.processes.program import Program
+from arena.processes.resolving import resolve
+from arena.processes.sandbox import Sandbox
 
 
 class Between(click.ParamType):  # type: ignore[type-arg]
@@ -64,9 +65,7 @@ def bot_options(startup_s: float | None = 10) -> Callable[[Callable[..., None]],
     return lambda command: startup(sandbox(command))
 
 
-def read_bot(words: Sequence[str], startup_s: float, sandbox: bool) -> "Program":
+def read_bot(words: Sequence[str], startup_s: float, sandbox: bool) -> Program:
     """One BOT, or a command that the shell has split, with the values of `bot_options`."""
-    from arena.processes import Sandbox, resolve  # Only the commands that start a bot need Trio.
-
     program = resolve(words[0] if len(words) == 1 else words)
     return replace(program, startup_s=startup_s, sandbox=Sandbox() if sandbox and not program.house else None)

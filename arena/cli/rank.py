@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 from datetime import date
+from functools import partial
+from typing import Any
 
 import click
 import msgspec
@@ -35,21 +37,9 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 @click.option("--since", metavar="TIME", callback=_time, help="From this UTC day or time on.")
 @click.option("--until", metavar="TIME", callback=_time, help="Through this UTC day, or up to this time.")
 @click.option("--unrated", is_flag=True, help="Count unrated matches too.")
-def command(
-    logs: tuple[str, ...],
-    as_json: bool,
-    pool: str | None,
-    window: int | None,
-    since: int | None,
-    until: int | None,
-    unrated: bool,
-) -> None:
+def command(logs: tuple[str, ...], as_json: bool, **selection: Any) -> None:
     """Rate the entries in logs, with 95% intervals."""
-
-    def warn(text: str) -> None:
-        click.echo(text, err=True)
-
-    standings = rank_logs(logs, warn, pool=pool, window=window, since=since, until=until, unrated=unrated)
+    standings = rank_logs(logs, partial(click.echo, err=True), **selection)
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(standings)))
     elif standings:

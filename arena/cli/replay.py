@@ -62,7 +62,7 @@ def command(
         raise UsageError("--step needs a terminal")
     record = choose(log, match, wanted, warn)
     if html:
-        from arena.web.standalone import write_standalone  # Only this needs Jinja.
+        from arena.web.replay import write_standalone  # Only this needs Jinja.
 
         write_standalone(html, record, None if who is None else find_seat(record, who))
     elif bot is None:

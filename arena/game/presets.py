@@ -62,7 +62,7 @@ def option_value(key: str, value: object) -> object:
     """`value` as the type of the option `key`."""
     if key not in DEFAULTS:
         raise RulesError(f"there is no rule option {key!r}; {suggest(key, DEFAULTS)}")
-    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).lower()
+    text = _option_text(value)
     match DEFAULTS[key]:
         case bool():
             if text in _TRUTH:
@@ -97,7 +97,7 @@ def format_rules(rules: Rules) -> str:
 
 
 def _option_text(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).lower()
 
 
 def _preset(name: str) -> Rules:

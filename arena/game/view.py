@@ -24,21 +24,14 @@ class Sight(Struct, frozen=True):
     """In the common-hand game, how many dice were rerolled before each claim of the round."""
 
 
-class View(Struct, frozen=True, kw_only=True):
-    """All that one seat knows. The fields are those of `Sight`, and of a `TURN` line."""
+class View(Sight, frozen=True, kw_only=True):
+    """All that one seat knows. The fields are those of a `TURN` line."""
 
     rules: Rules
     seat: int
-    kind: str
-    wild: bool
-    counts: tuple[int, ...]
-    dice: Dice
     history: tuple[tuple[int, Wager], ...]
     """The round's bids, each after its seat."""
     offer: Offer
-    shown: tuple[Dice, ...] | None = None
-    favoured: int | None = None
-    rerolled: tuple[int, ...] | None = None
 
     @property
     def bid(self) -> Wager | None:

@@ -1,14 +1,17 @@
-"""Where logs lie on disk, and what they are called."""
+"""Where logs lie on disk, what they are called, and gzipping a finished one."""
 
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from arena.errors import UsageError
+from arena.records.disk import sync_folder
 
 Source = str | Path
 """A file, a .gz file, a data folder, or `-` for standard input."""
@@ -19,6 +22,8 @@ VOIDS = "voids.jsonl"
 DAILY_NAME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)-(?P<number>\d{3,})\.jsonl(?:\.gz)?")
 
 _BLOCK = 1 << 20
+_MEMBER_BYTES = 1 << 19
+"""Each member can be unpacked alone, so one record is quick to reach and damage does not spread."""
 
 
 def log_files(source: Source) -> list[Path]:
@@ -72,3 +77,28 @@ def _is_log(name: str) -> bool:
 
 def _natural_order(path: Path) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
+
+
+def pack(path: Path) -> None:
+    """Replace a file by its .gz. After a kill or an OSError at any point, nothing is lost: call it again."""
+    target = gzipped(path)
+    if not is_packed(path):
+        if target.exists():  # Another log of the same name, copied in from elsewhere.
+            names = (target.with_name(f"{path.stem}-other{number}.jsonl.gz") for number in count(1))
+            target.rename(next(name for name in names if not name.exists()))
+        draft = path.with_name(f".{target.name}.tmp")
+        try:
+            _compress(path, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+    path.unlink()
+
+
+def _compress(source: Path, target: Path) -> None:
+    with source.open("rb") as plain, target.open("wb") as packed:
+        while text := plain.read(_MEMBER_BYTES) + plain.readline():
+            packed.write(gzip.compress(text, compresslevel=6, mtime=0))
+        packed.flush()
+        os.fsync(packed.fileno())

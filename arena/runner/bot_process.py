@@ -10,7 +10,8 @@ from arena.lobby.client import Client, Identity, Request
 from arena.lobby.limits import Limits
 from arena.lobby.lobby import Lobby
 from arena.lobby.schedule import Schedule
-from arena.processes import Attached, Program, attach
+from arena.processes.attaching import Attached, attach
+from arena.processes.program import Program
 from arena.protocol.requests import Play
 from arena.records.schema import Record
 from arena.referee.pool import Pool

@@ -1,7 +1,10 @@
-"""A report for people."""
+"""A report for people, in the terminal or as CSV."""
 
+import csv
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TextIO
 
 from msgspec.structs import replace
 from rich import box
@@ -10,9 +13,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from arena.errors import ArenaError
 from arena.ratings.sprt import expected_score
 from arena.ratings.standing import ladder_order
 from arena.ratings.table import standings_table
+from arena.runner.outputs import cannot_write, output
 from arena.runner.progress import quote
 from arena.runner.report import FAULT_KINDS, Comparison, Faults, Report, Sprt
 from arena.text import plural, printable
@@ -25,6 +30,7 @@ _FAULT_WORDS = {
     "resign": ("match resigned", "matches resigned"),
 }
 _VERDICT_STYLES = {"better": "bold green", "not better": "bold red", "inconclusive": "bold yellow"}
+_STANDING = ("name", "rating", "low", "high", "matches", "wins")
 
 
 def print_report(report: Report, console: Console) -> None:
@@ -135,3 +141,45 @@ def _verdict(sprt: Sprt, gap: Comparison, complete: bool) -> Text:
 
 def _some(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 3 else f"{len(names)} others"
+
+
+def save_csv(report: Report, path: Path) -> None:
+    with output(path, sys.stdout) as file:
+        try:
+            write_csv(report, file)
+            file.flush()
+        except OSError as error:
+            raise ArenaError(cannot_write(path, error)) from None
+
+
+def write_csv(report: Report, file: TextIO) -> None:
+    """A row for each bot, with its standing, its faults and its row of the crosstable."""
+    above = {row.name: f"above {row.name}" for row in report.standings}
+    writer = csv.DictWriter(
+        file,
+        ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *above.values()],
+        lineterminator="\n",
+    )
+    writer.writeheader()
+    faults = {row.name: row for row in report.faults}
+    for place, row in enumerate(report.standings, 1):
+        own = faults.get(row.name, Faults(row.name))
+        writer.writerow(
+            {
+                "place": place,
+                **{key: getattr(row, key) for key in _STANDING},
+                **{kind: getattr(own, kind) for kind in FAULT_KINDS},
+                "problem": _text(own.causes[0].text) if own.causes else "",
+                "submission": _text(report.submissions.get(row.name, "")),
+                **{above[other]: count for other, count in report.crosstable[row.name].items()},
+            }
+        )
+    for bot in report.left_out:
+        cells = {"name": bot.name, "problem": bot.reason, "submission": report.submissions.get(bot.name, "")}
+        writer.writerow({key: _text(cell) for key, cell in cells.items()})
+
+
+def _text(cell: str) -> str:
+    """Never a formula, even in a spreadsheet that splits cells at semicolons."""
+    cell = printable(cell).replace(";", ",")
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -101,9 +101,8 @@ class Run:
 
             return cluster_executor(address, jobs, self._hear, self._display.say)
         # A debugger can hold only one copy of a bot.
-        return LocalExecutor(
-            jobs or (1 if self._contest.pool.move_ms is None else cores()), builds, self._hear
-        )
+        usual = 1 if self._contest.pool.move_ms is None else cores()
+        return LocalExecutor(jobs or usual, builds, self._hear)
 
     async def _preflight(self, executor: Executor) -> list[str]:
         """The bots that will play."""

@@ -1,7 +1,7 @@
 """The routes that answer programs: JSON, a health check, and Prometheus metrics."""
 
 import sqlite3
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -74,24 +74,24 @@ async def _health(request: Request) -> Response:
 
 @dataclass
 class _Readings:
-    status: Mapping[str, int | str]
-    troubles: list[str]
+    health: Health
     pools: list[PoolRow]
     streams: int
 
     def collect(self) -> Iterator[Metric]:
-        running = self.status.get("state") == "running"
+        status, troubles = self.health.status, self.health.troubles
+        running = status.get("state") == "running"
         yield GaugeMetricFamily("arena_up", "1 while the referee answers and starts matches.", int(running))
-        yield GaugeMetricFamily("arena_troubles", "How many things are wrong just now.", len(self.troubles))
+        yield GaugeMetricFamily("arena_troubles", "How many things are wrong just now.", len(troubles))
         each = GaugeMetricFamily("arena_trouble", "1 for each thing that is wrong.", labels=["text"])
-        for text in dict.fromkeys(self.troubles):
+        for text in dict.fromkeys(troubles):
             each.add_metric([text], 1)
         yield each
-        if self.status:
+        if status:
             for key, (name, meaning) in _GAUGES.items():
-                yield GaugeMetricFamily(f"arena_{name}", meaning, int(self.status[key]))
+                yield GaugeMetricFamily(f"arena_{name}", meaning, int(status[key]))
             for key, (name, meaning, per_unit) in _COUNTERS.items():
-                yield CounterMetricFamily(f"arena_{name}", meaning, int(self.status[key]) / per_unit)
+                yield CounterMetricFamily(f"arena_{name}", meaning, int(status[key]) / per_unit)
         yield GaugeMetricFamily("arena_web_streams", "Spectators and log downloads.", self.streams)
         logged = GaugeMetricFamily("arena_matches_indexed", "Matches in the index.", labels=["pool"])
         for pool in self.pools:
@@ -103,7 +103,7 @@ async def _metrics(request: Request) -> Response:
     site, health, pools = site_of(request), await _health_of(request), []
     with suppress(sqlite3.DatabaseError):  # The keeper announces that, and the rest is needed all the more.
         pools = await site.in_thread(site.archive.index.pools)
-    readings = _Readings(health.status, health.troubles, pools, site.streams.total())
+    readings = _Readings(health, pools, site.streams.total())
     return Response(generate_latest(readings), media_type="text/plain; version=0.0.4")
 
 

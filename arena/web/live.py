@@ -4,12 +4,15 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
 
 import trio
-from msgspec import Struct, convert
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from arena.protocol.messages import MatchStarted, Message
+from arena.tasks import race
 from arena.web.feed import Feed
 from arena.web.watcher import NoAnswer, Watcher
 
@@ -22,33 +25,22 @@ _REMEMBERED = 2000
 _FROZEN = "the server does not answer: it is frozen or overloaded"
 _GONE = "the server has ended without warning, and must be started again"
 
+Row = dict[str, Any]
+"""The keys of one line of a listing."""
+
 
 class Crowded(Exception):
     """The site has all the spectators, or follows all the matches, that it can."""
 
 
-class Online(Struct, frozen=True):
-    name: str
-    pool: str | None
-    playing: int
-
-
-class LiveMatch(Struct, frozen=True):
-    match: str
-    pool: str
-    players: tuple[str, ...]
-    round: int
-    counts: tuple[int, ...]
-
-
 class Now(Struct, frozen=True):
-    status: dict[str, int | str]
-    online: list[Online]
-    matches: list[LiveMatch]
+    status: Row
+    online: list[Row]
+    matches: list[Row]
 
 
 class Health(Struct, frozen=True):
-    status: dict[str, int | str]
+    status: Row
     """Empty if the server does not answer."""
     troubles: list[str]
 
@@ -66,14 +58,10 @@ class Live:
 
     async def run(self) -> None:
         """Until the lobby closes the connection."""
-        async with trio.open_nursery() as tasks:
-            tasks.start_soon(self._sweep)
-            await self._watcher.run(self._hear)
-            tasks.cancel_scope.cancel()
+        await race(partial(self._watcher.run, self._hear), self._sweep)
 
-    async def status(self) -> dict[str, int | str]:
-        *_, row = await self._watcher.listing("STATUS")
-        return {key: value for key, value in asdict(row).items() if key != "comment"}
+    async def status(self) -> Row:
+        return (await self._listing("STATUS"))[-1]
 
     @property
     def was_dismissed(self) -> bool:
@@ -88,9 +76,8 @@ class Live:
             return Health({}, [*self._watcher.troubles, silence])
 
     async def now(self) -> Now:
-        online = convert(await self._watcher.listing("WHO"), list[Online], from_attributes=True)
-        matches = convert(await self._watcher.listing("LIVE"), list[LiveMatch], from_attributes=True)
-        self.mentioned.extend({running.match for running in matches}.difference(self.mentioned))
+        online, matches = await self._listing("WHO"), await self._listing("LIVE")
+        self.mentioned.extend({running["match"] for running in matches}.difference(self.mentioned))
         return Now(await self.status(), online, matches)
 
     async def feed_of(self, match: str) -> Feed | None:
@@ -126,6 +113,10 @@ class Live:
         finally:
             feed.audience -= 1
             feed.touch()
+
+    async def _listing(self, command: str) -> list[Row]:
+        rows = map(asdict, await self._watcher.listing(command))
+        return [{key: value for key, value in row.items() if key != "comment"} for row in rows]
 
     def _hear(self, match: str, message: Message) -> None:
         if isinstance(message, MatchStarted):

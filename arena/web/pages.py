@@ -13,9 +13,8 @@ from arena.records.schema import Record
 from arena.referee.rerun import BadRecord
 from arena.web import queries
 from arena.web.archive import NotFound
-from arena.web.replay import replay_of
+from arena.web.replay import replay_of, standalone
 from arena.web.site import site_of
-from arena.web.standalone import standalone
 from arena.web.streams import attachment
 from arena.web.templating import link, render
 from arena.web.watcher import NoAnswer
@@ -36,7 +35,7 @@ async def _home(request: Request) -> Response:
             now = await site.live.now()
     boards = await site.in_thread(site.archive.overview)
     recent = (await site.in_thread(site.archive.matches, MatchFilter(), None, _JUST_FINISHED)).matches
-    known = await site.in_thread(site.archive.index.known, [one.name for one in now.online] if now else [])
+    known = await site.in_thread(site.archive.index.known, [one["name"] for one in now.online] if now else [])
     join = site.join and site.join.seen_by(request)
     return await page(request, "home.html", boards=boards, now=now, known=known, recent=recent, join=join)
 
@@ -88,7 +87,7 @@ async def _download(request: Request) -> Response:
 async def _busiest_live(request: Request) -> Response:
     site = site_of(request)
     now = await site.need_live().now()
-    busy = Counter([running.pool for running in now.matches] or [entry.pool or "" for entry in now.online])
+    busy = Counter(row["pool"] for row in now.matches or now.online)
     pools = await site.in_thread(site.archive.open_pools)
     if not pools:
         raise NotFound("There is no pool to watch.")

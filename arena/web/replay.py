@@ -1,22 +1,32 @@
-"""A finished match for the viewer: the public scenes, with the hidden dice and each mover's odds added."""
+"""A finished match for the viewer, with the hidden dice and odds: as JSON, or as one HTML file."""
 
 import base64
 import gzip
+import hashlib
 import io
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
+from markupsafe import Markup
 from msgspec import Struct
 from msgspec.structs import replace
 
+from arena.errors import ArenaError, UsageError
 from arena.game.events import Moved, Placed, Revealed, RoundStarted
 from arena.game.odds import chance, chance_exact
 from arena.game.rules import Rules
 from arena.records.schema import Record
 from arena.referee.rerun import LEAVINGS, Frame, replay
 from arena.web.scenes import MatchHeader, Scene, SceneMaker, match_header
+from arena.web.templating import STATIC, render
 
 _BLOCK = 1 << 19
+_STYLES = ("base.css", "table.css", "viewer.css")
+_MODULES = ("draw.js", "table.js", "ledger.js", "viewer.js", "replay.js", "theme.js")
+"""Each comes after those that it imports."""
+_MODULE_SYNTAX = re.compile(r"^(import .*\n|export )", re.MULTILINE)
 
 
 class Replay(Struct, frozen=True):
@@ -89,3 +99,40 @@ def _odds(moved: Moved, frame: Frame) -> float | None:
     if view.bid is None or view.kind == "common":
         return None  # After rerolls, the odds of a fresh roll say little about the cup.
     return chance_exact(view, view.bid) if moved.action == "exact" else 1 - chance(view, view.bid)
+
+
+def standalone(record: Record, seat: int | None = None) -> str:
+    """A page that may load nothing. It opens as `seat` saw it, or with all cups open. Raises BadRecord."""
+    style, script = _joined(_STYLES), _MODULE_SYNTAX.sub("", _joined(_MODULES))
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    return render(
+        "standalone.html",
+        record=record,
+        replay=replay_of(record),
+        seat=seat,
+        policy=policy,
+        style=Markup(style),
+        script=Markup(script),
+        icon=base64.b64encode((STATIC / "icon.svg").read_bytes()).decode(),
+    )
+
+
+def write_standalone(path: Path, record: Record, seat: int | None) -> None:
+    if path.name.lower().endswith((".jsonl", ".gz")):
+        raise UsageError(f"{path} is named like a log; --html takes the page to write, such as match.html")
+    page = standalone(record, seat).encode()
+    try:
+        path.write_bytes(page)
+    except OSError as error:
+        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _joined(names: tuple[str, ...]) -> str:
+    return "".join((STATIC / name).read_text(encoding="utf-8") for name in names)
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from arena.tasks import race
 from arena.web import queries
 from arena.web.archive import NotFound
 from arena.web.feed import Feed, server_sent
@@ -47,15 +48,11 @@ class _Stream(Response):
         async def await_leaving() -> None:
             while (await receive())["type"] != "http.disconnect":
                 pass
-            tasks.cancel_scope.cancel()
 
         with site_of(request).streaming(request.client.host if request.client else ""):
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-            async with trio.open_nursery() as tasks:
-                tasks.start_soon(await_leaving)
-                if request.method != "HEAD":
-                    await self._produce(write)
-                tasks.cancel_scope.cancel()
+            if request.method != "HEAD":
+                await race(partial(self._produce, write), await_leaving)
             await send({"type": "http.response.body"})
 
 

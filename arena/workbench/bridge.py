@@ -10,7 +10,9 @@ from arena.client.address import Address
 from arena.client.remote import Remote, look_up
 from arena.client.session import Heard, Signup
 from arena.errors import ArenaError
-from arena.processes import Attached, Program, attach, prepared
+from arena.processes.attaching import Attached, attach
+from arena.processes.building import prepared
+from arena.processes.program import Program
 from arena.protocol.errors import Refusal
 from arena.protocol.lines import parse_line
 from arena.protocol.messages import Greeting, encode
@@ -18,7 +20,7 @@ from arena.protocol.moves import MOVE_VERBS
 from arena.protocol.requests import LOOK_UPS, Command, parse_hello
 from arena.tasks import race
 from arena.text import plural, printable
-from arena.workbench.results import Results, tell
+from arena.workbench.results import Commentary, tell
 
 PATIENCE_S = 30
 """For a bot to read what it is sent."""
@@ -33,7 +35,7 @@ async def connect(program: Program, address: Address, signup: Signup) -> None:
     tell(f"connected to {address}{' with TLS' if address.tls else ''}")
     async with prepared(program) as program, attach(program, _echo) as bot:
         remote = Remote(address, replace(signup, tables=await _tables_asked(bot, greeting)))
-        results = Results(address, remote.session, standings)
+        results = Commentary(address, remote.session, standings)
         bridge = _Bridge(bot, remote, results)
         await race(
             lambda: remote.run(bridge.to_bot), bridge.to_server, bridge.stop_on_signal, results.follow_rating
@@ -77,7 +79,7 @@ async def _gone(bot: Attached) -> ArenaError:
 
 
 class _Bridge:
-    def __init__(self, bot: Attached, remote: Remote, results: Results) -> None:
+    def __init__(self, bot: Attached, remote: Remote, results: Commentary) -> None:
         self._bot = bot
         self._remote = remote
         self._results = results

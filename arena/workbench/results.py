@@ -23,8 +23,8 @@ def tell(text: str) -> None:
     click.echo(text, err=True)
 
 
-class Results:
-    """They go to stdout, and the rest to stderr."""
+class Commentary:
+    """Results go to stdout, and the rest to stderr."""
 
     def __init__(self, address: Address, session: Session, standings: list[Message]) -> None:
         self._address = address

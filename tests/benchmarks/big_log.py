@@ -21,7 +21,7 @@ from arena.ladder.index.database import INDEX
 from arena.ladder.index.query import Index
 from arena.ladder.manifest import Manifest, PoolManifest, write_manifest
 from arena.ratings.fit import ELO
-from arena.records.pack import pack
+from arena.records.files import pack
 from arena.records.schema import VERSION, Clock, Record, Step
 from arena.records.times import from_ms, to_ms
 from arena.records.write import LogFolder, finished_files

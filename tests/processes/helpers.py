@@ -3,7 +3,9 @@ import textwrap
 
 import trio
 
-from arena.processes import prepare, resolve, start
+from arena.processes.building import prepare
+from arena.processes.resolving import resolve
+from arena.processes.running import start
 
 
 def write(path, text, mode=0o600):

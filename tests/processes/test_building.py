@@ -6,7 +6,9 @@ import pytest
 import trio
 
 from arena.errors import ArenaError, UsageError
-from arena.processes import fingerprint, pack, prepare, resolve, unpack
+from arena.processes.building import prepare
+from arena.processes.files import fingerprint, pack, unpack
+from arena.processes.resolving import resolve
 from tests.processes.helpers import output, run, write
 from tests.support.tools import need_program
 

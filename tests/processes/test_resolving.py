@@ -3,9 +3,10 @@ import sys
 import pytest
 
 from arena.errors import UsageError
-from arena.processes import list_submissions, prepare, resolve, unique_names
+from arena.processes.building import prepare
 from arena.processes.commands import split
-from arena.processes.program import name_from
+from arena.processes.program import name_from, unique_names
+from arena.processes.resolving import list_submissions, resolve
 from arena.protocol.names import is_entry, is_house
 from tests.processes.helpers import output, run, write
 

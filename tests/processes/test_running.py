@@ -5,8 +5,10 @@ import pytest
 import trio
 
 from arena.errors import ArenaError
-from arena.processes import groups, resolve, start, supervise
-from arena.processes.running import TAIL_BYTES
+from arena.processes import groups
+from arena.processes.resolving import resolve
+from arena.processes.running import TAIL_BYTES, start
+from arena.processes.supervising import supervise
 from tests.processes.helpers import Lifeline, read_line, run, write
 
 

@@ -7,7 +7,11 @@ import pytest
 import trio
 
 from arena.errors import ArenaError, UsageError
-from arena.processes import Sandbox, groups, prepare, resolve, sandbox, start
+from arena.processes import groups, sandbox
+from arena.processes.building import prepare
+from arena.processes.resolving import resolve
+from arena.processes.running import start
+from arena.processes.sandbox import Sandbox
 from tests.processes.helpers import Lifeline, output, read_line, run, write
 from tests.support.tools import need_program
 

@@ -3,8 +3,7 @@ import os
 
 import pytest
 
-from arena.records.files import gzipped
-from arena.records.pack import pack
+from arena.records.files import gzipped, pack
 from tests.support.logs import RECORDS, day_file, load, text_of
 
 

@@ -9,11 +9,11 @@ from arena.cli.options import read_bot
 from arena.errors import ArenaError, UsageError
 from arena.game.moves import LIAR
 from arena.game.presets import PRESETS, parse_rules
-from arena.processes import resolve
+from arena.processes.resolving import resolve
 from arena.protocol.lines import parse_line
 from arena.referee.match import Match
 from arena.referee.pool import Billing, Pool
-from arena.replay.compare import compare, difference
+from arena.replay.compare import compare, differences
 from arena.replay.script import script_for
 from tests.support.games import random_move, random_record, random_rules
 
@@ -117,7 +117,7 @@ def test_differences_are_marked_where_they_happen():
 )
 def test_a_reply_is_judged_by_the_engine(reply, words):
     record = random_record(parse_rules("start_dice=2"))  # Bob holds 1 5 and bids one 1; alice bids one 6.
-    assert difference(record, 2, parse_line(reply)) == words
+    assert differences(record, {2: parse_line(reply)}).get(2) == words
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,9 @@ from arena.ratings.sprt import Hypotheses
 from arena.ratings.standing import Standing
 from arena.records.schema import Record
 from arena.runner.plan import Plan
-from arena.runner.render import print_report
+from arena.runner.render import print_report, write_csv
 from arena.runner.report import LeftOut, Report
 from arena.runner.scoreboard import Scoreboard
-from arena.runner.spreadsheet import write_csv
 
 
 def report_of(**fields):

@@ -6,8 +6,7 @@ import pytest
 
 from arena.game.presets import parse_rules
 from arena.records.write import encode
-from arena.web.replay import scenes_of
-from arena.web.standalone import write_standalone
+from arena.web.replay import scenes_of, write_standalone
 from arena.web.templating import link
 from tests.support.games import longest_record
 from tests.support.tools import arena

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from arena.cli.replay import command
 from arena.errors import ArenaError
 from arena.records.write import encode
-from arena.web.standalone import standalone
+from arena.web.replay import standalone
 from tests.support import games
 from tests.web.samples import FORGED, LADDER
 from tests.web.visiting import get

@@ -7,8 +7,9 @@ import pytest
 import trio
 
 from arena.game.presets import PRESETS
-from arena.processes import prepare, resolve
-from arena.workbench.check.run import check
+from arena.processes.building import prepare
+from arena.processes.resolving import resolve
+from arena.workbench.check.steps import check
 from arena.workbench.starters import SAMPLES, missing_tool, sample
 from tests.support.lobby import Hall, pool
 from tests.support.tools import missing

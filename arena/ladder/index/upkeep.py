@@ -22,8 +22,7 @@ from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results
 from arena.ratings.standing import Standing
 from arena.records.disk import stamp
-from arena.records.files import VOIDS, log_files
-from arena.records.pack import pack
+from arena.records.files import VOIDS, log_files, pack
 from arena.records.read import Warn
 from arena.records.write import finished_files
 

@@ -20,14 +20,14 @@ from arena.lobby.client import Client, Identity, Request
 from arena.lobby.limits import Limits
 from arena.lobby.lobby import Lobby
 from arena.lobby.schedule import Pairing, Schedule
-from arena.processes import Attached
+from arena.processes.attaching import Attached
+from arena.protocol.deliveries import Delivery, merged
 from arena.protocol.errors import Refusal
 from arena.protocol.lines import parse_line
 from arena.protocol.messages import Bye, Error, YourTurn, decode
 from arena.protocol.requests import Play
 from arena.referee.pool import Pool
 from arena.server.fresh import new_billing
-from arena.workbench.check.deliveries import Delivery, merged
 
 _POOL = "check"
 _PAUSE_S = 0.003

@@ -1,18 +1,25 @@
-"""The steps of the check, and what to do about each if it fails."""
+"""The steps of the check, what to do about each if it fails, and the report on them."""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+import click
 import trio
 from msgspec.structs import replace
 
+from arena.errors import ArenaError
 from arena.game.rules import Rules
+from arena.processes.attaching import attach
+from arena.processes.building import prepared
+from arena.processes.program import Program
+from arena.protocol import deliveries
 from arena.protocol.errors import Refusal
 from arena.protocol.lines import parse_line
 from arena.referee.match import STRIKES_TO_FAULT
-from arena.workbench.check import deliveries
+from arena.referee.pool import Pool
+from arena.text import printable
 from arena.workbench.check.harness import Failure, Harness
 
 _MOST_TABLES = 4
@@ -31,10 +38,12 @@ _DELIVERIES: list[tuple[str, deliveries.Delivery, str]] = [
     ("comments", deliveries.with_comments, "Drop everything from ' #' on, before splitting a line."),
     ("long lines", deliveries.lengthened, "Allow 8 KiB for a line: history grows long at big tables."),
 ]
+_STDERR_LINES = 20
+_WIDEST_LINE = 400
 
 
 @dataclass(frozen=True)
-class Step:
+class Check:
     name: str
     run: Callable[[Harness], Awaitable[str | None]]
     """Raises Failure. It may return a remark."""
@@ -43,26 +52,72 @@ class Step:
     """It changes one thing in a match that the bot has shown it can play, so that is the likely cause."""
 
 
-def runs(rule_sets: Mapping[str, Rules]) -> list[list[Step]]:
+async def check(program: Program, rule_sets: Mapping[str, Rules], patience: float) -> None:
+    """Print each step, up to the first that fails. Raises ArenaError if one does."""
+    slowest = 0.0
+    async with prepared(program) as program:
+        for steps in _runs(rule_sets):
+            async with attach(program) as bot:
+                harness = Harness(bot, patience)
+                failed = await _first_failure(steps, harness)
+            if failed:  # Only now has the bot written all its stderr.
+                _report(*failed, harness)
+                raise ArenaError(f"{program.name} failed the step '{failed[0].name}'")
+            slowest = max(slowest, harness.slowest)
+    pace = f"{slowest * 1000:.0f} ms, of the {Pool(name='usual').move_ms} ms that a move usually has"
+    click.echo(f"{program.name} passed. Its slowest reply took {pace}.")
+
+
+async def _first_failure(steps: list[Check], harness: Harness) -> tuple[Check, Failure] | None:
+    for step in steps:
+        try:
+            remark = await step.run(harness)
+        except Failure as failure:
+            return step, failure
+        click.echo(
+            f"{click.style('ok', fg='green')}    {printable(step.name)}{f' ({remark})' if remark else ''}"
+        )
+    return None
+
+
+def _report(step: Check, failure: Failure, harness: Harness) -> None:
+    click.echo(f"{click.style('FAIL', fg='red', bold=True)}  {printable(step.name)}: {_shown(str(failure))}")
+    sections = {
+        "The last of the dialogue (S is the server, and C your bot)": list(harness.dialogue),
+        "The last of its stderr": harness.bot.process.stderr.splitlines()[-_STDERR_LINES:],
+    }
+    for title, lines in sections.items():
+        if lines:
+            click.echo(f"\n{title}:\n" + "\n".join(f"  {_shown(line)}" for line in lines))
+    fix = failure.fix if failure.fix and not step.narrow else step.fix
+    click.echo(f"\n{click.style('Fix:', bold=True)} {fix}")
+
+
+def _shown(text: str) -> str:
+    half = _WIDEST_LINE // 2
+    return printable(text if len(text) <= _WIDEST_LINE else f"{text[:half]}...{text[-half:]}")
+
+
+def _runs(rule_sets: Mapping[str, Rules]) -> list[list[Check]]:
     """The steps, for one process after another: a process can be seen to exit only once."""
     short = _shortened(next(iter(rule_sets.values())))
-    greeting = Step(
+    greeting = Check(
         "greeting", Harness.greet, "Send HELLO yourname and then PLAY, each on a line, and flush."
     )
     first = [
         greeting,
-        Step("a match", partial(_delivered, short, deliveries.one_by_one), _BASICS),
-        *(Step(name, partial(_delivered, short, way), fix, narrow=True) for name, way, fix in _DELIVERIES),
-        Step("an ERROR", partial(_errors, short), "Never answer an ERROR. Answer the TURN that follows it."),
-        Step("faults", partial(_faults, short), "After a FAULT, REVEAL has found=-. Ignore FAULT and LEFT."),
-        *(Step(f"rules: {name}", partial(_rules, rules), _VARIANTS) for name, rules in rule_sets.items()),
-        Step("several tables", partial(_tables, short), "Keep state by `match`, or ask for only one table."),
-        Step("exit on DONE", _done, "Exit with status 0 on DONE."),
+        Check("a match", partial(_delivered, short, deliveries.one_by_one), _BASICS),
+        *(Check(name, partial(_delivered, short, way), fix, narrow=True) for name, way, fix in _DELIVERIES),
+        Check("an ERROR", partial(_errors, short), "Never answer an ERROR. Answer the TURN that follows it."),
+        Check("faults", partial(_faults, short), "After a FAULT, REVEAL has found=-. Ignore FAULT and LEFT."),
+        *(Check(f"rules: {name}", partial(_rules, rules), _VARIANTS) for name, rules in rule_sets.items()),
+        Check("several tables", partial(_tables, short), "Keep state by `match`, or ask for only one table."),
+        Check("exit on DONE", _done, "Exit with status 0 on DONE."),
     ]
     return [
         first,
-        [Step("exit on BYE", _bye, "Exit on BYE.")],
-        [Step("exit at the end of input", _end_of_input, "Exit when a read finds the end of input.")],
+        [Check("exit on BYE", _bye, "Exit on BYE.")],
+        [Check("exit at the end of input", _end_of_input, "Exit when a read finds the end of input.")],
     ]
 
 

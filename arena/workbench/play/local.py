@@ -12,7 +12,8 @@ from arena.errors import ArenaError, UsageError
 from arena.game.rules import MAX_SEATS, Rules
 from arena.lobby.client import Identity
 from arena.lobby.schedule import Pairing
-from arena.processes import Program, prepared, unique_names
+from arena.processes.building import prepared
+from arena.processes.program import Program, unique_names
 from arena.referee.pool import Pool
 from arena.runner.bot_process import BotProcess, PrivateServer
 from arena.server.fresh import new_billing

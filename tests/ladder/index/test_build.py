@@ -17,8 +17,7 @@ from arena.ladder.index.query import Index
 from arena.ladder.index.rows import MatchFilter
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results
-from arena.records.files import gzipped
-from arena.records.pack import pack
+from arena.records.files import gzipped, pack
 from arena.records.read import read_results
 from arena.records.write import encode
 from tests.support.logs import append, day_file, ladder_records, text_of

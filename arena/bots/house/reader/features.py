@@ -18,12 +18,12 @@ _MIDDLES = np.array([0, *(_EDGES[1:] + _EDGES[:-1]) / 2, 1])
 _BANDS = (_BINS + 1) // 2
 
 
-class _Table:
+class _Feature:
     end = 0
 
     def __init__(self, *shape: int) -> None:
-        self._shape, self._start = shape, _Table.end
-        _Table.end += prod(shape)
+        self._shape, self._start = shape, _Feature.end
+        _Feature.end += prod(shape)
 
     def __call__(self, *coordinates: Array | int) -> Array:
         """The positions of these entries. A coordinate beyond either end of its axis counts as that end."""
@@ -35,28 +35,28 @@ class _Table:
 
 
 # Whether to call.
-_CALL = _Table(1)
-_CALL_CHANCE = _Table(_BINS)
-_CALL_SHORTFALL = _Table(2, 8, 11)
-_CALL_HOLDING = _Table(2, 5, 6)
-_CALL_QUANTITY = _Table(2, 9, 12)
-_CALL_SUPPORT = _Table(2, 3, _BANDS)
-_CALL_LATENESS = _Table(4, _BANDS)
-_CALL_WAY_OUT = _Table(_BINS, _BANDS)
+_CALL = _Feature(1)
+_CALL_CHANCE = _Feature(_BINS)
+_CALL_SHORTFALL = _Feature(2, 8, 11)
+_CALL_HOLDING = _Feature(2, 5, 6)
+_CALL_QUANTITY = _Feature(2, 9, 12)
+_CALL_SUPPORT = _Feature(2, 3, _BANDS)
+_CALL_LATENESS = _Feature(4, _BANDS)
+_CALL_WAY_OUT = _Feature(_BINS, _BANDS)
 # Which raise to make. A first axis of 2 or 3 keeps the habits of each stage of a round apart.
-_CHANCE = _Table(3, _BINS)
-_HEADROOM = _Table(2, _BINS, _BINS)
-_HOLDING = _Table(3, 2, 5, 6)
-_SHORTFALL = _Table(2, 2, 9, 7)
-_QUANTITY = _Table(2, 9, 12)
-_JUMP = _Table(2, 7, 6)
-_STEP = _Table(2, 6, 3)
-_FACE = _Table(2, 6)
-_ECHO = _Table(2, 2, 2, 4)
-_FAVOURITE = _Table(3, 2, 3, 2, 2)
-_LIKELIEST = _Table(3)
+_CHANCE = _Feature(3, _BINS)
+_HEADROOM = _Feature(2, _BINS, _BINS)
+_HOLDING = _Feature(3, 2, 5, 6)
+_SHORTFALL = _Feature(2, 2, 9, 7)
+_QUANTITY = _Feature(2, 9, 12)
+_JUMP = _Feature(2, 7, 6)
+_STEP = _Feature(2, 6, 3)
+_FACE = _Feature(2, 6)
+_ECHO = _Feature(2, 2, 2, 4)
+_FAVOURITE = _Feature(3, 2, 3, 2, 2)
+_LIKELIEST = _Feature(3)
 
-SIZE = _Table.end
+SIZE = _Feature.end
 
 
 def first_guess() -> Array:

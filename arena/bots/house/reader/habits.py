@@ -24,13 +24,8 @@ class Forecast:
     """What a seat will do facing each of the `standing` bids, holding each of the hands numbered `held`."""
 
     def __init__(self, weights: Array, seat: Seat, story: Story, standing: Array, held: Array) -> None:
-        self._weights, self._seat, self._story, self._standing, self._held = (
-            weights,
-            seat,
-            story,
-            standing,
-            held,
-        )
+        self._weights, self._seat, self._story = weights, seat, story
+        self._standing, self._held = standing, held
         self.has = seat.hands.has.take(held, axis=2)
         self.counts = seat.hands.counts.take(held, axis=1)
         self._ways_out = seat.ways_out(standing, self.has)

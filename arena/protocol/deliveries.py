@@ -1,4 +1,4 @@
-"""Ways to hand a bot the server's lines, all of which the protocol allows. Each returns its writes."""
+"""The allowed ways to hand over the server's lines, which `arena check` tries. Each returns its writes."""
 
 from collections.abc import Callable
 
