@@ -20,9 +20,18 @@ class Offer(Struct, frozen=True, cache_hash=True):
     max: int | Sum | Claim
     """The highest quantity, sum or claim; 0 once the match is over."""
 
+    @lru_cache(maxsize=256)  # noqa: B019 - an offer is a small value, and equal ones share an entry
     def raises(self) -> tuple[Wager, ...]:
         """Every legal bid, sum or claim, from the smallest."""
-        return _raises(self)
+        match self.min, self.max:
+            case tuple() as lowest, int() as top:
+                faces = [(face, low) for face, low in enumerate(lowest, 1) if low]
+                return tuple(Bid(n, face) for n in range(1, top + 1) for face, low in faces if n >= low)
+            case Sum(low), Sum(top):
+                return tuple(map(Sum, range(low, top + 1)))
+            case Claim(low), Claim(top):
+                return CLAIMS[low : top + 1]
+        return ()
 
     def smallest_raise(self) -> Wager:
         """What `RAISE` plays."""
@@ -58,19 +67,6 @@ class Offer(Struct, frozen=True, cache_hash=True):
         if not self.can:
             return "it is another seat's turn" if self.max else "the match is over"
         return f"{verb} is not allowed now; send {' or '.join(map(str.upper, self.can))}"
-
-
-@lru_cache(maxsize=256)
-def _raises(offer: Offer) -> tuple[Wager, ...]:
-    match offer.min, offer.max:
-        case tuple() as lowest, int() as top:
-            faces = [(face, low) for face, low in enumerate(lowest, 1) if low]
-            return tuple(Bid(n, face) for n in range(1, top + 1) for face, low in faces if n >= low)
-        case Sum(low), Sum(top):
-            return tuple(map(Sum, range(low, top + 1)))
-        case Claim(low), Claim(top):
-            return CLAIMS[low : top + 1]
-    return ()
 
 
 def _smallest(offer: Offer) -> Wager:

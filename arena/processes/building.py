@@ -79,10 +79,9 @@ def _fresh_copy(copy: Program, hide: Sequence[Path]) -> None:
 async def _locked(path: Path) -> AsyncIterator[None]:
     """Take turns with other tasks and processes that want the same build."""
     lock = filelock.FileLock(path)
-    while True:
+    while not lock.is_locked:
         try:
             lock.acquire(blocking=False)
-            break
         except filelock.Timeout:
             await trio.sleep(0.05)
     try:

@@ -17,7 +17,7 @@ _PAIRS_IN_A_BATCH = 1 << 17
 
 
 @dataclass
-class Batch:
+class MatchBatch:
     """Matches with the same number of seats. `entries` and `places` have a row for each, winner first."""
 
     entries: Ints
@@ -31,7 +31,7 @@ class Batch:
         return better, worse
 
 
-def batches(columns: Columns, seats: int, since: int, until: int, voided: Flags) -> Iterator[Batch]:
+def batches(columns: Columns, seats: int, since: int, until: int, voided: Flags) -> Iterator[MatchBatch]:
     """The matches that started in the period and had no voided entry."""
     entries = np.frombuffer(columns.entries, np.intc).reshape(-1, seats)
     places = np.frombuffer(columns.places, np.uint8).reshape(-1, seats)
@@ -42,7 +42,7 @@ def batches(columns: Columns, seats: int, since: int, until: int, voided: Flags)
         wanted = (started[part] >= since) & (started[part] < until) & ~voided[entries[part]].any(axis=1)
         if wanted.any():
             order = np.argsort(places[part][wanted], axis=1, kind="stable")
-            yield Batch(
+            yield MatchBatch(
                 np.take_along_axis(entries[part][wanted], order, axis=1).T.copy(),
                 np.take_along_axis(places[part][wanted], order, axis=1).T.copy(),
                 started[part][wanted],

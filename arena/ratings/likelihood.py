@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.ratings.batch import Batch, Flags, Floats, Ints
+from arena.ratings.batch import Flags, Floats, Ints, MatchBatch
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Orders:
         return information
 
 
-def orders_of(batch: Batch, weights: Floats) -> Iterator[Orders]:
+def orders_of(batch: MatchBatch, weights: Floats) -> Iterator[Orders]:
     """A match counts as one order if its pairs of seats all weigh the same, or else pair by pair."""
     whole = (weights == weights[0]).all(axis=0) & (weights[0] > 0) & (len(batch.entries) > 2)
     tied = (batch.places[1:] == batch.places[:-1]).any(axis=0)
@@ -57,7 +57,7 @@ def orders_of(batch: Batch, weights: Floats) -> Iterator[Orders]:
         yield _duels(batch, weights, pairs)
 
 
-def _duels(batch: Batch, weights: Floats, chosen: Flags) -> Orders:
+def _duels(batch: MatchBatch, weights: Floats, chosen: Flags) -> Orders:
     better, worse = batch.pairs()
     entries = np.stack([batch.entries[better][chosen], batch.entries[worse][chosen]])
     tied = (batch.places[better] == batch.places[worse])[chosen]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arena.protocol.names import ANCHOR, account_of
-from arena.ratings.batch import Batch, Floats, batches
+from arena.ratings.batch import Floats, MatchBatch, batches
 from arena.ratings.fit import ELO, Fit, fit
 from arena.ratings.likelihood import Orders, orders_of
 from arena.ratings.results import Results
@@ -66,7 +66,7 @@ class _Tally:
         self.played, self.matches, self.wins = np.zeros((3, entries), np.int64)
         self.last = np.full(entries, NO_TIME)
 
-    def add(self, batch: Batch, weights: Floats) -> None:
+    def add(self, batch: MatchBatch, weights: Floats) -> None:
         better, worse = batch.pairs()
         for row, entries in enumerate(batch.entries):
             counted = weights[(better == row) | (worse == row)].any(axis=0)
@@ -77,7 +77,7 @@ class _Tally:
                 np.add.at(self.wins, entries[counted & (batch.places[1] > batch.places[0])], 1)
 
 
-def _rank_pool(pool: str, all_names: list[str], chosen: list[Batch], window_size: int) -> list[Standing]:
+def _rank_pool(pool: str, all_names: list[str], chosen: list[MatchBatch], window_size: int) -> list[Standing]:
     names = _renumber(chosen, all_names)
     accounts = np.unique([account_of(name) for name in names], return_inverse=True)[1]
     window = Window(window_size, chosen, accounts.astype(np.int32))
@@ -92,7 +92,7 @@ def _rank_pool(pool: str, all_names: list[str], chosen: list[Batch], window_size
     return _standings(pool, names, fit(orders, len(names)), tally)
 
 
-def _renumber(chosen: list[Batch], all_names: list[str]) -> list[str]:
+def _renumber(chosen: list[MatchBatch], all_names: list[str]) -> list[str]:
     """Number the entries that play in these batches from 0, by name, and return their names."""
     plays = np.zeros(len(all_names), bool)
     for batch in chosen:

@@ -7,12 +7,12 @@ entries of one account, they are all scaled down to that sum.
 
 import numpy as np
 
-from arena.ratings.batch import Batch, Floats, Ints
+from arena.ratings.batch import Floats, Ints, MatchBatch
 from arena.ratings.pairings import Pairings, pair_keys
 
 
 class Window:
-    def __init__(self, size: int, batches: list[Batch], accounts: Ints) -> None:
+    def __init__(self, size: int, batches: list[MatchBatch], accounts: Ints) -> None:
         """`accounts` gives the account number of each entry. A `size` of 0 keeps everything."""
         self._entries = len(accounts)
         self._capped: Ints | None = None
@@ -28,7 +28,7 @@ class Window:
         self._scale = np.append(1.0, scale[capped])
         self._oldest, self._share = self._cut(batches, self._capped, pairings.meetings[capped], size)
 
-    def weights(self, batch: Batch) -> Floats:
+    def weights(self, batch: MatchBatch) -> Floats:
         """A row for each of `batch.pairs()`."""
         if self._capped is None:
             return np.ones((len(batch.pairs()[0]), len(batch.started)))
@@ -38,12 +38,12 @@ class Window:
         weights: Floats = kept * self._scale[slots]
         return weights
 
-    def _slots(self, batch: Batch, capped: Ints) -> Ints:
+    def _slots(self, batch: MatchBatch, capped: Ints) -> Ints:
         keys = pair_keys(batch.entries, self._entries)
         after = np.searchsorted(capped, keys, side="right")
         return np.where(capped[after - 1] == keys, after, 0)
 
-    def _cut(self, batches: list[Batch], capped: Ints, meetings: Ints, size: int) -> tuple[Ints, Floats]:
+    def _cut(self, batches: list[MatchBatch], capped: Ints, meetings: Ints, size: int) -> tuple[Ints, Floats]:
         """By slot: when the oldest meeting that counts started, and the weight of those that started then."""
         times = np.sort(np.concatenate([batch.started for batch in batches]))
         # One number for each meeting, which sorts by slot and then by time.

@@ -38,7 +38,7 @@ class Round(Struct, omit_defaults=True):
     loser: int | None = None
 
 
-class Clock(Struct, frozen=True):
+class TimeControl(Struct, frozen=True):
     """Both are null in a match without a clock."""
 
     move_ms: int | None = None
@@ -67,7 +67,7 @@ class Record(Result, kw_only=True, omit_defaults=True):
     """A whole match."""
 
     rules: dict[str, Any] | None = None
-    clock: Clock | None = None
+    clock: TimeControl | None = None
     commit: str | None = None
     seed: str | None = None
     favoured: tuple[int, ...] | None = None

@@ -7,10 +7,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Self
 
 import msgspec
 
@@ -32,7 +31,7 @@ def encode(record: msgspec.Struct) -> bytes:
     return _encode(record) + b"\n"
 
 
-class LogFile:
+class LogFile(AbstractContextManager["LogFile"]):
     """Appends to one file, which is created if need be. Raises OSError if it cannot be opened."""
 
     def __init__(self, path: Path) -> None:
@@ -51,9 +50,6 @@ class LogFile:
             self._file.seek(-1, os.SEEK_END)
             self._torn = self._file.read(1) != b"\n"
         mark_in_use(self._file.fileno())
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -159,7 +155,7 @@ class _CopiedFile(LogFile):
             super().close()
 
 
-class LogFolder:
+class LogFolder(AbstractContextManager["LogFolder"]):
     """Appends to DATA/matches/YYYY-MM-DD-NNN.jsonl, with a new file for each UTC day and each `max_bytes`.
 
     If the open file is removed or changed, the records that the folder then lacks go into a new one.
@@ -180,9 +176,6 @@ class LogFolder:
         self._finished: deque[LogFile] = deque()
         """Closed by `sync`, so that `append` never waits for the disk."""
         self._lock = threading.Lock()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

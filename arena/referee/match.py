@@ -8,7 +8,7 @@ from arena.game.events import Event
 from arena.game.moves import Move
 from arena.game.rules import FAULTS_TO_FORFEIT
 from arena.protocol.play import clock_text
-from arena.records.schema import VERSION, Clock, Record, Step
+from arena.records.schema import VERSION, Record, Step, TimeControl
 from arena.referee.announcer import Announcer
 from arena.referee.pool import Billing
 from arena.referee.recorder import Recorder
@@ -118,7 +118,7 @@ class Match:
             deal=billing.deal,
             fixture=billing.fixture,
             rules=pool.rules.options(),
-            clock=Clock() if pool.move_ms is None else Clock(pool.move_ms, pool.bank_ms),
+            clock=TimeControl() if pool.move_ms is None else TimeControl(pool.move_ms, pool.bank_ms),
             commit=commitment(billing.seed),
             seed=billing.seed,
             favoured=game.favoured,

@@ -9,7 +9,7 @@ from msgspec import Struct
 from arena.errors import ArenaError
 from arena.game.rules import Rules
 from arena.protocol.names import is_entry
-from arena.records.schema import Clock, Record, Step
+from arena.records.schema import Record, Step, TimeControl
 from arena.referee.match import STRIKES_TO_FAULT, Match
 from arena.referee.pool import Billing, Pool
 from arena.referee.rerun import LEAVINGS, logged_move, replay
@@ -82,7 +82,7 @@ def _billing(record: Record) -> Billing:
         pass
     assert record.rules is not None
     assert record.seed is not None
-    match, pool, clock = record.match or "replay", record.pool or "replay", record.clock or Clock()
+    match, pool, clock = record.match or "replay", record.pool or "replay", record.clock or TimeControl()
     if unfit := next(_unfit(record, [match, pool, record.seed], clock), None):
         raise ArenaError(f"cannot send this match to a bot: {unfit} has no place in a protocol line")
     terms = Pool(
@@ -97,7 +97,7 @@ def _billing(record: Record) -> Billing:
     return Billing(match=match, pool=terms, players=players, seed=record.seed, started="", deal=record.deal)
 
 
-def _unfit(record: Record, words: list[str], clock: Clock) -> Iterator[str]:
+def _unfit(record: Record, words: list[str], clock: TimeControl) -> Iterator[str]:
     """A log is anybody's text, and a newline in it would put words in the server's mouth."""
     yield from (f"the name {name!r}" for name in record.players if not is_entry(name))
     yield from (repr(word) for word in words if not _WORD.fullmatch(word))

@@ -19,7 +19,7 @@ from arena.ratings.standing import ladder_order
 from arena.ratings.table import standings_table
 from arena.runner.outputs import cannot_write, output
 from arena.runner.progress import quote
-from arena.runner.report import FAULT_KINDS, Comparison, Faults, Report, Sprt
+from arena.runner.report import FAULT_KINDS, Comparison, Faults, RunReport, Sprt
 from arena.text import plural, printable
 
 _FAULT_WORDS = {
@@ -33,7 +33,7 @@ _VERDICT_STYLES = {"better": "bold green", "not better": "bold red", "inconclusi
 _STANDING = ("name", "rating", "low", "high", "matches", "wins")
 
 
-def print_report(report: Report, console: Console) -> None:
+def print_report(report: RunReport, console: Console) -> None:
     # A ladder lists provisional entries last; here that would be any bot that wins by a wide margin.
     standings = [replace(row, pool="Standings", provisional=False) for row in report.standings]
     sections: list[Sequence[RenderableType]] = [
@@ -51,7 +51,7 @@ def print_report(report: Report, console: Console) -> None:
             console.print(part, soft_wrap=isinstance(part, Text) and not console.is_terminal)
 
 
-def _crosstable(report: Report, names: list[str], width: int) -> Iterator[RenderableType]:
+def _crosstable(report: RunReport, names: list[str], width: int) -> Iterator[RenderableType]:
     if len(names) < 3:
         return
     yield Text("How often each row was placed above each column, in %", style="bold")
@@ -69,7 +69,7 @@ def _crosstable(report: Report, names: list[str], width: int) -> Iterator[Render
         yield Padding(table, (1 if first else 0, 0, 0, 0), expand=False)
 
 
-def _cell(report: Report, name: str, other: str) -> Text:
+def _cell(report: RunReport, name: str, other: str) -> Text:
     if other not in report.crosstable[name]:
         return Text("-", style="dim")
     won, lost = report.crosstable[name][other], report.crosstable[other][name]
@@ -87,7 +87,7 @@ def _faults(row: Faults) -> Iterator[Text]:
         yield from (Text(f"  {line}", style="dim") for line in quote(cause.stderr))
 
 
-def _left_out(report: Report) -> Iterator[Text]:
+def _left_out(report: RunReport) -> Iterator[Text]:
     if report.left_out:
         yield Text("Left out", style="bold yellow")
     for bot in report.left_out:
@@ -95,7 +95,7 @@ def _left_out(report: Report) -> Iterator[Text]:
         yield from (Text(f"  {line}", style="dim") for line in quote(bot.detail))
 
 
-def _renamed(report: Report) -> Iterator[Text]:
+def _renamed(report: RunReport) -> Iterator[Text]:
     """Whoever gives marks must be able to tell whose each bot is."""
     renamed = {name: file for name, file in report.submissions.items() if name not in (file, Path(file).stem)}
     if renamed:
@@ -103,7 +103,7 @@ def _renamed(report: Report) -> Iterator[Text]:
     yield from (Text(f"  {name} is {printable(file)}") for name, file in renamed.items())
 
 
-def _conclusion(report: Report) -> Iterator[Text]:
+def _conclusion(report: RunReport) -> Iterator[Text]:
     deals = "each deal played from every seat" if report.duplicate else "each with fresh dice"
     played = plural(report.matches, "match", "matches")
     yield Text(
@@ -143,7 +143,7 @@ def _some(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 3 else f"{len(names)} others"
 
 
-def save_csv(report: Report, path: Path) -> None:
+def save_csv(report: RunReport, path: Path) -> None:
     with output(path, sys.stdout) as file:
         try:
             write_csv(report, file)
@@ -152,7 +152,7 @@ def save_csv(report: Report, path: Path) -> None:
             raise ArenaError(cannot_write(path, error)) from None
 
 
-def write_csv(report: Report, file: TextIO) -> None:
+def write_csv(report: RunReport, file: TextIO) -> None:
     """A row for each bot, with its standing, its faults and its row of the crosstable."""
     above = {row.name: f"above {row.name}" for row in report.standings}
     writer = csv.DictWriter(

@@ -1,4 +1,4 @@
-"""What a run found. `--json` prints a Report as it is."""
+"""What a run found. `--json` prints a RunReport as it is."""
 
 from msgspec import Struct
 
@@ -57,7 +57,7 @@ class LeftOut(Struct):
     detail: str
 
 
-class Report(Struct, kw_only=True):
+class RunReport(Struct, kw_only=True):
     complete: bool
     matches: int
     moves: int

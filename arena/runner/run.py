@@ -24,7 +24,7 @@ from arena.runner.local import LocalExecutor, cores
 from arena.runner.outputs import cannot_write, output
 from arena.runner.plan import Plan
 from arena.runner.progress import Display
-from arena.runner.report import LeftOut, Report
+from arena.runner.report import LeftOut, RunReport
 from arena.runner.run_log import RunLog, RunNote
 from arena.runner.scoreboard import Scoreboard, crosstable
 from arena.server.fresh import new_id, new_seed
@@ -55,7 +55,7 @@ class Run:
         self._transcript: TextIO | None = None
         self._playing = trio.CancelScope()
 
-    def play(self) -> Report:
+    def play(self) -> RunReport:
         """Raises ArenaError if play could not begin. If it stopped early, `failure` says why."""
         started = time.monotonic()
         with ExitStack() as stack:
@@ -223,14 +223,14 @@ class Run:
                     f"the files of {name} changed during the run, so both versions may have played"
                 )
 
-    def _report(self, board: Scoreboard, complete: bool, seconds: float) -> Report:
+    def _report(self, board: Scoreboard, complete: bool, seconds: float) -> RunReport:
         from arena.ratings.rank import standings_of  # numpy is slow to import, and play need not wait for it.
 
         counted = board.counted()
         results = [outcome.result for outcome in counted]
         standings = standings_of(results)
         left_out = (*self._contest.entrants.unreadable, *self._log.note.left_out)
-        return Report(
+        return RunReport(
             complete=complete,
             matches=len(counted),
             moves=sum(outcome.moves for outcome in counted),

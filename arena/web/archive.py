@@ -15,7 +15,7 @@ from arena.ladder.index.query import Index
 from arena.ladder.index.rows import EntryRow, FaultRow, MatchFilter, MatchRow, Meeting, PoolRow, RatingPoint
 from arena.ladder.manifest import Manifest, PoolManifest, read_manifest
 from arena.ratings.standing import Standing, ladder_order
-from arena.records.schema import Clock
+from arena.records.schema import TimeControl
 
 LEADERS = 10
 """Of each pool, in the overview."""
@@ -36,7 +36,7 @@ class Terms(Struct, frozen=True):
     open: bool
     """Whether the ladder still has this pool."""
     matches: int
-    clock: Clock | None
+    clock: TimeControl | None
     rules: dict[str, object] | None
     preset: str | None
     explained: list[str]
@@ -184,7 +184,7 @@ class Archive:
         clock, options, rules = None, None, None
         if configured:
             seats, rated = configured.seats, configured.rated
-            clock, options = Clock(configured.move_ms, configured.bank_ms), configured.rules
+            clock, options = TimeControl(configured.move_ms, configured.bank_ms), configured.rules
         else:
             assert played is not None
             seats, rated = played.seats, played.rated_matches > 0

@@ -47,7 +47,7 @@ class Health(Struct, frozen=True):
 
 class Live:
     def __init__(self, stream: trio.abc.Stream) -> None:
-        self._watcher = Watcher(stream)
+        self.watcher = Watcher(stream)
         self._feeds: dict[str, Feed] = {}
         """Oldest first."""
         self._wanted: set[str] = set()
@@ -58,22 +58,18 @@ class Live:
 
     async def run(self) -> None:
         """Until the lobby closes the connection."""
-        await race(partial(self._watcher.run, self._hear), self._sweep)
+        await race(partial(self.watcher.run, self._hear), self._sweep)
 
     async def status(self) -> Row:
         return (await self._listing("STATUS"))[-1]
 
-    @property
-    def was_dismissed(self) -> bool:
-        return self._watcher.was_dismissed
-
     async def health(self) -> Health:
         """A server that does not answer is a trouble, beside those that it last had."""
         try:
-            return Health(await self.status(), self._watcher.troubles)
+            return Health(await self.status(), self.watcher.troubles)
         except NoAnswer:
-            silence = _GONE if self._watcher.is_gone else _FROZEN
-            return Health({}, [*self._watcher.troubles, silence])
+            silence = _GONE if self.watcher.is_gone else _FROZEN
+            return Health({}, [*self.watcher.troubles, silence])
 
     async def now(self) -> Now:
         online, matches = await self._listing("WHO"), await self._listing("LIVE")
@@ -86,7 +82,7 @@ class Live:
             if len(self._feeds) >= MOST_FEEDS:
                 raise Crowded
             # `matches=1` keeps a pool whose name looks like an id from being followed for ever.
-            await self._watcher.ask(f"WATCH {match} matches=1")
+            await self.watcher.ask(f"WATCH {match} matches=1")
         if feed := self._feeds.get(match):
             feed.touch()
         return feed
@@ -102,7 +98,7 @@ class Live:
                     return feed
             if pool not in self._wanted and len(self._feeds) < MOST_FEEDS:
                 self._wanted.add(pool)
-                self._watcher.tell(f"WATCH {pool} matches=1")
+                self.watcher.tell(f"WATCH {pool} matches=1")
             await self._changed.wait()
 
     @contextmanager
@@ -115,7 +111,7 @@ class Live:
             feed.touch()
 
     async def _listing(self, command: str) -> list[Row]:
-        rows = map(asdict, await self._watcher.listing(command))
+        rows = map(asdict, await self.watcher.listing(command))
         return [{key: value for key, value in row.items() if key != "comment"} for row in rows]
 
     def _hear(self, match: str, message: Message) -> None:
@@ -131,7 +127,7 @@ class Live:
         """The server restarts a site that falls silent."""
         while True:
             with suppress(NoAnswer):
-                await self._watcher.ask("STATUS")
+                await self.watcher.ask("STATUS")
             await trio.sleep(0.5)
 
     async def _sweep(self) -> None:
@@ -142,7 +138,7 @@ class Live:
                     del self._feeds[feed.match]
                     if not feed.over:
                         feed.abandon()
-                        self._watcher.tell(f"UNWATCH {feed.match}")
+                        self.watcher.tell(f"UNWATCH {feed.match}")
                     self._announce()
 
     def _announce(self) -> None:

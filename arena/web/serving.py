@@ -62,7 +62,7 @@ def serve(
     async def follow_lobby() -> None:
         if site.live:
             await site.live.run()
-            if address and not site.live.was_dismissed and (left := stamp(address)):
+            if address and not site.live.watcher.was_dismissed and (left := stamp(address)):
                 with trio.move_on_after(_OUTLIVES_S):
                     while stamp(address) == left:  # noqa: ASYNC110 - nothing announces a change to a file
                         await trio.sleep(0.05)

@@ -22,7 +22,7 @@ from arena.ladder.index.query import Index
 from arena.ladder.manifest import Manifest, PoolManifest, write_manifest
 from arena.ratings.fit import ELO
 from arena.records.files import pack
-from arena.records.schema import VERSION, Clock, Record, Step
+from arena.records.schema import VERSION, Record, Step, TimeControl
 from arena.records.times import from_ms, to_ms
 from arena.records.write import LogFolder, finished_files
 from arena.referee.recorder import Recorder
@@ -61,7 +61,7 @@ def play(pool, number):
         places=game.places,
         reason=game.reason,
         rules=RULES.options(),
-        clock=Clock(1000, 10000),
+        clock=TimeControl(1000, 10000),
         commit=commitment(seed),
         seed=seed,
         rounds=recorder.rounds,

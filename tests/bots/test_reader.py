@@ -9,7 +9,7 @@ from arena.bots.house import bluffer, odds, random_play
 from arena.bots.house.reader import bot
 from arena.bots.house.reader.features import SIZE, Story, seat_of
 from arena.bots.house.reader.grid import board_of
-from arena.bots.house.reader.habits import Forecast, Habits
+from arena.bots.house.reader.habits import Forecast, PlayHabits
 from arena.bots.player import Player
 from arena.game.presets import PRESETS, parse_rules
 from arena.protocol.lines import parse_line
@@ -103,7 +103,7 @@ def test_the_dice_of_a_seat_that_left_still_count():
 def test_it_remembers_only_so_many_opponents(monkeypatch):
     def remembered():
         gc.collect()
-        return sum(type(thing) is Habits for thing in gc.get_objects())
+        return sum(type(thing) is PlayHabits for thing in gc.get_objects())
 
     monkeypatch.setattr(bot, "MOST_OPPONENTS", 5)
     before, reader = remembered(), bot.Reader()

@@ -10,13 +10,13 @@ from arena.ratings.standing import Standing
 from arena.records.schema import Record
 from arena.runner.plan import Plan
 from arena.runner.render import print_report, write_csv
-from arena.runner.report import LeftOut, Report
+from arena.runner.report import LeftOut, RunReport
 from arena.runner.scoreboard import Scoreboard
 
 
 def report_of(**fields):
-    return Report(
-        **dict.fromkeys(Report.__struct_fields__, ())
+    return RunReport(
+        **dict.fromkeys(RunReport.__struct_fields__, ())
         | {"matches": 0, "seconds": 0, "submissions": {}}
         | fields
     )

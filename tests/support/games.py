@@ -5,7 +5,7 @@ import random
 from arena.game.dice import Draws, commitment, derive_seed, without
 from arena.game.moves import Action, Reroll
 from arena.game.rules import Rules, RulesError
-from arena.records.schema import VERSION, Clock, Record, Step
+from arena.records.schema import VERSION, Record, Step, TimeControl
 from arena.referee.recorder import Recorder
 
 _BEGIN = Draws.__init__
@@ -91,7 +91,7 @@ def random_record(rules, players=("alice", "bob"), number=0, mishaps=0, choose=r
         places=game.places,
         reason=game.reason,
         rules=rules.options(),
-        clock=Clock(1000, 10000),
+        clock=TimeControl(1000, 10000),
         commit=commitment(seed),
         seed=seed,
         favoured=game.favoured,

@@ -3,7 +3,7 @@
 from random import Random
 
 from arena.bots.house import odds, poker
-from arena.bots.house.luck import luck
+from arena.bots.house.random_play import luck
 from arena.bots.turn import Turn
 from arena.game.hands import best_claim
 from arena.game.moves import ACCEPT, EXACT, LIAR, Bid, Move, Sum, Wager

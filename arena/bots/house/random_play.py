@@ -1,9 +1,14 @@
-"""house-random: any legal move."""
+"""house-random, which makes any legal move, and the randomness of all the house bots."""
 
-from arena.bots.house.luck import luck
+import os
+from random import Random
+
 from arena.bots.turn import Turn
 from arena.game.moves import Action, Bid, Move, Reroll
 from arena.game.view import hidden_dice
+from arena.protocol.names import SEED_VARIABLE
+
+_SALT = os.urandom(16).hex()
 
 
 def play(turn: Turn) -> Move:
@@ -18,3 +23,13 @@ def play(turn: Turn) -> Move:
     hidden = hidden_dice(turn)
     bid = wager if isinstance(wager, Bid) else None
     return Reroll(tuple(rng.sample(hidden, rng.randrange(1 if bid else 0, len(hidden)))), bid)
+
+
+def luck(turn: Turn) -> Random:
+    """Draws for one turn. Under ARENA_BOT_SEED they depend only on the seed and on what the seat sees,
+    so that a run comes out the same however its matches interleave.
+    """
+    # With no seed the turn's id joins in, or an opponent could learn the fixed answer to each position.
+    salt = os.environ.get(SEED_VARIABLE) or f"{_SALT}:{turn.id}"
+    history = ",".join([f"{seat}:{wager}" for seat, wager in turn.history])
+    return Random(f"{salt} {turn.seat} {turn.counts} {turn.dice} {history} {turn.can}")

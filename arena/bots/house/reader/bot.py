@@ -6,10 +6,10 @@ from math import exp
 import numpy as np
 
 from arena.bots.house import bluffer, odds
-from arena.bots.house.luck import luck
+from arena.bots.house.random_play import luck
 from arena.bots.house.reader.features import Seat, Story, seat_of
-from arena.bots.house.reader.grid import Board, add_spreads, board_of, fresh_spread
-from arena.bots.house.reader.habits import Habits
+from arena.bots.house.reader.grid import Board, add_spreads, board_of, face_counts, fresh_spread
+from arena.bots.house.reader.habits import PlayHabits
 from arena.bots.house.reader.search import Rival, value_raises
 from arena.bots.turn import Turn
 from arena.game.dice import Dice
@@ -37,7 +37,7 @@ _TEMPERATURE = 0.03
 
 class Reader:
     def __init__(self) -> None:
-        self._habits = lru_cache(MOST_OPPONENTS)(lambda name, rules: Habits())
+        self._habits = lru_cache(MOST_OPPONENTS)(lambda name, rules: PlayHabits())
         self._matches: dict[str, _Match] = {}
 
     def play(self, turn: Turn) -> Move:
@@ -66,7 +66,7 @@ class Reader:
 
 
 class _Match:
-    def __init__(self, rules: Rules, opponents: dict[int, Habits]) -> None:
+    def __init__(self, rules: Rules, opponents: dict[int, PlayHabits]) -> None:
         self._rules = rules
         self._opponents = opponents
         self.round: _Round | None = None
@@ -89,7 +89,7 @@ class _Match:
 
 
 class _Round:
-    def __init__(self, board: Board, counts: tuple[int, ...], opponents: dict[int, Habits]) -> None:
+    def __init__(self, board: Board, counts: tuple[int, ...], opponents: dict[int, PlayHabits]) -> None:
         self._board = board
         self._opponents = opponents
         self._seats: dict[int, Seat] = {
@@ -122,7 +122,7 @@ class _Round:
         rivals, others = spreads.pop(after), fresh_spread(board.weights, board.wild, 0)
         for spread in spreads.values():
             others = add_spreads(others, spread)
-        known = board.counts(turn.dice)[:, None] + np.arange(rivals.shape[1])
+        known = face_counts(board.wild, turn.dice)[:, None] + np.arange(rivals.shape[1])
         truth = board.at_least(others, known).astype(np.float32)
 
         standing = self._before(len(self.moves), turn.seat)[1]

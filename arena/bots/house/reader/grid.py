@@ -49,10 +49,6 @@ class Board:
         jumps: Array = self.quantities - self.lowest[standing][:, :, None]
         return jumps
 
-    def counts(self, dice: Dice) -> Array:
-        """[F]: how many of these dice count towards each face."""
-        return _counts(self.wild, dice)
-
     def at_least(self, spread: Array, known: Array) -> Array:
         """[F, Q, C]: the chance of each bid, given `known` [F, C] dice and a `spread` [F, n] of more."""
         tail = np.zeros((len(FACES), spread.shape[1] + 1))
@@ -70,7 +66,7 @@ class Hands:
         self.size = size
         self.number = {hand: number for number, hand in enumerate(ways)}
         self.prior = np.array([count / ways.total() for count in ways.values()], np.float32)
-        self.counts = np.array([_counts(wild, hand) for hand in ways]).T.copy()
+        self.counts = np.array([face_counts(wild, hand) for hand in ways]).T.copy()
         """[F, H]"""
         self.has = (self.counts[:, None, :] == np.arange(size + 1)[:, None]).astype(np.float32)
         """[F, C, H]: 1 where the hand has that count. Multiplying by it spreads a table over hands."""
@@ -94,7 +90,8 @@ def fresh_spread(weights: tuple[int, ...], wild: bool, dice: int) -> Array:
 
 
 @lru_cache(maxsize=2048)
-def _counts(wild: bool, dice: Dice) -> Array:
+def face_counts(wild: bool, dice: Dice) -> Array:
+    """[F]: how many of these dice count towards each face."""
     return np.array([tally(Bid(1, face), dice, wild) for face in FACES])
 
 

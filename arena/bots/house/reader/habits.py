@@ -87,7 +87,7 @@ class Forecast:
         return gradient
 
 
-class Habits:
+class PlayHabits:
     def __init__(self) -> None:
         self._weights = _FIRST_GUESS.copy()
         self._experience = np.full(SIZE, _CAUTION, np.float32)

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from arena.bots.house.reader.features import Seat, Story
 from arena.bots.house.reader.grid import Array
-from arena.bots.house.reader.habits import Forecast, Habits
+from arena.bots.house.reader.habits import Forecast, PlayHabits
 
 _HOPELESS = 1e-4
 """Hands with less than this share of the likeliest one's chance are left out."""
@@ -25,7 +25,7 @@ _PASSED_ON = 0.3
 class Rival(Struct, frozen=True):
     """The seat that will answer our raise."""
 
-    habits: Habits
+    habits: PlayHabits
     seat: Seat
     story: Story
     belief: Array
