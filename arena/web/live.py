@@ -4,12 +4,15 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
 
 import trio
-from msgspec import Struct, convert
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from arena.protocol.messages import MatchStarted, Message
+from arena.tasks import race
 from arena.web.feed import Feed
 from arena.web.watcher import NoAnswer, Watcher
 
@@ -22,40 +25,29 @@ _REMEMBERED = 2000
 _FROZEN = "the server does not answer: it is frozen or overloaded"
 _GONE = "the server has ended without warning, and must be started again"
 
+Row = dict[str, Any]
+"""The keys of one line of a listing."""
+
 
 class Crowded(Exception):
     """The site has all the spectators, or follows all the matches, that it can."""
 
 
-class Online(Struct, frozen=True):
-    name: str
-    pool: str | None
-    playing: int
-
-
-class LiveMatch(Struct, frozen=True):
-    match: str
-    pool: str
-    players: tuple[str, ...]
-    round: int
-    counts: tuple[int, ...]
-
-
 class Now(Struct, frozen=True):
-    status: dict[str, int | str]
-    online: list[Online]
-    matches: list[LiveMatch]
+    status: Row
+    online: list[Row]
+    matches: list[Row]
 
 
 class Health(Struct, frozen=True):
-    status: dict[str, int | str]
+    status: Row
     """Empty if the server does not answer."""
     troubles: list[str]
 
 
 class Live:
     def __init__(self, stream: trio.abc.Stream) -> None:
-        self._watcher = Watcher(stream)
+        self.watcher = Watcher(stream)
         self._feeds: dict[str, Feed] = {}
         """Oldest first."""
         self._wanted: set[str] = set()
@@ -66,31 +58,22 @@ class Live:
 
     async def run(self) -> None:
         """Until the lobby closes the connection."""
-        async with trio.open_nursery() as tasks:
-            tasks.start_soon(self._sweep)
-            await self._watcher.run(self._hear)
-            tasks.cancel_scope.cancel()
+        await race(partial(self.watcher.run, self._hear), self._sweep)
 
-    async def status(self) -> dict[str, int | str]:
-        *_, row = await self._watcher.listing("STATUS")
-        return {key: value for key, value in asdict(row).items() if key != "comment"}
-
-    @property
-    def was_dismissed(self) -> bool:
-        return self._watcher.was_dismissed
+    async def status(self) -> Row:
+        return (await self._listing("STATUS"))[-1]
 
     async def health(self) -> Health:
         """A server that does not answer is a trouble, beside those that it last had."""
         try:
-            return Health(await self.status(), self._watcher.troubles)
+            return Health(await self.status(), self.watcher.troubles)
         except NoAnswer:
-            silence = _GONE if self._watcher.is_gone else _FROZEN
-            return Health({}, [*self._watcher.troubles, silence])
+            silence = _GONE if self.watcher.is_gone else _FROZEN
+            return Health({}, [*self.watcher.troubles, silence])
 
     async def now(self) -> Now:
-        online = convert(await self._watcher.listing("WHO"), list[Online], from_attributes=True)
-        matches = convert(await self._watcher.listing("LIVE"), list[LiveMatch], from_attributes=True)
-        self.mentioned.extend({running.match for running in matches}.difference(self.mentioned))
+        online, matches = await self._listing("WHO"), await self._listing("LIVE")
+        self.mentioned.extend({running["match"] for running in matches}.difference(self.mentioned))
         return Now(await self.status(), online, matches)
 
     async def feed_of(self, match: str) -> Feed | None:
@@ -99,7 +82,7 @@ class Live:
             if len(self._feeds) >= MOST_FEEDS:
                 raise Crowded
             # `matches=1` keeps a pool whose name looks like an id from being followed for ever.
-            await self._watcher.ask(f"WATCH {match} matches=1")
+            await self.watcher.ask(f"WATCH {match} matches=1")
         if feed := self._feeds.get(match):
             feed.touch()
         return feed
@@ -115,7 +98,7 @@ class Live:
                     return feed
             if pool not in self._wanted and len(self._feeds) < MOST_FEEDS:
                 self._wanted.add(pool)
-                self._watcher.tell(f"WATCH {pool} matches=1")
+                self.watcher.tell(f"WATCH {pool} matches=1")
             await self._changed.wait()
 
     @contextmanager
@@ -126,6 +109,10 @@ class Live:
         finally:
             feed.audience -= 1
             feed.touch()
+
+    async def _listing(self, command: str) -> list[Row]:
+        rows = map(asdict, await self.watcher.listing(command))
+        return [{key: value for key, value in row.items() if key != "comment"} for row in rows]
 
     def _hear(self, match: str, message: Message) -> None:
         if isinstance(message, MatchStarted):
@@ -140,7 +127,7 @@ class Live:
         """The server restarts a site that falls silent."""
         while True:
             with suppress(NoAnswer):
-                await self._watcher.ask("STATUS")
+                await self.watcher.ask("STATUS")
             await trio.sleep(0.5)
 
     async def _sweep(self) -> None:
@@ -151,7 +138,7 @@ class Live:
                     del self._feeds[feed.match]
                     if not feed.over:
                         feed.abandon()
-                        self._watcher.tell(f"UNWATCH {feed.match}")
+                        self.watcher.tell(f"UNWATCH {feed.match}")
                     self._announce()
 
     def _announce(self) -> None:

@@ -10,9 +10,9 @@ from arena.game.events import RoundStarted
 from arena.game.moves import parse_wager
 from arena.game.presets import parse_rules
 from arena.protocol.lines import Line, format_value, parse_line
-from arena.protocol.messages import YourTurn, read_fields
+from arena.protocol.messages import YourTurn, keys_text, read_fields, rules_text
 from arena.protocol.moves import parse_move
-from arena.protocol.play import event_line, hand_text, offer_text, rules_text, sight_text
+from arena.protocol.play import event_line, own_round_line, seat_text
 
 _turn_ids = count(1)
 
@@ -30,7 +30,7 @@ def play_match(rules, players, number=0):
             line = event_line(match, event).rstrip()
             for seat, lines in enumerate(unread):
                 dealt = isinstance(event, RoundStarted)
-                lines.append(f"{line} {hand_text(game.sights[seat])}" if dealt else line)
+                lines.append(own_round_line(f"{line}\n", game.sights[seat]).rstrip() if dealt else line)
         if game.over:
             break
         seat = game.turn
@@ -62,6 +62,6 @@ def turn_of(keys="", rules="classic"):
 def turn_line(match, game):
     history = ",".join(f"{seat}:{wager}" for seat, wager in game.history) or "-"
     return (
-        f"TURN id={next(_turn_ids)} match={match} seat={game.turn} {sight_text(game.sights[game.turn])} "
-        f"history={history} {offer_text(game.offer)} move_ms=1000 bank_ms=-"
+        f"TURN id={next(_turn_ids)} {seat_text(match, game.turn, game.sights[game.turn])} "
+        f"history={history}{keys_text(game.offer)} move_ms=1000 bank_ms=-"
     )

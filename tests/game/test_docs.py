@@ -9,7 +9,8 @@ from arena.game.hands import CLAIMS
 from arena.game.moves import IllegalMove
 from arena.game.presets import PRESETS, option_value, parse_rules
 from arena.game.rules import DEFAULTS
-from arena.protocol.play import event_line, offer_text
+from arena.protocol.messages import keys_text
+from arena.protocol.play import event_line
 from tests.game.tables import play, table
 
 PAGE = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
@@ -36,7 +37,7 @@ def test_the_example_plays_as_written(example):
             with pytest.raises(IllegalMove):
                 happen(game, what)
         else:
-            told = "".join(event_line("m", event) for event in happen(game, what)) + offer_text(game.offer)
+            told = "".join(event_line("m", event) for event in happen(game, what)) + keys_text(game.offer)
             assert set(outcome.split()) <= set(told.split()), line
 
 
