@@ -53,7 +53,7 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
 @_action
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def status(admin: Admin, as_json: bool) -> None:
-    """Show the server's state and troubles, who is connected, and the log's size."""
+    """Show the server's state and troubles, and who is connected."""
     facts = admin.status()
     if as_json:
         click.echo(json.dumps(facts, indent=2))

@@ -10,6 +10,7 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import sys
 import tempfile
 import threading
@@ -21,6 +22,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.ladder.control import Order, send_order
+from arena.ladder.index.database import reading
 from arena.records.files import log_files
 from arena.records.read import read_records
 from tests.support.mishaps import MISHAPS, child_of, logged_ids, settle_accounts
@@ -33,7 +35,7 @@ POOLS = {"ann": "duel", "bob": "duel", "cy": "alone"}
 CLOCK = 'rules = "classic,start_dice=2"\nmove_ms = 3000\nbank_ms = 0\npace = 0\n'
 CONFIG = f"[pools.duel]\n{CLOCK}[pools.alone]\n{CLOCK}"
 CHILDREN = {"the keeper": "arena.ladder.keeper", "the site": "arena.web", "house-odds": "house-odds"}
-FILES = ("accounts.sqlite", "voids.jsonl", "ladder.json", "control.json", "index.sqlite")
+FILES = ("accounts.sqlite", "voids.jsonl", "ladder.json", "control.json")
 
 
 @dataclass
@@ -128,6 +130,18 @@ class Soak:
         MISHAPS[self.rng.choice(list(MISHAPS))](self.data / name)
         self.announced(name)
 
+    def spoil_index(self):
+        """The keeper may be writing, and so overwrite the damage before anybody can find it."""
+        path, ends = self.data / "index.sqlite", len(self.outcome.ends)
+        MISHAPS[self.rng.choice(list(MISHAPS))](path)
+
+        def is_sound():
+            with suppress(sqlite3.DatabaseError), reading(path) as db:
+                indexed = db.execute("SELECT count(*) FROM matches").fetchone()[0]
+                return indexed > ends and db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+        eventually(is_sound, "a sound index")
+
     def remove_lock(self):
         (self.data / "server.lock").unlink()
         self.announced("server.lock")
@@ -183,6 +197,7 @@ class Soak:
             **{f"spoil {name}": partial(self.spoil, name) for name in FILES},
             **{f"{mishap} the open log": partial(self.spoil_open_log, mishap) for mishap in MISHAPS},
             **{f"remove {name}": partial(self.remove_folder, name) for name in ("data", "data/matches")},
+            "spoil index.sqlite": self.spoil_index,
             "remove server.lock": self.remove_lock,
             "spoil an old log": self.spoil_old_log,
         }

@@ -116,6 +116,24 @@ def test_an_old_log_that_is_spoilt_is_a_trouble_until_it_is_back_even_if_the_ind
     assert not kept.troubles()
 
 
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_an_index_that_is_spoilt_in_the_midst_of_a_refit_is_rebuilt_too(kept, mishap):
+    def publish(standings):
+        if not kept.published:
+            MISHAPS[mishap](kept.data / INDEX)
+        kept.published.append(standings)
+
+    kept.published, kept.upkeep = (
+        [],
+        Upkeep(kept.data, publish, kept.warnings.append, lambda: 3600 * next(kept.hours)),
+    )
+    for _ in range(3):
+        kept.work()
+    assert sum(pool.matches for pool in Index(kept.data / INDEX).pools()) == 10
+    assert Index(kept.data / INDEX).standings() == kept.published[0]
+    assert "anew from the log" in kept.warnings[0]
+
+
 def test_a_log_that_the_host_gzips_is_no_loss_and_one_moved_away_can_be_accepted(kept):
     old = day_file(kept.data, 1)
     old.with_suffix(".jsonl.gz").write_bytes(gzip.compress(old.read_bytes()))

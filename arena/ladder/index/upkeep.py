@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from filelock import Timeout
 
 from arena.errors import ArenaError
 from arena.ladder.index.build import catch_up, writer_lock
-from arena.ladder.index.database import INDEX, Stale, writing
+from arena.ladder.index.database import INDEX, Stale, reading, remove, writing
 from arena.ladder.index.history import has_history, restore_history, store_standings
 from arena.ladder.index.load import load_results
 from arena.ladder.index.losses import LOSSES, read_losses, write_losses
@@ -28,9 +29,10 @@ from arena.records.read import Warn
 from arena.records.write import finished_files
 
 _RETRY_SECONDS = 5
-_CHECK_SECONDS = 600
 REST_FACTOR = 20
 """After a refit, the next one waits this many times the processor time that it took."""
+_CHECK_FACTOR = 200
+"""The same, for a look through the whole index."""
 _TROUBLE = (OSError, sqlite3.DatabaseError, Stale, ArenaError, msgspec.DecodeError)
 
 
@@ -52,7 +54,7 @@ class Upkeep:
         """The state of the log when it was last indexed, and last fitted."""
         self._settings: object = None
         self._next_fit = self._next_try = float("-inf")
-        self._next_check = float("inf")
+        self._next_check, self._check_cost = float("inf"), 0.0
         self._left_as: object = None
         """The index's files after our last work. Any other change to them may be damage."""
         self._losses = read_losses(data / LOSSES)
@@ -72,7 +74,7 @@ class Upkeep:
         try:
             log = [(path, stamp(path)) for path in log_files(self._data)]
             settings = stamp(self._data / VOIDS), stamp(self._data / MANIFEST)
-            if self._index_stamps() != self._left_as or self._clock() >= self._next_check:
+            if self._index_stamps() != self._left_as:
                 self._indexed = None
             if log != self._indexed:
                 with writer_lock(self._index).acquire(blocking=False):
@@ -82,12 +84,14 @@ class Upkeep:
                 with writer_lock(self._index).acquire(blocking=False):
                     yield from self._refit()
                 self._fitted, self._settings = log, settings
+            if self._clock() >= self._next_check:
+                self._check_index()
             self._left_as = self._index_stamps()
             for path in finished_files(self._data)[:1]:  # One at a time, so that ratings stay fresh.
                 pack(path)
             self._trouble = None
         except Timeout:
-            self._indexed = None  # `arena admin reindex` is at work.
+            self._indexed, self._counted = None, 0  # `arena admin reindex` is at work.
         except _TROUBLE as error:
             self._indexed = None
             self._next_try = self._clock() + _RETRY_SECONDS
@@ -98,25 +102,41 @@ class Upkeep:
         journal = stamp(Path(f"{self._index}-wal"))  # Readers make an empty one.
         return stamp(self._index), journal if journal and journal.size else None
 
-    def _catch_up(self) -> Iterator[object]:
-        def start_afresh(why: str | None = None) -> None:
-            self._counted, self._settings = 0, None
-            if why:
-                self._mended(why)
+    def _check_later(self) -> None:
+        """Damage done in the midst of our own writing leaves no trace in the stamps."""
+        self._next_check = min(self._next_check, self._clock() + max(1, _CHECK_FACTOR * self._check_cost))
 
-        check = self._indexed is None
-        if check:
-            found = stamp(self._index)
-            lost = self._left_as is not None and not (found and found.size)
-            start_afresh(f"building {INDEX} anew from the log: it was removed or emptied" if lost else None)
-        # Damage done in the midst of our own writing would leave no trace in the stamps.
-        self._next_check = float("inf") if check else min(self._next_check, self._clock() + _CHECK_SECONDS)
+    def _check_index(self) -> None:
+        began, self._next_check = time.thread_time(), float("inf")
+        with reading(self._index) as db:
+            if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",) or self._has_shrunk():
+                self._indexed = None
+        self._check_cost = time.thread_time() - began
+
+    def _has_shrunk(self) -> bool:
+        """An index that is missing or cannot be opened reads as an empty one."""
+        with suppress(sqlite3.DatabaseError), reading(self._index) as db:
+            return (db.execute("SELECT max(id) FROM matches").fetchone()[0] or 0) < self._counted
+        return True
+
+    def _catch_up(self) -> Iterator[object]:
+        def start_afresh(why: str) -> None:
+            self._counted, self._settings = 0, None
+            self._mended(why)
+
+        if self._counted and self._has_shrunk():
+            remove(self._index)
+            start_afresh(f"building {INDEX} anew from the log: it was removed or damaged")
+        if check := self._indexed is None:
+            self._counted, self._settings = 0, None
+        self._check_later()
         yield from catch_up(self._index, [self._data], start_afresh, check=check)
         with writing(self._index) as db:
             self._counted = self._losses.update(db, self._counted)
         write_losses(self._data / LOSSES, self._losses)
 
     def _refit(self) -> Iterator[None]:
+        self._check_later()
         began = time.thread_time()
         # Damage in the log is among the losses; here it would be repeated at every refit.
         results = load_results(self._index, [self._data], lambda _: None)
