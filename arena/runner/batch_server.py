@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 import msgspec
 import trio
 
-from arena.lobby.client import Client, Request
+from arena.lobby.client import Client
 from arena.lobby.schedule import Pairing
 from arena.processes.program import Program
 from arena.records.schema import Record

@@ -16,8 +16,8 @@ from arena.processes.building import prepared
 from arena.processes.program import Program, unique_names
 from arena.referee.pool import Pool
 from arena.runner.bot_process import BotProcess, PrivateServer
-from arena.server.new_match import new_spec
 from arena.server.link import Link
+from arena.server.new_match import new_spec
 from arena.server.server import known_as
 from arena.tasks import race
 from arena.workbench.play.seat import sit
