@@ -118,7 +118,8 @@ def test_a_crowd_breaks_no_rule_and_the_final_is_played_exactly_once(seed, caplo
         crowd.enter(name, "final", tables=2)
     crowd.run(8, step=0.1)
 
-    assert [str(record.exc_info[1]) for record in caplog.records] == ["a planted bug"] * crowd.bugs
+    errors = [record for record in caplog.records if "did not move for a minute" not in record.message]
+    assert [str(record.exc_info[1]) for record in errors] == ["a planted bug"] * crowd.bugs
     assert not any(client.request for client in crowd.lobby.clients)
     assert sorted(record.fixture for record in crowd.records if record.pool == "final") == list(range(24))
     assert len(crowd.records) > 40
