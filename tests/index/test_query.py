@@ -10,7 +10,7 @@ from arena.index.conduct import Conduct, conduct_of, rerun_bluffers
 from arena.index.query import Index
 from arena.index.rows import MatchFilter, Meeting
 from arena.index.update import RECENT_FAULTS
-from arena.records import pack
+from arena.records import files as log_files
 from arena.records.files import gzipped
 from arena.records.schema import Record, Round, Step
 from tests.support.games import random_record
@@ -27,8 +27,8 @@ def index(tmp_path_factory):
     day_file(data, 1).write_bytes(text_of(MATCHES[:30]))
     day_file(data, 2).write_bytes(text_of(MATCHES[30:]))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pack, "_MEMBER_BYTES", 10_000)
-        pack.pack(day_file(data, 1))
+        patch.setattr(log_files, "_MEMBER_BYTES", 10_000)
+        log_files.pack(day_file(data, 1))
     build_index(data / "index.sqlite", [data], pytest.fail)
     return Index(data / "index.sqlite")
 
@@ -59,7 +59,7 @@ def test_every_record_is_found_whether_gzipped_or_not(index):
 def test_a_record_is_found_while_the_index_lags_behind_the_gzip(tmp_path):
     day_file(tmp_path, 1).write_bytes(text_of(MATCHES[:3]))
     build_index(tmp_path / "index.sqlite", [tmp_path], pytest.fail)
-    pack.pack(day_file(tmp_path, 1))
+    log_files.pack(day_file(tmp_path, 1))
     index = Index(tmp_path / "index.sqlite")
     assert index.record(MATCHES[2].match) == MATCHES[2]
     assert index.log_files() == [gzipped(day_file(tmp_path, 1))]
