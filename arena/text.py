@@ -1,4 +1,7 @@
-"""Users' text, made safe to show."""
+"""Text for people: users' own made safe to show, counts in words, and warnings."""
+
+import sys
+from contextlib import suppress
 
 
 def printable(text: str) -> str:
@@ -16,3 +19,8 @@ def plural(count: int, one: str, many: str = "") -> str:
 def shortened(text: str, longest: int = 500) -> str:
     """For a message that quotes a file, in which a value can be of any length."""
     return text if len(text) <= longest else f"{text[:longest]}..."
+
+
+def warn(message: str) -> None:
+    with suppress(OSError):  # Stderr may be a file on a disk that is full.
+        print(f"arena: {printable(message)}", file=sys.stderr, flush=True)

@@ -1,7 +1,5 @@
 """Decides each `HELLO`."""
 
-import logging
-import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -22,13 +20,10 @@ from arena.protocol.names import account_of, is_house
 from arena.protocol.requests import Hello
 from arena.records.times import DAY_S
 
-log = logging.getLogger(__name__)
-
 Auth = Literal["open", "secret", "invite"]
 
 NEW_NAMES_PER_ADDRESS = 1000
 """In a day. It bounds what one stranger can add to the database; loopback is exempt."""
-_COMPLAIN_EVERY_S = 600
 _T = TypeVar("_T")
 
 
@@ -45,17 +40,14 @@ class Authenticator:
         """By slow hash, a quick one of the same secret. The work for a peer that gave up is then not lost."""
         self._new_names: Counter[str] = Counter()
         self._day = 0.0
-        self._quiet_until = -math.inf
 
     async def sign_in(self, hello: Hello, address: str) -> Identity:
         """Raises Refusal. Nothing is awaited after the last check, so the verdict still holds."""
         try:
             while (identity := await self._decide(hello, address)) is None:
                 pass
-        except ArenaError as error:
-            if trio.current_time() >= self._quiet_until:  # Every bot that retries would repeat it.
-                self._quiet_until = trio.current_time() + _COMPLAIN_EVERY_S
-                log.error("new names cannot sign in: %s", error)
+        except ArenaError:
+            self._lobby.troubles.mention("new names cannot sign in, as the accounts cannot be written")
             raise Refusal("server-full", "the server cannot write to its disk; try again later") from None
         return identity
 

@@ -9,7 +9,7 @@ from arena.game.moves import Move
 from arena.protocol.lines import Line, parse_line
 from arena.protocol.messages import Error, MatchStarted, YourTurn, decode, prefixes, read_fields
 from arena.protocol.moves import reply_line
-from arena.stderr import warn
+from arena.text import warn
 
 Strategy = Callable[[Turn], Move]
 Listener = Callable[[Line], object]

@@ -13,7 +13,7 @@ from arena.client.blocking import play_on_pipes, play_over_tcp
 from arena.client.session import SECRET_VARIABLE, Session, Signup
 from arena.errors import ArenaError, UsageError
 from arena.protocol.addresses import BOT_PORT
-from arena.stderr import warn
+from arena.text import warn
 
 
 def run(

@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 from arena.errors import ArenaError, UsageError, suggest
-from arena.stderr import warn
+from arena.text import warn
 
 COMMANDS = (
     *("new", "check", "match", "tournament", "connect", "play", "rules"),

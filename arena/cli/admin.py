@@ -13,8 +13,7 @@ from arena.accounts.class_list import read_class_list
 from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import Admin, administering
 from arena.ladder.folder import check_owner
-from arena.stderr import warn
-from arena.text import plural, printable
+from arena.text import plural, printable, warn
 
 _DATA_HELP = "The data folder.  [default: arena-data]"
 

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from arena.stderr import warn
-from arena.text import printable
+from arena.text import printable, warn
 from arena.workbench.starters import SAMPLES, missing_tool, shipped, write_starter
 
 

@@ -9,7 +9,7 @@ from time import monotonic, sleep
 
 from arena.client.address import SOCKET_OPTIONS, Address
 from arena.client.session import SIGN_IN_TIMEOUT, Heard, Session
-from arena.stderr import warn
+from arena.text import warn
 
 Answer = Callable[[Heard], Iterable[str]]
 """From the lines of one read to what is written back."""

@@ -14,8 +14,7 @@ from arena.errors import ArenaError, first_error
 from arena.protocol.framing import MAX_SERVER_LINE, LineReader
 from arena.protocol.messages import Bye, Error, Greeting, Message, Ok, decode
 from arena.protocol.requests import Command, encode_request
-from arena.stderr import warn
-from arena.text import printable
+from arena.text import printable, warn
 
 _LISTING_SECONDS = 10
 _MOST_LISTED = 100_000

@@ -12,8 +12,7 @@ from filelock import FileLock
 from arena.errors import ArenaError, UsageError
 from arena.index.database import INDEX, Stale, reading, remove, writing
 from arena.index.history import has_history, restore_history, store_standings
-from arena.index.load import load_results
-from arena.index.selection import selection_for
+from arena.index.load import load_results, selection_for
 from arena.index.update import update
 from arena.ratings.rank import rank
 from arena.records.files import MATCHES, STDIN, Source, all_log_files

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from arena.errors import ArenaError, UsageError, suggest
 from arena.index.database import INDEX
-from arena.index.load import load_results
+from arena.index.load import load_results, selection_for
 from arena.index.manifest import read_manifest
-from arena.index.selection import selection_for
 from arena.protocol.names import account_of
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results

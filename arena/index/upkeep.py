@@ -14,11 +14,10 @@ from arena.errors import ArenaError
 from arena.index.build import catch_up, writer_lock
 from arena.index.database import INDEX, Stale, reading, remove, writing
 from arena.index.history import has_history, restore_history, store_standings
-from arena.index.load import load_results
+from arena.index.load import load_results, selection_for
 from arena.index.losses import LOSSES, read_losses, write_losses
 from arena.index.manifest import MANIFEST
 from arena.index.query import Index
-from arena.index.selection import selection_for
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results
 from arena.ratings.standing import Standing

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +32,7 @@ _SILENT_S, _HUNG_S = 4, 10
 """A child that says nothing for this long is announced, and then restarted."""
 _STEADY_S = 30
 _LONGEST_DELAY_S = 10
+_Talk = Callable[[trio.abc.Stream], Awaitable[None]]
 
 
 async def run_indexer(data: Path, publish: Callable[[list[Standing]], None], troubles: Troubles) -> None:
@@ -41,6 +41,7 @@ async def run_indexer(data: Path, publish: Callable[[list[Standing]], None], tro
     async def listen(pipes: trio.abc.Stream) -> None:
         pending = bytearray()
         async for chunk in pipes:
+            child.heard = True
             pending += chunk
             if b"\n" in chunk:
                 *lines, pending = pending.split(b"\n")
@@ -65,9 +66,13 @@ async def run_site(server: Server, data: Path, listener: socket.socket, options:
         listen, keep = address_text(listener), []
         listener.close()
 
+    def note(direction: str, data: bytes) -> None:
+        child.heard |= direction == "<"
+
     async def attend(pipes: trio.abc.Stream) -> None:
-        client = server.connect(trusted=True)
-        await server.serve(client, Link(pipes), known_as(Identity("house-site")))
+        await server.serve(
+            server.connect(trusted=True), Link(pipes, tap=note), known_as(Identity("house-site"))
+        )
         if server.lobby.closing:
             await trio.sleep_forever()
 
@@ -76,46 +81,26 @@ async def run_site(server: Server, data: Path, listener: socket.socket, options:
     await child.keep_running(argv, attend, keep)
 
 
-class _Counted(trio.abc.ReceiveStream):
-    def __init__(self, stream: trio.abc.ReceiveStream) -> None:
-        self._stream = stream
-        self.reads = 0
-
-    async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
-        data = await self._stream.receive_some(max_bytes)
-        self.reads += 1
-        return data
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-
 class _Child:
     """Restarts a process that ends or falls silent. It is a trouble until it has run well for a while."""
 
     def __init__(self, name: str, meanwhile: str, troubles: Troubles) -> None:
+        self.heard = False
         self._name = name
         self._meanwhile = meanwhile
         self._troubles = troubles
         self._failures = 0
         """Since it last ran for `_STEADY_S`."""
 
-    async def keep_running(
-        self,
-        argv: Sequence[str],
-        talk: Callable[[trio.abc.Stream], Awaitable[None]],
-        keep: Sequence[int] = (),
-    ) -> None:
-        """`talk` returns when the child has gone. The child must say something every second."""
+    async def keep_running(self, argv: Sequence[str], talk: _Talk, keep: Sequence[int] = ()) -> None:
+        """`talk` returns when the child has gone. It must set `heard` every second."""
 
         async def run() -> None:
             try:
                 async with _process(argv, keep) as process, trio.open_nursery() as tasks:
-                    assert process.stdin is not None
-                    assert process.stdout is not None
-                    output = _Counted(process.stdout)
-                    tasks.start_soon(self._watch, output, process)
-                    await self._talk(process.stdout, partial(talk, trio.StapledStream(process.stdin, output)))
+                    assert process.stdio is not None
+                    tasks.start_soon(self._watch, process)
+                    await self._talk(process.stdio, talk)
                     tasks.cancel_scope.cancel()
                 what = f"ended with status {process.returncode}"
             except OSError as error:  # The system is short of memory, processes or files; play can go on.
@@ -125,33 +110,32 @@ class _Child:
 
         await supervise(run, longest_delay=_LONGEST_DELAY_S)
 
-    async def _talk(self, stdout: trio.abc.ReceiveStream, talk: Callable[[], Awaitable[None]]) -> None:
+    async def _talk(self, pipes: trio.abc.Stream, talk: _Talk) -> None:
         try:
             heard = bytearray()
             while not heard.endswith(STDOUT_CLAIMED):
-                if not (byte := await stdout.receive_some(1)):
+                if not (byte := await pipes.receive_some(1)):
                     return
                 heard += byte
             if stray := heard.removesuffix(STDOUT_CLAIMED).strip():
                 log.warning("%s printed %r as it started", self._name, stray[:200].decode(errors="replace"))
-            await talk()
+            await talk(pipes)
         except Exception:  # No child is worth the server.
             log.exception("an error in hearing %s", self._name)
 
-    async def _watch(self, output: _Counted, process: trio.Process) -> None:
+    async def _watch(self, process: trio.Process) -> None:
         """It counts its own turns rather than the time, so a server that was frozen blames no child."""
-        last, silent, well = 0, -_START_S, 0
+        silent, well = -_START_S, 0
         while silent < _HUNG_S:
+            self.heard = False
             await trio.sleep(1)
-            if last == (last := output.reads):
+            if not self.heard:
                 silent += 1
                 if silent >= _SILENT_S:
                     self._report("does not answer")
                 continue
             silent, well = 0, well + 1
-            if well >= min(
-                2**self._failures, _STEADY_S
-            ):  # So that one in a loop of crashes never seems well.
+            if well >= min(2**self._failures, _STEADY_S):  # A loop of crashes never seems well.
                 self._troubles.clear(self._name)
             if well >= _STEADY_S:
                 self._failures = 0

@@ -135,7 +135,8 @@ async def hosted_bot(bot: BotConfig, config_folder: Path, data: Path, private: t
         if program.tcp_only:
             raise UsageError("a hosted bot plays on stdin and stdout, so leave out {host} and {port}")
         sandbox = Sandbox((data, *private), bot.memory_mb, bot.processes) if bot.sandbox else None
-        return HostedBot(await prepare(replace(program, name=bot.name), data / _BUILDS, sandbox), bot.pool)
+        program = replace(program, name=bot.name, house=False, sandbox=sandbox)
+        return HostedBot(await prepare(program, data / _BUILDS), bot.pool)
     except ArenaError as error:
         if error.detail:
             log.error("the build of %s said:\n%s", bot.name, error.detail)

@@ -22,7 +22,7 @@ from arena.ladder.config import Config, TlsConfig
 from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
 from arena.ladder.ladder import Ladder
 from arena.ladder.repairs import Repairs
-from arena.processes.signals import stop_signals
+from arena.processes.supervising import stop_signals
 from arena.protocol.addresses import LOOPBACK
 from arena.records.files import CONTROL
 from arena.records.write import LogFolder

@@ -15,7 +15,7 @@ from arena.errors import ArenaError, UsageError
 from arena.processes import commands, files
 from arena.processes.program import PYTHON, Program
 from arena.processes.running import start
-from arena.processes.sandbox import Sandbox, hand_over, unavailable
+from arena.processes.sandbox import hand_over, unavailable
 from arena.text import printable
 
 BUILD_SECONDS = 120.0
@@ -23,23 +23,20 @@ _NOT_FOUND = 42
 _LOOK_FOR = f'test -x "$0" || command -v "$0" || exit {_NOT_FOUND}'
 
 
-async def prepare(
-    program: Program, builds: Path, sandbox: Sandbox | None = None, *, seconds: float = BUILD_SECONDS
-) -> Program:
-    """The program, ready for `start`, which will keep it in `sandbox`.
+async def prepare(program: Program, builds: Path, *, seconds: float = BUILD_SECONDS) -> Program:
+    """The program, ready for `start`.
 
     What has to be built or sandboxed runs from a copy under `builds`, made once for each version of its
     files. The user's own files are never changed.
     """
-    sandbox = sandbox or program.sandbox
-    if sandbox and program.tcp_only:
+    if program.sandbox and program.tcp_only:
         raise UsageError(
             f"{program.name} speaks only TCP, so it cannot run in the sandbox, which has no network"
         )
-    if program.argv and not sandbox:
+    if program.argv and not program.sandbox:
         return program
     try:
-        return await _prepare_copy(program, Path(await trio.Path(builds).absolute()), sandbox, seconds)
+        return await _prepare_copy(program, Path(await trio.Path(builds).absolute()), seconds)
     except OSError as error:
         raise ArenaError(f"cannot build {program.name}: {printable(str(error))}") from None
 
@@ -51,7 +48,8 @@ async def prepared(program: Program) -> AsyncIterator[Program]:
         yield await prepare(program, Path(builds))
 
 
-async def _prepare_copy(program: Program, builds: Path, sandbox: Sandbox | None, seconds: float) -> Program:
+async def _prepare_copy(program: Program, builds: Path, seconds: float) -> Program:
+    sandbox = program.sandbox
     hide = (builds, *(sandbox.hide if sandbox else ()))
     version = await trio.to_thread.run_sync(files.fingerprint, program, hide)
     # The private parent keeps the host's other users away from whatever a build leaves.

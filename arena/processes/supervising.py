@@ -1,6 +1,8 @@
-"""Keeping something running."""
+"""Keeping something running, until a signal says to stop."""
 
 import os
+import signal
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NoReturn
@@ -39,3 +41,21 @@ async def supervise(
             delay = first_delay
         await trio.sleep(delay)
         delay = min(2 * delay, longest_delay)
+
+
+def stop_signals() -> list[signal.Signals]:
+    """Under nohup, a hang-up stays ignored."""
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signals.append(signal.SIGHUP)
+    return signals
+
+
+async def on_stop_signal(
+    stop: Callable[[str], None], task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+) -> None:
+    """Call `stop` with the name of each one that comes."""
+    with trio.open_signal_receiver(*stop_signals()) as signals:
+        task_status.started()
+        async for number in signals:
+            stop(signal.Signals(number).name)

@@ -15,7 +15,7 @@ from arena.errors import ArenaError, UsageError, first_error
 from arena.game.dice import derive_seed
 from arena.processes.files import fingerprint
 from arena.processes.sandbox import Sandbox
-from arena.processes.signals import on_stop_signal
+from arena.processes.supervising import on_stop_signal
 from arena.protocol.names import SEED_VARIABLE
 from arena.records.schema import Record
 from arena.runner.batch import Batch, Event, Executor, Incident, Played, Said, Unfit, Waiting

@@ -14,7 +14,7 @@ import trio
 from arena.errors import ArenaError, first_error
 from arena.processes.building import prepare
 from arena.processes.program import Program
-from arena.processes.signals import on_stop_signal
+from arena.processes.supervising import on_stop_signal
 from arena.runner.batch import Batch, Event, Finished
 from arena.runner.batch_server import BatchServer
 from arena.runner.preflight import Preflight

@@ -17,7 +17,7 @@ from hypercorn.config import Config
 from arena.index.build import build_index, copy_index
 from arena.index.database import INDEX
 from arena.index.query import Index
-from arena.processes.signals import stop_signals
+from arena.processes.supervising import stop_signals
 from arena.records.disk import stamp
 from arena.records.files import Source, all_log_files
 from arena.records.read import Warn

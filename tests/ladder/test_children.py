@@ -44,7 +44,7 @@ async def test_a_hosted_bot_is_left_stopped_while_it_is_banned_or_once_its_final
 
     monkeypatch.setattr(hosted_bots, "attach", attach)
     club = Club(FINAL, played=played)
-    bot = hosted_bots.HostedBot(replace(house_bot("house-odds"), name="ann"))
+    bot = hosted_bots.HostedBot(replace(house_bot("house-odds"), name="ann", house=False))
     with Accounts(tmp_path) as accounts, trio.move_on_after(100):
         accounts.set_banned("ann", banned)
         await bot.keep_playing(Server(club.lobby), Authenticator(accounts, "open", club.lobby), club.finals)

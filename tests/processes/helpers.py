@@ -1,5 +1,6 @@
 import os
 import textwrap
+from dataclasses import replace
 
 import trio
 
@@ -25,7 +26,7 @@ async def output(program):
 
 
 async def run(bot, folder, sandbox=None):
-    return await output(await prepare(resolve(bot, folder), folder / "builds", sandbox))
+    return await output(await prepare(replace(resolve(bot, folder), sandbox=sandbox), folder / "builds"))
 
 
 async def read_line(stream):

@@ -37,7 +37,7 @@ def bubblewrap():
 
 async def boxed(folder, name, text, **limits):
     write(folder / name, text)
-    return await prepare(resolve(name, folder), folder / "builds", Sandbox(**limits))
+    return await prepare(replace(resolve(name, folder), sandbox=Sandbox(**limits)), folder / "builds")
 
 
 @pytest.mark.parametrize("name", HELLO)
@@ -181,7 +181,7 @@ async def test_a_tcp_only_bot_and_an_unknown_program_are_refused(tmp_path):
     program = resolve("cat")
     program = replace(program, recipe=replace(program.recipe, run=("/nowhere/cat",)))
     with pytest.raises(UsageError, match="the sandbox has no such program"):
-        await prepare(program, tmp_path, Sandbox())
+        await prepare(replace(program, sandbox=Sandbox()), tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from arena.bots import run
 from arena.bots.house import bluffer, odds, random_play
 from arena.errors import suggest
 from arena.protocol.names import HOUSE_BOTS
-from arena.stderr import warn
+from arena.text import warn
 
 _SIMPLE = {"house-random": random_play.play, "house-odds": odds.play, "house-bluffer": bluffer.play}
 _SIMPLE_TABLES = 256

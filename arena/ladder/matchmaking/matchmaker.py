@@ -9,10 +9,9 @@ from weakref import WeakKeyDictionary
 from arena.errors import suggest
 from arena.ladder.config import Config
 from arena.ladder.matchmaking.budget import Budget
-from arena.ladder.matchmaking.draw import Draw
 from arena.ladder.matchmaking.final import Final
 from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, ConnectionState, Seeker
-from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Queue, Seating
+from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Draw, Queue, Seating
 from arena.lobby.client import Client, Request
 from arena.lobby.schedule import Pairing, Schedule
 from arena.protocol.errors import Refusal

@@ -1,11 +1,11 @@
 """One pool's queue: who is ready, how long each should wait, and whom to seat with whom."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
 from arena.ladder.config import PoolConfig
-from arena.ladder.matchmaking.players import LONGEST_GAP, Seeker
+from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, Seeker
 from arena.lobby.client import Client
 from arena.protocol.names import ANCHOR, is_house
 from arena.ratings.standing import ANCHOR_RATING, Standing
@@ -188,3 +188,35 @@ def _can_serve(bot: Client, seeker: Seeker) -> bool:
     """A house bot keeps some tables for rated play, and some for accounts that have no match at all."""
     tables = bot.tables if seeker.request.pool.rated else bot.tables * _UNRATED_SHARE
     return len(bot.seats) < (tables // 2 if seeker.account.tables else tables)
+
+
+class Draw:
+    """Those who are ready at one moment, kept so that seating a table costs no more in a crowd."""
+
+    def __init__(self, ready: Iterable[Seeker]) -> None:
+        self._by_account: defaultdict[AccountState, list[Seeker]] = defaultdict(list)
+        self._open: defaultdict[str, list[Seeker]] = defaultdict(list)
+        self._places: dict[Seeker, int] = {}
+        for seeker in ready:
+            self._by_account[seeker.account].append(seeker)
+            if not seeker.request.vs:
+                group = self._open[seeker.request.pool.name]
+                self._places[seeker] = len(group)
+                group.append(seeker)
+
+    def open_in(self, pool: str) -> Sequence[Seeker]:
+        """Those who will play anybody, in no order."""
+        return self._open[pool]
+
+    def of_accounts(self, party: Iterable[Seeker]) -> list[Seeker]:
+        """The party, and its accounts' other entries."""
+        accounts = dict.fromkeys(seeker.account for seeker in party)
+        return [seeker for account in accounts for seeker in self._by_account[account]]
+
+    def remove(self, seeker: Seeker) -> None:
+        self._by_account[seeker.account].remove(seeker)
+        if (place := self._places.pop(seeker, None)) is not None:
+            group = self._open[seeker.request.pool.name]
+            last = group.pop()
+            if last is not seeker:
+                group[place], self._places[last] = last, place
