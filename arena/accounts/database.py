@@ -12,7 +12,7 @@ from arena.protocol.names import account_of
 from arena.records.disk import inode
 
 FILE = "accounts.sqlite"
-VERSION = 1
+VERSION = 2
 LOCKED = "locked"
 """In place of the hash of a secret that was lost. Nobody can sign in to such an account, or claim it."""
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -27,6 +27,14 @@ CREATE TABLE IF NOT EXISTS entries (
     created REAL NOT NULL, retired INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX IF NOT EXISTS entries_by_account ON entries (account, created);
+CREATE TABLE IF NOT EXISTS uploads (
+    id INTEGER PRIMARY KEY, account TEXT NOT NULL, time REAL NOT NULL, file TEXT NOT NULL,
+    size INTEGER NOT NULL, sha256 TEXT NOT NULL, entry TEXT NOT NULL COLLATE NOCASE, refusal TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS uploads_by_entry ON uploads (entry);
+CREATE TABLE IF NOT EXISTS choices (
+    id INTEGER PRIMARY KEY, account TEXT NOT NULL, time REAL NOT NULL, entry TEXT NOT NULL, pool TEXT NOT NULL
+);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -42,6 +50,29 @@ class Entry(NamedTuple):
     name: str
     """As it was first spelt."""
     retired: bool
+
+
+class Upload(NamedTuple):
+    """A bot that was handed in."""
+
+    account: str
+    time: float
+    file: str
+    size: int
+    sha256: str
+    entry: str = ""
+    """Such as `ann@3`, if it was accepted as a version."""
+    refusal: str = ""
+    """Why it was not."""
+
+
+class Choice(NamedTuple):
+    """From this time on, an account plays this version; with no `entry`, none."""
+
+    account: str
+    time: float
+    entry: str
+    pool: str
 
 
 class Damaged(ArenaError):
@@ -112,8 +143,10 @@ class Accounts:
         self._run("UPDATE entries SET retired = ? WHERE name = ?", retired, name)
 
     def entries_since(self, account: str, since: float) -> int:
+        """Of those that connect. Uploads have their own limit."""
         sql = "SELECT count(*) FROM entries WHERE account = ? AND created >= ?"
-        return int(self._run(sql, account, since)[0][0])
+        connects = "NOT EXISTS (SELECT 1 FROM uploads WHERE entry = name)"
+        return int(self._run(f"{sql} AND {connects}", account, since)[0][0])
 
     def entries(self) -> list[str]:
         return [name for (name,) in self._run("SELECT name FROM entries")]
@@ -133,6 +166,22 @@ class Accounts:
 
     def unlock(self) -> None:
         self._run("UPDATE accounts SET secret = NULL WHERE secret = ?", LOCKED)
+
+    def add_upload(self, upload: Upload) -> None:
+        self._run("INSERT INTO uploads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *upload)
+
+    def uploads(self, skip: int = 0) -> list[Upload]:
+        """Oldest first. No row is ever changed or deleted, here or among the choices."""
+        return [Upload(*row[1:]) for row in self._run("SELECT * FROM uploads WHERE id > ? ORDER BY id", skip)]
+
+    def is_version(self, entry: str) -> bool:
+        return bool(self._run("SELECT 1 FROM uploads WHERE entry = ?", entry))
+
+    def add_choice(self, choice: Choice) -> None:
+        self._run("INSERT INTO choices VALUES (NULL, ?, ?, ?, ?)", *choice)
+
+    def choices(self, skip: int = 0) -> list[Choice]:
+        return [Choice(*row[1:]) for row in self._run("SELECT * FROM choices WHERE id > ? ORDER BY id", skip)]
 
     def spare_voids(self) -> bytes:
         """A second copy of voids.jsonl."""

@@ -179,4 +179,5 @@ class ServedAccounts(Accounts):
 
 
 def _rows(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT (SELECT count(*) FROM accounts) + count(*) FROM entries").fetchone()[0])
+    tables = ("accounts", "entries", "uploads", "choices")
+    return sum(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables)

@@ -122,6 +122,9 @@ class Authenticator:
 
     def _enter(self, name: str, address: str) -> str:
         """The entry's name as it was first spelt; a new one is recorded."""
+        if self._accounts.is_version(name):
+            advice = f"{name} was handed in, and the server plays it; connect as {account_of(name)}@laptop"
+            raise Refusal("name-taken", advice)
         if entry := self._accounts.entry(name):
             return entry.name
         now, most = time.time(), self._lobby.limits.new_entries_per_day

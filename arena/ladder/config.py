@@ -15,6 +15,7 @@ from arena.accounts.sign_in import Auth
 from arena.errors import UsageError, suggest
 from arena.game.presets import parse_rules, rules_from_table
 from arena.game.rules import MAX_SEATS, MIN_SEATS, RulesError
+from arena.hosting.config import SubmissionsConfig
 from arena.lobby.limits import Limits
 from arena.protocol.addresses import TLS_PORT
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
@@ -97,6 +98,7 @@ class Config(Struct, frozen=True, kw_only=True):
     shutdown_s: Annotated[float, Meta(ge=0)] = 30
     limits: Limits = Limits()
     tls: TlsConfig | None = None
+    submissions: SubmissionsConfig | None = None
     pools: dict[str, PoolConfig] = field(default_factory=_default_pools)
     bots: tuple[BotConfig, ...] = ()
 
@@ -115,7 +117,7 @@ def load_config(path: Path) -> Config:
 def parse_config(data: bytes) -> Config:
     table = _read_toml(data)
     # Sections first, as msgspec's own errors would not say which pool or bot is at fault.
-    for key, kind in (("limits", Limits), ("tls", TlsConfig)):
+    for key, kind in (("limits", Limits), ("tls", TlsConfig), ("submissions", SubmissionsConfig)):
         if key in table:
             table[key] = _section(kind, table[key], f"{key}.")
     if isinstance(pools := table.get("pools"), dict):
@@ -168,8 +170,8 @@ def _section(kind: type[_S], table: object, prefix: str) -> _S:
             if prefix and key in Config.__struct_fields__:
                 hint = f"{key} belongs at the top of the file, before any [section]"
             raise UsageError(f"there is no key {prefix}{key}; {hint}")
-        if key == "start" and type(value) is date:
-            raise UsageError(f"{prefix}start needs a time and its zone, such as {value}T14:00:00Z")
+        if key in ("start", "deadline") and type(value) is date:
+            raise UsageError(f"{prefix}{key} needs a time and its zone, such as {value}T14:00:00Z")
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
@@ -192,6 +194,8 @@ def _problems(config: Config) -> Iterator[str]:
         except RulesError as error:
             yield f"pools.{name}.rules: {error}"
         yield from (f"pools.{name}: {problem}" for problem in _final_problems(pool))
+    if config.submissions and (deadline := config.submissions.deadline) and deadline.tzinfo is None:
+        yield f"submissions.deadline needs a time zone, such as {deadline.isoformat()}Z"
     yield from _repeats("bots", [bot.name for bot in config.bots])
     for bot in config.bots:
         yield from (f"the bot {bot.name!r}: {problem}" for problem in _bot_problems(bot, config.pools))

@@ -11,6 +11,8 @@ import trio
 from msgspec.structs import replace
 
 from arena.accounts.database import Accounts
+from arena.hosting.private_logs import PrivateLogs
+from arena.hosting.store import Store
 from arena.index.manifest import Manifest, PoolManifest
 from arena.ladder.config import Config, PoolConfig
 from arena.ladder.control import Order
@@ -40,7 +42,7 @@ _DISMISSALS = {
 
 class Ladder:
     def __init__(
-        self, config: Config, accounts: Accounts, log_folder: LogFolder, house: Sequence[str]
+        self, config: Config, accounts: Accounts, log_folder: LogFolder, house: Sequence[str], store: Store
     ) -> None:
         pools = [pool.pool(name) for name, pool in config.pools.items()]
         self.finals = finals = {
@@ -51,6 +53,8 @@ class Ladder:
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
         self._matchmaker = Matchmaker(config, house, finals, budget, SystemRandom())
         self.lobby = Lobby(pools, self._matchmaker, self._save, config.limits)
+        self.store = store
+        self.private_logs = PrivateLogs(store.data, self.lobby.troubles)
         self._log_folder = log_folder
         log_folder.rescued = self.lobby.troubles.mention
         self._standings: list[Standing] = []

@@ -128,6 +128,7 @@ class Repairs:
             if self._accounts.mend():
                 self._troubles.mention(f"{accounts.FILE} was removed or damaged; it has been put back")
             self._ladder.set_retired(self._accounts.retired())
+            self._ladder.store.refresh()
             locked = locked_trouble(self._accounts)
             self._troubles.report_all("accounts", {"locked": locked} if locked else {})
             self._rested = time.monotonic() + _REST_FACTOR * (time.thread_time() - began)

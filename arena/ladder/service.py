@@ -17,6 +17,7 @@ import trio
 from arena.accounts.recovery import ServedAccounts
 from arena.accounts.sign_in import Auth, Authenticator
 from arena.errors import ArenaError, UsageError
+from arena.hosting.store import Store
 from arena.ladder import children, control, folder
 from arena.ladder.config import Config, TlsConfig
 from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
@@ -63,12 +64,16 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
         _dismiss_old_site(data)
         listeners = _listen(config, options, stack)
         auth = _auth(config, listeners.bots)
-        hosted = _build_hosted(config, options, config_folder)
+        private = _private_files(config, options, config_folder)
+        hosted = [trio.run(hosted_bot, bot, config_folder, data, private) for bot in config.bots]
         house = house_bots(config) if options.house else []
         accounts = stack.enter_context(ServedAccounts(data, [bot.name for bot in config.bots]))
         log_folder = LogFolder(data)
         stack.callback(_close_log, log_folder)
-        ladder = Ladder(config, accounts, log_folder, [bot.program.name for bot in house])
+        store = Store(data, accounts, config.submissions, private)
+        if config.submissions:
+            trio.run(store.check_sandbox)
+        ladder = Ladder(config, accounts, log_folder, [bot.program.name for bot in house], store)
         token, address = control.new_address(listeners.control)
         repairs = Repairs(data, lock, ladder, accounts, log_folder, address)
         stack.callback(repairs.close)
@@ -180,12 +185,11 @@ def _tls_context(tls: TlsConfig, config_folder: Path) -> ssl.SSLContext:
     return context
 
 
-def _build_hosted(config: Config, options: Options, config_folder: Path) -> list[HostedBot]:
+def _private_files(config: Config, options: Options, config_folder: Path) -> tuple[Path, ...]:
     private = [options.config_file] if options.config_file else []
     if config.tls:
         private.append(config_folder / (config.tls.key or config.tls.cert))
-    hidden = tuple(path.absolute() for path in private)
-    return [trio.run(hosted_bot, bot, config_folder, options.data.absolute(), hidden) for bot in config.bots]
+    return tuple(path.absolute() for path in private)
 
 
 def _site_options(listeners: Listeners, auth: Auth) -> list[str]:

@@ -7,7 +7,7 @@ import trio
 
 from arena.accounts import hashing
 from arena.accounts import sign_in as sign_in_module
-from arena.accounts.database import Accounts
+from arena.accounts.database import Accounts, Upload
 from arena.accounts.sign_in import Authenticator
 from arena.accounts.throttle import FREE_TRIES, LONGEST_DELAY_S, MOST_WAITING, Throttle
 from arena.errors import ArenaError
@@ -44,6 +44,15 @@ async def test_the_first_secret_claims_the_account_and_all_its_entries(accounts)
     assert await sign_in("alice") == await sign_in("alice@v2", "other") == "bad-secret"
     assert await sign_in("ALICE", "s3") == Identity("Alice", proven=True)
     assert await sign_in("alice@v2", "s3") == Identity("alice@v2", proven=True)
+
+
+async def test_not_even_its_owner_connects_as_a_version_that_was_handed_in(accounts):
+    sign_in = checker(accounts)
+    await sign_in("ann", "s3")
+    accounts.add_upload(Upload("ann", 0, "bot.py", 0, "", "ann@1"))
+    accounts.add_entry("ann@1")
+    assert await sign_in("Ann@1", "s3") == "name-taken"
+    assert await sign_in("ann@laptop", "s3") == Identity("ann@laptop", proven=True)
 
 
 async def test_an_entry_retired_while_its_secret_is_checked_stays_out(accounts):
@@ -180,8 +189,8 @@ def test_hashes_are_salted_and_hold_no_secret():
 
 def test_a_newer_or_damaged_database_is_refused_by_name(tmp_path):
     with closing(sqlite3.connect(tmp_path / "accounts.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(ArenaError, match="format version 2"):
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(ArenaError, match="format version 99"):
         Accounts(tmp_path)
     (tmp_path / "accounts.sqlite").write_bytes(b"not a database" * 100)
     with pytest.raises(ArenaError, match=r"accounts\.sqlite"):

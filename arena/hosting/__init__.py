@@ -1,0 +1,1 @@
+"""Bots that are handed in: their versions, their private logs, and building and playing them."""

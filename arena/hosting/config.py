@@ -1,0 +1,21 @@
+"""The `[submissions]` table of the config. docs/submissions.md explains each key."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+
+class SubmissionsConfig(Struct, frozen=True, kw_only=True):
+    size_mb: Annotated[float, Meta(gt=0, le=100)] = 10
+    uploads_per_day: Annotated[int, Meta(ge=1)] = 30
+    """For each account, in any 24 hours. Those that fail to build count too."""
+    deadline: datetime | None = None
+    build_s: Annotated[float, Meta(gt=0, le=3600)] = 60
+    memory_mb: Annotated[int, Meta(ge=16)] = 512
+    at_once: Annotated[int, Meta(ge=1)] = 16
+    """How many submitted bots run at the same time."""
+    python: str | None = None
+    """A virtual environment's folder. By default, the arena's own."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, on whose workers the bots run."""

@@ -1,0 +1,55 @@
+"""What a submitted bot wrote, kept for its owner and the host alone."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, get_args
+
+from arena.accounts.database import Upload
+from arena.lobby.troubles import Troubles
+from arena.records.disk import write_whole
+from arena.text import printable
+
+Kind = Literal["build", "crashes", "stderr"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+KEPT_BYTES = 64_000
+"""Of each kind, for each upload. The oldest text goes first."""
+
+_FOLDER = "private-logs"
+
+
+class PrivateLogs:
+    def __init__(self, data: Path, troubles: Troubles) -> None:
+        self._folder = data / _FOLDER
+        self._troubles = troubles
+
+    def append(self, upload: Upload, kind: Kind, text: str) -> None:
+        """Add some lines. A failure is announced, and not raised."""
+        path = self._path(upload, kind)
+        try:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            with path.open("ab") as file:
+                file.write(text[-KEPT_BYTES:].rstrip("\n").encode(errors="replace") + b"\n")
+                size = file.tell()
+            if size > 2 * KEPT_BYTES:  # So that a busy log is not rewritten for every line.
+                write_whole(path, _newest(path))
+            self._troubles.clear(_FOLDER)
+        except OSError as error:
+            self._troubles.report(_FOLDER, f"the logs of submitted bots cannot be written: {error.strerror}")
+
+    def read(self, upload: Upload, kind: Kind) -> str:
+        """Safe to show on a terminal."""
+        with suppress(OSError):
+            lines = _newest(self._path(upload, kind)).decode(errors="replace").expandtabs().splitlines()
+            return "\n".join(map(printable, lines))
+        return ""
+
+    def _path(self, upload: Upload, kind: Kind) -> Path:
+        # The time keeps a file from passing to somebody's later upload once a backup is restored.
+        return self._folder / f"{upload.account}-{upload.time * 1000:.0f}-{kind}.log"
+
+
+def _newest(path: Path) -> bytes:
+    text = path.read_bytes()
+    if len(text) <= KEPT_BYTES:
+        return text
+    return text[-KEPT_BYTES:].partition(b"\n")[2] or text[-KEPT_BYTES:]

@@ -1,0 +1,196 @@
+"""Every account's uploads, and which of its versions plays.
+
+The accounts database lists them, and each file lies under its hash. The file is on disk before the one
+transaction that makes it a version, so a kill at any point leaves either a whole version or none.
+"""
+
+import hashlib
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import trio
+
+from arena.accounts.database import Accounts, Choice, Upload
+from arena.errors import ArenaError
+from arena.hosting.config import SubmissionsConfig
+from arena.processes.building import prepare
+from arena.processes.program import PYTHON, Program, Recipe
+from arena.processes.resolving import resolve
+from arena.processes.sandbox import Sandbox
+from arena.records.disk import sync_folder
+
+FOLDER = "submissions"
+BUILDS = "builds"
+
+
+class Current(NamedTuple):
+    """What an account has on the ladder."""
+
+    version: Upload
+    pool: str
+
+
+class Store:
+    """A version is an upload that was accepted. Accounts are named in lower case. Failures are ArenaError."""
+
+    def __init__(
+        self,
+        data: Path,
+        accounts: Accounts,
+        config: SubmissionsConfig | None = None,
+        private: tuple[Path, ...] = (),
+    ) -> None:
+        """The sandbox hides the data folder and the `private` paths from every bot."""
+        self.data = data
+        self.config = config or SubmissionsConfig()
+        self.listeners: list[Callable[[str], None]] = []
+        """Each is called with an account whose current version or pool has changed."""
+        self._accounts = accounts
+        self._private = private
+        self._uploads: defaultdict[str, list[Upload]] = defaultdict(list)
+        self._choices: defaultdict[str, list[Choice]] = defaultdict(list)
+        self._versions: dict[str, Upload] = {}
+        self._uploads_read = self._choices_read = 0
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Read what has been added to the database, here or by `arena admin`."""
+        # In this order, every choice names a version that is known.
+        choices = self._accounts.choices(skip=self._choices_read)
+        for upload in self._accounts.uploads(skip=self._uploads_read):
+            self._uploads_read += 1
+            self._uploads[upload.account].append(upload)
+            if upload.entry:
+                self._versions[upload.entry] = upload
+        for choice in choices:
+            self._choices_read += 1
+            self._choices[choice.account].append(choice)
+        for account in dict.fromkeys(choice.account for choice in choices):
+            for listener in self.listeners:
+                listener(account)
+
+    def uploads(self, account: str) -> list[Upload]:
+        """Oldest first, with those that were refused."""
+        return list(self._uploads.get(account, ()))
+
+    def versions(self) -> list[Upload]:
+        """Everybody's."""
+        return list(self._versions.values())
+
+    def version(self, entry: str) -> Upload | None:
+        return self._versions.get(entry.lower())
+
+    def current(self, account: str, at: float | None = None) -> Current | None:
+        """Now, or as it stood `at` a Unix time. None if it had withdrawn, or handed nothing in."""
+        for choice in reversed(self._choices.get(account, ())):
+            if at is None or choice.time <= at:
+                return Current(self._versions[choice.entry], choice.pool) if choice.entry else None
+        return None
+
+    def everybody(self, at: float | None = None) -> dict[str, Current]:
+        """By account. It takes no notice of bans and retirements."""
+        return {account: current for account in self._choices if (current := self.current(account, at))}
+
+    def choose(self, version: Upload, pool: str) -> None:
+        """Put a version on the ladder, in place of its account's current one."""
+        self._accounts.add_choice(Choice(version.account, time.time(), version.entry, pool))
+        self.refresh()
+
+    def withdraw(self, account: str) -> None:
+        self._accounts.add_choice(Choice(account, time.time(), "", ""))
+        self.refresh()
+
+    async def receive(self, account: str, file: str, content: bytes) -> Upload:
+        """Put a file safely on disk. It is listed nowhere until `accept` or `refuse`."""
+
+        def write() -> Upload:
+            upload = Upload(account, arrived, file, len(content), hashlib.sha256(content).hexdigest())
+            try:
+                _write_durably(self.path(upload), content, self.data)
+            except OSError as error:
+                raise ArenaError(f"the server cannot store {file}: {error.strerror}") from None
+            return upload
+
+        arrived = time.time()
+        return await trio.to_thread.run_sync(write)
+
+    def accept(self, upload: Upload, pool: str) -> Upload:
+        """Make it the current version, under the next number that no entry of the account has."""
+        now, deadline = time.time(), self.config.deadline
+        if deadline and upload.time <= deadline.timestamp():
+            now = min(now, deadline.timestamp())  # It came in time, however long it then waited to be built.
+        with self._accounts.transaction():
+            last = max((_number(each) for each in self.uploads(upload.account) if each.entry), default=0)
+            names = (f"{upload.account}@{number}" for number in count(last + 1))
+            version = upload._replace(entry=next(name for name in names if not self._accounts.entry(name)))
+            self._accounts.add_upload(version)
+            self._accounts.add_entry(version.entry)
+            self._accounts.add_choice(Choice(version.account, now, version.entry, pool))
+        self.refresh()
+        return version
+
+    def refuse(self, upload: Upload, reason: str) -> Upload:
+        refused = upload._replace(refusal=reason)
+        self._accounts.add_upload(refused)
+        self.refresh()
+        return refused
+
+    def path(self, upload: Upload) -> Path:
+        """The file as it was handed in."""
+        return self.data / FOLDER / upload.account / upload.sha256[:16] / upload.file
+
+    def is_whole(self, upload: Upload) -> bool:
+        """Whether its file is there, with its hash."""
+        try:
+            with self.path(upload).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest() == upload.sha256
+        except OSError:
+            return False
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return Sandbox((self.data, *self._private), self.config.memory_mb)
+
+    async def check_sandbox(self) -> None:
+        """Raise ArenaError unless a bot can run in it."""
+        with TemporaryDirectory(prefix="arena-") as builds:
+            await prepare(Program("python", (), Path(builds), (), Recipe((PYTHON,))), Path(builds), self.sandbox)
+
+    async def source(self, upload: Upload) -> Program:
+        """Named as its entry and bound to the sandbox, but not yet built."""
+        return await trio.to_thread.run_sync(self._source, upload)
+
+    async def program(self, upload: Upload) -> Program:
+        """Ready to start in the sandbox. It is built once, and again only if the build has been removed."""
+        return await prepare(await self.source(upload), self.data / BUILDS, seconds=self.config.build_s)
+
+    def _source(self, upload: Upload) -> Program:
+        name = upload.entry or upload.account
+        if not self.is_whole(upload):
+            raise ArenaError(f"the stored file of {name} has been removed or changed")
+        program = resolve([str(self.path(upload))])
+        return replace(program, name=name, argv=(), sandbox=self.sandbox)
+
+
+def _number(version: Upload) -> int:
+    return int(version.entry.partition("@")[2])
+
+
+def _write_durably(path: Path, content: bytes, data: Path) -> None:
+    (data / FOLDER).mkdir(mode=0o700, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.parent.with_name(".draft")
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    for folder in path.relative_to(data).parents:
+        sync_folder(data / folder)
