@@ -161,7 +161,8 @@ class Store:
     async def check_sandbox(self) -> None:
         """Raise ArenaError unless a bot can run in it."""
         with TemporaryDirectory(prefix="arena-") as builds:
-            await prepare(Program("python", (), Path(builds), (), Recipe((PYTHON,))), Path(builds), self.sandbox)
+            python = Program("python", (), Path(builds), (), Recipe((PYTHON,)), sandbox=self.sandbox)
+            await prepare(python, Path(builds))
 
     async def source(self, upload: Upload) -> Program:
         """Named as its entry and bound to the sandbox, but not yet built."""

@@ -20,7 +20,7 @@ from arena.errors import ArenaError, UsageError
 from arena.hosting.store import Store
 from arena.ladder import children, control, folder
 from arena.ladder.config import Config, TlsConfig
-from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
+from arena.ladder.hosted_bots import hosted_bot, house_bots
 from arena.ladder.ladder import Ladder
 from arena.ladder.repairs import Repairs
 from arena.processes.supervising import stop_signals
