@@ -1,7 +1,6 @@
 """Getting a program ready to start: copied, built and checked, in the sandbox if there is one."""
 
 import shutil
-import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -109,7 +108,7 @@ async def _checked(copy: Program, words: Sequence[str]) -> tuple[str, ...]:
         except UsageError as error:
             raise UsageError(f"{copy.name}: {error}") from None
     # Ask from the inside: that proves that the sandbox works, and reads nothing that a build has left.
-    argv = tuple(sys.executable if word == PYTHON else word for word in words)
+    argv = tuple(copy.sandbox.interpreter if word == PYTHON else word for word in words)
     async with start(replace(copy, argv=("/bin/sh", "-c", _LOOK_FOR, argv[0]))) as probe:
         await probe.wait()
     if probe.returncode == _NOT_FOUND:

@@ -49,8 +49,12 @@ class TiedProcess:
 
     async def wait(self) -> int:
         async with self._waiting:
-            if sys.platform == "linux" and self.returncode is None:
-                descriptor = os.pidfd_open(self.pid)
+            while sys.platform == "linux" and self.returncode is None:
+                try:
+                    descriptor = os.pidfd_open(self.pid)
+                except (AttributeError, OSError):  # Some builds of Python lack it.
+                    await trio.sleep(0.02)
+                    continue
                 try:
                     await trio.lowlevel.wait_readable(descriptor)
                 finally:

@@ -3,25 +3,43 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 from arena.errors import ArenaError
+from arena.processes.installed import ARENA_PACKAGE as ARENA_PACKAGE
+from arena.processes.installed import SYSTEM_PATH, Installed, home, installed, reachable
 
-ARENA_PACKAGE = Path(__file__).parent.parent
 MEGABYTE = 1 << 20
 
 _BOT = "/bot"
 _NOBODY = 65534
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
-_SETTINGS = ("alternatives", "ld.so.cache", "localtime", "java*")
-_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_LENT = "/lent-packages"
 # Before this, RLIMIT_NPROC counted all of a user's processes, and not those of one user namespace.
 _OLDEST_LINUX = (5, 14)
+_APPARMOR = (
+    "AppArmor forbids it user namespaces, as on Ubuntu 24.04: "
+    "give bubblewrap the AppArmor profile in docs/sandbox.md"
+)
+_DOCKER = (
+    "in Docker, start the container with --security-opt seccomp=unconfined "
+    "--security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+)
+_REMEDIES = {
+    r"setting up [ug]id map: Permission denied|Failed RTM_NEW\w+: Operation not permitted": _APPARMOR,
+    r"max_\S+_namespaces exceeded": "allow user namespaces, with sysctl user.max_user_namespaces=15000",
+    r"No permissions to creat|Creating new namespace failed": (
+        f"{_DOCKER}; elsewhere, allow user namespaces, and leave RestrictNamespaces= out of a systemd unit"
+    ),
+    r"Can't mount proc|max_user_namespaces: Read-only": (
+        f"{_DOCKER}; under systemd, leave out the settings that cover /proc, such as ProtectKernelTunables="
+    ),
+    r"Failed to make / slave|pivot_root": _DOCKER,
+    r"Unknown option": "install bubblewrap 0.8 or later",
+}
+"""By what bubblewrap says when it cannot start."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +50,12 @@ class Sandbox:
     processes: int = 64
     """Threads count too."""
     tmp_mb: int = 64
+    python: Path | None = None
+    """The Python environment that bots get in place of the arena's: its folder, or its interpreter."""
+
+    @property
+    def interpreter(self) -> str:
+        return installed(self.python).interpreter
 
     def for_building(self) -> "Sandbox":
         """Compilers need more room than bots."""
@@ -45,18 +69,21 @@ class Sandbox:
     def command(self, argv: Sequence[str], folder: Path, env: dict[str, str], *, writable: bool) -> list[str]:
         """The command that runs `argv` inside, with `folder` as /bot."""
         _check_system()
-        mounts, search_path = _installed()
+        software = installed(self.python)
+        mounts = software.mounts
         bind = "--bind" if writable else "--ro-bind"
         size = str(self.tmp_mb * MEGABYTE)
-        variables = self._environment(search_path) | env
+        variables = self._environment(software) | env
+        lent = [word for path in software.lent for word in ("--ro-bind", str(path), f"{_LENT}/{path.name}")]
         as_root = sys.platform == "linux" and os.geteuid() == 0
         return [
-            *(_leave_root(mounts, bind, folder) if as_root else ()),
+            *(_leave_root([*mounts, *software.lent], bind, folder) if as_root else ()),
             *(_tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns", "--hostname", "sandbox"),
             *("--cap-drop", "ALL", "--die-with-parent", "--new-session"),
             *("--proc", "/proc", "--dev", "/dev", "--size", size, "--tmpfs", "/dev/shm"),
             *("--size", size, "--tmpfs", "/tmp"),
-            *_view(mounts, [*self.hide, Path.home(), folder.parent], as_root),
+            *_view(mounts, [*self.hide, home(), folder.parent], as_root),
+            *lent,
             *(bind, _BOT if as_root else str(folder), _BOT, "--chdir", _BOT),
             *("--remount-ro", "/dev", "--remount-ro", "/", "--"),
             # RLIMIT_AS would stop Go, node and Java, which reserve far more than they use.
@@ -66,9 +93,10 @@ class Sandbox:
             *(_tool("env"), "-i", *(f"{key}={value}" for key, value in variables.items()), *argv),
         ]
 
-    def _environment(self, search_path: str) -> dict[str, str]:
+    def _environment(self, software: Installed) -> dict[str, str]:
         return {
-            "PATH": search_path,
+            "PATH": software.search_path,
+            **({"PYTHONPATH": _LENT} if software.lent else {}),
             "HOME": "/tmp",
             "LANG": "C.UTF-8",
             # Runtimes size their heaps and thread pools by the whole machine unless they are told.
@@ -108,7 +136,8 @@ def memory_in_use(pid: int) -> int:
 
 def unavailable(reason: str) -> ArenaError:
     first, _, rest = reason.partition("\n")  # It may be all that bubblewrap wrote.
-    return ArenaError(f"the sandbox is unavailable: {first}", rest)
+    remedy = next((f"; {text}" for pattern, text in _REMEDIES.items() if re.search(pattern, reason)), "")
+    return ArenaError(f"the sandbox is unavailable: {first.rstrip('.')}{remedy}", rest)
 
 
 def _check_system() -> None:
@@ -121,7 +150,7 @@ def _check_system() -> None:
 
 
 def _tool(name: str) -> str:
-    if found := shutil.which(name, path=os.pathsep.join(_SYSTEM_PATH)):
+    if found := shutil.which(name, path=os.pathsep.join(SYSTEM_PATH)):
         return found
     raise unavailable(f"install {'bubblewrap' if name == 'bwrap' else name}")
 
@@ -146,7 +175,7 @@ def _leave_root(mounts: Iterable[Path], bind: str, folder: Path) -> list[str]:
 def _view(mounts: Sequence[Path], hide: Iterable[Path], as_nobody: bool) -> list[str]:
     """Mount each path read-only, and cover whatever is hidden inside one."""
     covers: set[Path] = set()
-    for hidden in (path.resolve() for path in hide if path.exists()):
+    for hidden in (path.resolve() for path in hide if reachable(path)):
         for mount in mounts:
             if (real := mount.resolve()) in hidden.parents:
                 covers.add(_outermost_closed(mount, hidden.relative_to(real), as_nobody))
@@ -169,25 +198,3 @@ def _outermost_closed(mount: Path, relative: Path, as_nobody: bool) -> Path:
     """What to cover to hide a path: `nobody` cannot mount anything inside a folder that it may not enter."""
     parents = (mount / parent for parent in reversed(relative.parents[:-1]))
     return next((path for path in parents if as_nobody and not path.stat().st_mode & 0o001), mount / relative)
-
-
-@cache
-def _installed() -> tuple[tuple[Path, ...], str]:
-    """The system, this Python and the toolchains, and a PATH that finds them."""
-    prefixes = [Path(sys.prefix), Path(sys.base_prefix), *_toolchains()]
-    paths = [*map(Path, _SYSTEM), *prefixes, ARENA_PACKAGE]
-    paths += (path for pattern in _SETTINGS for path in Path("/etc").glob(pattern))
-    paths += (prefix.resolve() for prefix in prefixes)
-    too_wide = {Path.home(), Path.home() / ".local", *Path.home().parents}
-    mounts = tuple(sorted({path for path in paths if path.exists()} - too_wide))
-    return mounts, ":".join(dict.fromkeys([*(f"{prefix}/bin" for prefix in prefixes), *_SYSTEM_PATH]))
-
-
-def _toolchains() -> list[Path]:
-    """Where the languages are installed, which may be outside /usr, as with nvm and rustup."""
-    programs = (Path(found).resolve() for name in ("node", "go", "javac") if (found := shutil.which(name)))
-    prefixes = [program.parent.parent for program in programs if program.parent.name == "bin"]
-    if rustc := shutil.which("rustc"):
-        asked = subprocess.run([rustc, "--print", "sysroot"], capture_output=True, cwd="/", check=False)
-        prefixes += (Path(os.fsdecode(line)) for line in asked.stdout.splitlines())
-    return [prefix for prefix in prefixes if prefix != Path("/usr")]

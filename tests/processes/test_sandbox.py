@@ -1,6 +1,8 @@
+import os
 import socket
 import sys
 import threading
+import venv
 from dataclasses import replace
 
 import pytest
@@ -77,8 +79,8 @@ async def test_hidden_paths_under_a_system_folder_are_covered(tmp_path, monkeypa
         write(system / name, name + "\n", 0o644)
     (system / "closed").chmod(0o700)
     (tmp_path / "alias").symlink_to(system / "data")
-    mounts, search_path = sandbox._installed()
-    monkeypatch.setattr(sandbox, "_installed", lambda: ((*mounts, system), search_path))
+    software = sandbox.installed(None)
+    monkeypatch.setattr(sandbox, "installed", lambda _: replace(software, mounts=(*software.mounts, system)))
     hide = (tmp_path / "alias", system / "data/deeper", system / "log", system / "closed/data")
     script = (
         f"cd {system}; cat shown log data/log data/*/log closed/*/log; touch data/new && echo wrote; true"
@@ -185,13 +187,50 @@ async def test_a_tcp_only_bot_and_an_unknown_program_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("script", "message"), [("", "install bubblewrap"), ("echo no userns >&2; exit 1", "no userns")]
+    ("said", "message"),
+    [
+        ("", "install bubblewrap"),
+        ("no userns", "no userns$"),
+        ("bwrap: setting up uid map: Permission denied", ".*AppArmor profile"),
+        ("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", ".*AppArmor profile"),
+        ("bwrap: No permissions to create new namespace, likely because", ".*seccomp=unconfined"),
+        ("bwrap: Creating new namespace failed: Operation not permitted", ".*seccomp=unconfined"),
+        ("bwrap: Failed to make / slave: Permission denied", ".*apparmor=unconfined"),
+        ("bwrap: Can't mount proc on /newroot/proc: Operation not permitted", ".*systempaths=unconfined"),
+        ("bwrap: Unknown option --disable-userns", ".*0.8 or later"),
+    ],
 )
-async def test_nothing_runs_when_bubblewrap_is_missing_or_broken(tmp_path, monkeypatch, script, message):
+async def test_nothing_runs_when_bubblewrap_is_missing_or_broken(tmp_path, monkeypatch, said, message):
+    script = said and f'echo "{said}" >&2; exit 1'
     tools = tmp_path / "tools"
     for name in ("setpriv", "prlimit", "env", *(["bwrap"] if script else [])):
         write(tools / name, f"#!/bin/sh\n{script}", 0o755)
-    monkeypatch.setattr(sandbox, "_SYSTEM_PATH", (str(tools),))
+    monkeypatch.setattr(sandbox, "SYSTEM_PATH", (str(tools),))
     with pytest.raises(ArenaError, match=f"the sandbox is unavailable: {message}"):
         await run(["touch", str(tmp_path / "ran")], tmp_path, Sandbox())
     assert not (tmp_path / "ran").exists()
+
+
+async def test_it_works_on_a_python_without_pidfd_open(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "pidfd_open", raising=False)
+    assert await output(await boxed(tmp_path, "bot.sh", "echo hi")) == "hi"
+
+
+@pytest.mark.parametrize("home", ["/nowhere", "/" + "x" * 300], ids=["missing", "unreadable, even by root"])
+async def test_it_works_without_a_home(tmp_path, monkeypatch, home):
+    monkeypatch.setenv("HOME", home)
+    assert await output(await boxed(tmp_path, "bot.sh", "echo hi")) == "hi"
+
+
+@pytest.mark.parametrize("python", ["env", "env/bin/python"])
+async def test_a_bot_can_be_given_another_python_environment(tmp_path, python):
+    venv.create(tmp_path / "env", symlinks=True)
+    write(next(tmp_path.glob("env/lib/*/site-packages")) / "offered.py", "", 0o644)
+    script = "import arena.bots, offered, importlib.util; print(importlib.util.find_spec('trio'))"
+    assert await output(await boxed(tmp_path, "bot.py", script, python=tmp_path / python)) == "None"
+
+
+@pytest.mark.parametrize(("python", "cause"), [("/nowhere", "No such file"), ("/bin/true", "does not run")])
+async def test_what_is_no_python_environment_is_refused(tmp_path, python, cause):
+    with pytest.raises(UsageError, match=f"cannot use the Python {python}: .*{cause}"):
+        await boxed(tmp_path, "bot.py", "", python=tmp_path / python)
