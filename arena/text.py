@@ -24,3 +24,9 @@ def shortened(text: str, longest: int = 500) -> str:
 def warn(message: str) -> None:
     with suppress(OSError):  # Stderr may be a file on a disk that is full.
         print(f"arena: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def as_cell(text: str) -> str:
+    """Never a formula, even in a spreadsheet that splits cells at semicolons."""
+    text = printable(text).replace(";", ",")
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

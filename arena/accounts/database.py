@@ -1,5 +1,6 @@
 """The accounts database: the one thing in a data folder that cannot be rebuilt from the log."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -7,12 +8,14 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from arena.accounts.people import Person
 from arena.errors import ArenaError
 from arena.protocol.names import account_of
 from arena.records.disk import inode
 
 FILE = "accounts.sqlite"
 VERSION = 2
+"""Version 2 only adds tables, and hashes that version 1 cannot check, so `SCHEMA` is also the migration."""
 LOCKED = "locked"
 """In place of the hash of a secret that was lost. Nobody can sign in to such an account, or claim it."""
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -35,6 +38,10 @@ CREATE INDEX IF NOT EXISTS uploads_by_entry ON uploads (entry);
 CREATE TABLE IF NOT EXISTS choices (
     id INTEGER PRIMARY KEY, account TEXT NOT NULL, time REAL NOT NULL, entry TEXT NOT NULL, pool TEXT NOT NULL
 );
+CREATE TABLE IF NOT EXISTS people (
+    account TEXT PRIMARY KEY COLLATE NOCASE, listed_as TEXT NOT NULL, columns TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS deletions (account TEXT NOT NULL, row_count INTEGER NOT NULL);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -124,12 +131,29 @@ class Accounts:
         return Account(rows[0][0], bool(rows[0][1])) if rows else Account()
 
     def set_secret(self, name: str, hashed: str) -> None:
-        upsert = "ON CONFLICT DO UPDATE SET secret = excluded.secret"
+        upsert = "ON CONFLICT (name) DO UPDATE SET secret = excluded.secret"
         self._run(f"INSERT INTO accounts (name, secret) VALUES (?, ?) {upsert}", name, hashed)
 
     def set_banned(self, name: str, banned: bool) -> None:
-        upsert = "ON CONFLICT DO UPDATE SET banned = excluded.banned"
+        upsert = "ON CONFLICT (name) DO UPDATE SET banned = excluded.banned"
         self._run(f"INSERT INTO accounts (name, banned) VALUES (?, ?) {upsert}", name, banned)
+
+    def people(self) -> dict[str, Person]:
+        """Those who came from a class list, by lower-case account. Only the host may see this."""
+        rows = self._run("SELECT account, listed_as, columns FROM people ORDER BY rowid")
+        return {name.lower(): Person(name, listed_as, json.loads(row)) for name, listed_as, row in rows}
+
+    def set_person(self, person: Person) -> None:
+        sql = "REPLACE INTO people VALUES (?, ?, ?)"
+        self._run(sql, person.account, person.listed_as, json.dumps(person.columns))
+
+    def delete(self, name: str) -> None:
+        """Call this in a transaction. The count that it leaves tells a deletion from a loss."""
+        gone = 0
+        for table, column in (("accounts", "name"), ("entries", "account"), ("people", "account")):
+            self._run(f"DELETE FROM {table} WHERE {column} = ?", name.lower())
+            gone += self._run("SELECT changes()")[0][0]
+        self._run("INSERT INTO deletions VALUES (?, ?)", name.lower(), gone)
 
     def entry(self, name: str) -> Entry | None:
         rows = self._run("SELECT name, retired FROM entries WHERE name = ?", name)

@@ -129,7 +129,7 @@ class ServedAccounts(Accounts):
             return self._adopt(db)
 
     def _adopt(self, db: sqlite3.Connection) -> bool:
-        """Take it as the copy, unless it is damaged or has lost rows: none is ever deleted."""
+        """Take it as the copy, unless it is damaged or has lost rows that nobody deleted."""
         try:
             with self._errors():
                 copy = self._copy_of(db)
@@ -179,5 +179,7 @@ class ServedAccounts(Accounts):
 
 
 def _rows(db: sqlite3.Connection) -> int:
-    tables = ("accounts", "entries", "uploads", "choices")
-    return sum(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables)
+    """How many were ever written, which never falls in a sound database."""
+    tables = ("accounts", "entries", "uploads", "choices", "people")
+    kept = sum(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables)
+    return int(kept + db.execute("SELECT total(row_count) FROM deletions").fetchone()[0])

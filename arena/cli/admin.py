@@ -1,19 +1,23 @@
 """`arena admin`."""
 
+import csv
+import io
 import json
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Concatenate
 
 import click
 
 from arena.accounts.class_list import read_class_list
+from arena.accounts.people import Person
 from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import Admin, administering
 from arena.ladder.folder import check_owner
-from arena.text import plural, printable, warn
+from arena.text import as_cell, plural, printable, warn
 
 _DATA_HELP = "The data folder.  [default: arena-data]"
 
@@ -35,6 +39,8 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
     @wraps(function)
     def run(data: Path | None, **arguments: Any) -> None:
         data = data or click.get_current_context().obj or Path("arena-data")
+        if arguments.get("dry_run") and not data.exists():
+            data = Path(click.get_current_context().with_resource(TemporaryDirectory()))
         try:
             # A host may hand out accounts before the first start.
             if function.__name__ == "invite" and not data.exists():
@@ -73,20 +79,41 @@ def status(admin: Admin, as_json: bool) -> None:
 
 @_action
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option(
-    "--file", type=Path, metavar="FILE", help="A class list: a name a line, or CSV with a column `name`."
-)
-def invite(admin: Admin, names: tuple[str, ...], file: Path | None) -> None:
-    """Make accounts, and print their secrets as CSV.
+@click.option("--file", type=Path, metavar="FILE", help="A class list: a name a line, or a table as CSV.")
+@click.option("--column", metavar="HEADING", help="Make the accounts from this column of the list.")
+@click.option("--dry-run", is_flag=True, help="Show the accounts, without secrets, and make none.")
+def invite(
+    admin: Admin, names: tuple[str, ...], file: Path | None, column: str | None, dry_run: bool
+) -> None:
+    """Make accounts, and print their secrets as CSV, beside the list's own columns.
 
     Secrets are stored only as hashes, so this is the one time that they are shown.
     """
-    if not names and not file:
-        raise UsageError("give the names to invite, or a class list with --file")
-    secrets = admin.invite([*names, *(read_class_list(file) if file else ())])
-    if not secrets:
+    if not file and (column or not names):
+        raise UsageError("give the names to invite, or a class list with --file; --column needs a list")
+    people = [Person(name, name, {}) for name in names]
+    people += read_class_list(file, warn, column) if file else []
+    invited = admin.invite(people, dry_run=dry_run)
+    if not invited:
         raise ArenaError("nobody was invited")
-    click.echo("\n".join(["name,secret", *(f"{name},{secret}" for name, secret in secrets.items())]))
+    headings = list(people[-1].columns)
+    table = io.StringIO()
+    writer = csv.writer(table, lineterminator="\n")
+    writer.writerow(["name", "secret", *map(as_cell, headings)])
+    for person, secret in invited:
+        writer.writerow([person.account, secret, *(as_cell(person.columns.get(key, "")) for key in headings)])
+    # As bytes, since the secrets would be lost to a name that the console cannot encode.
+    click.echo(table.getvalue().encode(), nl=False)
+    if dry_run:
+        warn(f"a dry run: without --dry-run, this makes {plural(len(invited), 'account')}")
+
+
+@_action
+@click.argument("accounts", metavar="ACCOUNT...", nargs=-1, required=True)
+def delete(admin: Admin, accounts: tuple[str, ...]) -> None:
+    """Delete accounts that have not played, and free their names."""
+    admin.delete(accounts)
+    click.echo(f"deleted {', '.join(accounts)}")
 
 
 @_action

@@ -1,6 +1,7 @@
 """What a host can do to a data folder, whether or not a server is running on it."""
 
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from arena.accounts.database import FILE, LOCKED, Accounts
 from arena.accounts.hashing import new_secret, quick_hash
+from arena.accounts.people import Person, with_distinct_accounts
 from arena.accounts.recovery import lock_unknown_names, locked_trouble, mend_voids
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.index.losses import ACCEPTED, LOSSES, read_losses, write_losses
@@ -83,28 +85,52 @@ class Admin:
                 self.accounts.unlock()
             self._tell_server()
 
-    def invite(self, names: Iterable[str]) -> dict[str, str]:
+    def invite(self, people: Iterable[Person], *, dry_run: bool = False) -> list[tuple[Person, str]]:
         """Make accounts, all or none, and return their secrets. Those that have one already keep it."""
-        wanted: dict[str, str] = {}
+        people = with_distinct_accounts(people, self.accounts.people())
         hosted = read_manifest(self.data).hosted
-        for name in map(_account_name, names):
-            if name.lower() in hosted:
+        for name, times in Counter(_account_name(person.account).lower() for person in people).items():
+            if name in hosted:
                 raise UsageError(f"{name} is a hosted bot in the config, so nobody was invited")
-            if name.lower() in wanted:
-                raise UsageError(f"{name} comes twice (letter case does not count), so nobody was invited")
-            wanted[name.lower()] = name
-        secrets = {name: new_secret() for name in wanted.values() if not self._has_secret(name)}
-        hashes = {name: quick_hash(secret) for name, secret in secrets.items()}
+            if times > 1:
+                raise UsageError(f"{name} would be the account of {times} people, so nobody was invited")
+        invited = []
         with self._change():
-            for name in wanted.values():
+            for person in people:
+                name = person.account
                 if self._has_secret(name):
-                    secrets.pop(name, None)
                     self.warn(f"{name} has a secret already; `arena admin reset {name}` makes a new one")
+                elif dry_run:
+                    invited.append((person, ""))
                 else:
-                    self.accounts.set_secret(name, hashes[name])
-        # Whoever had the name without a secret would keep its new owner out.
-        self._tell_server(*(Order("dismiss", name, "kicked") for name in secrets))
-        return secrets
+                    invited.append((person, secret := new_secret()))
+                    self.accounts.set_secret(name, quick_hash(secret))
+                if person.columns and not dry_run:
+                    self.accounts.set_person(person)
+        if not dry_run:
+            # Whoever had the name without a secret would keep its new owner out.
+            self._tell_server(*(Order("dismiss", person.account, "kicked") for person, _ in invited))
+        return invited
+
+    def delete(self, names: Iterable[str]) -> None:
+        """Forget accounts that have not played, all or none, and free their names."""
+        keys = {self._known_account(name).lower() for name in names}
+        for key in keys.intersection(read_manifest(self.data).hosted):
+            raise UsageError(f"{key} is a hosted bot in the config, so nothing was deleted")
+        if self._server and "online" not in self._server:
+            raise ArenaError("the server does not say who is playing, so nothing was deleted")
+        for key in keys.intersection(map(account_of, self._server["online"] if self._server else ())):
+            raise UsageError(f"{key} is connected, so nothing was deleted; `arena admin kick {key}` first")
+        for key in keys.intersection(upload.account for upload in self.accounts.uploads()):
+            # The name's next owner would be shown them.
+            raise UsageError(f"{key} has uploaded a bot, so nothing was deleted; you can ban it")
+        for result in read_results([self.data], self.warn) if log_files(self.data) else ():
+            for key in keys.intersection(map(account_of, result.players)):
+                raise UsageError(f"{key} has played, so nothing was deleted; you can ban it and void it")
+        with self._change():
+            for key in keys:
+                self.accounts.delete(key)
+        self._tell_server(*(Order("dismiss", key, "kicked") for key in keys))
 
     def reset(self, name: str) -> str:
         """A new secret. Whoever is signed in with the old one is disconnected."""

@@ -20,7 +20,7 @@ from arena.ratings.table import standings_table
 from arena.runner.outputs import cannot_write, output
 from arena.runner.progress import quote
 from arena.runner.report import FAULT_KINDS, Comparison, Faults, RunReport, Sprt
-from arena.text import plural, printable
+from arena.text import as_cell, plural, printable
 
 _FAULT_WORDS = {
     "timeout": ("timeout", "timeouts"),
@@ -169,17 +169,11 @@ def write_csv(report: RunReport, file: TextIO) -> None:
                 "place": place,
                 **{key: getattr(row, key) for key in _STANDING},
                 **{kind: getattr(own, kind) for kind in FAULT_KINDS},
-                "problem": _text(own.causes[0].text) if own.causes else "",
-                "submission": _text(report.submissions.get(row.name, "")),
+                "problem": as_cell(own.causes[0].text) if own.causes else "",
+                "submission": as_cell(report.submissions.get(row.name, "")),
                 **{above[other]: count for other, count in report.crosstable[row.name].items()},
             }
         )
     for bot in report.left_out:
         cells = {"name": bot.name, "problem": bot.reason, "submission": report.submissions.get(bot.name, "")}
-        writer.writerow({key: _text(cell) for key, cell in cells.items()})
-
-
-def _text(cell: str) -> str:
-    """Never a formula, even in a spreadsheet that splits cells at semicolons."""
-    cell = printable(cell).replace(";", ",")
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+        writer.writerow({key: as_cell(cell) for key, cell in cells.items()})

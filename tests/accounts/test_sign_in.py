@@ -8,6 +8,7 @@ import trio
 from arena.accounts import hashing
 from arena.accounts import sign_in as sign_in_module
 from arena.accounts.database import Accounts, Upload
+from arena.accounts.people import Person
 from arena.accounts.sign_in import Authenticator
 from arena.accounts.throttle import FREE_TRIES, LONGEST_DELAY_S, MOST_WAITING, Throttle
 from arena.errors import ArenaError
@@ -208,7 +209,7 @@ def scrypts(monkeypatch):
 
 
 async def test_a_drawn_secret_needs_no_slow_hash(accounts, scrypts, tmp_path):
-    secret = Admin(tmp_path, accounts, print).invite(["alice"])["alice"]
+    ((_, secret),) = Admin(tmp_path, accounts, print).invite([Person("alice", "alice", {})])
     sign_in = checker(accounts, "invite")
     assert await sign_in("alice", hashing.new_secret()) == "bad-secret"
     assert await sign_in("alice", secret) == Identity("alice", proven=True)

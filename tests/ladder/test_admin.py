@@ -5,11 +5,10 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from arena.accounts.class_list import read_class_list
 from arena.accounts.database import Accounts
 from arena.accounts.hashing import secret_matches
 from arena.cli.admin import command
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError
 from arena.index.manifest import Manifest, PoolManifest
 from arena.ladder.folder import held
 from arena.ratings.standing import Standing
@@ -133,28 +132,6 @@ def test_only_the_folders_owner_may(tmp_path, monkeypatch):
     with pytest.raises(ArenaError, match="only the owner"):
         admin(tmp_path, "invite", "mallory")
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "ann\nbob",
-        "\ufeffann\r\n\r\n bob \r\n",
-        "# period 3\nName\nann\nbob\n",
-        'Name;Username\n"Ann Lee";ann\n;\nBob Ray;bob\n',
-        "email,name\na@example.org,ann\nb@example.org,bob\n",
-    ],
-)
-def test_class_lists_as_people_save_them(tmp_path, text):
-    (tmp_path / "class.csv").write_bytes(text.encode())
-    assert read_class_list(tmp_path / "class.csv") == ["ann", "bob"]
-
-
-@pytest.mark.parametrize(("text", "cause"), [("ann\nBob Ray", ":2: 'Bob Ray'"), ("a,b", "several columns")])
-def test_a_class_list_that_is_unclear_is_refused(tmp_path, text, cause):
-    (tmp_path / "class.csv").write_text(text)
-    with pytest.raises(UsageError, match=cause):
-        read_class_list(tmp_path / "class.csv")
 
 
 def test_long_idle_entries_are_hidden_except_from_a_final():

@@ -43,7 +43,7 @@ def test_dots_in_text_and_comments_are_no_key(quote):
 def test_a_class_list_of_20000_loads_and_a_huge_one_is_refused(tmp_path):
     path = tmp_path / "class.csv"
     path.write_text("name,email\n" + "".join(f"s{n},s{n}@school.example\n" for n in range(20_000)))
-    assert len(read_class_list(path)) == 20_000
+    assert len(read_class_list(path, print)) == 20_000
     path.write_text("a" * (MAX_CLASS_LIST + 1))
     with pytest.raises(UsageError, match="larger than 4 MiB"):
-        read_class_list(path)
+        read_class_list(path, print)

@@ -1,0 +1,117 @@
+import csv
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from arena.accounts.database import FILE, VERSION, Accounts
+from arena.accounts.hashing import secret_matches
+from arena.accounts.recovery import ServedAccounts
+from arena.errors import UsageError
+from tests.ladder.test_admin import admin, secrets, verdict
+from tests.support.serving import serving
+
+RELEASED = Path(__file__).parents[1] / "releases/v1/data"
+CLASS = 'Name,Email,Note\n"Müller, Zoë",zoe@a.example,=1+1\n李明,lm@a.example,\n'
+
+
+def invite(folder, text, *args):
+    (folder / "class.csv").write_text(text, encoding="utf-8")
+    output = admin(folder / "data", "invite", "--file", folder / "class.csv", *args)
+    return list(csv.reader(output.splitlines()))
+
+
+def test_secrets_are_printed_beside_the_lists_columns_which_are_kept(tmp_path):
+    heading, zoe, _ = invite(tmp_path, CLASS)
+    assert heading == ["name", "secret", "Name", "Email", "Note"]
+    assert [zoe[0], *zoe[2:]] == ["zoe", "Müller, Zoë", "zoe@a.example", "'=1+1"]
+    with Accounts(tmp_path / "data") as accounts:
+        assert secret_matches(zoe[1], accounts.account("zoe").secret)
+        assert accounts.people()["lm"].columns == {"Name": "李明", "Email": "lm@a.example", "Note": ""}
+
+
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [("ann", []), ("name\nann", []), ("name,secret\nAnn Lee,x", ["name (column 1)", "secret (column 2)"])],
+)
+def test_no_column_repeats_or_hides_the_first_two(tmp_path, text, more):
+    assert invite(tmp_path, text)[0] == ["name", "secret", *more]
+
+
+def test_no_secret_is_lost_to_a_console_that_cannot_encode_a_name(tmp_path):
+    (tmp_path / "class.csv").write_text(CLASS, encoding="utf-8")
+    argv = [sys.executable, "-m", "arena", "admin", "invite", "--file", "class.csv"]
+    env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "李明" in subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True).stdout.decode()
+
+
+def test_a_dry_run_makes_nothing(tmp_path):
+    assert [row[:2] for row in invite(tmp_path, CLASS, "--dry-run")[1:]] == [["zoe", ""], ["lm", ""]]
+    assert not (tmp_path / "data").exists()
+    admin(tmp_path / "data", "invite", "zoe")
+    assert [row[0] for row in invite(tmp_path, CLASS, "--dry-run")[1:]] == ["lm"]
+    with Accounts(tmp_path / "data") as accounts:
+        assert (list(accounts.accounts()), accounts.people()) == (["zoe"], {})
+
+
+def test_namesakes_keep_their_own_accounts_when_the_list_is_given_again(tmp_path):
+    assert [row[0] for row in invite(tmp_path, "ann@a.example\nann@b.example")[1:]] == ["ann", "ann2"]
+    again = invite(tmp_path, "Email,Group\nann@c.example,C\nann@b.example,B\nann@a.example,A")
+    assert [row[0] for row in again[1:]] == ["ann3"]
+    with Accounts(tmp_path / "data") as accounts:
+        groups = {name: person.columns["Group"] for name, person in accounts.people().items()}
+    assert groups == {"ann": "A", "ann2": "B", "ann3": "C"}
+
+
+def test_the_released_database_is_migrated_whole(tmp_path):
+    data = shutil.copytree(RELEASED, tmp_path / "data")
+
+    def contents():
+        with closing(sqlite3.connect(data / FILE)) as db:
+            queries = ("PRAGMA user_version", "SELECT * FROM accounts", "SELECT * FROM entries")
+            return [db.execute(query).fetchall() for query in queries]
+
+    old, *before = contents()
+    with Accounts(data) as accounts:
+        assert accounts.people() == {}
+    new, *after = contents()
+    assert (old, new, after) == ([(1,)], [(VERSION,)], before)
+    assert len(invite(tmp_path, CLASS)) == 3
+
+
+def test_an_account_that_has_played_is_not_deleted_nor_any_beside_it(tmp_path):
+    data = shutil.copytree(RELEASED, tmp_path / "data")
+    invite(tmp_path, CLASS)
+    with pytest.raises(UsageError, match="ann has played"):
+        admin(data, "delete", "zoe", "Ann")
+    admin(data, "delete", "ZOE")
+    with Accounts(data) as accounts:
+        assert list(accounts.people()) == ["lm"]
+        assert {"ann", "zoe"} & set(accounts.accounts()) == {"ann"}
+
+
+def test_a_running_server_takes_a_deletion_for_no_loss(tmp_path):
+    with serving(tmp_path, config='auth = "invite"') as server:
+        given = secrets(admin(server.data, "invite", "ann", "bob"))
+        server.connect(f"HELLO bob secret={given['bob']}").until("WELCOME")
+        with pytest.raises(UsageError, match="bob is connected"):
+            admin(server.data, "delete", "bob")
+        admin(server.data, "kick", "bob")
+        admin(server.data, "delete", "ann", "bob")
+        assert verdict(server, f"bob secret={given['bob']}") == "not-invited"
+        assert not list(server.data.glob("*.damaged-*"))
+
+
+def test_rows_that_vanish_without_a_deletion_are_put_back(tmp_path):
+    invite(tmp_path, CLASS)
+    with ServedAccounts(tmp_path / "data") as served:
+        served.mend()
+        with closing(sqlite3.connect(tmp_path / "data" / FILE, isolation_level=None)) as db:
+            db.execute("DELETE FROM people")
+        assert served.mend()
+        assert list(served.people()) == ["zoe", "lm"]
