@@ -1,1 +1,1 @@
-"""The rating fit, its intervals, and the sequential test."""
+"""The rating fit, its intervals, the instant run-off, and the sequential test."""

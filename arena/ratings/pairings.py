@@ -33,10 +33,11 @@ class Pairings:
 
     def totals(self, values: Floats) -> Floats:
         """For each entry, the sum over its pairings."""
-        totals = np.zeros(self.entries)
-        np.add.at(totals, self.one, values)
-        np.add.at(totals, self.other, values)
-        return totals
+        return _sums(self.one, values, self.entries) + _sums(self.other, values, self.entries)
+
+    def balances(self, values: Floats) -> Floats:
+        """For each entry, the sum over its pairings of what `one` gains and `other` loses."""
+        return _sums(self.one, values, self.entries) - _sums(self.other, values, self.entries)
 
     def groups(self) -> Ints:
         """For each entry, the lowest that a chain of pairings links it to."""
@@ -46,3 +47,10 @@ class Pairings:
             while not np.array_equal(groups, further := groups[groups]):
                 groups = further
         return groups
+
+
+def _sums(owners: Ints, values: Floats, entries: int) -> Floats:
+    """`np.bincount` would copy both arrays, and `np.add.at` is slow unless the types agree."""
+    sums = np.zeros(entries, values.dtype)
+    np.add.at(sums, owners, values)
+    return sums.astype(float)

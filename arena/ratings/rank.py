@@ -1,15 +1,20 @@
 """From results to standings. docs/ratings.md gives the method."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from arena.protocol.names import ANCHOR, account_of
-from arena.ratings.batch import Floats, MatchBatch, batches
+from arena.ratings.batch import MatchBatch, Floats, Ints, batches
 from arena.ratings.fit import ELO, Fit, fit
+from arena.ratings.forecast import forecast
+from arena.ratings.head_to_head import head_to_head, surprises
 from arena.ratings.likelihood import Orders, orders_of
 from arena.ratings.results import Results
+from arena.ratings.runoff import runoff
 from arena.ratings.standing import ANCHOR_RATING, DEFAULT_WINDOW, Standing, is_provisional
 from arena.ratings.window import Window
 from arena.records.schema import Result
@@ -24,6 +29,8 @@ class Selection:
 
     window: int = DEFAULT_WINDOW
     """How many of each pairing's latest matches; 0 for all."""
+    windows: Mapping[str, int] = field(default_factory=dict)
+    """By pool, for those that keep a window of their own."""
     pool: str | None = None
     since: int | None = None
     until: int | None = None
@@ -38,24 +45,26 @@ def standings_of(results: Iterable[Result]) -> list[Standing]:
     return rank(Results(results), Selection(window=0, unrated=True))
 
 
-def rank(results: Results, selection: Selection) -> list[Standing]:
-    """Pool by pool in order of name, and best first in each."""
+def rank(results: Results, selection: Selection, *, with_runoff: bool = True) -> list[Standing]:
+    """Pool by pool in order of name, and by rating in each."""
     since, until = selection.since, selection.until
     if since is None:
         since = NO_TIME if until is None else NO_TIME + 1
     if until is None:
         until = -NO_TIME
     voided = np.array([account_of(name) in selection.voided for name in results.names])
+
+    def matches(pool: str) -> Iterator[MatchBatch]:
+        for (name, rated, seats), columns in sorted(results.columns.items()):
+            if name == pool and (rated or selection.unrated):
+                yield from batches(columns, seats, since, until, voided)
+
     standings = []
     for pool in results.pools():
-        chosen = [
-            batch
-            for (name, rated, seats), columns in sorted(results.columns.items())
-            if name == pool and selection.pool in (None, pool) and (rated or selection.unrated)
-            for batch in batches(columns, seats, since, until, voided)
-        ]
-        if chosen:
-            standings += _rank_pool(pool, results.names, chosen, selection.window)
+        if selection.pool in (None, pool):
+            window = selection.windows.get(pool, selection.window)
+            rows = _rank_pool(pool, results.names, partial(matches, pool), window, with_runoff)
+            standings += sorted(rows, key=lambda row: -row.rating)
     return standings
 
 
@@ -77,32 +86,51 @@ class _Tally:
                 np.add.at(self.wins, entries[counted & (batch.places[1] > batch.places[0])], 1)
 
 
-def _rank_pool(pool: str, all_names: list[str], chosen: list[MatchBatch], window_size: int) -> list[Standing]:
-    names = _renumber(chosen, all_names)
+def _rank_pool(
+    pool: str, all_names: list[str], read: Callable[[], Iterator[MatchBatch]], window_size: int, with_runoff: bool
+) -> list[Standing]:
+    """Reading the matches anew for each step, and not holding them, keeps the peak of memory down."""
+    names, numbers = _renumber(read(), all_names)
+    if not names:
+        return []
+
+    def matches() -> Iterator[MatchBatch]:
+        for batch in read():
+            batch.entries = numbers[batch.entries]
+            yield batch
+
     accounts = np.unique([account_of(name) for name in names], return_inverse=True)[1]
-    window = Window(window_size, chosen, accounts.astype(np.int32))
+    window = Window(window_size, list(matches()), accounts.astype(np.int32))
     tally = _Tally(len(names))
     orders: list[Orders] = []
-    while chosen:  # Letting go of each batch keeps the peak of memory down.
-        batch = chosen.pop()
+    for batch in matches():
         weights = window.weights(batch)
         tally.add(batch, weights)
         orders += orders_of(batch, weights)
-    del window
-    return _standings(pool, names, fit(orders, len(names)), tally)
+    fitted = fit(orders, len(names))
+    del orders
+    rows = _standings(pool, names, fitted, tally)
+    if not with_runoff:
+        return rows
+    met = head_to_head(matches, window, len(names))
+    result, surprising = runoff(forecast(met, fitted.strengths)), surprises(met, fitted.strengths, names)
+    return [
+        replace(
+            row, runoff=int(result.places[n]), chance=float(result.chances[n]), surprise=surprising.get(n)
+        )
+        for n, row in enumerate(rows)
+    ]
 
 
-def _renumber(chosen: list[MatchBatch], all_names: list[str]) -> list[str]:
-    """Number the entries that play in these batches from 0, by name, and return their names."""
+def _renumber(matches: Iterable[MatchBatch], all_names: list[str]) -> tuple[list[str], Ints]:
+    """The names of the entries that play, in order; and by old number, each one's position among them."""
     plays = np.zeros(len(all_names), bool)
-    for batch in chosen:
+    for batch in matches:
         plays[batch.entries] = True
     present = sorted(map(int, np.flatnonzero(plays)), key=lambda number: all_names[number].lower())
     numbers = np.zeros(len(all_names), np.min_scalar_type(len(present)))
     numbers[present] = np.arange(len(present))
-    for batch in chosen:
-        batch.entries = numbers[batch.entries]
-    return [all_names[number] for number in present]
+    return [all_names[number] for number in present], numbers
 
 
 def _standings(pool: str, names: list[str], fitted: Fit, tally: _Tally) -> list[Standing]:
@@ -131,4 +159,4 @@ def _standings(pool: str, names: list[str], fitted: Fit, tally: _Tally) -> list[
                 played=int(tally.played[entry]),
             )
         )
-    return sorted(standings, key=lambda row: -row.rating)
+    return standings

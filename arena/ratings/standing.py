@@ -1,8 +1,12 @@
 """One line of a leaderboard. The server reads these, so this module must not import numpy."""
 
+from collections import Counter
 from collections.abc import Iterable
+from typing import Literal
 
 from msgspec import Struct
+
+Method = Literal["rating", "runoff"]
 
 ANCHOR_RATING = 1500
 DEFAULT_WINDOW = 1000
@@ -10,6 +14,16 @@ DEFAULT_WINDOW = 1000
 _FEWEST_MATCHES = 30
 _WIDEST_MARGIN = 50
 _ALWAYS_SETTLED = 1000
+
+
+class Surprise(Struct, frozen=True):
+    """A pairing that the ratings mispredict badly."""
+
+    opponent: str
+    matches: int
+    score: float
+    """The share of them in which the entry finished above the opponent."""
+    predicted: float
 
 
 class Standing(Struct, frozen=True):
@@ -28,6 +42,14 @@ class Standing(Struct, frozen=True):
     last_played: str | None = None
     played: int = 0
     """`matches`, and those that have left the window."""
+    runoff: int | None = None
+    """Its place in the instant run-off."""
+    chance: float | None = None
+    """That it would win the run-off if every pairing played for ever."""
+    surprise: Surprise | None = None
+    """Its worst."""
+    method: Method = "rating"
+    """Which of the two its pool is listed by."""
 
 
 def is_provisional(played: int, margin: float) -> bool:
@@ -35,5 +57,20 @@ def is_provisional(played: int, margin: float) -> bool:
 
 
 def ladder_order(standings: Iterable[Standing]) -> list[Standing]:
-    """As people see them: pool by pool, provisional entries last, and each group together."""
-    return sorted(standings, key=lambda row: (row.pool, row.provisional, row.group, -row.rating))
+    """As people see them: pool by pool, each by its method.
+
+    By rating, each group is together. A provisional entry that has played far less than others stands at
+    the low end of its interval: above all that it clearly beats, but not on top after two lucky wins.
+    """
+    rows = list(standings)
+    most = Counter[str]()
+    for row in rows:
+        most[row.pool] = max(most[row.pool], row.played)
+
+    def position(row: Standing) -> tuple[str, int, float]:
+        if row.method == "runoff" and row.runoff:
+            return row.pool, 0, row.runoff
+        is_new = row.provisional and 2 * row.played < most[row.pool]
+        return row.pool, row.group, -(row.low if is_new else row.rating)
+
+    return sorted(rows, key=position)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -11,6 +11,7 @@ from rich.style import Style
 from rich.text import Text
 
 from arena.ratings.standing import Standing, ladder_order
+from arena.ratings.words import MISPREDICTED, chance_text, surprise_texts
 from arena.text import printable
 
 _GAP = "  "
@@ -25,12 +26,13 @@ def standings_table(standings: Iterable[Standing]) -> RenderableType:
 
 
 def _pool(rows: list[Standing]) -> Iterable[RenderableType]:
-    split = len({row.group for row in rows}) > 1
-    lines = [["#", "Entry", "Rating", "95% interval", "Matches", "Won", "Group"]]
+    split, by_runoff = len({row.group for row in rows}) > 1, rows[0].method == "runoff"
+    lines = [["#", "Entry", "Chance", "Rating", "95% interval", "Matches", "Won", "Group"]]
     lines += (
         [
             str(place),
             printable(row.name),
+            chance_text(row.chance or 0),
             f"{row.rating:.0f}{'?' if row.provisional else ''}",
             f"{row.low:.0f} to {row.high:.0f}",
             f"{row.matches:,}",
@@ -39,11 +41,21 @@ def _pool(rows: list[Standing]) -> Iterable[RenderableType]:
         ]
         for place, row in enumerate(rows, 1)
     )
-    yield _Grid(lines if split else [line[:-1] for line in lines])
+    wanted = [{"Chance": by_runoff, "Group": split}.get(heading, True) for heading in lines[0]]
+    yield _Grid([list(compress(line, wanted)) for line in lines])
+    if by_runoff:
+        yield Text("In order of the instant run-off, with each entry's chance of being first.", style="dim")
     if any(row.provisional for row in rows):
-        yield Text("? provisional: too few matches so far, and listed after settled entries", style="dim")
+        caution = "" if by_runoff else "; a newcomer is placed by the low end of its interval"
+        yield Text(f"? provisional: the rating is still uncertain{caution}", style="dim")
     if split:
         yield Text("Ratings in different groups are not comparable: no chain of matches links them.")
+    if surprises := surprise_texts(rows):
+        yield Text(MISPREDICTED)
+        yield from (Text(f"  {printable(text)}") for text in surprises)
+        if not by_runoff:
+            winner = printable(min(rows, key=lambda row: row.runoff or 0).name)
+            yield Text(f"--method runoff goes by the results of each pairing, and puts {winner} first.")
 
 
 @dataclass

@@ -2,6 +2,7 @@ import math
 import random
 import subprocess
 import sys
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -66,7 +67,7 @@ def test_groups_that_never_met_are_told_apart():
     rows = ranked(won("a b", 9) + won("c d", 5) + won("d e") + won("x house-odds"))
     groups = {name: row.group for name, row in rows.items()}
     assert groups == {"x": 1, "house-odds": 1, "a": 2, "b": 2, "c": 3, "d": 3, "e": 3}
-    assert rows["a"] == replace(ranked(won("a b", 9))["a"], group=2)
+    assert rows["a"] == replace(ranked(won("a b", 9))["a"], group=2, runoff=ANY, chance=ANY)
 
 
 def test_pools_are_ranked_apart():
@@ -209,7 +210,7 @@ def test_the_fit_agrees_with_choix(seats):
     assert [rows[f"bot{entry}"].rating for entry in range(6)] == pytest.approx(1500 + ELO * expected, abs=0.1)
 
 
-def test_a_table_lists_provisional_entries_last_and_shows_names_as_text():
+def test_a_table_lists_each_group_together_and_shows_names_as_text():
     rows = [
         Standing("duel", "[red]new\x1b", 1900, 1500, 2300, 2, 2, provisional=True, group=2),
         Standing("duel", "old", 1500, 1490, 1510, 2000, 900),
