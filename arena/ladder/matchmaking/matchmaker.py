@@ -10,15 +10,17 @@ from arena.errors import suggest
 from arena.ladder.config import Config
 from arena.ladder.matchmaking.budget import Budget
 from arena.ladder.matchmaking.final import Final
+from arena.ladder.matchmaking.house_play import HousePlay
 from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, ConnectionState, Seeker
 from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Draw, Queue, Seating
 from arena.lobby.client import Client, Request
 from arena.lobby.schedule import Pairing, Schedule
 from arena.protocol.errors import Refusal
-from arena.protocol.names import ANCHOR, is_house
+from arena.protocol.names import is_house
 from arena.ratings.standing import Standing
 from arena.records.schema import Record
 from arena.referee.match import Match
+from arena.referee.pool import Pool
 from arena.server.new_match import new_spec
 
 _HEAD_START_S = 2.0
@@ -55,6 +57,9 @@ class Matchmaker(Schedule):
             name: Queue(name, pool, self._house, rng)
             for name, pool in config.pools.items()
             if name not in finals
+        }
+        self._house_play = {
+            name: HousePlay(house_names, queue.config.pool(name)) for name, queue in self._queues.items()
         }
         self._budget = budget
         self._over_budget = False
@@ -103,7 +108,10 @@ class Matchmaker(Schedule):
         self._wake(client)
         if pool.name in self._finals:
             self._finals[pool.name].seat_freed(client, match, seat, now)
-        elif not client.house:
+        elif client.house:
+            if self._house_play[pool.name].seat_freed(match.spec.match):
+                self._budget.release(match.spec.match)
+        else:
             account = self._accounts[client.account]
             account.tables -= 1
             while account.waiting:
@@ -123,6 +131,12 @@ class Matchmaker(Schedule):
     def pairings(self, now: float) -> Iterator[Pairing]:
         for final in self._finals.values():
             yield from final.pairings(now)
+        for name, play in self._house_play.items():
+            affordable = play.is_due and (self._budget.has_room() or not self._queues[name].config.pace)
+            if affordable and (bots := play.next_table(self._house)):
+                pairing = self._pairing(play.pool, bots)
+                play.started(pairing.spec.match)
+                yield pairing
         if now >= self._next_sweep:
             self._sweep(now)
         while self._alarms and self._alarms[0][0] <= now:
@@ -217,7 +231,8 @@ class Matchmaker(Schedule):
         pool = party[0].request.pool
         queue = self._queues[pool.name]
         accounts = frozenset(seeker.client.account for seeker in party)
-        anchored = any(bot.name == ANCHOR for bot in house)
+        if pool.rated:
+            self._house_play[pool.name].earn()
         for seeker in party:
             account, form, habits = seeker.account, seeker.form, seeker.habits
             account.tables += 1
@@ -228,15 +243,17 @@ class Matchmaker(Schedule):
             if not seeker.request.vs:
                 account.met.setdefault(queue.name, deque(maxlen=LONGEST_GAP)).appendleft(accounts)
             form.played += 1
-            form.since_anchor = 0 if anchored else form.since_anchor + 1
+            form.met_house.update((bot.name, form.played) for bot in house)
             habits.started += 1
             habits.house_run = habits.house_run + 1 if len(party) == 1 else 0
             seeker.ready_since = None
             queue.appraise(seeker)
-        clients = [*(seeker.client for seeker in party), *house]
+        return self._pairing(pool, [*(seeker.client for seeker in party), *house])
+
+    def _pairing(self, pool: Pool, clients: list[Client]) -> Pairing:
         self._rng.shuffle(clients)
         spec = new_spec(pool, (client.name for client in clients))
-        if queue.config.pace:
+        if self._queues[pool.name].config.pace:
             self._budget.reserve(spec.match)
         return Pairing(spec, clients)
 

@@ -1,6 +1,7 @@
 """What the matchmaker remembers of accounts, entries and connections."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from arena.lobby.client import Client, Request
@@ -46,7 +47,8 @@ class EntryState:
 
     touched: float = 0.0
     played: int = 0
-    since_anchor: int = 0
+    met_house: dict[str, int] = field(default_factory=dict)
+    """By house bot, what `played` was after they last met."""
     forfeits: int = 0
     """In a row."""
     last_forfeit: float = -1.0
@@ -86,6 +88,10 @@ class Seeker:
     habits: ConnectionState
     rating: float = ANCHOR_RATING
     settled: bool = False
+    owed_house: Sequence[str] = ()
+    """The house bots that it is due to meet."""
+    owed_leader: bool = False
+    """Whether it is a leader whose next match should be with another."""
     ready_since: float | None = None
     """None while it is playing or resting."""
     alarm: float = 0.0

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
 from arena.ladder.config import PoolConfig
-from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, Seeker
+from arena.ladder.matchmaking.leaders import LEADERS, leaders_of
+from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, EntryState, Seeker
 from arena.lobby.client import Client
 from arena.protocol.names import ANCHOR, is_house
 from arena.ratings.standing import ANCHOR_RATING, Standing
 
 HOUSE_WAIT_S = 1.0
 ANCHOR_EVERY = 20
+_HOUSE_EVERY = 100
+_NEWCOMER_MATCHES = 200
+_LEADERS_EVERY = 3
 _SHORTEST_WAIT_S = 0.05
 _LONGEST_WAIT_S = 30.0
 _HOUSE_RUN = 2
@@ -40,6 +44,7 @@ class Queue:
         self._accounts: Counter[str] = Counter()
         """Of those who will play anybody."""
         self._standings: Mapping[str, Standing] = {}
+        self._leaders: Sequence[str] = ()
         self._house = house
         self._rng = rng
 
@@ -66,6 +71,7 @@ class Queue:
 
     def set_standings(self, standings: Sequence[Standing]) -> None:
         self._standings = {row.name.lower(): row for row in standings}
+        self._leaders = leaders_of(standings)
         for seeker in self.seekers.values():
             was_settled = seeker.settled
             self.appraise(seeker)
@@ -73,12 +79,25 @@ class Queue:
                 self.awake[seeker] = None
 
     def appraise(self, seeker: Seeker) -> None:
-        row = self._standings.get(seeker.client.name.lower())
+        name, form = seeker.client.name.lower(), seeker.form
+        row = self._standings.get(name)
         seeker.rating = row.rating if row else ANCHOR_RATING
         if seeker.request.pool.rated:
-            seeker.settled = bool(row and not row.provisional) or seeker.form.played >= _FLAT_OUT_RATED
+            seeker.settled = bool(row and not row.provisional) or form.played >= _FLAT_OUT_RATED
+            leads = name in self._leaders
+            seeker.owed_house = self._house_owed(form, leads)
+            seeker.owed_leader = leads and form.played % _LEADERS_EVERY == 0 and len(self._accounts) > LEADERS
         else:
-            seeker.settled = seeker.form.played >= _FLAT_OUT_UNRATED
+            seeker.settled = form.played >= _FLAT_OUT_UNRATED
+
+    def _house_owed(self, form: EntryState, leads: bool) -> list[str]:
+        """The anchor comes first. A newcomer meets every house bot as often, and a leader those that lead."""
+        owed = []
+        for bot in self._house:
+            often = bot == ANCHOR or form.played < _NEWCOMER_MATCHES or (leads and bot in self._leaders)
+            if form.played + 1 - form.met_house.get(bot, 0) >= (ANCHOR_EVERY if often else _HOUSE_EVERY):
+                owed.append(bot)
+        return sorted(owed, key=lambda bot: bot != ANCHOR)
 
     def rest(self, seeker: Seeker) -> float:
         """The least time between its starts. It grows while a bot stays connected, and so unchanged."""
@@ -98,10 +117,16 @@ class Queue:
             return self._challenge(lead)
         if self.config.house_only and with_house:
             return self._filled([lead], [])
-        house = [self._house[ANCHOR]] if self._anchor_due(lead) else []
+        house = self._house_due(lead)
         # Two who time their PLAYs to meet get at most about twice their fair share of each other.
         gap = min((len(self._accounts) - 1) // (2 * (seats - 1)), LONGEST_GAP)
-        party = self._party(lead, ready, seats - len(house), gap)
+        party = [lead]
+        if lead.owed_leader and not house and (rivals := self._rivals(lead, gap)):
+            if free := [rival for rival in rivals if rival.ready_since is not None]:
+                party.append(self._rng.choice(free))
+            elif waited < min(self._usual_wait(lead), _LONGEST_WAIT_S):
+                return None
+        party = self._party(party, ready, seats - len(house), gap)
         if len(party) + len(house) == seats:
             return party, house
         if waited < self._patience(party):
@@ -109,13 +134,20 @@ class Queue:
         if table := self._filled(party, house):
             return table
         if gap and (waited >= HOUSE_WAIT_S or not self.config.pace):  # A rematch is better than no match.
-            return self._filled(self._party(lead, ready, seats, 0), [])
+            return self._filled(self._party([lead], ready, seats, 0), [])
         return None
 
-    def _anchor_due(self, seeker: Seeker) -> bool:
-        if seeker.form.since_anchor < ANCHOR_EVERY - 1 or not seeker.request.pool.rated:
-            return False
-        return ANCHOR in self._house and _can_serve(self._house[ANCHOR], seeker)
+    def _house_due(self, seeker: Seeker) -> list[Client]:
+        """The house bot that its next table must have, if any."""
+        for name in seeker.owed_house:
+            if (bot := self._house.get(name)) and _can_serve(bot, seeker):
+                return [bot]
+        return []
+
+    def _rivals(self, leader: Seeker, gap: int) -> list[Seeker]:
+        """The other leaders that it may meet next, whether or not they are free."""
+        here = (other for name in self._leaders if (other := self.seekers.get(name)) and not other.request.vs)
+        return [other for other in here if self._may_meet(leader, other, gap) and not self._house_due(other)]
 
     def _patience(self, party: Sequence[Seeker]) -> float:
         """How long to wait for more company before taking house bots."""
@@ -124,15 +156,25 @@ class Queue:
             return HOUSE_WAIT_S
         if len(party) >= len(self._accounts):
             return 0
-        # A quick bot need not wait long: it is free again before a slower one has finished waiting.
-        usual = max(2 * habits.last_length, 2 * self.rest(lead), _SHORTEST_WAIT_S)
-        return min(usual, _LONGEST_WAIT_S if habits.house_run >= _HOUSE_RUN else HOUSE_WAIT_S)
+        return min(
+            self._usual_wait(lead), _LONGEST_WAIT_S if habits.house_run >= _HOUSE_RUN else HOUSE_WAIT_S
+        )
 
-    def _party(self, lead: Seeker, ready: Sequence[Seeker], size: int, gap: int) -> list[Seeker]:
-        party = [lead]
+    def _usual_wait(self, seeker: Seeker) -> float:
+        """A quick bot need not wait long: it is free again before a slower one has finished waiting."""
+        return max(2 * seeker.habits.last_length, 2 * self.rest(seeker), _SHORTEST_WAIT_S)
+
+    def _party(self, party: list[Seeker], ready: Sequence[Seeker], size: int, gap: int) -> list[Seeker]:
+        """`party`, with others added up to `size`."""
+        lead = party[0]
         others = self._rng.sample(ready, _CANDIDATES) if len(ready) > _CANDIDATES else ready
-        if size == self.config.seats:  # With no seat left for the anchor, this table is not for those due it.
-            others = [other for other in others if not self._anchor_due(other)]
+        # Those who are owed other company are left to lead a table of their own.
+        if size == self.config.seats:
+            others = [other for other in others if not (other.owed_house and self._house_due(other))]
+        if not lead.owed_leader:
+            others = [other for other in others if not (other.owed_leader and self._rivals(other, gap))]
+        if party[1:]:
+            others = [other for other in others if self._may_meet(lead, other, gap)]
         while len(party) < size and (others := [s for s in others if self._may_meet(party[-1], s, gap)]):
             party.append(others[self._pick(lead, [other.rating for other in others])])
         return party

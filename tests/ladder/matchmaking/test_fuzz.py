@@ -125,6 +125,6 @@ def test_a_crowd_breaks_no_rule_and_the_final_is_played_exactly_once(seed, caplo
     assert len(crowd.records) > 40
     for record in crowd.records:
         assert len(set(record.players)) == len(record.players)
-        assert not all(map(is_house, record.players))
+        assert record.rated or not all(map(is_house, record.players))
         if record.rated:
             assert len(set(map(account_of, record.players))) == len(record.players)
