@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.ratings.batch import MatchBatch, Floats, Ints
+from arena.ratings.batch import Floats, Ints, MatchBatch
 from arena.ratings.pairings import Pairings
 from arena.ratings.results import NO_DEAL
 from arena.ratings.standing import Surprise

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.protocol.names import ANCHOR, account_of
-from arena.ratings.batch import MatchBatch, Floats, Ints, batches
+from arena.ratings.batch import Floats, Ints, MatchBatch, batches
 from arena.ratings.fit import ELO, Fit, fit
 from arena.ratings.forecast import forecast
 from arena.ratings.head_to_head import head_to_head, surprises
@@ -87,7 +87,11 @@ class _Tally:
 
 
 def _rank_pool(
-    pool: str, all_names: list[str], read: Callable[[], Iterator[MatchBatch]], window_size: int, with_runoff: bool
+    pool: str,
+    all_names: list[str],
+    read: Callable[[], Iterator[MatchBatch]],
+    window_size: int,
+    with_runoff: bool,
 ) -> list[Standing]:
     """Reading the matches anew for each step, and not holding them, keeps the peak of memory down."""
     names, numbers = _renumber(read(), all_names)

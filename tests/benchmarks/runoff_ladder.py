@@ -13,6 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from arena.protocol.house import HOUSE_BOTS
+
 from tests.support.serving import serving
 from tests.support.tools import arena
 

@@ -5,7 +5,6 @@ from itertools import combinations, cycle
 from math import comb
 
 from arena.lobby.client import Client
-from arena.referee.match import Match
 from arena.referee.pool import Pool
 
 _QUIET_START = 20
