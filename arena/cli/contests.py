@@ -14,6 +14,7 @@ from arena.errors import UsageError
 from arena.game.presets import parse_rules
 from arena.game.rules import MAX_SEATS, MIN_SEATS
 from arena.ratings.sprt import Hypotheses
+from arena.ratings.standing import Method, best_first
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 from arena.runner.contest import Contest, Entrants, Format, RunOptions
@@ -84,6 +85,7 @@ def run_contest(
     no_clock: bool,
     sandbox: bool,
     as_json: bool,
+    method: Method | None = None,
     **options: Any,
 ) -> None:
     """Play a contest and print its report. The keywords are those of `contest_options`."""
@@ -107,6 +109,7 @@ def run_contest(
         with output(run_options.csv, sys.stdout, append=True):
             pass  # Better to fail now than after the last match.
     report = run.play()
+    report.standings = best_first(report.standings, method)
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(report)))
     elif not print_csv:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from arena.processes.program import Program
 from arena.processes.resolving import resolve
 from arena.processes.sandbox import Sandbox
+from arena.ratings.standing import Method
 
 
 class Between(click.ParamType):  # type: ignore[type-arg]
@@ -42,6 +43,11 @@ RULES_HELP = "A preset with overrides; see arena rules."
 
 host_option = click.option(
     "--host", default="127.0.0.1", metavar="HOST", help="The address to listen on; 0.0.0.0 is for everybody."
+)
+method_option = click.option(
+    "--method",
+    type=click.Choice(get_args(Method)),
+    help="List by rating, or by instant run-off, which beating the weak cannot win.  [default: rating]",
 )
 tls_option = click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")
 ca_option = click.option(

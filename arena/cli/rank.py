@@ -8,7 +8,7 @@ from typing import Any
 import click
 import msgspec
 
-from arena.cli.options import LOG_HELP, Between
+from arena.cli.options import LOG_HELP, Between, method_option
 from arena.index.ranking import rank_logs
 from arena.records.times import DAY_MS, NO_TIME, to_ms
 
@@ -27,6 +27,7 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 @click.command(epilog=LOG_HELP)
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, best first in each pool.")
+@method_option
 @click.option("--pool", metavar="POOL", help="Rank only this pool.")
 @click.option(
     "--window",

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from arena.cli.contests import SEATS, contest_options, run_contest
-from arena.cli.options import BOT_HELP, COUNT
+from arena.cli.options import BOT_HELP, COUNT, method_option
 from arena.runner.contest import gather
 
 
@@ -14,6 +14,7 @@ from arena.runner.contest import gather
 @click.option("--matches", "-n", type=COUNT, default=100, metavar="N", help="How many matches at each table.")
 @click.option("--seats", type=SEATS, default=2, metavar="N", help="The table size.")
 @click.option("--gauntlet", is_flag=True, help="Play only the tables that have the first bot.")
+@method_option
 @contest_options
 def command(bots: tuple[str, ...], matches: int, seats: int, gauntlet: bool, **options: Any) -> None:
     """Play a round robin or a gauntlet. Bots that do not work are reported, and the rest play.

@@ -43,7 +43,7 @@ def restore_history(db: sqlite3.Connection, results: Results, selection: Selecti
     moments = set(np.quantile(times, _PAST_SHARES, method="lower").tolist()) if len(times) else set()
     with db:
         for until in sorted(moments):
-            _add_points(db, rank(results, replace(selection, until=until)))
+            _add_points(db, rank(results, replace(selection, until=until), with_runoff=False))
             yield
 
 

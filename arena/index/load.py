@@ -9,12 +9,11 @@ import numpy as np
 
 from arena.index.database import Stale, reading
 from arena.index.follow import cursors
-from arena.index.manifest import read_manifest
+from arena.index.manifest import Manifest, read_manifest
 from arena.index.update import entries_of
 from arena.index.voids import voided_accounts
 from arena.ratings.rank import Selection
 from arena.ratings.results import Results
-from arena.ratings.standing import DEFAULT_WINDOW
 from arena.records.files import Source, all_log_files
 from arena.records.read import Warn, read_results, warning
 
@@ -71,9 +70,11 @@ def _add_indexed(db: sqlite3.Connection, results: Results) -> None:
 
 
 def selection_for(sources: Sequence[Source], warn: Warn) -> Selection:
-    """Which matches count: the voids of all data folders among the sources, and the window of the first."""
+    """Which matches count: the voids of all data folders among the sources, and the windows of the first."""
     folders = [Path(source) for source in sources if Path(source).is_dir()]
+    manifest = read_manifest(folders[0]) if folders else Manifest()
     return Selection(
-        window=read_manifest(folders[0]).window if folders else DEFAULT_WINDOW,
+        window=manifest.window,
+        windows={pool: terms.window for pool, terms in manifest.judging().items()},
         voided={account for folder in folders for account in voided_accounts(folder, warn)},
     )

@@ -1,14 +1,15 @@
 """DATA/ladder.json: what the server that last ran on a data folder tells the folder's other readers."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import replace
 
 from arena.errors import UsageError
-from arena.ratings.standing import DEFAULT_WINDOW, Standing
+from arena.ratings.standing import DEFAULT_WINDOW, Method, Standing, ladder_order
 from arena.records.disk import write_whole
 from arena.records.times import DAY_MS, NO_TIME, to_ms
 
@@ -24,6 +25,15 @@ class PoolManifest(msgspec.Struct, frozen=True):
     move_ms: int | None
     bank_ms: int | None
     final: bool = False
+    method: Method = "rating"
+
+
+class Judging(msgspec.Struct, frozen=True):
+    """How a pool's standings are made."""
+
+    window: Annotated[int, msgspec.Meta(ge=0)]
+    method: Method
+    final: bool
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -34,6 +44,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     hosted: tuple[str, ...] = ()
     """The accounts of the config's own bots."""
     pools: dict[str, PoolManifest] = {}
+    closed: dict[str, Judging] = {}
+    """The pools that have left the config, whose standings no later config may change."""
 
     def __post_init__(self) -> None:
         if self.v > VERSION:
@@ -41,24 +53,45 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         if self.window < 0:
             raise ValueError("window cannot be negative")
 
-    def listed(self, standings: Iterable[Standing], now: float) -> list[Standing]:
-        """Those that the ladder shows: not the retired or the long idle. A final's result stays whole."""
-        retired = {name.lower() for name in self.retired}
-        finals = self._finals()
-        oldest = NO_TIME if self.idle_days is None else now * 1000 - self.idle_days * DAY_MS
+    def judging(self) -> dict[str, Judging]:
+        """By pool, open or closed."""
+        return self.closed | {
+            name: Judging(0 if pool.final else self.window, pool.method, pool.final)
+            for name, pool in self.pools.items()
+        }
+
+    def following(self, earlier: "Manifest") -> "Manifest":
+        """This one, remembering the pools that only `earlier` knows."""
+        return replace(
+            self, closed={n: terms for n, terms in earlier.judging().items() if n not in self.pools}
+        )
+
+    def judged(self, standings: Iterable[Standing]) -> list[Standing]:
+        """With each pool's method. Nothing in a final is provisional, as no more matches will come."""
+        judging = self.judging()
         return [
-            row
-            for row in self.with_finals_settled(standings)
-            if row.pool in finals or (row.name.lower() not in retired and to_ms(row.last_played) >= oldest)
+            replace(row, method=terms.method, provisional=row.provisional and not terms.final)
+            if (terms := judging.get(row.pool))
+            else row
+            for row in standings
         ]
 
-    def with_finals_settled(self, standings: Iterable[Standing]) -> list[Standing]:
-        """A runaway winner has the widest interval, and as a provisional entry it would be listed last."""
-        finals = self._finals()
-        return [replace(row, provisional=False) if row.pool in finals else row for row in standings]
-
-    def _finals(self) -> set[str]:
-        return {name for name, pool in self.pools.items() if pool.final}
+    def listed(self, standings: Iterable[Standing], now: float) -> list[Standing]:
+        """What the ladder shows, in order. Only an open ladder leaves out the retired and the long idle."""
+        retired = {name.lower() for name in self.retired}
+        ladders = {name for name, pool in self.pools.items() if not pool.final}
+        oldest = NO_TIME if self.idle_days is None else now * 1000 - self.idle_days * DAY_MS
+        rows = [
+            row
+            for row in ladder_order(self.judged(standings))
+            if row.pool not in ladders
+            or (row.name.lower() not in retired and to_ms(row.last_played) >= oldest)
+        ]
+        places = Counter[str]()  # The run-off's places close up over those who are left out.
+        for n in sorted((n for n, row in enumerate(rows) if row.runoff), key=lambda n: rows[n].runoff or 0):
+            places[rows[n].pool] += 1
+            rows[n] = replace(rows[n], runoff=places[rows[n].pool])
+        return rows
 
 
 def manifest_text(manifest: Manifest) -> bytes:

@@ -11,7 +11,7 @@ from arena.index.manifest import read_manifest
 from arena.protocol.names import account_of
 from arena.ratings.rank import Selection, rank
 from arena.ratings.results import Results
-from arena.ratings.standing import Standing
+from arena.ratings.standing import Method, Standing, best_first
 from arena.records.files import STDIN, Source
 from arena.records.read import Warn, read_results
 from arena.records.times import NO_TIME
@@ -27,19 +27,21 @@ def rank_logs(
     since: int | None,
     until: int | None,
     unrated: bool,
+    method: Method | None = None,
 ) -> list[Standing]:
-    """With no `window`, a data folder's own is used."""
+    """With no `window` or `method`, a data folder's own is used."""
     if since is not None and until is not None and since >= until:
         raise UsageError("--since must be earlier than --until")
     selection = replace(selection_for(sources, warn), pool=pool, since=since, until=until, unrated=unrated)
     if window is not None:
-        selection = replace(selection, window=window)
+        selection = replace(selection, window=window, windows={})
     results = _load(sources, warn)
     if pool is not None and results.pools() and pool not in results.pools():
         raise UsageError(f"the log has no pool {pool!r}; {suggest(pool, results.pools())}")
     standings = rank(results, selection)
-    for folder in filter(Path.is_dir, map(Path, sources)):
-        standings = read_manifest(folder).with_finals_settled(standings)
+    for folder in filter(Path.is_dir, map(Path, reversed(sources))):
+        standings = read_manifest(folder).judged(standings)
+    standings = best_first(standings, method)
     for note in _notes(results, selection, standings):
         warn(printable(note))
     return standings
@@ -74,8 +76,9 @@ def _notes(results: Results, selection: Selection, standings: list[Standing]) ->
         untimed := sum(columns.started.count(NO_TIME) for columns in results.columns.values())
     ):
         yield f"Left out {plural(untimed, 'match', 'matches')} with no ISO 8601 time in `started`."
-    if any(row.matches < row.played for row in standings):
-        yield f"Counted each pairing's latest {selection.window:,} matches; --window 0 counts all."
+    cut = {row.pool for row in standings if row.matches < row.played}
+    for window in sorted({selection.windows.get(pool, selection.window) for pool in cut}):
+        yield f"Counted each pairing's latest {window:,} matches; --window 0 counts all."
     for pool in sorted({row.pool for row in standings if row.group > 1}):
         yield f"The pool {pool} has groups that no chain of matches links; they are not comparable."
     if not standings:

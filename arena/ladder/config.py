@@ -19,7 +19,7 @@ from arena.hosting.config import SubmissionsConfig
 from arena.lobby.limits import Limits
 from arena.protocol.addresses import TLS_PORT
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
-from arena.ratings.standing import DEFAULT_WINDOW
+from arena.ratings.standing import DEFAULT_WINDOW, Method
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 from arena.text import shortened
@@ -44,6 +44,7 @@ class PoolConfig(Struct, frozen=True, kw_only=True):
     move_ms: Annotated[int, Meta(ge=1, le=DAY_MS)] = 1000
     bank_ms: Annotated[int, Meta(ge=0, le=DAY_MS)] = 10_000
     rated: bool = True
+    method: Method = "rating"
     pace: Annotated[float, Meta(ge=0)] = 60
     coach: bool = False
     house_only: bool = False

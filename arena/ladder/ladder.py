@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from random import SystemRandom
 from typing import Any
@@ -11,9 +12,10 @@ import trio
 from msgspec.structs import replace
 
 from arena.accounts.database import Accounts
+from arena.errors import UsageError
 from arena.hosting.private_logs import PrivateLogs
 from arena.hosting.store import Store
-from arena.index.manifest import Manifest, PoolManifest
+from arena.index.manifest import Manifest, PoolManifest, read_manifest
 from arena.ladder.config import Config, PoolConfig
 from arena.ladder.control import Order
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
@@ -23,7 +25,7 @@ from arena.lobby.listings import status
 from arena.lobby.lobby import Lobby
 from arena.protocol.errors import Refusal
 from arena.protocol.names import account_of
-from arena.ratings.standing import Standing, ladder_order
+from arena.ratings.standing import Standing
 from arena.records.read import read_results
 from arena.records.schema import Record
 from arena.records.times import to_ms
@@ -65,11 +67,19 @@ class Ladder:
             hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
                 p.name: PoolManifest(
-                    p.seats, p.rated, p.rules.options(), p.move_ms, p.bank_ms, p.name in finals
+                    p.seats,
+                    p.rated,
+                    p.rules.options(),
+                    p.move_ms,
+                    p.bank_ms,
+                    p.name in finals,
+                    config.pools[p.name].method,
                 )
                 for p in pools
             },
         )
+        with suppress(UsageError):  # A damaged one is written anew.
+            self.manifest = self.manifest.following(read_manifest(store.data))
 
     def _save(self, record: Record) -> bool:
         try:
@@ -101,7 +111,7 @@ class Ladder:
     def set_standings(self, standings: list[Standing]) -> None:
         self._standings = standings
         self._matchmaker.set_standings(_by_pool(standings))
-        self.lobby.standings = _by_pool(ladder_order(self.manifest.listed(standings, time.time())))
+        self.lobby.standings = _by_pool(self.manifest.listed(standings, time.time()))
 
     def obey(self, order: Order, server: Server) -> dict[str, Any]:
         """Carry out what `arena admin` has sent."""

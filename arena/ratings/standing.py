@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Method = Literal["rating", "runoff"]
 
@@ -74,3 +75,9 @@ def ladder_order(standings: Iterable[Standing]) -> list[Standing]:
         return row.pool, row.group, -(row.low if is_new else row.rating)
 
     return sorted(rows, key=position)
+
+
+def best_first(standings: Iterable[Standing], method: Method | None) -> list[Standing]:
+    """For programs: strictly by `method`, or else by each pool's own."""
+    rows = [replace(row, method=method or row.method) for row in standings]
+    return sorted(rows, key=lambda row: (row.pool, row.runoff if row.method == "runoff" else -row.rating))

@@ -34,7 +34,7 @@ _STANDING = ("name", "rating", "low", "high", "matches", "wins")
 
 
 def print_report(report: RunReport, console: Console) -> None:
-    # A ladder lists provisional entries last; here that would be any bot that wins by a wide margin.
+    # Nothing is provisional here, as no more matches will come.
     standings = [replace(row, pool="Standings", provisional=False) for row in report.standings]
     sections: list[Sequence[RenderableType]] = [
         [standings_table(standings)] if standings else [],
@@ -155,9 +155,10 @@ def save_csv(report: RunReport, path: Path) -> None:
 def write_csv(report: RunReport, file: TextIO) -> None:
     """A row for each bot, with its standing, its faults and its row of the crosstable."""
     above = {row.name: f"above {row.name}" for row in report.standings}
+    runoff = ["chance"] if any(row.method == "runoff" for row in report.standings) else []
     writer = csv.DictWriter(
         file,
-        ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *above.values()],
+        ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *above.values(), *runoff],
         lineterminator="\n",
     )
     writer.writeheader()
@@ -167,7 +168,7 @@ def write_csv(report: RunReport, file: TextIO) -> None:
         writer.writerow(
             {
                 "place": place,
-                **{key: getattr(row, key) for key in _STANDING},
+                **{key: getattr(row, key) for key in (*_STANDING, *runoff)},
                 **{kind: getattr(own, kind) for kind in FAULT_KINDS},
                 "problem": as_cell(own.causes[0].text) if own.causes else "",
                 "submission": as_cell(report.submissions.get(row.name, "")),

@@ -14,7 +14,7 @@ from arena.game.rules import Rules, RulesError
 from arena.index.manifest import Manifest, PoolManifest, read_manifest
 from arena.index.query import Index
 from arena.index.rows import EntryStats, FaultRow, MatchFilter, MatchRow, Meeting, PoolStats, RatingPoint
-from arena.ratings.standing import Standing, ladder_order
+from arena.ratings.standing import Standing
 from arena.records.schema import TimeControl
 
 LEADERS = 10
@@ -136,8 +136,8 @@ class Archive:
             raise NotFound(f"{name} has not finished a match {f'in the pool {pool}' if played else 'here'}.")
         name, pool = totals.name, totals.pool
         standings = self.index.standings(pool)
-        listed = ladder_order(self._manifest().listed(standings, time.time()))
-        standing = next((row for row in standings if row.name.lower() == name.lower()), None)
+        listed = self._manifest().listed(standings, time.time())
+        standing = next((row for row in (*listed, *standings) if row.name.lower() == name.lower()), None)
         place = next((place for place, row in enumerate(listed, 1) if row is standing), 0)
         opponents = self.index.opponents(pool, name)
         chosen, pages = _page(len(opponents), page, limit)
@@ -178,7 +178,7 @@ class Archive:
         return manifest if self._current else replace(manifest, idle_days=None)
 
     def _listed(self, pool: str) -> list[Standing]:
-        return ladder_order(self._manifest().listed(self.index.standings(pool), time.time()))
+        return self._manifest().listed(self.index.standings(pool), time.time())
 
     def _terms(self, name: str, configured: PoolManifest | None, played: PoolStats | None) -> Terms:
         clock, options, rules = None, None, None

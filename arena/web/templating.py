@@ -10,6 +10,7 @@ import msgspec
 from markupsafe import Markup
 
 from arena.narration.words import percent
+from arena.ratings import words
 from arena.records.times import NO_TIME, from_ms, to_ms
 from arena.text import plural, printable
 from arena.web import charts
@@ -70,13 +71,14 @@ _ENVIRONMENT = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_ENVIRONMENT.globals.update(link=link, plural=plural, charts=charts)
+_ENVIRONMENT.globals.update(link=link, plural=plural, charts=charts, rating_words=words)
 _ENVIRONMENT.filters.update(
     script_json=_script_json,
     moment=_moment,
     duration=_duration,
     ordinal=_ordinal,
     percent=percent,
+    chance=words.chance_text,
     grouped="{:,}".format,
     whole="{:.0f}".format,
     shell=shlex.quote,

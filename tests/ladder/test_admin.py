@@ -135,7 +135,8 @@ def test_only_the_folders_owner_may(tmp_path, monkeypatch):
 
 
 def test_long_idle_entries_are_hidden_except_from_a_final():
-    manifest = Manifest(idle_days=30, pools={"final": PoolManifest(2, True, {}, 1, 1, final=True)})
+    pools = {name: PoolManifest(2, True, {}, 1, 1, final=name == "final") for name in ("duel", "final")}
+    manifest = Manifest(idle_days=30, pools=pools)
     rows = [
         Standing(pool, name, 0, 0, 0, 1, 1, last_played=f"1970-{month}-01T00:00:00Z")
         for pool, name, month in (("duel", "idle", "01"), ("duel", "busy", "03"), ("final", "champion", "01"))

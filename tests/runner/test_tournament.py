@@ -82,3 +82,12 @@ def test_a_gauntlet_at_tables_of_three_leaves_out_a_bot_that_never_says_hello():
         "house-bluffer": 6,
         "house-random-2": 6,
     }
+
+
+def test_the_runoff_orders_the_table_and_the_csv_and_gives_each_bots_chance():
+    bots = "house-random", "house-odds"
+    done = arena("tournament", *bots, "-n", 20, "--seed", 1, "--method", "runoff", "--csv", "marks.csv")
+    assert re.search(r"Chance.*\n.*\n1 +house-odds +>?\d+%", done.stdout), done.stdout
+    with Path("marks.csv").open(encoding="utf-8", newline="") as file:
+        first, second = csv.DictReader(file)
+    assert float(first["chance"]) > 0.9 > float(second["chance"])

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from arena.index.build import build_index
-from arena.index.manifest import Manifest, write_manifest
+from arena.index.manifest import Manifest, PoolManifest, write_manifest
 from arena.index.query import Index
 from arena.records.write import encode
 from arena.web import api, pages, streams
@@ -124,7 +124,8 @@ def test_a_log_can_be_downloaded_and_nothing_else_of_the_folder(site):
 
 def test_only_a_current_ladder_hides_the_idle_and_any_hides_the_retired(tmp_path):
     day_file(tmp_path, 1).write_bytes(text_of(LADDER[:20]))
-    write_manifest(tmp_path, Manifest(idle_days=(time.time() - 86_400 * 9) / 86_400, retired=("ALICE",)))
+    idle_days, pools = time.time() / 86_400 - 9, {"duel": PoolManifest(2, True, {}, 1, 1)}
+    write_manifest(tmp_path, Manifest(idle_days=idle_days, retired=("ALICE",), pools=pools))
     build_index(tmp_path / "index.sqlite", [tmp_path], pytest.fail)
 
     def listed(current):
