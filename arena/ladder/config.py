@@ -180,6 +180,8 @@ def _section(kind: type[_S], table: object, prefix: str) -> _S:
         cause = re.sub(r" \| null|`", "", cause).replace("object", "table").replace("Object", "It is")
         if key == "auth`":
             cause = f"it must be open, secret or invite, not {table['auth']!r}"
+        if key == "method`":
+            cause = f"it must be rating or runoff, not {table['method']!r}"
         raise UsageError(f"{(prefix + key[:-1]).rstrip('.')}: {cause[0].lower()}{cause[1:]}") from None
 
 
