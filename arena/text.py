@@ -30,3 +30,8 @@ def as_cell(text: str) -> str:
     """Never a formula, even in a spreadsheet that splits cells at semicolons."""
     text = printable(text).replace(";", ",")
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def csv_bytes(table: str) -> bytes:
+    """Excel reads UTF-8 only after a byte order mark. ASCII needs none, and scripts are simpler without."""
+    return table.encode("ascii" if table.isascii() else "utf-8-sig")

@@ -1,5 +1,6 @@
 """The `arena` command. Each subcommand is the `command` of the module that bears its name."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -40,6 +41,9 @@ def arena() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the console cannot encode is escaped, as it is on stderr, and stops nothing.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arena(prog_name="arena", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

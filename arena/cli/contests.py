@@ -1,5 +1,6 @@
 """The options and output that `arena match` and `arena tournament` share."""
 
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -7,20 +8,20 @@ from typing import Any
 
 import click
 import msgspec
-from rich.console import Console
 
 from arena.cli.options import RULES_HELP, Between, bot_options
-from arena.errors import UsageError
+from arena.errors import ArenaError, UsageError
 from arena.game.presets import parse_rules
 from arena.game.rules import MAX_SEATS, MIN_SEATS
 from arena.ratings.sprt import Hypotheses
 from arena.ratings.standing import Method, best_first
+from arena.records.saving import check_writable
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 from arena.runner.contest import Contest, Entrants, Format, RunOptions
-from arena.runner.outputs import output
-from arena.runner.progress import Display
-from arena.runner.render import print_report, save_csv
+from arena.runner.progress import Display, RaisingConsole, discard
+from arena.runner.render import print_report, save_csv, write_csv
+from arena.runner.report import RunReport
 from arena.runner.run import Run
 
 SEATS = Between(MIN_SEATS, MAX_SEATS)
@@ -104,17 +105,32 @@ def run_contest(
     print_csv = str(run_options.csv) == "-"
     if print_csv and as_json:
         raise UsageError("--json and --csv - would both print: give --csv a file")
+    csv_file = None if print_csv else run_options.csv
+    if csv_file:
+        check_writable(csv_file)
     run = Run(contest, run_options, Display())
-    if run_options.csv:
-        with output(run_options.csv, sys.stdout, append=True):
-            pass  # Better to fail now than after the last match.
     report = run.play()
     report.standings = best_first(report.standings, method)
+    undelivered = None
+    try:
+        if csv_file:  # First, as whoever reads stdout may stop, or keep us waiting for ever.
+            save_csv(report, csv_file)
+    except ArenaError as error:
+        undelivered = error
+    try:
+        _print(report, as_json=as_json, as_csv=print_csv)
+    except OSError as error:
+        discard(sys.stdout)
+        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has had all that it wants.
+            undelivered = undelivered or ArenaError(f"cannot print the report: {error.strerror}")
+    run.finish(undelivered)
+
+
+def _print(report: RunReport, *, as_json: bool, as_csv: bool) -> None:
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(report)))
-    elif not print_csv:
-        print_report(report, Console())
-    if run_options.csv:
-        save_csv(report, run_options.csv)
-    if run.failure:
-        raise run.failure
+    elif as_csv:
+        write_csv(report, table := io.StringIO())
+        click.echo(table.getvalue().encode(), nl=False)
+    else:
+        print_report(report, RaisingConsole())

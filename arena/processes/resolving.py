@@ -35,7 +35,7 @@ def resolve(bot: str | Sequence[str], folder: Path | None = None, *, name: str |
         if isinstance(bot, str):
             label, bot = _split_label(bot.strip(), folder)
             name = label if name is None else name
-            program = _from_word(bot, folder) or _from_words(commands.split(bot), folder)
+            program = _from_word(bot, folder) or _from_line(bot, folder)
         else:
             program = _from_words(bot, folder)
     except OSError as error:
@@ -112,6 +112,18 @@ def _from_word(word: str, folder: Path) -> Program | None:
     if path and (path.is_dir() or path.suffix.lower() in LANGUAGES):
         return _from_path(path)
     return _from_command([str(path)], folder) if path else None
+
+
+def _from_line(line: str, folder: Path) -> Program:
+    """A line that runs nothing may be one path, with spaces or an apostrophe, and is then named whole."""
+    try:
+        return _from_words(commands.split(line), folder)
+    except UsageError as error:
+        first, *others = line.split() or [""]
+        runs = commands.find(first, folder) or _ASSIGNMENT.match(first) or first.startswith(("'", '"'))
+        if runs or not (others or "'" in line):
+            raise
+        raise UsageError(f"there is no file or folder {printable(line)}; as a command, {error}") from None
 
 
 def _from_path(path: Path) -> Program:

@@ -1,6 +1,9 @@
 """What a run shows on stderr while it plays."""
 
+import os
+import sys
 import time
+from typing import TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
@@ -17,18 +20,34 @@ def quote(output: str) -> list[str]:
     return [f"  | {printable(line[:300])}" for line in output.splitlines()[-_QUOTED_LINES:]]
 
 
+def discard(stream: TextIO) -> None:
+    """Send what is left for a stream that has failed nowhere, or Python would fail again as it exits."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, stream.fileno())
+    os.close(nowhere)
+
+
+class RaisingConsole(Console):
+    """When its reader has gone, Rich's own ends the program."""
+
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
 class Display:
     """A progress bar in a terminal, and anywhere else a plain line now and then."""
 
     def __init__(self) -> None:
-        self._console = Console(stderr=True)
+        self._console = RaisingConsole(stderr=True)
         self._bar: Progress | None = None
         self._printed = time.monotonic()
 
     def say(self, text: str, output: str = "") -> None:
-        self._console.print(
-            Text("\n".join([printable(text), *quote(output)])), soft_wrap=not self._console.is_terminal
-        )
+        lines = Text("\n".join([printable(text), *quote(output)]))
+        try:
+            self._console.print(lines, soft_wrap=not self._console.is_terminal)
+        except OSError:  # The run matters more than the news of it.
+            discard(sys.stderr)
 
     def begin(self, total: int | None, done: int = 0, status: str = "") -> None:
         """`total` is None when there is no knowing how long it will take."""

@@ -1,7 +1,7 @@
 """A report for people, in the terminal or as CSV."""
 
 import csv
-import sys
+import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -13,14 +13,13 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from arena.errors import ArenaError
 from arena.ratings.sprt import expected_score
 from arena.ratings.standing import ladder_order
 from arena.ratings.table import standings_table
-from arena.runner.outputs import cannot_write, output
+from arena.records.saving import save
 from arena.runner.progress import quote
 from arena.runner.report import FAULT_KINDS, Comparison, Faults, RunReport, Sprt
-from arena.text import as_cell, plural, printable
+from arena.text import as_cell, csv_bytes, plural, printable
 
 _FAULT_WORDS = {
     "timeout": ("timeout", "timeouts"),
@@ -144,12 +143,8 @@ def _some(names: list[str]) -> str:
 
 
 def save_csv(report: RunReport, path: Path) -> None:
-    with output(path, sys.stdout) as file:
-        try:
-            write_csv(report, file)
-            file.flush()
-        except OSError as error:
-            raise ArenaError(cannot_write(path, error)) from None
+    write_csv(report, table := io.StringIO())
+    save(path, csv_bytes(table.getvalue()))
 
 
 def write_csv(report: RunReport, file: TextIO) -> None:

@@ -56,7 +56,10 @@ class Run:
         self._playing = trio.CancelScope()
 
     def play(self) -> RunReport:
-        """Raises ArenaError if play could not begin. If it stopped early, `failure` says why."""
+        """Raises ArenaError if play could not begin. If it stopped early, `failure` says why.
+
+        The run can be resumed until `finish` is called.
+        """
         started = time.monotonic()
         with ExitStack() as stack:
             stack.callback(self._display.end)
@@ -71,16 +74,22 @@ class Run:
                 self._stop(first_error(errors))
         board = self._board
         complete = board is not None and (board.decided or len(board.outcomes) == self._plan.matches)
-        self._log.close(finished=complete)
+        self._log.close()
         if board is None:
             raise self.failure or ArenaError("no match was played")
         if complete:
             self.failure = None
         else:
-            advice = "; to go on, run the same command with --resume" if self._log.resumable else ""
-            self.failure = ArenaError(f"{self.failure or 'some matches have no result'}{advice}")
+            self.failure = self.failure or ArenaError("some matches have no result")
         self._warn_of_edits()
         return self._report(board, complete, time.monotonic() - started)
+
+    def finish(self, undelivered: ArenaError | None = None) -> None:
+        """Call it once the results are with the user, or with why they are not. Raises any failure."""
+        if causes := [str(cause) for cause in (self.failure, undelivered) if cause]:
+            advice = ["to go on, run the same command with --resume"] if self._log.resumable else []
+            raise ArenaError("; ".join(causes + advice))
+        self._log.finish()
 
     async def _play(self, builds: Path) -> None:
         async with trio.open_nursery() as nursery:

@@ -108,15 +108,20 @@ class RunLog:
             if self._file:
                 self._file.sync()
 
-    def close(self, *, finished: bool) -> None:
-        if self._file is None:
-            return
+    def close(self) -> None:
         try:
-            self._file.close()
-            if finished and self._temporary:
+            if self._file:
+                self._file.close()
+        except OSError as error:
+            self._say(cannot_write(self.path, error))
+
+    def finish(self) -> None:
+        """There is nothing left to resume."""
+        self.note.finished = True
+        try:
+            if self._file and self._temporary:
                 _discard(self.path)
-            elif finished:
-                self.note.finished = True
+            elif self._file:
                 self._write_note()
         except OSError as error:
             self._say(cannot_write(self.path, error))

@@ -13,10 +13,11 @@ from markupsafe import Markup
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.errors import ArenaError, UsageError
+from arena.errors import UsageError
 from arena.game.events import Moved, Placed, Revealed, RoundStarted
 from arena.game.odds import chance, chance_exact
 from arena.game.rules import Rules
+from arena.records.saving import save
 from arena.records.schema import Record
 from arena.referee.rerun import LEAVINGS, Frame, replay
 from arena.web.scenes import MatchHeader, Scene, SceneMaker, match_header
@@ -123,11 +124,7 @@ def standalone(record: Record, seat: int | None = None) -> str:
 def write_standalone(path: Path, record: Record, seat: int | None) -> None:
     if path.name.lower().endswith((".jsonl", ".gz")):
         raise UsageError(f"{path} is named like a log; --html takes the page to write, such as match.html")
-    page = standalone(record, seat).encode()
-    try:
-        path.write_bytes(page)
-    except OSError as error:
-        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+    save(path, standalone(record, seat).encode())
 
 
 def _joined(names: tuple[str, ...]) -> str:

@@ -34,7 +34,7 @@ def test_broken_submissions_are_reported_and_the_rest_play_fresh_deals():
     played = records("log")
     assert list(Counter(tuple(record["players"]) for record in played).values()) == [2] * 6
     assert len({record["seed"] for record in played}) == 12
-    with Path("marks.csv").open(encoding="utf-8", newline="") as file:
+    with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = {row["name"]: row for row in csv.DictReader(file)}
     assert set(rows) == {"ada", "Zoe-B", "cheat", "stillborn", "unbuilt", "'=cmd().txt"}
     assert (rows["Zoe-B"]["submission"], rows["stillborn"]["submission"]) == ("Zoë B.py", "stillborn.py")
