@@ -22,7 +22,7 @@ from arena.processes.resolving import house_bot, resolve
 from arena.processes.sandbox import Sandbox
 from arena.processes.supervising import supervise
 from arena.protocol.errors import Refusal
-from arena.protocol.names import HOUSE_BOTS
+from arena.protocol.names import HOUSE_BOTS, SOLVER
 from arena.protocol.requests import Hello, Play
 from arena.server.server import Server, SignIn
 from arena.tasks import race
@@ -124,7 +124,8 @@ def _is_shut_out(authenticator: Authenticator, name: str) -> bool:
 def house_bots(config: Config) -> list[HostedBot]:
     """Enough to fill the largest table. A process never takes two seats, as it would see both cups."""
     largest = max((pool.seats for pool in config.pools.values() if not pool.roster), default=0)
-    extras = islice(cycle(HOUSE_BOTS[:-1]), max(largest - 1 - len(HOUSE_BOTS), 0))
+    anywhere = [name for name in HOUSE_BOTS if name != SOLVER]
+    extras = islice(cycle(anywhere[:-1]), max(largest - 1 - len(anywhere), 0))
     return [HostedBot(program) for program in unique_names(map(house_bot, [*HOUSE_BOTS, *extras]))]
 
 

@@ -3,7 +3,8 @@
 import re
 
 HOUSE_PREFIX = "house-"
-HOUSE_BOTS = ("house-random", "house-odds", "house-bluffer", "house-reader")
+SOLVER = "house-solver"
+HOUSE_BOTS = ("house-random", "house-odds", "house-bluffer", "house-reader", SOLVER)
 ANCHOR = "house-odds"
 SEED_VARIABLE = "ARENA_BOT_SEED"
 """Makes the play of the house bots repeatable."""

@@ -6,7 +6,7 @@ import sys
 from arena.bots import run
 from arena.bots.house import bluffer, odds, random_play
 from arena.errors import suggest
-from arena.protocol.names import HOUSE_BOTS
+from arena.protocol.names import HOUSE_BOTS, SOLVER
 from arena.text import warn
 
 _SIMPLE = {"house-random": random_play.play, "house-odds": odds.play, "house-bluffer": bluffer.play}
@@ -23,9 +23,14 @@ def main() -> None:
     if name in _SIMPLE:
         run(_SIMPLE[name], name=name, tables=_SIMPLE_TABLES, argv=argv)
         return
-    # Its matrices are tiny, so threads would only take cores from other bots. numpy reads these on import.
+    # The matrices are tiny, so threads would only take cores from other bots. numpy reads these on import.
     for library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
         os.environ[f"{library}_THREADS"] = "1"
+    if name == SOLVER:
+        from arena.bots.house import solver
+
+        run(solver.play, name=name, tables=_SIMPLE_TABLES, argv=argv)
+        return
     from arena.bots.house.reader.bot import Reader
 
     reader = Reader()

@@ -8,8 +8,9 @@ from arena.ladder.config import PoolConfig
 from arena.ladder.matchmaking.leaders import LEADERS, leaders_of
 from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, EntryState, Seeker
 from arena.lobby.client import Client
-from arena.protocol.names import ANCHOR, is_house
+from arena.protocol.names import ANCHOR, SOLVER, is_house
 from arena.ratings.standing import ANCHOR_RATING, Standing
+from arena.solver.scope import is_solved
 
 HOUSE_WAIT_S = 1.0
 ANCHOR_EVERY = 20
@@ -46,6 +47,8 @@ class Queue:
         self._standings: Mapping[str, Standing] = {}
         self._leaders: Sequence[str] = ()
         self._house = house
+        self._uninvited = () if is_solved(config.pool(name).rules, config.seats) else (SOLVER,)
+        """House bots that fill no seats here, though an entry may ask for them by name."""
         self._rng = rng
 
     @property
@@ -200,6 +203,7 @@ class Queue:
 
     def _filled(self, party: list[Seeker], house: list[Client]) -> Seating | None:
         free = [bot for bot in self._house.values() if bot not in house and _can_serve(bot, party[0])]
+        free = [bot for bot in free if bot.name not in self._uninvited]
         empty = self.config.seats - len(party) - len(house)
         if not 0 <= empty <= len(free):
             return None

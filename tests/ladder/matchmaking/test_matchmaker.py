@@ -336,3 +336,17 @@ def test_unrated_play_cannot_take_every_table_of_the_anchor():
     alice = club.enter("alice")
     club.run(1.2)
     assert alice.heard("MATCH")
+
+
+@pytest.mark.parametrize(
+    ("pool", "joins"), [("", True), ("seats = 3", False), ('rules = "plain,start_dice=1"', False)]
+)
+def test_the_solver_fills_seats_only_in_pools_that_it_has_solved_and_comes_to_any_when_asked(pool, joins):
+    club = Club(pool, house=("house-random", "house-odds", "house-solver"))
+    club.enter("alice")
+    club.run(5)
+    assert club.matches_of("alice")
+    assert bool(club.matches_of("house-solver")) == joins
+    club.enter("bob", "duel vs=house-solver")
+    club.run(2)
+    assert club.matches_of("bob", "house-solver")
