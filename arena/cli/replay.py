@@ -24,6 +24,9 @@ from arena.replay.story import story
 @click.option("--list", "listing", is_flag=True, help="List the matches, one a line, and replay none.")
 @click.option("--as", "who", metavar="SEAT", help="Show only what this seat knew; give its name or number.")
 @click.option("--odds", is_flag=True, help="Show each bid's chance of being true.")
+@click.option(
+    "--solver", is_flag=True, help="In a classic duel, show what house-solver would play, and how often."
+)
 @click.option("--step", is_flag=True, help="Wait for a key after each move; q quits.")
 @click.option(
     "--bot", metavar="BOT", help="Feed one seat's lines to a bot, and mark where it plays differently."
@@ -39,6 +42,7 @@ def command(
     listing: bool,
     who: str | None,
     odds: bool,
+    solver: bool,
     step: bool,
     bot: str | None,
     startup_s: float,
@@ -51,7 +55,7 @@ def command(
     """
     wanted, warn = Filter(player, lost, faults), partial(click.echo, err=True)
     if listing:
-        if match or who or odds or step or bot or html:
+        if match or who or odds or solver or step or bot or html:
             raise UsageError("--list takes only the filters --player, --lost and --faults")
         for record in matching(log, wanted, warn):
             click.echo(summary(record))
@@ -66,11 +70,12 @@ def command(
 
         write_standalone(html, record, None if who is None else find_seat(record, who))
     elif bot is None:
-        _show(story(record, None if who is None else find_seat(record, who), odds=odds), step)
+        _show(story(record, None if who is None else find_seat(record, who), odds=odds, solver=solver), step)
     else:
         from arena.replay.compare import compare  # Only this needs Trio.
 
-        _show(compare(record, read_bot([bot], startup_s, sandbox), who or player, warn, odds=odds), step)
+        program = read_bot([bot], startup_s, sandbox)
+        _show(compare(record, program, who or player, warn, odds=odds, solver=solver), step)
 
 
 def _show(passages: Iterable[str], step: bool) -> None:

@@ -72,6 +72,14 @@ class Attached:
                 self._unread += self.reader.feed(bytes(data))
         return self._unread.popleft().removesuffix("\r") if self._unread else None
 
+    async def next_lines(self) -> list[str]:
+        """`next_line`, and all that came with it. Empty where that gives None."""
+        if (first := await self.next_line()) is None:
+            return []
+        lines = [first, *(line.removesuffix("\r") for line in self._unread)]
+        self._unread.clear()
+        return lines
+
     async def last_status(self) -> str:
         """The process's status, once it has had a moment to exit."""
         with trio.move_on_after(_EXIT_S):

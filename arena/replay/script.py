@@ -31,6 +31,7 @@ class Cue(Struct, frozen=True):
 
 class Script(Struct, frozen=True):
     pool: str
+    match: str
     name: str
     cues: list[Cue]
     ending: str
@@ -55,7 +56,7 @@ def script_for(record: Record, seat: int) -> Script:
         now += (min(max(step.ms, 0), _LONGEST_MS) + 0.1) / 1000  # The referee rounds times down.
         _take(match, step, now, outbox)
     match.announcer.end()
-    return Script(spec.pool.name, record.players[seat], cues, "".join(outbox))
+    return Script(spec.pool.name, spec.match, record.players[seat], cues, "".join(outbox))
 
 
 def _is_absence(step: Step) -> bool:

@@ -14,41 +14,52 @@ from arena.narration.narrator import Narrator
 from arena.narration.words import describe_counts, describe_round, percent
 from arena.records.schema import Record
 from arena.referee.rerun import Frame, replay
+from arena.replay.advice import advice_at, check_solved, describe_advice
 from arena.replay.search import list_seats
 from arena.text import plural, printable
 
 
 def story(
-    record: Record, seat: int | None = None, *, odds: bool = False, asides: Mapping[int, str] | None = None
+    record: Record,
+    seat: int | None = None,
+    *,
+    odds: bool = False,
+    solver: bool = False,
+    asides: Mapping[int, str] | None = None,
 ) -> Iterator[str]:
     """A passage for each frame, fit to print. Raises BadRecord where the record stops holding.
 
     With `seat`, only what that seat could know is told. `asides` are by frame, and follow its move.
     """
-    teller = _Teller(record, seat, odds)
+    teller = _Teller(record, seat, odds, solver)
     for number, frame in enumerate(replay(record)):
         yield "\n".join(map(printable, teller.tell(frame, (asides or {}).get(number))))
 
 
 class _Teller:
-    def __init__(self, record: Record, seat: int | None, odds: bool) -> None:
+    def __init__(self, record: Record, seat: int | None, odds: bool, solver: bool) -> None:
         self._record = record
         self._names = record.players
         self._narrator = Narrator(record.players)
         self._seat = seat
         self._odds = odds
+        self._solver = solver
         self._told: dict[int, Dice] = {}
         """The cups as the reader last saw them in this round."""
 
     def tell(self, frame: Frame, aside: str | None) -> Iterator[str]:
         game, step = frame.game, frame.step
         if step is None:
+            if self._solver:
+                check_solved(game.rules, len(self._names))
             yield from self._heading(game)
         elif isinstance(moved := frame.events[0], Moved):
             keep = step.keep if self._seat in (None, step.seat) else None
             yield f"  {self._narrator.tell(moved, keep)[0]}{self._odds_of(moved, frame)}"
         else:
             yield f"  {self._narrator.tell(step)[0]}"
+        if self._solver and frame.view and self._seat in (None, frame.view.seat):
+            yield f"    Solver: {describe_advice(advice_at(frame))}"
         if aside:
             yield f"> {aside}"
         if shown := [event for event in frame.events if isinstance(event, DieShown)]:

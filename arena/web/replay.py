@@ -15,12 +15,14 @@ from msgspec.structs import replace
 
 from arena.errors import UsageError
 from arena.game.events import Moved, Placed, Revealed, RoundStarted
+from arena.game.moves import Bid
 from arena.game.odds import chance, chance_exact
 from arena.game.rules import Rules
 from arena.records.saving import save
 from arena.records.schema import Record
 from arena.referee.rerun import LEAVINGS, Frame, replay
-from arena.web.scenes import MatchHeader, Scene, SceneMaker, match_header
+from arena.replay.advice import advice_at
+from arena.web.scenes import Advice, MatchHeader, Scene, SceneMaker, match_header, picture
 from arena.web.templating import STATIC, render
 
 _BLOCK = 1 << 19
@@ -84,6 +86,7 @@ def _scenes(maker: SceneMaker, frame: Frame) -> Iterator[Scene]:
         scene.cups = game.cups if isinstance(event, RoundStarted) else cups
         if isinstance(event, Moved) and step:
             scene.odds, scene.ms = _odds(event, frame), step.ms
+            scene.solver = _advice(frame)
         if game.kind == "common":
             if scene.type in ("deal", "accept", "reroll"):
                 scene.looking = looking
@@ -100,6 +103,11 @@ def _odds(moved: Moved, frame: Frame) -> float | None:
     if view.bid is None or view.kind == "common":
         return None  # After rerolls, the odds of a fresh roll say little about the cup.
     return chance_exact(view, view.bid) if moved.action == "exact" else 1 - chance(view, view.bid)
+
+
+def _advice(frame: Frame) -> list[Advice] | None:
+    moves = advice_at(frame).items()
+    return [Advice(share, picture(move) if isinstance(move, Bid) else None) for move, share in moves] or None
 
 
 def standalone(record: Record, seat: int | None = None) -> str:

@@ -35,6 +35,13 @@ class Picture(Struct, frozen=True, omit_defaults=True):
     dice: Dice = ()
 
 
+class Advice(Struct, frozen=True, omit_defaults=True):
+    """A move of the solver's: a bid, or else the call."""
+
+    percent: int
+    bid: Picture | None = None
+
+
 class Scene(Struct, omit_defaults=True, kw_only=True):
     """The whole table at one moment. docs/web.md explains each field."""
 
@@ -59,6 +66,7 @@ class Scene(Struct, omit_defaults=True, kw_only=True):
     looking: int | None = None
     odds: float | None = None
     ms: int | None = None
+    solver: list[Advice] | None = None
 
 
 def match_header(match: str | None, pool: str | None, players: Sequence[str], rules: Rules) -> MatchHeader:

@@ -206,3 +206,23 @@ def test_a_long_match_is_unpacked_and_opens_at_the_move_in_its_address(page, tmp
     caption(page, scenes[1500].text)
     page.keyboard.press("End")
     caption(page, scenes[-1].text)
+
+
+def test_the_solvers_advice_shows_on_request_and_only_for_dice_that_the_viewer_may_know(page, site):
+    scenes = list(scenes_of(VARIANTS["classic"]))
+    move = next(at for at, scene in enumerate(scenes) if at and scene.solver and scenes[at - 1].solver)
+    rows = page.locator("#ledger li")
+    page.goto(f"{site}/matches/classic#move={move}")
+    caption(page, scenes[move].text)
+    assert not page.locator(".advice").count()
+    page.get_by_label("Show the solver’s moves").press("Space")
+    shown = re.findall(r"(\d+)%", rows.last.locator(".advice").inner_text())
+    assert [*map(int, shown)][:4] == [each.percent for each in scenes[move].solver][:4]
+    assert sum(map(int, shown)) == 100
+    assert rows.last.locator(".advice .made").count() == 1
+    page.select_option("#view", str(1 - scenes[move].seat))
+    assert [row.locator(".advice").count() for row in rows.all()] == [1, 0]
+
+    page.goto(f"{site}/matches/plain")
+    caption(page, "Round 1")
+    assert page.get_by_label("Show the solver’s moves").is_hidden()

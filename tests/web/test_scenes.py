@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from arena.game.presets import PRESETS, parse_rules
 from arena.protocol.messages import decode
 from arena.referee.rerun import rerun
+from arena.replay.advice import advice_at
 from arena.replay.script import script_for
 from arena.web.feed import Events, Feed
 from arena.web.replay import replay_of, scenes_of
@@ -43,7 +44,7 @@ async def test_a_live_match_is_its_replay_without_the_hidden_parts(number):
             assert hindsight == [
                 bid.odds for bid in replayed if (bid.type, bid.round) == ("bid", scene.round)
             ]
-        public = replace(scene, cups=None, looking=None, odds=None, ms=None)
+        public = replace(scene, cups=None, looking=None, odds=None, ms=None, solver=None)
         if scene.type == "leave":  # Watchers are not told why a seat left.
             public.text = live["text"]
         assert live == json.loads(msgspec.json.encode(public))
@@ -106,3 +107,11 @@ def test_a_long_match_is_packed_in_its_page_and_whole_in_its_json():
     assert json.loads(text)["scenes"] == json.loads(msgspec.json.encode(list(scenes_of(record))))
     assert gzip.decompress(base64.b64decode(replay.for_page())) == text
     assert len(replay.for_page()) < len(text) / 10
+
+
+def test_only_a_solved_duel_has_the_solvers_advice_and_it_is_for_the_movers_dice():
+    record = VARIANTS["classic"]
+    moves = [frame for frame in rerun(record) if frame.view and frame.step.action != "fault"]
+    advised = [[each.percent for each in scene.solver] for scene in scenes_of(record) if scene.solver]
+    assert advised == [[*advice_at(frame).values()] for frame in moves]
+    assert not any(scene.solver for name in ("plain", "twelve") for scene in scenes_of(VARIANTS[name]))

@@ -16,6 +16,7 @@ export function drawLedger(round, first, players, view, goTo) {
       element("bdi", "", players[scene.seat]),
       element("b", "", cry(scene) ?? drawBid(scene.bid)),
       odds && gauge(scene),
+      byId("solver").checked && scene.solver && mayKnow(view, scene.seat, now) && drawAdvice(scene),
     );
     if (scene.ms != null) row.title = `${scene.text} ${scene.ms} ms`;
     row.addEventListener("click", () => goTo(first + offset));
@@ -39,4 +40,14 @@ function gauge(scene) {
     bluff && element("span", "tag bad", "bluff"),
     element("span", "odds", percent(scene.odds)),
   );
+}
+
+/** What the solver would play with the mover's dice, and how often. The move that was made stands out. */
+function drawAdvice(scene) {
+  const made = scene.type === "bid" ? scene.bid.words : undefined;
+  const moves = scene.solver.map(({ bid, percent }) =>
+    element("span", bid?.words === made ? "made" : "", bid ? drawBid(bid) : "Liar!", ` ${percent}%`),
+  );
+  const rest = scene.solver.reduce((left, { percent }) => left - percent, 100);
+  return element("span", "advice", moves, rest > 0 && element("span", "", `others ${rest}%`));
 }

@@ -32,6 +32,7 @@ export class Viewer extends EventTarget {
     byId("fullscreen").hidden = !document.fullscreenEnabled;
     byId("scrub").addEventListener("input", (event) => this.goTo(event.target.valueAsNumber));
     byId("view").addEventListener("change", () => this.#draw());
+    byId("solver").addEventListener("change", () => this.#draw());
     byId("speed").addEventListener("change", () => this.#wait());
     addEventListener("keydown", (event) => this.#press(event));
   }
@@ -45,6 +46,7 @@ export class Viewer extends EventTarget {
     this.#playbill = playbill;
     this.#table = new Table(byId("table"), playbill, favoured);
     this.scenes = scenes;
+    byId("solver").parentElement.hidden = !scenes.some((scene) => scene.solver);
     this.position = 0;
     this.#starved = true;
   }
@@ -111,7 +113,7 @@ export class Viewer extends EventTarget {
 
   #press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
-    if (event.key === " " && event.target.matches("button, summary")) return;
+    if (event.key === " " && event.target.matches("button, summary, [type=checkbox]")) return;
     const click = (id) => () => byId(id).hidden || byId(id).click();
     const choose = (id, pick) => () => {
       const select = byId(id);
