@@ -215,7 +215,7 @@ def test_the_solvers_advice_shows_on_request_and_only_for_dice_that_the_viewer_m
     page.goto(f"{site}/matches/classic#move={move}")
     caption(page, scenes[move].text)
     assert not page.locator(".advice").count()
-    page.get_by_label("Show the solver’s moves").press("Space")
+    page.get_by_label("Show the solver").press("Space")
     shown = re.findall(r"(\d+)%", rows.last.locator(".advice").inner_text())
     assert [*map(int, shown)][:4] == [each.percent for each in scenes[move].solver][:4]
     assert sum(map(int, shown)) == 100
@@ -225,4 +225,4 @@ def test_the_solvers_advice_shows_on_request_and_only_for_dice_that_the_viewer_m
 
     page.goto(f"{site}/matches/plain")
     caption(page, "Round 1")
-    assert page.get_by_label("Show the solver’s moves").is_hidden()
+    assert page.get_by_label("Show the solver").is_hidden()
