@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from arena.protocol.house import HOUSE_BOTS
+from arena.protocol.names import HOUSE_BOTS
 
 from tests.support.serving import serving
 from tests.support.tools import arena
