@@ -15,7 +15,7 @@ from arena.ratings.head_to_head import head_to_head, surprises
 from arena.ratings.likelihood import Orders, orders_of
 from arena.ratings.results import Results
 from arena.ratings.runoff import runoff
-from arena.ratings.standing import ANCHOR_RATING, DEFAULT_WINDOW, Standing, is_provisional
+from arena.ratings.standing import ANCHOR_RATING, DEFAULT_WINDOW, Standing, is_newcomer, is_provisional
 from arena.ratings.window import Window
 from arena.records.schema import Result
 from arena.records.times import NO_TIME, from_ms
@@ -117,7 +117,10 @@ def _rank_pool(
     if not with_runoff:
         return rows
     met = head_to_head(matches, window, len(names))
-    result, surprising = runoff(forecast(met, fitted.strengths)), surprises(met, fitted.strengths, names)
+    most_played = int(tally.played.max())
+    newcomers = np.array([is_newcomer(row, most_played) for row in rows])
+    result = runoff(forecast(met, fitted.strengths), newcomers)
+    surprising = surprises(met, fitted.strengths, names)
     return [
         replace(
             row, runoff=int(result.places[n]), chance=float(result.chances[n]), surprise=surprising.get(n)

@@ -1,12 +1,14 @@
 """The instant run-off: drop the entry that scores worst against those that remain, until one is left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from arena.ratings.batch import Floats, Ints
+from arena.ratings.batch import Flags, Floats, Ints
 from arena.ratings.forecast import Forecast
 
+_CAUTION = 2
+"""In standard errors."""
 _DRAWS, _DRAWS_AT_ONCE = 1000, 100
 _SURVIVORS, _OUTSIDERS = 32, 8
 """In a larger pool each draw is among the run-off's last survivors, and the strongest others in it."""
@@ -21,8 +23,12 @@ class Runoff:
     """Of winning the run-off if every pairing played for ever."""
 
 
-def runoff(forecast: Forecast) -> Runoff:
-    order = _order(forecast)
+def runoff(forecast: Forecast, newcomers: Flags) -> Runoff:
+    """A newcomer's place goes by the low end of its strength, and its chance by the whole range.
+
+    The best entry may be only average by strength, so any newcomer with a lucky start would displace it.
+    """
+    order = _order(replace(forecast, strengths=forecast.strengths - _CAUTION * forecast.errors * newcomers))
     return Runoff(np.argsort(order) + 1, _chances(forecast, order))
 
 

@@ -57,11 +57,16 @@ def is_provisional(played: int, margin: float) -> bool:
     return played < _FEWEST_MATCHES or (margin > _WIDEST_MARGIN and played < _ALWAYS_SETTLED)
 
 
+def is_newcomer(row: Standing, most_played: int) -> bool:
+    """Whether it is provisional for want of the matches that others have had. In a round robin nobody is."""
+    return row.provisional and 2 * row.played < most_played
+
+
 def ladder_order(standings: Iterable[Standing]) -> list[Standing]:
     """As people see them: pool by pool, each by its method.
 
-    By rating, each group is together. A provisional entry that has played far less than others stands at
-    the low end of its interval: above all that it clearly beats, but not on top after two lucky wins.
+    By rating, each group is together. A newcomer stands at the low end of its interval: above all that it
+    clearly beats, but not on top after two lucky wins.
     """
     rows = list(standings)
     most = Counter[str]()
@@ -71,8 +76,7 @@ def ladder_order(standings: Iterable[Standing]) -> list[Standing]:
     def position(row: Standing) -> tuple[str, int, float]:
         if row.method == "runoff" and row.runoff:
             return row.pool, 0, row.runoff
-        is_new = row.provisional and 2 * row.played < most[row.pool]
-        return row.pool, row.group, -(row.low if is_new else row.rating)
+        return row.pool, row.group, -(row.low if is_newcomer(row, most[row.pool]) else row.rating)
 
     return sorted(rows, key=position)
 

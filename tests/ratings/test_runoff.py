@@ -81,6 +81,11 @@ def test_a_newcomer_that_has_won_twice_is_not_the_favourite():
     assert 0.02 < rows["new"].chance < 0.4
 
 
+def test_a_newcomer_displaces_a_narrow_champion_only_by_clearly_beating_the_field():
+    assert by_runoff(FARMED + won("new weak", 2))[0] == "solid"
+    assert by_runoff(FARMED + won("new weak", 8) + won("new solid", 8) + won("new farmer", 8))[0] == "new"
+
+
 def test_a_narrow_champion_wins_in_a_large_field_that_ratings_otherwise_describe():
     rng = np.random.default_rng(0)
     rates = random_rates(rng, 60, spread=200, quirks=0)
