@@ -6,7 +6,7 @@ from arena.game.dice import Dice
 from arena.game.moves import Wager
 
 
-class RoundStarted(Struct, frozen=True):
+class RoundStarted(Struct, frozen=True, gc=False):
     number: int
     kind: str
     """normal, palifico, sum or common."""
@@ -16,7 +16,7 @@ class RoundStarted(Struct, frozen=True):
     opener: int
 
 
-class Moved(Struct, frozen=True, gc=False):
+class Moved(Struct, frozen=True, gc=False, cache_hash=True):
     seat: int
     action: str
     """The move's verb. A `RAISE` appears as the bid, sum or claim that it stood for."""
@@ -37,7 +37,7 @@ class DieShown(Struct, frozen=True):
     """The count so far; None where there is no bid to count towards."""
 
 
-class Revealed(Struct, frozen=True):
+class Revealed(Struct, frozen=True, gc=False):
     cups: tuple[Dice, ...]
     found: int | str | None
     """The count, the sum, or the best claim (`nothing` if none); None after a fault."""

@@ -31,7 +31,7 @@ class SingleHand(Game):
         else:
             _check(self.offer, move)
         if isinstance(move, Bid):
-            return [Moved(seat, "bid", self._stand(move))]
+            return [_moved(seat, "bid", self._stand(move))]
         if move is LIAR or move is EXACT:
             return [Moved(seat, move.value), *self._showdown(exact=move is EXACT)]
         if isinstance(move, Reroll):
@@ -156,6 +156,7 @@ def _with(by_seat: tuple[_T, ...], seat: int, value: _T) -> tuple[_T, ...]:
     return (*by_seat[:seat], value, *by_seat[seat + 1 :])
 
 
-# Play revisits the same few positions endlessly, so what the offers say is worth remembering.
+# Play revisits the same few positions endlessly, so its events and what the offers say are worth remembering.
+_moved = lru_cache(maxsize=8192)(Moved)
 _check = lru_cache(maxsize=16384)(Offer.check)
 _smallest_raise = lru_cache(maxsize=16384)(Offer.smallest_raise)

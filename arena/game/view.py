@@ -8,7 +8,7 @@ from arena.game.offer import Offer
 from arena.game.rules import Rules
 
 
-class Sight(Struct, frozen=True):
+class Sight(Struct, frozen=True, gc=False):
     """The table as one seat sees it. It changes only when dice are dealt, shown or passed on."""
 
     kind: str

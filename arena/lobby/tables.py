@@ -66,7 +66,7 @@ class Tables:
         self._save = save
         self._urgent = urgent
         self._seat_freed = seat_freed
-        self._turn_ids = count(1)
+        self._turn_ids = map(str, count(1))
 
     @property
     def stuck(self) -> bool:

@@ -1,30 +1,47 @@
-"""The lines of every move, from cached pieces. A test holds them to what `encode` would write."""
+"""The lines of every move and match, from cached pieces. A test holds them to what `encode` would write."""
 
 from functools import lru_cache
 
 from arena.game.dice import Dice
 from arena.game.events import DieShown, Event, Moved, Revealed, RoundStarted
-from arena.game.offer import Offer
+from arena.game.rules import Rules
 from arena.game.view import Sight
 from arena.protocol.lines import format_value
-from arena.protocol.messages import GameEvent, encode, keys_text
+from arena.protocol.messages import GameEvent, encode, keys_text, rules_text
+
+TURN_START, NO_BID = "TURN id=", " bid=- history=-"
+"""A `TURN` is its start, an id, `seat_text`, the bids, `offer_text`, a space, `clock_text` and a newline."""
 
 _numbers = lru_cache(maxsize=8192)(format_value)
-_keys_text = lru_cache(maxsize=8192)(keys_text)
+_keys_text = offer_text = lru_cache(maxsize=8192)(keys_text)
 wager_text = lru_cache(maxsize=1024)(str)
 
 
 def event_line(match: str, event: Event) -> str:
     """The line that everybody may see."""
-    match event:
-        case RoundStarted(number, kind, wild, counts, opener):
-            return f"ROUND match={match} round={number} {_table_text(kind, wild, counts)} opener={opener}\n"
-        case Revealed(cups, found, loser, counts):
-            outcome = _outcome_text(found, loser, counts)
-            return f"REVEAL match={match} cups={'/'.join(map(_numbers, cups))} {outcome}\n"
-        case DieShown():
-            return f"SHOW match={match}{_keys_text(event)}\n"
+    if type(event) is RoundStarted:  # Several times as fast as a `match`.
+        table = _table_text(event.kind, event.wild, event.counts)
+        return f"ROUND match={match} round={event.number} {table} opener={event.opener}\n"
+    if type(event) is Revealed:
+        outcome = _outcome_text(event.found, event.loser, event.counts)
+        return f"REVEAL match={match} cups={'/'.join(map(_numbers, event.cups))} {outcome}\n"
+    if type(event) is DieShown:
+        return f"SHOW match={match}{_keys_text(event)}\n"
     return encode(GameEvent(match, event))
+
+
+def match_line(match: str, pool: str, rated: bool, seat: int | None, terms: str, resumed: bool) -> str:
+    """`terms` is from `terms_text`."""
+    where = f"match={match} pool={pool} rated={format_value(rated)} seat={format_value(seat)}"
+    return f"MATCH {where} {terms}{' resumed=yes' if resumed else ''}\n"
+
+
+def terms_text(players: tuple[str, ...], clock: str, commit: str, rules: Rules) -> str:
+    return f"players={','.join(players)} {clock} commit={commit} {rules_text(rules)}"
+
+
+def end_line(match: str, places: tuple[int, ...], reason: str, seed: str | None) -> str:
+    return f"END match={match} places={_numbers(places)} reason={reason} seed={seed or '-'}\n"
 
 
 def move_start(match: str) -> str:
@@ -34,9 +51,8 @@ def move_start(match: str) -> str:
 
 @lru_cache(maxsize=8192)
 def move_texts(move: Moved) -> tuple[str, str, str]:
-    """The end of a move's `MOVE` line; and if it made a bid, that bid and its item of `history`."""
-    bid = str(move.bid or "")
-    return f"{keys_text(move)}\n", bid, bid and f"{move.seat}:{bid}"
+    """The end of its `MOVE` line; and for a bid, a `TURN`'s text up to `history=`, and its item there."""
+    return f"{keys_text(move)}\n", f" bid={move.bid} history=" if move.bid else "", f"{move.seat}:{move.bid}"
 
 
 def own_round_line(public: str, sight: Sight) -> str:
@@ -44,14 +60,9 @@ def own_round_line(public: str, sight: Sight) -> str:
     return f"{public[:-1]} {_hand_text(sight)}\n"
 
 
-def turn_line(turn_id: str, seat: str, bid: str, history: str, offer: Offer, clock: str) -> str:
-    """`seat` is from `seat_text`, `bid` and `history` from `move_texts`, and `clock` from `clock_text`."""
-    return f"TURN id={turn_id} {seat} bid={bid} history={history}{_keys_text(offer)} {clock}\n"
-
-
 def seat_text(match: str, seat: int, sight: Sight) -> str:
     text = (
-        f"match={match} seat={seat} {_table_text(sight.kind, sight.wild, sight.counts)} {_hand_text(sight)}"
+        f" match={match} seat={seat} {_table_text(sight.kind, sight.wild, sight.counts)} {_hand_text(sight)}"
     )
     if sight.shown is not None:
         text += f" shown={format_value(sight.shown)}"

@@ -70,7 +70,7 @@ class Stamp(NamedTuple):
 def stamp(file: Path | int) -> Stamp | None:
     """Of a path or a descriptor. None if it is not there."""
     try:
-        status = os.fstat(file) if isinstance(file, int) else file.stat()
+        status = os.stat(file)  # noqa: PTH116 - it takes a descriptor too
     except OSError:
         return None
     return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)

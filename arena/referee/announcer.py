@@ -5,8 +5,21 @@ from arena.game.events import Event, Moved, Placed, RoundStarted
 from arena.game.game import Game
 from arena.game.view import Sight
 from arena.protocol.lines import with_comment
-from arena.protocol.messages import End, Error, Fault, MatchStarted, Message, Note, Out, encode
-from arena.protocol.play import event_line, move_start, move_texts, own_round_line, seat_text, turn_line
+from arena.protocol.messages import Error, Fault, Note, Out, encode
+from arena.protocol.play import (
+    NO_BID,
+    TURN_START,
+    clock_text,
+    end_line,
+    event_line,
+    match_line,
+    move_start,
+    move_texts,
+    offer_text,
+    own_round_line,
+    seat_text,
+    terms_text,
+)
 from arena.referee.coach import Coach
 from arena.referee.pool import MatchSpec
 
@@ -27,9 +40,11 @@ class Announcer:
         self._everyone = [self._transcript]
         self._rounds: dict[int, tuple[RoundStarted, list[Sight]]] = {}
         """By place in the transcript, what it takes to repeat each `ROUND` line to a seat that returns."""
-        self._bid = self._history = "-"
+        self._bid, self._history = NO_BID, ""
         self._sights: list[Sight] = []
-        self._sight_texts: dict[int, str] = {}
+        self._sight_texts: list[str] = []
+        clock = clock_text(spec.pool.move_ms, spec.pool.bank_ms)
+        self._terms = terms_text(spec.players, clock, commitment(spec.seed), spec.pool.rules)
 
     def seat(self, seat: int, outbox: Outbox, *, resumed: bool = False) -> None:
         """Send a seat the match so far, and all that follows."""
@@ -53,14 +68,19 @@ class Announcer:
         outbox += self._transcript[told:]
         return len(self._transcript)
 
-    def tell(self, events: list[Event]) -> None:
+    def tell(self, events: list[Event], turn_id: str = "", clock: str = "") -> None:
+        """Announce events. With a `turn_id`, then send a `TURN` to the seat on turn, if anybody is there.
+
+        `clock` is from `clock_text`. This runs for every move, which is why one call does both.
+        """
+        coach = self._coach
         for event in events:
             if type(event) is Moved:
                 line, bid, said = move_texts(event)
                 line = self._move_start + line
                 if bid:
                     self._bid = bid
-                    self._history = said if self._history == "-" else f"{self._history},{said}"
+                    self._history = f"{self._history},{said}" if self._history else said
             elif type(event) is RoundStarted:
                 self._tell_round(event)
                 continue
@@ -68,28 +88,23 @@ class Announcer:
                 continue  # The counts in `REVEAL` have said so.
             else:
                 line = event_line(self._match, event)
-            if self._coach:
-                line = with_comment(line, self._coach.describe(event))
+            if coach:
+                line = with_comment(line, coach.describe(event))
             for outbox in self._everyone:
                 outbox.append(line)
-
-    def ask(self, turn_id: str, clock: str) -> None:
-        """Send a `TURN` to the seat on turn, if anybody is there. `clock` is from `clock_text`."""
         game = self._game
         seat = game.turn
-        if seat not in self._seats:
-            return
-        if game.sights is not self._sights:
-            self._sights, self._sight_texts = game.sights, {}
-        sight = self._sight_texts.get(seat)
-        if sight is None:
-            sight = self._sight_texts[seat] = seat_text(self._match, seat, game.sights[seat])
-        line = turn_line(turn_id, sight, self._bid, self._history, game.offer, clock)
-        self._seats[seat].append(with_comment(line, self._coach.prompt()) if self._coach else line)
+        if turn_id and seat in self._seats:
+            if game.sights is not self._sights:
+                self._sights, self._sight_texts = game.sights, [""] * len(game.sights)
+            if not (sight := self._sight_texts[seat]):
+                sight = self._sight_texts[seat] = seat_text(self._match, seat, game.sights[seat])
+            line = f"{TURN_START}{turn_id}{sight}{self._bid}{self._history}{offer_text(game.offer)} {clock}\n"
+            self._seats[seat].append(with_comment(line, coach.prompt()) if coach else line)
 
     def fault(self, seat: int, reason: str) -> None:
         comment = self._coach.fault(seat, reason) if self._coach else ""
-        self._broadcast(Fault(self._match, seat, reason, comment=comment))
+        self._broadcast(encode(Fault(self._match, seat, reason, comment=comment)))
 
     def out(self, seat: int) -> None:
         """Release a seat while others play on."""
@@ -101,27 +116,25 @@ class Announcer:
 
     def end(self) -> None:
         seed = None if self._spec.deal else self._spec.seed
-        comment = self._coach.farewell() if self._coach else ""
-        self._broadcast(End(self._match, tuple(self._game.places), self._game.reason, seed, comment=comment))
+        line = end_line(self._match, tuple(self._game.places), self._game.reason, seed)
+        self._broadcast(with_comment(line, self._coach.farewell()) if self._coach else line)
 
     def void(self) -> None:
         advice = "the server failed in this match, which has no result; please tell its host"
-        self._broadcast(Error("internal-error", match=self._match, comment=advice))
+        self._broadcast(encode(Error("internal-error", match=self._match, comment=advice)))
 
-    def _broadcast(self, message: Message) -> None:
-        line = encode(message)
+    def _broadcast(self, line: str) -> None:
         for outbox in self._everyone:
             outbox.append(line)
 
     def _match_line(self, seat: int | None, resumed: bool) -> str:
-        spec, pool = self._spec, self._spec.pool
-        terms = pool.move_ms, pool.clock_bank_ms, commitment(spec.seed), pool.rules
-        return encode(MatchStarted(self._match, pool.name, pool.rated, seat, spec.players, *terms, resumed))
+        pool = self._spec.pool
+        return match_line(self._match, pool.name, pool.rated, seat, self._terms, resumed)
 
     def _tell_round(self, event: RoundStarted) -> None:
         if self._coach:
             self._coach.describe(event)
-        self._bid = self._history = "-"
+        self._bid, self._history = NO_BID, ""
         sights = self._game.sights
         self._rounds[len(self._transcript)] = event, sights
         line = event_line(self._match, event)

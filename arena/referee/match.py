@@ -25,7 +25,7 @@ class Match:
     turn_id: str
     deadline: float
 
-    def __init__(self, spec: MatchSpec, turn_ids: Iterator[int], house: Collection[int] = ()) -> None:
+    def __init__(self, spec: MatchSpec, turn_ids: Iterator[str], house: Collection[int] = ()) -> None:
         """The `house` seats are not on the clock. Their deadline is only how long the match can wait."""
         pool = spec.pool
         self.spec = spec
@@ -86,13 +86,13 @@ class Match:
 
     def ask_again(self, now: float) -> None:
         """Repeat the open turn under a new id, on the same running clock."""
-        self.turn_id = str(next(self._turn_ids))
+        self.turn_id = next(self._turn_ids)
         self._told = now
         move_ms, bank_ms = self._move_ms, self._bank_ms[self.game.turn]
         if move_ms is not None:
             free = move_ms - int((now - self._asked) * 1000)
             move_ms, bank_ms = max(free, 0), max(bank_ms + min(free, 0), 0)
-        self.announcer.ask(self.turn_id, clock_text(move_ms, bank_ms))
+        self.announcer.tell([], self.turn_id, clock_text(move_ms, bank_ms))
 
     def restart_clock(self, since: float, now: float) -> None:
         """If the open turn was asked at or after `since`, its `TURN` has gone out only now."""
@@ -138,15 +138,16 @@ class Match:
             self._clocks[seat] = self._fresh_clock(seat)
 
     def _proceed(self, events: list[Event], now: float) -> None:
-        self.announcer.tell(events)
-        if self.game.over:
+        game = self.game
+        if game.over:
+            self.announcer.tell(events)
             return
         self._asked = self._told = now
         self._strikes = 0
-        allowed, clock = self._clocks[self.game.turn]
+        allowed, clock = self._clocks[game.turn]
         self.deadline = now + allowed
-        self.turn_id = turn_id = str(next(self._turn_ids))
-        self.announcer.ask(turn_id, clock)
+        self.turn_id = turn_id = next(self._turn_ids)
+        self.announcer.tell(events, turn_id, clock)
 
     def _postpone(self, lag: float) -> None:
         self._asked += lag

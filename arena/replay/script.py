@@ -41,7 +41,7 @@ class Script(Struct, frozen=True):
 def script_for(record: Record, seat: int) -> Script:
     """Raises ArenaError for a record that does not hold."""
     spec = _spec(record)
-    match, outbox, cues = Match(spec, count(1)), list[str](), []
+    match, outbox, cues = Match(spec, map(str, count(1))), list[str](), []
     match.announcer.seat(seat, outbox)
     steps = record.steps()
     absent = [step.seat for step in takewhile(_is_absence, steps)]

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from arena.records.times import timestamp
 from arena.referee.pool import MatchSpec, Pool
 
-_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+_ID_LETTERS = b"0123456789abcdefghjkmnpqrstvwxyz"
 _ID_LENGTH = 12
 
 
 def new_id() -> str:
-    return "".join([_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in secrets.token_bytes(_ID_LENGTH)])
+    return secrets.token_bytes(_ID_LENGTH).translate(_ID_LETTERS * 8).decode()
 
 
 def new_seed() -> str:

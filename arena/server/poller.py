@@ -11,7 +11,9 @@ _T = TypeVar("_T")
 
 _LINGER_S = 0.001
 """How long to wait for more outside Trio, whose own waiting costs more than a move does."""
-_TURN_S = 0.002
+_LONG_BATCH_S = 0.0002
+"""After reads that took this long, more has often come, and its answers can share the same writes."""
+_TURN_S = 0.005
 """How long to go on before other tasks get a turn, however much input there is."""
 
 
@@ -48,15 +50,19 @@ class Poller(Generic[_T]):
             poll, owners = self._epoll.poll, self._owners
             while True:
                 await trio.lowlevel.wait_readable(self._epoll.fileno())
-                now = self._now()
-                pause = now + _TURN_S
-                while events := poll(_LINGER_S, len(owners) + 1):
-                    began = looked = now
+                began = now = self._now()
+                pause, wait = now + _TURN_S, _LINGER_S
+                while (events := poll(wait, len(owners) + 1)) or not wait:
+                    looked = now
                     for fd, _ in events:
                         if (owner := owners.get(fd)) and read(owner) > pause:
                             send(began)
                             await trio.lowlevel.checkpoint()
                             began = self._now()
                             pause = began + _TURN_S
-                    now = send(began)
                     self.looked = looked
+                    if events and (now := self._now()) - began > _LONG_BATCH_S:
+                        wait = 0
+                    else:
+                        began = now = send(began)
+                        wait = _LINGER_S

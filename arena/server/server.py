@@ -20,7 +20,7 @@ SignIn = Callable[[Hello, str], Awaitable[Identity]]
 """Checks a `HELLO` from an address. Raises Refusal."""
 
 _FAREWELL_S = 2.0
-_SLIGHT_LAG_S = 0.002
+_SLIGHT_LAG_S = 0.004
 """Less than this is not worth measuring: a reply has more grace than that."""
 _LAST_SIGN_IN_S = 1.0
 """How long a sign-in may take once its input has ended. The peer may await the answer, or may have left."""

@@ -20,7 +20,7 @@ from tests.benchmarks.baseline import compile_c
 from tests.support.serving import serving
 from tests.support.tools import ARENA
 
-RUNS, SECONDS = 3, 8
+RUNS, SECONDS = 5, 6
 CONFIG = "[limits]\nconnections = 5000\n[pools.duel]\npace = 0\n"
 LOADS = {
     "one-table": ([["trivial", name, 1, 10**6] for name in "ab"], 0),

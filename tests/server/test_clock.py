@@ -22,6 +22,7 @@ def test_of_two_replies_read_after_a_stall_only_the_one_that_came_in_time_is_pla
             players = wires[pair[0]].until("MATCH").keys["players"].split(",")
             opener = wires[players[int(wires[pair[0]].until("ROUND").keys["opener"])]]
             openers.append((opener, f"RAISE id={opener.until('TURN').keys['id']}"))
+        server.connect("PING").until("PONG")  # By now it has started both clocks.
         server.process.send_signal(signal.SIGSTOP)
         for opener, reply in openers:
             time.sleep(0.05)
