@@ -30,9 +30,7 @@ _T = TypeVar("_T")
 class Authenticator:
     def __init__(self, accounts: Accounts, auth: Auth, lobby: Lobby, hosted: Iterable[str] = ()) -> None:
         self._accounts = accounts
-        self._auth = auth
         self._lobby = lobby
-        self._hosted = set(map(account_of, hosted))
         self._throttle = Throttle()
         self._hashers = trio.CapacityLimiter(2)
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
@@ -40,6 +38,12 @@ class Authenticator:
         """By slow hash, a quick one of the same secret. The work for a peer that gave up is then not lost."""
         self._new_names: Counter[str] = Counter()
         self._day = 0.0
+        self.configure(auth, hosted)
+
+    def configure(self, auth: Auth, hosted: Iterable[str]) -> None:
+        """For the sign-ins to come. Nobody may use the accounts of the `hosted` entries."""
+        self._auth = auth
+        self._hosted = set(map(account_of, hosted))
 
     async def sign_in(self, hello: Hello, address: str) -> Identity:
         """Raises Refusal. Nothing is awaited after the last check, so the verdict still holds."""

@@ -199,6 +199,22 @@ def accept(admin: Admin, loss: str) -> None:
 
 
 @_action
+def reload(admin: Admin) -> None:
+    """Apply a changed config, without dropping a connection.
+
+    A config with a mistake changes nothing.
+    """
+    outcome = admin.reload()
+    click.echo(printable(f"reloaded; changed: {', '.join(outcome['changed']) or 'no key'}"))
+    if outcome["certificate"]:
+        click.echo("the certificate was read again")
+    for failure in outcome["failed"]:
+        click.echo(failure, err=True)
+    if outcome["need_restart"]:
+        warn(f"only a restart can change {', '.join(outcome['need_restart'])}")
+
+
+@_action
 def reindex(admin: Admin) -> None:
     """Rebuild the index from the log."""
     from arena.index.build import reindex as rebuild

@@ -12,7 +12,8 @@ import click
 from arena.accounts.sign_in import Auth
 from arena.cli.options import PORT, host_option
 from arena.ladder.config import Config, load_config
-from arena.ladder.service import Listeners, Options, serve
+from arena.ladder.service import Listeners, serve
+from arena.ladder.setup import Options
 from arena.protocol.addresses import BOT_PORT, WEB_PORT
 from arena.server.tcp import address_text
 

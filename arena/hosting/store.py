@@ -12,7 +12,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import trio
@@ -21,7 +20,7 @@ from arena.accounts.database import Accounts, Choice, Upload
 from arena.errors import ArenaError
 from arena.hosting.config import SubmissionsConfig
 from arena.processes.building import prepare
-from arena.processes.program import PYTHON, Program, Recipe
+from arena.processes.program import Program
 from arena.processes.resolving import resolve
 from arena.processes.sandbox import Sandbox
 from arena.records.disk import sync_folder
@@ -45,15 +44,15 @@ class Store:
         data: Path,
         accounts: Accounts,
         config: SubmissionsConfig | None = None,
-        private: tuple[Path, ...] = (),
+        sandbox: Sandbox | None = None,
     ) -> None:
-        """The sandbox hides the data folder and the `private` paths from every bot."""
         self.data = data
         self.config = config or SubmissionsConfig()
+        self.sandbox = sandbox or Sandbox((data,), self.config.memory_mb)
+        """A reload replaces this and `config`, so read them at each use."""
         self.listeners: list[Callable[[str], None]] = []
         """Each is called with an account whose current version or pool has changed."""
         self._accounts = accounts
-        self._private = private
         self._uploads: defaultdict[str, list[Upload]] = defaultdict(list)
         self._choices: defaultdict[str, list[Choice]] = defaultdict(list)
         self._versions: dict[str, Upload] = {}
@@ -153,16 +152,6 @@ class Store:
                 return hashlib.file_digest(file, "sha256").hexdigest() == upload.sha256
         except OSError:
             return False
-
-    @property
-    def sandbox(self) -> Sandbox:
-        return Sandbox((self.data, *self._private), self.config.memory_mb)
-
-    async def check_sandbox(self) -> None:
-        """Raise ArenaError unless a bot can run in it."""
-        with TemporaryDirectory(prefix="arena-") as builds:
-            python = Program("python", (), Path(builds), (), Recipe((PYTHON,)), sandbox=self.sandbox)
-            await prepare(python, Path(builds))
 
     async def source(self, upload: Upload) -> Program:
         """Named as its entry and bound to the sandbox, but not yet built."""

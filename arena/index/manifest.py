@@ -40,6 +40,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     v: int = VERSION
     window: int = DEFAULT_WINDOW
     idle_days: float | None = None
+    auth: str | None = None
     retired: tuple[str, ...] = ()
     hosted: tuple[str, ...] = ()
     """The accounts of the config's own bots."""

@@ -71,6 +71,19 @@ class Admin:
             "log_bytes": sum(file.stat().st_size for file in files if file.exists()),
         }
 
+    def reload(self) -> dict[str, Any]:
+        """Have the server read its config again. Returns what came of it."""
+        if self._server and self._server["state"] == "unresponsive":
+            raise ArenaError(self._server["troubles"][0])
+        answer = send_order(self.data, Order("reload"))
+        if answer is None:
+            raise ArenaError(f"no server is running on {self.data}; one reads its config as it starts")
+        if "error" in answer:
+            raise UsageError(f"nothing has changed: {answer['error']}", answer["detail"])
+        if "changed" not in answer:
+            raise ArenaError("the server that is running is too old to reload its config; restart it")
+        return answer
+
     def accept(self, loss: str) -> None:
         """Go on without what the `log` or the `accounts` have lost."""
         if loss == "log":

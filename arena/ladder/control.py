@@ -6,10 +6,11 @@ read. Unlike a Unix socket, that works on every system and at any length of path
 
 import hmac
 import logging
+import math
 import secrets
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ _LONGEST_ORDER = 4096
 
 class Order(msgspec.Struct, frozen=True):
     verb: str
-    """status or dismiss. Before either, the server looks over its folder."""
+    """status, dismiss or reload. Before each, the server looks over its folder."""
     name: str = ""
     """The account to dismiss, or with `only_entry` the entry."""
     code: str = ""
@@ -54,12 +55,17 @@ def new_address(listener: socket.socket) -> tuple[str, bytes]:
     return address.token, msgspec.json.encode(address)
 
 
-async def serve_orders(listener: socket.socket, token: str, obey: Callable[[Order], dict[str, Any]]) -> None:
+async def serve_orders(
+    listener: socket.socket, token: str, obey: Callable[[Order], Awaitable[dict[str, Any]]]
+) -> None:
     async def answer(stream: trio.SocketStream) -> None:
         try:
-            with trio.move_on_after(_PATIENCE_S), suppress(trio.BrokenResourceError):
+            with trio.move_on_after(_PATIENCE_S) as patience, suppress(trio.BrokenResourceError):
                 if order := await _receive_order(stream, token):
-                    await stream.send_all(msgspec.json.encode(obey(order)))
+                    patience.deadline = math.inf
+                    reply = await obey(order)
+                    patience.relative_deadline = _PATIENCE_S
+                    await stream.send_all(msgspec.json.encode(reply))
         except Exception:  # No order is worth the server.
             log.exception("an error in an order from arena admin")
 
@@ -101,5 +107,7 @@ def _exchange(address: _Address, order: Order) -> dict[str, Any]:
     with socket.create_connection((LOOPBACK, address.port), timeout=_PATIENCE_S) as connection:
         connection.sendall(msgspec.json.encode(_Sealed(address.token, order)))
         connection.shutdown(socket.SHUT_WR)
+        if order.verb == "reload":  # It builds the hosted bots, each within its own time limit.
+            connection.settimeout(None)
         with connection.makefile("rb") as reply:
             return msgspec.json.decode(reply.read(), type=dict[str, Any])

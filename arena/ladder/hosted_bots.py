@@ -1,7 +1,8 @@
 """The bots that the server runs itself: the house bots, and those that the config hosts."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
@@ -17,6 +18,7 @@ from arena.lobby.client import Client, Identity
 from arena.lobby.lobby import Lobby
 from arena.processes.attaching import attach
 from arena.processes.building import prepare
+from arena.processes.files import fingerprint
 from arena.processes.program import Program, unique_names
 from arena.processes.resolving import house_bot, resolve
 from arena.processes.sandbox import Sandbox
@@ -43,16 +45,22 @@ _HOUSE_RESTART_S = 5.0
 class HostedBot:
     program: Program
     pool: str | None = None
+    version: object = None
+    """A reload restarts the bot if this has changed."""
+    failure: ArenaError | None = None
+    """Why it did not build."""
 
     async def keep_playing(
         self, server: Server, authenticator: Authenticator, finals: Mapping[str, Final]
     ) -> None:
         name, house, lobby = self.program.name, self.program.house, server.lobby
-        final = finals.get(lobby.pool_named(self.pool).name)
 
         def is_wanted() -> bool:
             if house:
                 return not lobby.closing or bool(lobby.tables.live)
+            if self.pool and self.pool.lower() not in lobby.pools:
+                return False
+            final = finals.get(lobby.pool_named(self.pool).name)
             return not (
                 lobby.closing or (final and final.is_over_for(name)) or _is_shut_out(authenticator, name)
             )
@@ -92,6 +100,48 @@ class HostedBot:
         return f"{name} {cause}; it will be restarted{stderr}"
 
 
+class HostedBots:
+    """Keeps a changing set of bots playing. One that is changed or removed first finishes its matches."""
+
+    def __init__(
+        self, lobby: Lobby, play: Callable[[HostedBot], Awaitable[None]], tasks: trio.Nursery
+    ) -> None:
+        self._lobby = lobby
+        self._play = play
+        self._tasks = tasks
+        self._wanted: dict[str, HostedBot] = {}
+        """By lower-case name."""
+        self._tended: set[str] = set()
+
+    def configure(self, bots: Sequence[HostedBot]) -> None:
+        self._wanted = {bot.program.name.lower(): bot for bot in bots if not bot.failure}
+        for key in self._wanted:
+            if key not in self._tended:
+                self._tended.add(key)
+                self._tasks.start_soon(self._tend, key)
+        advice = "the server's output says why, and `arena admin reload` tries again"
+        failed = [bot.program.name for bot in bots if bot.failure]
+        self._lobby.troubles.report_all(
+            "builds", {name: f"the bot {name} did not build; {advice}" for name in failed}
+        )
+
+    async def _tend(self, key: str) -> None:
+        while bot := self._wanted.get(key):
+            await race(partial(self._play, bot), partial(self._until_outdated_and_idle, key, bot))
+            self._lobby.troubles.clear(bot.program.name)
+        self._tended.remove(key)
+
+    async def _until_outdated_and_idle(self, key: str, bot: HostedBot) -> None:
+        while self._wanted.get(key) == bot:  # noqa: ASYNC110 - its watcher looks as often
+            await trio.sleep(_LOOK_S)
+        while (client := self._lobby.entries.get(key)) and client.is_started_here:
+            self._lobby.hold_back(client)
+            was_idle = not client.seats
+            await trio.sleep(_LOOK_S)  # Time for its last END to reach it.
+            if was_idle:
+                return
+
+
 async def _until_hung(lobby: Lobby, client: Client) -> None:
     """Return once a bot has long owed a line, and sent none. One that lasts as long is no trouble."""
     silent = well = 0
@@ -129,16 +179,26 @@ def house_bots(config: Config) -> list[HostedBot]:
     return [HostedBot(program) for program in unique_names(map(house_bot, [*HOUSE_BOTS, *extras]))]
 
 
-async def hosted_bot(bot: BotConfig, config_folder: Path, data: Path, private: tuple[Path, ...]) -> HostedBot:
-    """Resolve and build a hosted bot. A sandbox hides the data folder and the `private` paths from it."""
+async def hosted_bot(
+    bot: BotConfig, config: Config, config_folder: Path, data: Path, hide: tuple[Path, ...]
+) -> HostedBot:
+    """Resolve and build a hosted bot. A mistake in the config is raised, and a failed build is not."""
     try:
         program = resolve(bot.command, config_folder)
         if program.tcp_only:
             raise UsageError("a hosted bot plays on stdin and stdout, so leave out {host} and {port}")
-        sandbox = Sandbox((data, *private), bot.memory_mb, bot.processes) if bot.sandbox else None
-        program = replace(program, name=bot.name, house=False, sandbox=sandbox)
-        return HostedBot(await prepare(program, data / _BUILDS), bot.pool)
     except ArenaError as error:
-        if error.detail:
-            log.error("the build of %s said:\n%s", bot.name, error.detail)
         raise type(error)(f"the hosted bot {bot.name}: {error}") from None
+    sandbox = Sandbox(hide, bot.memory_mb, bot.processes) if bot.sandbox else None
+    program = replace(program, name=bot.name, house=False, sandbox=sandbox)
+    pool = bot.pool or next(iter(config.pools))
+    try:
+        program = await prepare(program, data / _BUILDS)
+    except ArenaError as error:
+        log.error("%s", f"{error}\n{error.detail}".strip())
+        return HostedBot(program, pool, failure=error)
+    files = ""
+    with suppress(ArenaError):  # One that runs where it lies may keep files there that we cannot read.
+        files = await trio.to_thread.run_sync(fingerprint, program, (data,))
+    final = config.pools[pool] if config.pools[pool].roster else None
+    return HostedBot(program, pool, version=(files, final))

@@ -21,6 +21,7 @@ from arena.ladder.control import Order
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
 from arena.ladder.matchmaking.final import OPEN_FOR_S, Final
 from arena.ladder.matchmaking.matchmaker import Matchmaker
+from arena.ladder.setup import Setup
 from arena.lobby.listings import status
 from arena.lobby.lobby import Lobby
 from arena.protocol.errors import Refusal
@@ -30,6 +31,7 @@ from arena.records.read import read_results
 from arena.records.schema import Record
 from arena.records.times import to_ms
 from arena.records.write import LogFolder
+from arena.referee.pool import Pool
 from arena.server.server import Server
 
 log = logging.getLogger(__name__)
@@ -43,27 +45,47 @@ _DISMISSALS = {
 
 
 class Ladder:
-    def __init__(
-        self, config: Config, accounts: Accounts, log_folder: LogFolder, house: Sequence[str], store: Store
-    ) -> None:
-        pools = [pool.pool(name) for name, pool in config.pools.items()]
-        self.finals = finals = {
-            pool.name: Final(pool, terms, time.time, _final_so_far(log_folder, pool.name, terms))
-            for pool, terms in zip(pools, config.pools.values(), strict=True)
-            if terms.roster
-        }
-        budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
-        self._matchmaker = Matchmaker(config, house, finals, budget, SystemRandom())
-        self.lobby = Lobby(pools, self._matchmaker, self._save, config.limits)
+    """A config takes effect in `configure`, both at the start and at each reload."""
+
+    def __init__(self, setup: Setup, accounts: Accounts, log_folder: LogFolder, store: Store) -> None:
+        self.setup, config = setup, setup.config
         self.store = store
-        self.private_logs = PrivateLogs(store.data, self.lobby.troubles)
+        self.finals: dict[str, Final] = {}
+        self.manifest = Manifest()
+        with suppress(UsageError):  # A damaged one is written anew.
+            self.manifest = read_manifest(store.data)
+        self._accounts = accounts
         self._log_folder = log_folder
-        log_folder.rescued = self.lobby.troubles.mention
         self._standings: list[Standing] = []
-        self.manifest = Manifest(
+        budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
+        self._matchmaker = Matchmaker(config, (), self.finals, budget, SystemRandom())
+        self.lobby = Lobby([], self._matchmaker, self._save, config.limits)
+        self.private_logs = PrivateLogs(store.data, self.lobby.troubles)
+        log_folder.rescued = self.lobby.troubles.mention
+        self.configure(setup, 0)
+
+    def configure(self, setup: Setup, now: float) -> None:
+        """Raises ArenaError, and then nothing has changed."""
+        config = setup.config
+        pools = [pool.pool(name) for name, pool in config.pools.items()]
+        finals = {pool.name: self._final(pool, config) for pool in pools if config.pools[pool.name].roster}
+        retired = self._accounts.retired()
+        self._reserve_names([bot.name for bot in config.bots])
+
+        def change_schedule() -> None:
+            self.finals.clear()  # In place, as others hold it.
+            self.finals.update(finals)
+            self._matchmaker.configure(config, [bot.program.name for bot in setup.house], self.finals)
+
+        self.setup = setup
+        self.store.config, self.store.sandbox = config.submissions or self.store.config, setup.sandbox
+        self.lobby.limits = config.limits
+        self.lobby.change_pools(pools, change_schedule, now)
+        manifest = Manifest(
             window=config.window,
             idle_days=config.idle_days,
-            retired=accounts.retired(),
+            auth=setup.auth,
+            retired=retired,
             hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
                 p.name: PoolManifest(
@@ -78,8 +100,25 @@ class Ladder:
                 for p in pools
             },
         )
-        with suppress(UsageError):  # A damaged one is written anew.
-            self.manifest = self.manifest.following(read_manifest(store.data))
+        self.manifest = manifest.following(self.manifest)
+        self.set_standings(self._standings)
+
+    def _final(self, pool: Pool, config: Config) -> Final:
+        """On new terms, a final goes on from the log, which knows nothing of running matches."""
+        name, terms = pool.name, config.pools[pool.name]
+        if name in self.finals and terms == self.setup.config.pools[name]:
+            return self.finals[name]
+        if name in self.lobby.tables.by_pool:
+            raise UsageError(f"pools.{name}: a final cannot be set or changed while that pool is playing")
+        return Final(pool, terms, time.time, _final_so_far(self._log_folder, name, terms))
+
+    def _reserve_names(self, hosted: Sequence[str]) -> None:
+        for account in map(account_of, hosted):
+            if not all(client.is_started_here for client in self.lobby.clients_of(account)):
+                raise UsageError(f"{account} is connected, so no hosted bot can have its name; kick it first")
+        for name in hosted:  # So that `arena admin` knows them.
+            if not self._accounts.entry(name):
+                self._accounts.add_entry(name)
 
     def _save(self, record: Record) -> bool:
         try:

@@ -83,6 +83,11 @@ class Client:
         """Whether it can be seated now."""
         return self.request is not None and len(self.seats) < self.tables
 
+    @property
+    def is_started_here(self) -> bool:
+        """Whether the arena runs it, as opposed to its having connected by itself."""
+        return bool(self.identity and self.identity.play)
+
     def say(self, message: Message) -> None:
         self.outbox.append(encode(message))
         self._urgent.add(self)

@@ -15,7 +15,7 @@ from arena.lobby.troubles import Troubles
 from arena.lobby.watchers import Watchers
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.lines import VERSION
-from arena.protocol.messages import Bye, Done, Greeting, Queued, Welcome
+from arena.protocol.messages import Bye, Done, Error, Greeting, Queued, Welcome
 from arena.protocol.names import account_of
 from arena.protocol.requests import Play
 from arena.ratings.standing import Standing
@@ -169,8 +169,32 @@ class Lobby:
 
     def queue(self, client: Client, play: Play, now: float) -> None:
         """Raises Refusal, and then the client is in no queue."""
-        assert client.identity is not None
         self._unqueue(client)
+        pool = self._join(client, play, now)
+        client.say(Queued(pool.name, comment="a match starts in a moment" if pool.coach else ""))
+
+    def change_pools(self, pools: Sequence[Pool], meanwhile: Callable[[], None], now: float) -> None:
+        """Take everybody out of the schedule, call `meanwhile`, and put them back on the new terms.
+
+        Whoever has no place any more is told why. Running matches keep their own terms.
+        """
+        queued = [(client, client.request) for client in self.entries.values() if client.request]
+        for client, _ in queued:
+            self._unqueue(client)
+        self.pools = {pool.name.lower(): pool for pool in pools}
+        meanwhile()
+        for client, request in queued:
+            name = request.pool.name
+            try:
+                if not client.house and name.lower() not in self.pools:
+                    raise Refusal("unknown-pool", f"the host has closed {name}; POOLS lists the others")
+                self._join(client, Play(None if client.house else name, request.left, request.vs), now)
+            except Refusal as refusal:
+                client.say(Error(refusal.code, comment=refusal.advice))
+                self.stop(client)
+
+    def _join(self, client: Client, play: Play, now: float) -> Pool:
+        assert client.identity is not None
         pool = self.pool_named(play.pool)
         if play.vs:
             pool = replace(pool, rated=False)
@@ -181,8 +205,12 @@ class Lobby:
         request = Request(pool, play.matches, play.vs)
         self._schedule.join(client, request, now)
         client.request, client.stopping = request, False
-        client.say(Queued(pool.name, comment="a match starts in a moment" if pool.coach else ""))
         self._changed = True
+        return pool
+
+    def hold_back(self, client: Client) -> None:
+        """Seat it at no more tables, whatever it asks for. Unlike `stop`, this tells it nothing."""
+        client.tables = 0
 
     def stop(self, client: Client) -> None:
         """Leave the queue. `DONE` follows when the client's matches are over."""

@@ -12,9 +12,10 @@ import trio
 
 from arena.errors import ArenaError, UsageError
 from arena.processes import commands, files
-from arena.processes.program import PYTHON, Program
+from arena.processes.installed import installed
+from arena.processes.program import PYTHON, Program, Recipe
 from arena.processes.running import start
-from arena.processes.sandbox import hand_over, unavailable
+from arena.processes.sandbox import Sandbox, hand_over, unavailable
 from arena.text import printable
 
 BUILD_SECONDS = 120.0
@@ -45,6 +46,14 @@ async def prepared(program: Program) -> AsyncIterator[Program]:
     """`prepare`, for a command that keeps no builds."""
     with TemporaryDirectory(prefix="arena-") as builds:
         yield await prepare(program, Path(builds))
+
+
+async def check_sandbox(sandbox: Sandbox) -> None:
+    """Raise ArenaError unless a bot can run in it, with the software that is installed by now."""
+    installed.cache_clear()
+    await trio.to_thread.run_sync(installed, sandbox.python)
+    async with prepared(Program("python", (), Path(), (), Recipe((PYTHON,)), sandbox=sandbox)):
+        pass
 
 
 async def _prepare_copy(program: Program, builds: Path, seconds: float) -> Program:

@@ -86,17 +86,26 @@ class Acceptor:
     Accounts come before strangers: at a limit, one that signs in takes the place of one that has not.
     """
 
-    def __init__(self, server: Server, sign_in: SignIn) -> None:
+    def __init__(self, server: Server, sign_in: SignIn, tls: ssl.SSLContext | None = None) -> None:
         self._server = server
         self._sign_in = sign_in
-        self.capacity = room_for_connections(server.lobby.limits.connections)
+        self.tls = tls
+        """For the connections that a secure listener accepts from now on."""
         self._inside: dict[Client, trio.CancelScope] = {}
         self._outside: dict[Client, trio.CancelScope] = {}
         self._by_address: dict[str, dict[Client, None]] = {}
         self._strangers: dict[Client, None] = {}
         """Those inside who have not signed in, or only as guests; the oldest first."""
+        self.make_room()
 
-    async def serve(self, listener: socket.socket, tls: ssl.SSLContext | None = None) -> None:
+    def make_room(self) -> None:
+        """For as many connections as the lobby's limits allow."""
+        wanted = self._server.lobby.limits.connections
+        self.capacity = room_for_connections(wanted)
+        if self.capacity < wanted:
+            log.warning("the limit on open files leaves room for only %d connections", self.capacity)
+
+    async def serve(self, listener: socket.socket, secure: bool = False) -> None:
         """Accept connections until cancelled. Takes the socket over, and closes it."""
         ask_for_timestamps(listener)
         listener.setblocking(False)
@@ -107,6 +116,7 @@ class Acceptor:
                     try:
                         for _ in range(_ACCEPTS_AT_ONCE):
                             connection, address = listener.accept()
+                            tls = self.tls if secure else None
                             nursery.start_soon(self._host, connection, _origin(address[0]), tls)
                     except (BlockingIOError, ConnectionError):
                         pass

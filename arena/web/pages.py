@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 
+from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -36,7 +37,7 @@ async def _home(request: Request) -> Response:
     boards = await site.in_thread(site.archive.overview)
     recent = (await site.in_thread(site.archive.matches, MatchFilter(), None, _JUST_FINISHED)).matches
     known = await site.in_thread(site.archive.index.known, [one["name"] for one in now.online] if now else [])
-    join = site.join and site.join.seen_by(request)
+    join = site.join and replace(site.join, auth=site.archive.auth() or site.join.auth).seen_by(request)
     return await page(request, "home.html", boards=boards, now=now, known=known, recent=recent, join=join)
 
 

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import trustme
 
-from tests.processes.helpers import write
 from tests.support.serving import eventually, serving
 from tests.support.tools import arena, missing, need_program
 
@@ -96,7 +95,7 @@ def test_a_secret_survives_a_restart_and_is_stored_nowhere(tmp_path):
 def test_set_up_mistakes_get_one_line_and_no_traceback(tmp_path):
     (tmp_path / "bad.toml").write_text("[pools.duel]\nseat = 2")
     (tmp_path / "ghost.toml").write_text('[[bots]]\nname = "ghost"\ncommand = "./nowhere"')
-    (tmp_path / "tls.toml").write_text('[tls]\ncert = "bad.toml"')
+    (tmp_path / "tls.toml").write_text('[tls]\nport = 0\ncert = "bad.toml"')
     with serving(tmp_path) as server:
         cases = [
             (["--port", server.port], 1, f"port {server.port} is in use"),
@@ -231,18 +230,6 @@ def test_a_hosted_bot_plays_under_its_configured_name_and_is_restarted(tmp_path)
     assert "retired teacher" in arena("admin", "retire", "teacher", "--data", server.data).stdout
     assert "is a hosted bot" in arena("admin", "invite", "teacher", "--data", server.data).stderr
     assert re.search(r"teacher exited with status 3.*\n.*oops", server.stderr)
-
-
-def test_the_complaints_of_a_hosted_bots_build_are_shown_line_by_line(tmp_path):
-    write(tmp_path / "teacher" / "build", "echo first; echo second; exit 1")
-    write(tmp_path / "arena.toml", '[[bots]]\nname = "teacher"\ncommand = "teacher"')
-    result = arena("serve", "--port", 0, "--no-web", "--config", "arena.toml", cwd=tmp_path)
-    assert result.returncode == 1
-    assert result.stderr.splitlines()[-3:] == [
-        "first",
-        "second",
-        "arena: the hosted bot teacher: the build of teacher failed (exited with status 1)",
-    ]
 
 
 def test_a_sandboxed_bot_plays_but_cannot_see_the_data_folder(tmp_path):

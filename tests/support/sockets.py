@@ -65,7 +65,7 @@ class Venue:
         self.port = listener.getsockname()[1]
         self._streams = []
         nursery.start_soon(self.server.keep_time)
-        nursery.start_soon(Acceptor(self.server, sign_in).serve, listener, tls)
+        nursery.start_soon(Acceptor(self.server, sign_in, tls).serve, listener, bool(tls))
 
     async def call(self, text=None, tls=None):
         self._streams.append(stream := await trio.open_tcp_stream("127.0.0.1", self.port))

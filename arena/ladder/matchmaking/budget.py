@@ -16,7 +16,7 @@ def gzipped_size(raw: int) -> int:
 class Budget:
     def __init__(self, bytes_per_day: float, wall_time: Callable[[], float], spent: float = 0) -> None:
         """`spent` is what today's log takes so far."""
-        self._per_day = bytes_per_day
+        self.per_day = bytes_per_day
         self._wall_time = wall_time
         self._day = wall_time() // DAY_S
         self._running: set[str] = set()
@@ -44,4 +44,4 @@ class Budget:
         day, second = divmod(self._wall_time(), DAY_S)
         if day != self._day:
             self._day, self._spent = day, 0
-        return self._per_day * (_OPENING_SHARE + (1 - _OPENING_SHARE) * second / DAY_S)
+        return self.per_day * (_OPENING_SHARE + (1 - _OPENING_SHARE) * second / DAY_S)

@@ -35,12 +35,9 @@ class HousePlay:
     def is_due(self) -> bool:
         return self._owed > 0 and not self._seated
 
-    def seat_freed(self, match: str) -> bool:
-        """Whether that ends the running match."""
-        if match != self._running:
-            return False
-        self._seated -= 1
-        return not self._seated
+    def seat_freed(self, match: str) -> None:
+        if match == self._running:
+            self._seated -= 1
 
     def started(self, match: str) -> None:
         self._running, self._seated = match, self.pool.seats

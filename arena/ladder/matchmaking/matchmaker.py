@@ -50,26 +50,31 @@ class Matchmaker(Schedule):
         budget: Budget,
         rng: Random,
     ) -> None:
-        self._house_names = house_names
         self._house: dict[str, Client] = {}
+        self._budget = budget
+        self._over_budget = False
+        self._rng = rng
+        self._accounts: dict[str, AccountState] = {}
+        self._habits: WeakKeyDictionary[Client, ConnectionState] = WeakKeyDictionary()
+        self._alarms: list[tuple[float, int, Seeker]] = []
+        """A heap of those who are resting."""
+        self._next_sweep = 0.0
+        self.configure(config, house_names, finals)
+
+    def configure(self, config: Config, house_names: Collection[str], finals: Mapping[str, Final]) -> None:
+        """While nobody is queued. The queues are made anew, and need their standings again."""
+        self._house_names = house_names
         self._finals = finals
         self._queues = {
-            name: Queue(name, pool, self._house, rng)
+            name: Queue(name, pool, self._house, self._rng)
             for name, pool in config.pools.items()
             if name not in finals
         }
         self._house_play = {
             name: HousePlay(house_names, queue.config.pool(name)) for name, queue in self._queues.items()
         }
-        self._budget = budget
-        self._over_budget = False
-        self._rng = rng
         self._most_tables = config.limits.tables_per_account
-        self._accounts: dict[str, AccountState] = {}
-        self._habits: WeakKeyDictionary[Client, ConnectionState] = WeakKeyDictionary()
-        self._alarms: list[tuple[float, int, Seeker]] = []
-        """A heap of those who are resting."""
-        self._next_sweep = 0.0
+        self._budget.per_day = config.log_mb_per_day * 1e6
 
     def set_standings(self, standings: Mapping[str, Sequence[Standing]]) -> None:
         for name, queue in self._queues.items():
@@ -79,7 +84,7 @@ class Matchmaker(Schedule):
         pool = record.pool or ""
         if pool in self._finals:
             self._finals[pool].match_logged(record.match or "")
-        elif self._queues[pool].config.pace:
+        elif pool in self._queues and self._queues[pool].config.pace:
             self._budget.spend(size)
 
     def join(self, client: Client, request: Request, now: float) -> None:
@@ -109,9 +114,10 @@ class Matchmaker(Schedule):
         if pool.name in self._finals:
             self._finals[pool.name].seat_freed(client, match, seat, now)
         elif client.house:
-            if self._house_play[pool.name].seat_freed(match.spec.match):
-                self._budget.release(match.spec.match)
-        else:
+            self._budget.release(match.spec.match)
+            if pool.name in self._house_play:
+                self._house_play[pool.name].seat_freed(match.spec.match)
+        elif match.spec.fixture is None:  # Or else its final has been called off.
             account = self._accounts[client.account]
             account.tables -= 1
             while account.waiting:

@@ -1,0 +1,73 @@
+"""A config made ready for use, at the start and at each reload.
+
+All that can be wrong with a config is found here, while nothing has changed yet.
+"""
+
+import logging
+import ssl
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.accounts.sign_in import Auth
+from arena.errors import UsageError
+from arena.ladder.config import Config, TlsConfig
+from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
+from arena.processes.building import check_sandbox
+from arena.processes.sandbox import Sandbox
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    host: str
+    port: int
+    web_port: int | None
+    data: Path
+    config_file: Path | None
+    house: bool
+
+
+@dataclass(frozen=True)
+class Setup:
+    config: Config
+    auth: Auth
+    tls: ssl.SSLContext | None
+    sandbox: Sandbox
+    """For submitted bots."""
+    house: list[HostedBot]
+    hosted: list[HostedBot]
+    """With those that did not build."""
+
+
+async def set_up(config: Config, options: Options, public: bool) -> Setup:
+    """Read what the config names, and build its bots. `public` is of the address. Raises ArenaError."""
+    folder = options.config_file.parent if options.config_file else Path()
+    tls = _tls_context(config.tls, folder) if config.tls else None
+    private = [options.data, *filter(None, [options.config_file])]
+    if config.tls:
+        private.append(folder / (config.tls.key or config.tls.cert))
+    sandbox = Sandbox(tuple(path.absolute() for path in private))
+    if submissions := config.submissions:
+        python = (folder / submissions.python).absolute() if submissions.python else None
+        sandbox = Sandbox(sandbox.hide, submissions.memory_mb, python=python)
+    if submissions or any(bot.sandbox for bot in config.bots):
+        await check_sandbox(sandbox)
+    data = options.data.absolute()
+    hosted = [await hosted_bot(bot, config, folder, data, sandbox.hide) for bot in config.bots]
+    if public and config.auth == "open":
+        log.warning('auth = "open" on a public address: anybody can play, and lose, under any unclaimed name')
+    auth = config.auth or ("secret" if public else "open")
+    return Setup(config, auth, tls, sandbox, house_bots(config) if options.house else [], hosted)
+
+
+def _tls_context(tls: TlsConfig, config_folder: Path) -> ssl.SSLContext:
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    cert, key = config_folder / tls.cert, config_folder / (tls.key or tls.cert)
+    try:
+        context.load_cert_chain(cert, key, password="")
+    except ssl.SSLError:
+        raise UsageError(f"tls: {cert} and {key} must be a PEM certificate and its unencrypted key") from None
+    except OSError as error:
+        raise UsageError(f"tls: cannot read {key if cert.exists() else cert}: {error.strerror}") from None
+    return context
