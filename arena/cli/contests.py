@@ -18,7 +18,8 @@ from arena.ratings.standing import Method, best_first
 from arena.records.saving import check_writable
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
-from arena.runner.contest import Contest, Entrants, Format, RunOptions
+from arena.runner.contest import Contest, Format, RunOptions
+from arena.runner.entrants import Entrants
 from arena.runner.progress import Display, RaisingConsole, discard
 from arena.runner.render import print_report, save_csv, write_csv
 from arena.runner.report import RunReport
@@ -62,6 +63,12 @@ _OPTIONS = (
     ),
     click.option("--json", "as_json", is_flag=True, help="Print the report as JSON."),
     click.option("--csv", type=_FILE, metavar="FILE", help="Write the standings as CSV; - is stdout."),
+    click.option(
+        "--feedback",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="FOLDER",
+        help="Write a file for each bot, with its faults, its build's output and its stderr.",
+    ),
 )
 
 
@@ -112,9 +119,11 @@ def run_contest(
     report = run.play()
     report.standings = best_first(report.standings, method)
     undelivered = None
-    try:
-        if csv_file:  # First, as whoever reads stdout may stop, or keep us waiting for ever.
+    try:  # Files come first, as whoever reads stdout may stop, or keep us waiting for ever.
+        if csv_file:
             save_csv(report, csv_file)
+        if run.feedback:
+            run.feedback.save(report.left_out, report.faults)
     except ArenaError as error:
         undelivered = error
     try:

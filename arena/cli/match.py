@@ -9,7 +9,7 @@ from arena.cli.options import BOT_HELP, COUNT, Between
 from arena.errors import UsageError
 from arena.game.rules import MAX_SEATS, MIN_SEATS
 from arena.ratings.sprt import Hypotheses
-from arena.runner.contest import gather
+from arena.runner.entrants import gather
 
 _MATCHES = 200
 _SPRT_CAP = 40_000

@@ -36,7 +36,7 @@ SECONDS = Between(0.001, 86_400, float)
 
 LOG_HELP = "A LOG is a file, a .gz file, a data folder, or - for standard input."
 BOT_HELP = (
-    "A BOT is a house bot's name, a source file, a folder with a run script, or a command line, "
+    "A BOT is a house bot's name, a source file, a folder, a zip or a command line, "
     "with an optional NAME= in front."
 )
 RULES_HELP = "A preset with overrides; see arena rules."

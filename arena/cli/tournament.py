@@ -6,7 +6,7 @@ import click
 
 from arena.cli.contests import SEATS, contest_options, run_contest
 from arena.cli.options import BOT_HELP, COUNT, method_option
-from arena.runner.contest import gather
+from arena.runner.entrants import gather
 
 
 @click.command("tournament", epilog=BOT_HELP)
@@ -19,11 +19,11 @@ from arena.runner.contest import gather
 def command(bots: tuple[str, ...], matches: int, seats: int, gauntlet: bool, **options: Any) -> None:
     """Play a round robin or a gauntlet. Bots that do not work are reported, and the rest play.
 
-    A FOLDER holds submissions: each a source file, or a folder with a run script and perhaps a build
-    script.
+    A FOLDER holds submissions, each a source file, a folder or a zip. It may be a zip itself, and it may
+    be a download from Moodle, Canvas or Blackboard, just as it came.
 
     \b
-      arena tournament submissions/ --sandbox --log class.jsonl --csv marks.csv
+      arena tournament submissions.zip --sandbox --csv marks.csv --feedback feedback/
       arena tournament bot.py house-random house-odds house-bluffer --gauntlet
     """
     champions = 1 if gauntlet else 0

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import FileIO
+from itertools import takewhile
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
@@ -46,10 +47,11 @@ class UnpackLimits:
 
 @dataclass(frozen=True)
 class Member:
-    """A file, wherever it is kept. Until it has been written, its path may lead anywhere."""
+    """A file or folder, wherever it is kept. Until it has been written, its path may lead anywhere."""
 
     path: PurePosixPath
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], IO[bytes]] | None = None
+    """None for a folder."""
     size: int = 0
     executable: bool = False
     problem: str = ""
@@ -68,10 +70,17 @@ def members(source: Path) -> Iterator[Iterable[Member]]:
         yield _in_folder(source, PurePosixPath())
     elif is_zip(source):
         with _open_zip(source) as archive:
-            found = (_zipped(archive, info) for info in archive.infolist())
-            yield (member for member in found if member and not any(map(_is_litter, member.path.parts)))
+            yield _in_zip(archive)
     else:
-        yield [_on_disk(source.resolve(), PurePosixPath(_composed(source.name)))]
+        yield on_disk(source)
+
+
+def on_disk(path: Path) -> Iterable[Member]:
+    """A file, or a folder and all that it holds, under its own name. Only the path itself may be a link."""
+    place = PurePosixPath(composed(path.name))
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a path that it may not look at.)
+        return _in_folder(path, place)
+    return [_file(Path(os.path.realpath(path)), place)]
 
 
 class Unpacker:
@@ -113,7 +122,9 @@ class Unpacker:
 
 
 def _write(member: Member, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
+    (target.parent if member.open else target).mkdir(parents=True, exist_ok=True)
+    if not member.open:
+        return
     with member.open() as source, target.open("xb") as copy:
         left = member.size  # What was counted, whatever the file has grown to since.
         while left and (chunk := source.read(min(left, _CHUNK))):
@@ -131,18 +142,20 @@ def _in_folder(folder: Path, place: PurePosixPath) -> Iterator[Member]:
         except OSError as error:
             if not place.parts:
                 raise ArenaError(f"cannot read {printable(str(folder))}: {error.strerror}") from None
-            yield Member(place, partial(FileIO, folder), problem=f"cannot be read: {error.strerror}")
+            yield Member(place, problem=f"cannot be read: {error.strerror}")
             continue
+        if place.parts:
+            yield Member(place)
         for name, is_folder in entries:
-            if _is_litter(name):
+            if is_litter(name):
                 continue
             if is_folder:
-                folders.append((folder / name, place / _composed(name)))
+                folders.append((folder / name, place / composed(name)))
             else:
-                yield _on_disk(folder / name, place / _composed(name))
+                yield _file(folder / name, place / composed(name))
 
 
-def _on_disk(path: Path, place: PurePosixPath) -> Member:
+def _file(path: Path, place: PurePosixPath) -> Member:
     read = partial(FileIO, path)
     try:
         status = path.lstat()
@@ -170,13 +183,25 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
         raise ArenaError(f"cannot read {name}: {error.strerror}") from None
 
 
-def _zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Member | None:
-    """None for a folder."""
-    name = _composed(info.filename).replace("\\", "/")  # PowerShell writes backslashes.
+def _in_zip(archive: zipfile.ZipFile) -> Iterator[Member]:
+    folders = {PurePosixPath()}
+    for info in archive.infolist():
+        member = _zipped(archive, info)
+        # Litter still shows that its folder is there, which may be all that shows a student.
+        path = PurePosixPath(*takewhile(lambda part: not is_litter(part), member.path.parts))
+        if member.open and path == member.path:
+            yield member
+        elif path not in folders:
+            folders.add(path)
+            yield Member(path)
+
+
+def _zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Member:
+    name = composed(info.filename).replace("\\", "/")  # PowerShell writes backslashes.
     mode = info.external_attr >> 16
     path = PurePosixPath(name)
     if name.endswith("/") or stat.S_ISDIR(mode) or not path.parts:
-        return None
+        return Member(path if name.strip("/") else PurePosixPath())
     problem = ""
     if stat.S_ISLNK(mode):
         problem = _not_plain(mode)
@@ -192,11 +217,11 @@ def _not_plain(mode: int) -> str:
     return "is a link: hand in the file itself" if stat.S_ISLNK(mode) else "is not an ordinary file"
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     return _LITTER.fullmatch(name) is not None
 
 
-def _composed(name: str) -> str:
+def composed(name: str) -> str:
     """macOS keeps an accent apart from its letter, but source code that names the file does not."""
     return unicodedata.normalize("NFC", name)
 

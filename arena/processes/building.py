@@ -16,6 +16,7 @@ from arena.processes.installed import installed
 from arena.processes.program import PYTHON, Program, Recipe
 from arena.processes.running import start
 from arena.processes.sandbox import Sandbox, hand_over, unavailable
+from arena.records.disk import write_whole
 from arena.text import printable
 
 BUILD_SECONDS = 120.0
@@ -67,10 +68,10 @@ async def _prepare_copy(program: Program, builds: Path, seconds: float) -> Progr
     async with _locked(home / "lock"):
         if not (home / "built").exists():
             await trio.to_thread.run_sync(_fresh_copy, copy, hide)
-            if program.recipe.build:
-                await _build(copy, seconds)
-            (home / "built").touch()
-    return replace(copy, argv=await _checked(copy, program.recipe.run))
+            output = await _build(copy, seconds) if program.recipe.build else ""
+            write_whole(home / "built", output.encode())
+        output = (home / "built").read_bytes().decode()
+    return replace(copy, argv=await _checked(copy, program.recipe.run), build_output=output)
 
 
 def _fresh_copy(copy: Program, hide: Sequence[Path]) -> None:
@@ -96,7 +97,7 @@ async def _locked(path: Path) -> AsyncIterator[None]:
         lock.release()
 
 
-async def _build(copy: Program, seconds: float) -> None:
+async def _build(copy: Program, seconds: float) -> str:
     argv = await _checked(copy, copy.recipe.build)
     builder = replace(copy, argv=argv, sandbox=copy.sandbox and copy.sandbox.for_building())
     async with start(builder, building=True) as build:
@@ -107,6 +108,7 @@ async def _build(copy: Program, seconds: float) -> None:
         raise ArenaError(f"the build of {copy.name} took more than {seconds:g} s", build.stderr)
     if build.returncode:
         raise ArenaError(f"the build of {copy.name} failed ({build.status})", build.stderr)
+    return build.stderr
 
 
 async def _checked(copy: Program, words: Sequence[str]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from arena.processes.languages import LANGUAGES, recipe_for
 from arena.processes.program import Program, Recipe, name_from
 from arena.text import printable, shortened
 
-_SCRIPTS = ("run", "build")
+SCRIPTS = ("run", "build")
 _LIBRARIES = {"node_modules", "site-packages", "venv", "__MACOSX"}
 _MAIN_NAMES = {"bot", "main", "__main__", "index", "run"}
 _TOOL = re.compile(r"(?i:tests?([_-].*)?|.*[_.-]tests?|setup|conftest|build|compile|gradlew|mvnw)|.*Tests?")
@@ -49,11 +49,26 @@ class _Source:
 
 def has_script(folder: Path) -> bool:
     # Unlike Path.is_file, this does not raise for a command that is too long to be a path.
-    return any(os.path.isfile(folder / script) for script in _SCRIPTS)  # noqa: PTH113
+    return any(os.path.isfile(folder / script) for script in SCRIPTS)  # noqa: PTH113
 
 
 def has_code(folder: Path) -> bool:
-    return any(path.name in _SCRIPTS or _is_source(path) for path in _files(folder))
+    return any(path.name in SCRIPTS or _is_source(path) for path in _files(folder))
+
+
+def speaks(folder: Path) -> bool:
+    """Whether anything in it looks like a bot, and not only like a part of one."""
+    return has_script(folder) or any(_read(path, set()).speaks for path in _files(folder) if _is_source(path))
+
+
+def main_file(program: Program) -> str:
+    """The script or source that a folder's program starts from."""
+    words = (*program.recipe.build[1:], *program.recipe.run)
+    files = (program.folder / word for word in words if word.startswith("./"))
+    found = next(
+        (path for path in files if path.is_file() and (path.name == "run" or _is_source(path))), None
+    )
+    return found.relative_to(program.folder).as_posix() if found else ""
 
 
 def program_in(folder: Path) -> Program:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -40,6 +41,8 @@ class Program:
     """It comes with the arena, and so is trusted."""
     startup_s: float = 10
     """How long it may take to sign in."""
+    build_output: str = ""
+    """The end of what its build printed, once it is prepared."""
 
     @property
     def tcp_only(self) -> bool:
@@ -57,19 +60,24 @@ def name_from(text: str) -> str:
 
 
 def unique_names(programs: Iterable[Program]) -> list[Program]:
-    """Number the programs whose name an earlier one has, in any letter case: `bot`, `bot-2`."""
     programs = list(programs)
-    taken = {program.name.lower() for program in programs}
+    names = unique(program.name for program in programs)
+    return [replace(program, name=name) for program, name in zip(programs, names, strict=True)]
+
+
+def unique(names: Iterable[str]) -> list[str]:
+    """Number the names that have come before, in any letter case: `bot`, `bot-2`."""
+    names = list(names)
+    taken = {name.lower() for name in names}
     seen: set[str] = set()
     renamed = []
-    for program in programs:
-        name = program.name
+    for name in names:
         if name.lower() in seen:
-            numbered = (_numbered(program.name, number) for number in count(2))
+            numbered = map(partial(_numbered, name), count(2))
             name = next(option for option in numbered if option.lower() not in taken)
             taken.add(name.lower())
         seen.add(name.lower())
-        renamed.append(replace(program, name=name))
+        renamed.append(name)
     return renamed
 
 

@@ -12,8 +12,10 @@ from pathlib import Path
 from arena.errors import ArenaError, UsageError, suggest
 from arena.processes import commands
 from arena.processes.languages import LANGUAGES, recipe_for
-from arena.processes.program import PYTHON, Program, Recipe, name_from, unique_names
+from arena.processes.main_file import has_script, program_in
+from arena.processes.program import PYTHON, Program, Recipe, name_from
 from arena.processes.sandbox import ARENA_PACKAGE
+from arena.processes.submissions import read_submission, temporary_folder
 from arena.protocol.names import HOUSE_BOTS, HOUSE_PREFIX, NAME_RULE, is_entry, is_house
 from arena.text import printable
 
@@ -24,7 +26,7 @@ _VALUES = {"true", "false", "yes", "test"}
 
 
 def resolve(bot: str | Sequence[str], folder: Path | None = None, *, name: str | None = None) -> Program:
-    """Read a house bot's name, a source file, a submission folder or a command, after an optional `NAME=`.
+    """Read a house bot's name, a source file, a folder, a zip or a command, after an optional `NAME=`.
 
     A list is a command that is already split. Paths are relative to `folder`, by default the current one.
     """
@@ -58,27 +60,6 @@ def house_bot(name: str) -> Program:
     return Program(name, (sys.executable, *arguments), ARENA_PACKAGE.parent, (), recipe, house=True)
 
 
-def list_submissions(folder: Path) -> tuple[list[Program], dict[Path, ArenaError]]:
-    """The bots in a folder, under unique names, and what is wrong with each entry that is not one."""
-    try:
-        entries = sorted(folder.absolute().iterdir())
-    except OSError as error:
-        raise _unreadable(error) from None
-    programs: list[Program] = []
-    broken: dict[Path, ArenaError] = {}
-    for entry in entries:
-        if entry.name.startswith((".", "__")):
-            continue
-        try:
-            # Each runs from its own copy, so that one entrant's random.py is not imported by the rest.
-            programs.append(replace(_from_path(entry), argv=()))
-        except OSError as error:
-            broken[entry] = _unreadable(error)
-        except ArenaError as error:
-            broken[entry] = error
-    return unique_names(programs), broken
-
-
 def _unreadable(error: OSError) -> UsageError:
     return UsageError(f"cannot read {printable(str(error.filename))}: {error.strerror}")
 
@@ -109,7 +90,7 @@ def _from_word(word: str, folder: Path) -> Program | None:
     if word.lower() in HOUSE_BOTS:
         return house_bot(word.lower())
     path = _existing(word, folder)
-    if path and (path.is_dir() or path.suffix.lower() in LANGUAGES):
+    if path and (path.is_dir() or _is_named_zip(path) or path.suffix.lower() in LANGUAGES):
         return _from_path(path)
     return _from_command([str(path)], folder) if path else None
 
@@ -128,11 +109,8 @@ def _from_line(line: str, folder: Path) -> Program:
 
 def _from_path(path: Path) -> Program:
     shown = printable(path.name)
-    if path.is_dir():
-        build = ("./build",) if (path / "build").is_file() else ()
-        if not build and not (path / "run").is_file():
-            raise UsageError(f"the folder {shown} has no script called run")
-        return Program(name_from(path.name), (), path, (path,), Recipe(("./run",), build, (".",)))
+    if path.is_dir() or _is_named_zip(path):
+        return _from_submission(path)
     if not path.is_file() or path.suffix.lower() not in LANGUAGES:
         if not (path.is_file() and commands.names_its_interpreter(path)):
             raise UsageError(
@@ -143,6 +121,20 @@ def _from_path(path: Path) -> Program:
     recipe = recipe_for(path)
     argv = () if recipe.build else commands.launchable((*recipe.run[:-1], str(path)), path.parent)
     return Program(name_from(path.stem), argv, path.parent, (path,), recipe)
+
+
+def _is_named_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def _from_submission(path: Path) -> Program:
+    if has_script(path):
+        return program_in(path)
+    try:
+        program = read_submission(path, temporary_folder() / "bot")
+    except ArenaError as error:
+        raise UsageError(f"{printable(path.name)}: {error}") from None
+    return replace(program, name=name_from(path.name if path.is_dir() else path.stem))
 
 
 def _from_words(words: Sequence[str], folder: Path) -> Program:
@@ -204,7 +196,7 @@ def _is_own_program(path: Path, found: Path) -> bool:
 
 def _not_found(word: str) -> UsageError:
     shown = printable(word)
-    if commands.is_path(word) or Path(word).suffix.lower() in LANGUAGES:
+    if commands.is_path(word) or Path(word).suffix.lower() in {*LANGUAGES, ".zip"}:
         return UsageError(f"there is no file {shown}")
     message = f"{shown} is not a house bot, a file or an installed program"
     if word.lower().startswith("house") or get_close_matches(word.lower(), HOUSE_BOTS, cutoff=0.55):

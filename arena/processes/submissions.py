@@ -1,5 +1,6 @@
 """One submission, from what was handed in to a folder that holds a bot."""
 
+import atexit
 import re
 from collections.abc import Iterable
 from itertools import count, islice
@@ -8,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from arena.errors import ArenaError
 from arena.processes.archives import Member, Unpacker, UnpackLimits, is_zip, members
-from arena.processes.languages import LANGUAGES
+from arena.processes.languages import LANGUAGES, recipe_for
 from arena.processes.main_file import has_code, program_in
 from arena.processes.program import Program
 from arena.text import printable
@@ -44,11 +45,23 @@ def read_members(files: Iterable[Member], target: Path, limits: UnpackLimits = _
             draft.mkdir()
             _unpack(files, draft, limits)
             draft = _unwrapped(draft)
+            if len(only := list(draft.iterdir())) == 1 and only[0].suffix == ".go":
+                only[0].rename(draft / recipe_for(only[0]).places[0])  # Go passes over some names.
             program_in(draft)
             draft.rename(target)
         return program_in(target)
     except OSError as error:
         raise ArenaError(f"cannot unpack the submission: {error.strerror}") from None
+
+
+def temporary_folder() -> Path:
+    """A private one, which is removed when this program ends."""
+    try:
+        folder = TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
+    except OSError as error:
+        raise ArenaError(f"cannot make a temporary folder: {error.strerror}") from None
+    atexit.register(folder.cleanup)
+    return Path(folder.name)
 
 
 def _listed(files: Iterable[Member], limits: UnpackLimits) -> list[Member]:

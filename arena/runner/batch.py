@@ -71,11 +71,19 @@ class Said(Struct, tag=True):
     text: str
 
 
+class Printed(Struct, tag=True):
+    """The end of a build's output, or of a process's stderr."""
+
+    bot: str
+    heading: str
+    text: str
+
+
 class Finished(Struct, tag=True):
     error: str | None = None
 
 
-Event = Played | Incident | Unfit | Waiting | Said | Finished
+Event = Played | Incident | Unfit | Waiting | Said | Printed | Finished
 Sink = Callable[[list[Event]], None]
 
 

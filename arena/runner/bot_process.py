@@ -15,7 +15,7 @@ from arena.processes.program import Program
 from arena.protocol.requests import MAX_TABLES, Play
 from arena.records.schema import Record
 from arena.referee.pool import Pool
-from arena.runner.batch import Event, Waiting
+from arena.runner.batch import Event, Printed, Waiting
 from arena.runner.outputs import Transcriber
 from arena.server.server import Server, known_as
 from arena.tasks import race
@@ -61,6 +61,7 @@ class BotProcess:
         self.tardy = False
         """It ran out of time to sign in."""
         self._program = program
+        self._label = label
         self._host = host
         self._transcriber = Transcriber(label, host.report) if host.transcript else None
         self._scope = trio.CancelScope()
@@ -76,6 +77,8 @@ class BotProcess:
         finally:
             if transcriber:
                 transcriber.close()
+            if self.stderr:
+                self._host.report(Printed(self._program.name, f"stderr of {self._label}", self.stderr))
 
     def end(self) -> None:
         self._scope.cancel()

@@ -1,8 +1,7 @@
 """What the user asked for: the bots, who meets whom, and on what terms."""
 
-import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
 from typing import Literal
@@ -11,27 +10,14 @@ from arena.errors import UsageError
 from arena.game.dice import derive_seed
 from arena.game.presets import format_rules
 from arena.processes.languages import LANGUAGES
-from arena.processes.program import Program, unique_names
-from arena.processes.resolving import list_submissions, resolve
-from arena.protocol.names import HOUSE_BOTS
 from arena.ratings.sprt import Hypotheses
 from arena.referee.pool import Pool
-from arena.runner.batch import Unfit
+from arena.runner.entrants import Entrants
 from arena.runner.plan import Lineup, gauntlet, round_robin
 from arena.runner.run_log import note_path
+from arena.text import printable
 
 Format = Literal["match", "against", "round robin", "gauntlet"]
-
-
-@dataclass
-class Entrants:
-    programs: list[Program] = field(default_factory=list)
-    """In the order given, under unique names."""
-    submitted: dict[str, str] = field(default_factory=dict)
-    """For each that came from a folder of submissions, what it is called there."""
-    folders: list[Path] = field(default_factory=list)
-    unreadable: list[Unfit] = field(default_factory=list)
-    """What lies in those folders and is no bot."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +95,8 @@ class Contest:
     def __post_init__(self) -> None:
         if len(self.names) < self.fewest_bots:
             raise UsageError(
-                f"at tables of {self.pool.seats} this takes {self.fewest_bots} bots, not {len(self.names)}"
+                f"at tables of {self.pool.seats} this takes {self.fewest_bots} bots, not {len(self.names)}",
+                "\n".join(f"left out: {printable(unfit.text)}" for unfit in self.entrants.unreadable),
             )
 
 
@@ -124,10 +111,11 @@ class RunOptions:
     resume: bool = False
     transcript: Path | None = None
     csv: Path | None = None
+    feedback: Path | None = None
 
     def __post_init__(self) -> None:
         if len(set(self.outputs)) < len(self.outputs):
-            raise UsageError("--log, --transcript and --csv need different files")
+            raise UsageError("--log, --transcript, --csv and --feedback need different files")
         if sources := [path.name for path in self.outputs if path.suffix.lower() in LANGUAGES]:
             raise UsageError(f"{sources[0]} looks like a bot: --log, --transcript and --csv each take a FILE")
         if str(self.log) == "-":
@@ -137,41 +125,5 @@ class RunOptions:
 
     @property
     def outputs(self) -> list[Path]:
-        paths = self.log, self.log and note_path(self.log), self.transcript, self.csv
+        paths = self.log, self.log and note_path(self.log), self.transcript, self.csv, self.feedback
         return [path.resolve() for path in paths if path and str(path) != "-"]
-
-
-def gather(bots: Iterable[str], others: Iterable[str] = ()) -> Entrants:
-    """Each of `bots` is one bot. Each of `others` may also be a folder of submissions, or a list."""
-    entrants = Entrants()
-    found = [(resolve(bot), False) for bot in bots]
-    for text in (part for other in others for part in _listed(other)):
-        if not _holds_submissions(text):
-            found.append((resolve(text), False))
-            continue
-        programs, broken = list_submissions(Path(text))
-        if not programs:
-            raise UsageError(
-                f"the folder {text} holds no bot: no source file, and no folder with a run script"
-            )
-        found += [(program, True) for program in programs]
-        entrants.folders.append(Path(text).absolute())
-        entrants.unreadable += [Unfit(path.name, str(error)) for path, error in broken.items()]
-    entrants.programs = unique_names(program for program, _ in found)
-    entrants.submitted = {
-        p.name: p.files[0].name
-        for p, (_, submitted) in zip(entrants.programs, found, strict=True)
-        if submitted
-    }
-    return entrants
-
-
-def _listed(text: str) -> list[str]:
-    """A command may have commas of its own, so only house bots and paths make a list."""
-    parts = text.split(",")
-    return parts if all(part in HOUSE_BOTS or (part and os.path.exists(part)) for part in parts) else [text]  # noqa: PTH110
-
-
-def _holds_submissions(text: str) -> bool:
-    # Unlike Path.is_dir, this does not raise for a command that is too long to be a path.
-    return os.path.isdir(text) and not any(Path(text, script).is_file() for script in ("run", "build"))  # noqa: PTH112

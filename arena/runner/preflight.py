@@ -8,7 +8,7 @@ from arena.errors import ArenaError, UsageError
 from arena.lobby.client import Client
 from arena.lobby.schedule import Pairing
 from arena.processes.program import Program
-from arena.runner.batch import Batch, Event, Unfit
+from arena.runner.batch import Batch, Event, Printed, Unfit
 from arena.runner.bot_process import PrivateServer
 
 _AT_ONCE = 4
@@ -43,7 +43,10 @@ class Preflight(PrivateServer):
         name = program.name
         async with self._limiter:
             try:
-                process = self.add(await self._prepare(program), f"{name}#0")
+                program = await self._prepare(program)
+                if program.build_output:
+                    self.report(Printed(name, "the build", program.build_output))
+                process = self.add(program, f"{name}#0")
                 await process.run()
             except ArenaError as error:
                 self.report(Unfit(name, str(error), error.detail, missing=isinstance(error, UsageError)))

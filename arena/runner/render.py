@@ -29,6 +29,7 @@ _FAULT_WORDS = {
     "resign": ("match resigned", "matches resigned"),
 }
 _VERDICT_STYLES = {"better": "bold green", "not better": "bold red", "inconclusive": "bold yellow"}
+_STUDENT = ("student", "id", "late", "main")
 _STANDING = ("name", "rating", "low", "high", "matches", "wins")
 
 
@@ -38,8 +39,9 @@ def print_report(report: RunReport, console: Console) -> None:
     sections: list[Sequence[RenderableType]] = [
         [standings_table(standings)] if standings else [],
         list(_crosstable(report, [row.name for row in ladder_order(standings)], console.width)),
-        [line for row in report.faults for line in _faults(row)],
+        [line for row in report.faults for line in fault_lines(row)],
         list(_left_out(report)),
+        list(_students(report)),
         list(_renamed(report)),
         list(_conclusion(report)),
     ]
@@ -77,7 +79,7 @@ def _cell(report: RunReport, name: str, other: str) -> Text:
     )
 
 
-def _faults(row: Faults) -> Iterator[Text]:
+def fault_lines(row: Faults) -> Iterator[Text]:
     counts = [plural(getattr(row, kind), *_FAULT_WORDS[kind]) for kind in FAULT_KINDS if getattr(row, kind)]
     yield Text.assemble((row.name, "bold yellow"), f": {', '.join(counts) or 'no faults'}")
     for cause in row.causes:
@@ -94,9 +96,20 @@ def _left_out(report: RunReport) -> Iterator[Text]:
         yield from (Text(f"  {line}", style="dim") for line in quote(bot.detail))
 
 
+def _students(report: RunReport) -> Iterator[Text]:
+    if report.students:
+        yield Text("Students", style="bold")
+    for name, row in report.students.items():
+        yield Text(printable(f"  {name} is {row}{f', with {row.main}' if row.main else ''}"))
+
+
 def _renamed(report: RunReport) -> Iterator[Text]:
     """Whoever gives marks must be able to tell whose each bot is."""
-    renamed = {name: file for name, file in report.submissions.items() if name not in (file, Path(file).stem)}
+    renamed = {
+        name: file
+        for name, file in report.submissions.items()
+        if name not in (file, Path(file).stem) and name not in report.students
+    }
     if renamed:
         yield Text("Renamed", style="bold yellow")
     yield from (Text(f"  {name} is {printable(file)}") for name, file in renamed.items())
@@ -151,9 +164,10 @@ def write_csv(report: RunReport, file: TextIO) -> None:
     """A row for each bot, with its standing, its faults and its row of the crosstable."""
     above = {row.name: f"above {row.name}" for row in report.standings}
     runoff = ["chance"] if any(row.method == "runoff" for row in report.standings) else []
+    student = _STUDENT if report.students else ()
     writer = csv.DictWriter(
         file,
-        ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *above.values(), *runoff],
+        ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *student, *above.values(), *runoff],
         lineterminator="\n",
     )
     writer.writeheader()
@@ -166,10 +180,18 @@ def write_csv(report: RunReport, file: TextIO) -> None:
                 **{key: getattr(row, key) for key in (*_STANDING, *runoff)},
                 **{kind: getattr(own, kind) for kind in FAULT_KINDS},
                 "problem": as_cell(own.causes[0].text) if own.causes else "",
-                "submission": as_cell(report.submissions.get(row.name, "")),
+                **_origin(report, row.name),
                 **{above[other]: count for other, count in report.crosstable[row.name].items()},
             }
         )
     for bot in report.left_out:
-        cells = {"name": bot.name, "problem": bot.reason, "submission": report.submissions.get(bot.name, "")}
-        writer.writerow({key: as_cell(cell) for key, cell in cells.items()})
+        writer.writerow(
+            {"name": as_cell(bot.name), "problem": as_cell(bot.reason), **_origin(report, bot.name)}
+        )
+
+
+def _origin(report: RunReport, name: str) -> dict[str, str]:
+    cells = {"submission": report.submissions.get(name, "")}
+    if row := report.students.get(name):
+        cells.update(zip(_STUDENT, (row.student, row.id, "late" if row.late else "", row.main), strict=True))
+    return {column: as_cell(cell) for column, cell in cells.items()}

@@ -57,6 +57,19 @@ class LeftOut(Struct):
     detail: str
 
 
+class StudentRow(Struct):
+    """Whose a bot is, by the names in a course system's download."""
+
+    student: str
+    id: str
+    late: bool
+    main: str
+    """The file that was taken for the bot; empty if none was."""
+
+    def __str__(self) -> str:
+        return f"{self.student or 'a student'} (id {self.id}{', late' if self.late else ''})"
+
+
 class RunReport(Struct, kw_only=True):
     complete: bool
     matches: int
@@ -72,3 +85,4 @@ class RunReport(Struct, kw_only=True):
     """The file or folder of each bot that came from a folder of submissions."""
     comparison: Comparison | None
     sprt: Sprt | None
+    students: dict[str, StudentRow] = {}

@@ -18,8 +18,9 @@ from arena.processes.sandbox import Sandbox
 from arena.processes.supervising import on_stop_signal
 from arena.protocol.names import SEED_VARIABLE
 from arena.records.schema import Record
-from arena.runner.batch import Batch, Event, Executor, Incident, Played, Said, Unfit, Waiting
+from arena.runner.batch import Batch, Event, Executor, Incident, Played, Printed, Said, Unfit, Waiting
 from arena.runner.contest import Contest, RunOptions
+from arena.runner.feedback import Feedback
 from arena.runner.local import LocalExecutor, cores
 from arena.runner.outputs import cannot_write, output
 from arena.runner.plan import Plan
@@ -50,6 +51,8 @@ class Run:
             p.name: replace(p, env=seeded + p.env) if p.house else replace(p, sandbox=sandbox)
             for p in (replace(p, startup_s=options.startup_s) for p in contest.entrants.programs)
         }
+        folder = options.feedback
+        self.feedback = Feedback(folder, contest.entrants, resume=options.resume) if folder else None
         self._unfit: list[Unfit] = []
         self._board: Scoreboard | None = None
         self._transcript: TextIO | None = None
@@ -136,6 +139,8 @@ class Run:
         for bot in (*contest.entrants.unreadable, *note.left_out):
             self._display.say(f"left out: {bot.text}", bot.detail if too_few else "")
         if too_few:
+            if self.feedback:
+                self.feedback.save(self._left_out())
             raise ArenaError(f"only {len(names)} of the bots can play, and it takes {contest.fewest_bots}")
         return names
 
@@ -187,6 +192,8 @@ class Run:
                     self._transcript.write(event.text)
                 elif isinstance(event, Incident) and self._board:
                     self._board.note(event)
+                elif isinstance(event, Printed) and self.feedback:
+                    self.feedback.add(event)
                 elif isinstance(event, Unfit):
                     self._unfit.append(event)
                 elif isinstance(event, Waiting):
@@ -232,13 +239,16 @@ class Run:
                     f"the files of {name} changed during the run, so both versions may have played"
                 )
 
+    def _left_out(self) -> list[LeftOut]:
+        unfit = (*self._contest.entrants.unreadable, *self._log.note.left_out)
+        return [LeftOut(bot.bot, bot.text, bot.detail) for bot in unfit]
+
     def _report(self, board: Scoreboard, complete: bool, seconds: float) -> RunReport:
         from arena.ratings.rank import standings_of  # numpy is slow to import, and play need not wait for it.
 
         counted = board.counted()
         results = [outcome.result for outcome in counted]
         standings = standings_of(results)
-        left_out = (*self._contest.entrants.unreadable, *self._log.note.left_out)
         return RunReport(
             complete=complete,
             matches=len(counted),
@@ -248,8 +258,9 @@ class Run:
             standings=standings,
             crosstable=crosstable(results, [row.name for row in standings]),
             faults=board.faults(self._contest.names),
-            left_out=[LeftOut(bot.bot, bot.text, bot.detail) for bot in left_out],
+            left_out=self._left_out(),
             submissions=self._contest.entrants.submitted,
+            students=self._contest.entrants.students,
             comparison=board.comparison(),
             sprt=board.sprt(),
         )

@@ -6,8 +6,9 @@ from arena.errors import UsageError
 from arena.processes.building import prepare
 from arena.processes.commands import split
 from arena.processes.program import name_from, unique_names
-from arena.processes.resolving import list_submissions, resolve
+from arena.processes.resolving import resolve
 from arena.protocol.names import is_entry, is_house
+from arena.runner.entrants import gather
 from tests.processes.helpers import output, run, write
 
 
@@ -58,7 +59,7 @@ def test_a_bot_gets_its_name_and_variables(folder, bot, name, env):
         ("NEW=pyhton bot.py", "pyhton is not a house bot, a file or an installed program"),
         ("House-x=bot.py", "reserved"),
         ("b!=bot.py", "cannot be a bot's name"),
-        ("empty", "no script called run"),
+        ("empty", "empty: there is no source file"),
         ("main.c --fast", "takes no arguments"),
         ("sh 'bot.py", "no closing quotation"),
         ("sh bot.py | cat", "not run by a shell"),
@@ -120,8 +121,9 @@ async def test_a_broken_submission_does_not_stop_or_shadow_the_others(tmp_path):
         write(entries / name, "echo 4")
     write(entries / "zoe.script", "#!/bin/sh\r\necho 4\r\n", 0o644)
     (entries / "dangling.py").symlink_to("nowhere")
-    programs, broken = list_submissions(entries)
+    entrants = gather([], [str(entries)])
+    programs = entrants.programs
     assert [program.name for program in programs] == ["Alice", "alice-2", "random", "zoe"]
-    assert [path.name for path in broken] == ["bob", "carol.docx", "dangling.py"]
+    assert [unfit.bot for unfit in entrants.unreadable] == ["bob", "carol.docx", "dangling.py"]
     for program in programs:
         assert await output(await prepare(program, tmp_path / "builds")) == "4"

@@ -28,7 +28,7 @@ def test_broken_submissions_are_reported_and_the_rest_play_fresh_deals():
         r"cheat: \d+ rounds lost to illegal moves\n  illegal in match \w{12}: a bid on face 6 needs",
         r"stillborn exited with status 1 before it said HELLO\n +\| ImportError",
         r"the build of unbuilt failed \(exited with status 3\)\n +\| syntax error",
-        r"=cmd\(\).txt is neither a folder nor a source file",
+        r"=cmd\(\).txt: there is no source file",
     ):
         assert re.search(expected, done.stdout), done.stdout
     played = records("log")
