@@ -47,8 +47,9 @@ def recipe_for(source: Path) -> Recipe:
 def _java_class(source: Path) -> str:
     """The full name of the public class, or else of the last top-level class to open before `main`."""
     text = source.read_text(encoding="utf-8", errors="replace")
-    code = re.sub(r'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', "", text, flags=re.DOTALL)
+    # What is never closed still matches, or a file full of openings would take quadratic time.
+    code = re.sub(r'"(?:\\.|[^"\\\n])*+"?|//[^\n]*|/\*.*?(?:\*/|\Z)', "", text, flags=re.DOTALL)
     public = re.findall(r"^public\s+(?:final\s+)?class\s+(\w+)", code, re.MULTILINE)
     others = re.findall(r"^(?:final\s+)?class\s+(\w+)", code.partition("void main")[0], re.MULTILINE)
-    package = re.findall(r"^\s*package\s+([\w.]+)\s*;", code, re.MULTILINE)
+    package = re.findall(r"^[ \t]*package\s+([\w.]+)\s*;", code, re.MULTILINE)
     return ".".join(package[:1] + (public[:1] or others[-1:] or [source.stem]))

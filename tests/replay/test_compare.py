@@ -40,7 +40,9 @@ def live_match(rules, seats, act):
     """A match played on the referee: its record, and all that seat 0 was sent."""
     players = ("alice", "bob", "carol", "dave")[:seats]
     pool = Pool(name="duel", seats=seats, rules=rules, bank_ms=10**7)
-    match = Match(MatchSpec(match="m1", pool=pool, players=players, seed="5eed", started=""), map(str, count(1)))
+    match = Match(
+        MatchSpec(match="m1", pool=pool, players=players, seed="5eed", started=""), map(str, count(1))
+    )
     sent, now = [], 0
     match.announcer.seat(0, sent)
     match.start(now)
