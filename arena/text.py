@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def printable_lines(text: str) -> str:
+    """As `printable`, for another program's output, which keeps its lines."""
+    return "\n".join(map(printable, text.expandtabs().splitlines()))
+
+
 def plural(count: int, one: str, many: str = "") -> str:
     """A count with its noun: `1 die`, `2 dice`."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -72,6 +72,11 @@ class Upload(NamedTuple):
     refusal: str = ""
     """Why it was not."""
 
+    @property
+    def key(self) -> str:
+        """For naming its files. Unlike a number, it is not given out again once a backup is restored."""
+        return f"{self.account}-{self.time * 1e6:.0f}"
+
 
 class Choice(NamedTuple):
     """From this time on, an account plays this version; with no `entry`, none."""

@@ -55,6 +55,20 @@ class Authenticator:
             raise Refusal("server-full", "the server cannot write to its disk; try again later") from None
         return identity
 
+    async def prove_owner(self, account: str, secret: str, address: str) -> None:
+        """As a `HELLO` with this secret would, claim included, but for the account and not an entry."""
+        key = account.lower()
+        while hashed := self.secret_hash(key):
+            await self._prove(key, secret, hashed, address)
+            if self.secret_hash(key) == hashed:
+                return
+        await self.sign_in(Hello(account, secret), address)
+
+    def secret_hash(self, key: str) -> str | None:
+        """It changes with a reset. None for an account that nobody can sign in to as it stands."""
+        account = self._accounts.account(key)
+        return None if account.banned or account.secret == LOCKED or key in self._hosted else account.secret
+
     def check_standing(self, name: str) -> None:
         """Raise Refusal if the host has shut this entry out."""
         if self._accounts.account(account_of(name)).banned:

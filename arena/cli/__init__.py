@@ -10,7 +10,7 @@ from arena.errors import ArenaError, UsageError, suggest
 from arena.text import warn
 
 COMMANDS = (
-    *("new", "check", "match", "tournament", "exploit", "connect", "play", "rules"),
+    *("new", "check", "match", "tournament", "exploit", "connect", "submit", "my", "play", "rules"),
     *("serve", "admin", "web"),
     *("rank", "replay", "verify"),
 )

@@ -1,6 +1,7 @@
 """`arena serve`."""
 
 import logging
+import re
 import shlex
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from arena.cli.options import PORT, host_option
 from arena.ladder.config import Config, load_config
 from arena.ladder.service import Listeners, serve
 from arena.ladder.setup import Options
-from arena.protocol.addresses import BOT_PORT, WEB_PORT
+from arena.protocol.addresses import BOT_PORT, WEB_PORT, split_address
 from arena.server.tcp import address_text
 
 
@@ -24,12 +25,20 @@ from arena.server.tcp import address_text
 @click.option(
     "--web-port", type=PORT, default=WEB_PORT, metavar="PORT", help="For the site; 0 picks a free one."
 )
+@click.option("--web-host", metavar="HOST", help="The address for the site.  [default: that of --host]")
 @click.option("--data", type=Path, default="arena-data", metavar="FOLDER", help="For the log and accounts.")
 @click.option("--config", "config_file", type=Path, metavar="FILE", help="Pools, limits and more, in TOML.")
 @click.option("--no-house", is_flag=True, help="Run no house bots.")
 @click.option("--no-web", is_flag=True, help="Serve no site.")
 def command(
-    host: str, port: int, web_port: int, data: Path, config_file: Path | None, no_house: bool, no_web: bool
+    host: str,
+    port: int,
+    web_port: int,
+    web_host: str | None,
+    data: Path,
+    config_file: Path | None,
+    no_house: bool,
+    no_web: bool,
 ) -> None:
     """Host a ladder, with house bots and a live site.
 
@@ -37,7 +46,7 @@ def command(
     """
     config = load_config(config_file) if config_file else Config()
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    options = Options(host, port, None if no_web else web_port, data, config_file, not no_house)
+    options = Options(host, port, None if no_web else web_port, data, config_file, not no_house, web_host)
 
     def ready(listeners: Listeners, auth: Auth) -> None:
         with suppress(OSError):  # Its output may go to a file on the full disk.
@@ -47,13 +56,18 @@ def command(
 
 
 def _announce(config: Config, data: Path, listeners: Listeners, auth: Auth) -> None:
+    site = ""
     click.echo(f"listening on {address_text(listeners.bots)}")
     if listeners.web:
-        click.echo(f"web on http://{address_text(listeners.web)}")
+        site = f"{'https' if config.tls and config.tls.web else 'http'}://{address_text(listeners.web)}"
+        click.echo(f"web on {site}")
     if listeners.tls:
         click.echo(f"tls on {address_text(listeners.tls)}")
     host, port, *_ = listeners.bots.getsockname()
+    if public := split_address(config.public_address or ""):
+        host, port = public[0], public[1] or port
     host = "localhost" if host in ("0.0.0.0", "::") else host
+    shown = f"[{host}]" if ":" in host else host
     coached = next((name for name, pool in config.pools.items() if pool.coach), None)
     hello = "HELLO yourname" + ("" if auth == "open" else " secret=S")
     folder = subprocess.list2cmdline([data]) if sys.platform == "win32" else shlex.quote(str(data))
@@ -61,11 +75,16 @@ def _announce(config: Config, data: Path, listeners: Listeners, auth: Auth) -> N
     by_hand = f"Play by hand:     nc {host} {port}    then type: {hello}    and: PLAY {coached}"
     if not coached:  # The other pools' clocks are for programs.
         by_hand = f"Look around:      nc {host} {port}    then type: HELP"
+    hand_in = ""
+    if listeners.owners:
+        site = re.sub(r"//(0\.0\.0\.0|\[::\])", f"//{shown}", site)
+        hand_in = f"  Hand it in:       arena submit {site} bot.py --name yourname    or at {site}/my\n"
     click.echo(
         f"\n{invite}"
         f"  {by_hand}\n"
         f"  Write a bot:      arena new --lang python\n"
-        f"  Enter it:         arena connect {f'[{host}]' if ':' in host else host}:{port} -- bot.py\n"
+        f"  Enter it:         arena connect {shown}:{port} -- bot.py\n"
+        f"{hand_in}"
         f"  See the ratings:  arena rank {folder}\n",
         err=True,
     )

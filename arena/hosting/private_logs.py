@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from arena.accounts.database import Upload
 from arena.lobby.troubles import Troubles
 from arena.records.disk import write_whole
-from arena.text import printable
+from arena.text import printable_lines
 
 Kind = Literal["build", "crashes", "stderr"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -39,13 +39,11 @@ class PrivateLogs:
     def read(self, upload: Upload, kind: Kind) -> str:
         """Safe to show on a terminal."""
         with suppress(OSError):
-            lines = _newest(self._path(upload, kind)).decode(errors="replace").expandtabs().splitlines()
-            return "\n".join(map(printable, lines))
+            return printable_lines(_newest(self._path(upload, kind)).decode(errors="replace"))
         return ""
 
     def _path(self, upload: Upload, kind: Kind) -> Path:
-        # The time keeps a file from passing to somebody's later upload once a backup is restored.
-        return self._folder / f"{upload.account}-{upload.time * 1000:.0f}-{kind}.log"
+        return self._folder / f"{upload.key}-{kind}.log"
 
 
 def _newest(path: Path) -> bytes:

@@ -6,10 +6,12 @@ transaction that makes it a version, so a kill at any point leaves either a whol
 
 import hashlib
 import os
+import shutil
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -18,15 +20,26 @@ import trio
 
 from arena.accounts.database import Accounts, Choice, Upload
 from arena.errors import ArenaError
-from arena.hosting.config import SubmissionsConfig
-from arena.processes.building import prepare
+from arena.hosting.config import EXPANSION, MOST_SIZE_MB, SubmissionsConfig
+from arena.hosting.source import Source, has_hash
+from arena.processes.archives import UnpackLimits
 from arena.processes.program import Program
-from arena.processes.resolving import resolve
 from arena.processes.sandbox import Sandbox
 from arena.records.disk import sync_folder
+from arena.text import plural
 
 FOLDER = "submissions"
-BUILDS = "builds"
+_INCOMING = Path(FOLDER, ".incoming")
+_BUILDS = Path("builds", "submitted")
+_NAMED = 3
+
+
+@dataclass
+class Pending:
+    """An upload that awaits its verdict."""
+
+    file: str
+    done: trio.Event = field(default_factory=trio.Event)
 
 
 class Current(NamedTuple):
@@ -52,6 +65,8 @@ class Store:
         """A reload replaces this and `config`, so read them at each use."""
         self.listeners: list[Callable[[str], None]] = []
         """Each is called with an account whose current version or pool has changed."""
+        self.pending: dict[str, Pending] = {}
+        """By account."""
         self._accounts = accounts
         self._uploads: defaultdict[str, list[Upload]] = defaultdict(list)
         self._choices: defaultdict[str, list[Choice]] = defaultdict(list)
@@ -93,12 +108,21 @@ class Store:
                 return Current(self._versions[choice.entry], choice.pool) if choice.entry else None
         return None
 
+    def choices(self, account: str) -> list[Choice]:
+        return list(self._choices.get(account, ()))
+
+    def last_pool(self, account: str) -> str:
+        """Empty if it has never played."""
+        return next((choice.pool for choice in reversed(self.choices(account)) if choice.pool), "")
+
     def everybody(self, at: float | None = None) -> dict[str, Current]:
         """By account. It takes no notice of bans and retirements."""
         return {account: current for account in self._choices if (current := self.current(account, at))}
 
     def choose(self, version: Upload, pool: str) -> None:
         """Put a version on the ladder, in place of its account's current one."""
+        if not self.path(version).exists():
+            raise ArenaError(f"the stored file of {version.entry} has been removed")
         self._accounts.add_choice(Choice(version.account, time.time(), version.entry, pool))
         self.refresh()
 
@@ -112,8 +136,10 @@ class Store:
         def write() -> Upload:
             upload = Upload(account, arrived, file, len(content), hashlib.sha256(content).hexdigest())
             try:
-                _write_durably(self.path(upload), content, self.data)
+                (self.data / FOLDER).mkdir(mode=0o700, exist_ok=True)
+                _write_durably(self.path(upload), content)
             except OSError as error:
+                self.tidy_after(upload)
                 raise ArenaError(f"the server cannot store {file}: {error.strerror}") from None
             return upload
 
@@ -129,6 +155,11 @@ class Store:
             last = max((_number(each) for each in self.uploads(upload.account) if each.entry), default=0)
             names = (f"{upload.account}@{number}" for number in count(last + 1))
             version = upload._replace(entry=next(name for name in names if not self._accounts.entry(name)))
+            try:
+                self.path(version).parent.mkdir(parents=True, exist_ok=True)
+                self.path(upload).replace(self.path(version))
+            except OSError as error:
+                raise ArenaError(f"the server cannot store {upload.file}: {error.strerror}") from None
             self._accounts.add_upload(version)
             self._accounts.add_entry(version.entry)
             self._accounts.add_choice(Choice(version.account, now, version.entry, pool))
@@ -141,46 +172,77 @@ class Store:
         self.refresh()
         return refused
 
+    def tidy_after(self, upload: Upload) -> None:
+        """Once it has its verdict, or has failed to get one. This waits for the disk."""
+        shutil.rmtree(self.data / _INCOMING / upload.key, ignore_errors=True)
+        if upload.entry:
+            for folder in self.path(upload).relative_to(self.data).parents:
+                sync_folder(self.data / folder)
+        else:
+            shutil.rmtree(self.data / _BUILDS / upload.key, ignore_errors=True)
+
+    def tidy(self) -> None:
+        """At the start: remove what a kill has left, and the builds of versions that do not play."""
+        shutil.rmtree(self.data / _INCOMING, ignore_errors=True)
+        wanted = {current.version.key for current in self.everybody().values()}
+        with suppress(OSError):
+            for folder in (self.data / _BUILDS).iterdir():
+                if folder.name not in wanted:
+                    shutil.rmtree(folder, ignore_errors=True)
+
     def path(self, upload: Upload) -> Path:
         """The file as it was handed in."""
+        if not upload.entry:
+            return self.data / _INCOMING / upload.key / upload.file
         return self.data / FOLDER / upload.account / upload.sha256[:16] / upload.file
 
     def is_whole(self, upload: Upload) -> bool:
-        """Whether its file is there, with its hash."""
-        try:
-            with self.path(upload).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest() == upload.sha256
-        except OSError:
-            return False
+        return has_hash(self.path(upload), upload.sha256)
+
+    def without_paths(self, text: str) -> str:
+        """For an author, who need not know where the data folder is."""
+        return text.replace(f"{self.data}{os.sep}", "")
+
+    def source_of(self, upload: Upload) -> Source:
+        # A version stays good however the host lowers the limit afterwards.
+        size_mb = MOST_SIZE_MB if upload.entry else self.config.size_mb
+        return Source(
+            name=upload.entry or upload.file,
+            file=self.path(upload),
+            sha256=upload.sha256,
+            builds=self.data / _BUILDS / upload.key,
+            limits=UnpackLimits(size=round(EXPANSION * size_mb * 1e6)),
+            sandbox=self.sandbox,
+            build_s=self.config.build_s,
+        )
 
     async def source(self, upload: Upload) -> Program:
         """Named as its entry and bound to the sandbox, but not yet built."""
-        return await trio.to_thread.run_sync(self._source, upload)
+        return await self.source_of(upload).read()
 
     async def program(self, upload: Upload) -> Program:
         """Ready to start in the sandbox. It is built once, and again only if the build has been removed."""
-        return await prepare(await self.source(upload), self.data / BUILDS, seconds=self.config.build_s)
+        return await self.source_of(upload).build()
 
-    def _source(self, upload: Upload) -> Program:
-        name = upload.entry or upload.account
-        if not self.is_whole(upload):
-            raise ArenaError(f"the stored file of {name} has been removed or changed")
-        program = resolve([str(self.path(upload))])
-        return replace(program, name=name, argv=(), sandbox=self.sandbox)
+
+def loss_trouble(lost: Iterable[Upload], retired: Sequence[str]) -> str | None:
+    """To retire a version is to go on without it."""
+    if not (names := [version.entry for version in lost if version.entry not in retired]):
+        return None
+    some = ", ".join(names[:_NAMED]) + (", ..." if len(names) > _NAMED else "")
+    return (
+        f"{FOLDER}/ has lost {plural(len(names), 'version')} ({some}), removed or changed; "
+        "put a backup's copy back, or give each up with `arena admin retire`"
+    )
 
 
 def _number(version: Upload) -> int:
     return int(version.entry.partition("@")[2])
 
 
-def _write_durably(path: Path, content: bytes, data: Path) -> None:
-    (data / FOLDER).mkdir(mode=0o700, exist_ok=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.parent.with_name(".draft")
-    with draft.open("wb") as file:
+def _write_durably(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True)
+    with path.open("wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
-    draft.replace(path)
-    for folder in path.relative_to(data).parents:
-        sync_folder(data / folder)

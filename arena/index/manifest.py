@@ -36,11 +36,21 @@ class Judging(msgspec.Struct, frozen=True):
     final: bool
 
 
+class Certificate(msgspec.Struct, frozen=True):
+    """Where its files are, and when the server last read them."""
+
+    cert: str
+    key: str
+    read: float
+
+
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     v: int = VERSION
     window: int = DEFAULT_WINDOW
     idle_days: float | None = None
     auth: str | None = None
+    public_address: str | None = None
+    site_certificate: Certificate | None = None
     retired: tuple[str, ...] = ()
     hosted: tuple[str, ...] = ()
     """The accounts of the config's own bots."""

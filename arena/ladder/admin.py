@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ from arena.accounts.hashing import new_secret, quick_hash
 from arena.accounts.people import Person, with_distinct_accounts
 from arena.accounts.recovery import lock_unknown_names, locked_trouble, mend_voids
 from arena.errors import ArenaError, UsageError, did_you_mean
+from arena.hosting.store import Store, loss_trouble
 from arena.index.losses import ACCEPTED, LOSSES, read_losses, write_losses
 from arena.index.manifest import MANIFEST, read_manifest, write_manifest
 from arena.index.voids import append_void, voided_accounts
@@ -96,7 +98,7 @@ class Admin:
         else:
             with self._change():
                 self.accounts.unlock()
-            self._tell_server()
+            self.tell_server()
 
     def invite(self, people: Iterable[Person], *, dry_run: bool = False) -> list[tuple[Person, str]]:
         """Make accounts, all or none, and return their secrets. Those that have one already keep it."""
@@ -122,12 +124,12 @@ class Admin:
                     self.accounts.set_person(person)
         if not dry_run:
             # Whoever had the name without a secret would keep its new owner out.
-            self._tell_server(*(Order("dismiss", person.account, "kicked") for person, _ in invited))
+            self.tell_server(*(Order("dismiss", person.account, "kicked") for person, _ in invited))
         return invited
 
     def delete(self, names: Iterable[str]) -> None:
         """Forget accounts that have not played, all or none, and free their names."""
-        keys = {self._known_account(name).lower() for name in names}
+        keys = {self.known_account(name).lower() for name in names}
         for key in keys.intersection(read_manifest(self.data).hosted):
             raise UsageError(f"{key} is a hosted bot in the config, so nothing was deleted")
         if self._server and "online" not in self._server:
@@ -143,14 +145,14 @@ class Admin:
         with self._change():
             for key in keys:
                 self.accounts.delete(key)
-        self._tell_server(*(Order("dismiss", key, "kicked") for key in keys))
+        self.tell_server(*(Order("dismiss", key, "kicked") for key in keys))
 
     def reset(self, name: str) -> str:
         """A new secret. Whoever is signed in with the old one is disconnected."""
         secret = new_secret()
         with self._change():
-            self.accounts.set_secret(self._known_account(name), quick_hash(secret))
-        self._tell_server(Order("dismiss", name, "kicked"))
+            self.accounts.set_secret(self.known_account(name), quick_hash(secret))
+        self.tell_server(Order("dismiss", name, "kicked"))
         return secret
 
     def kick(self, name: str) -> list[str]:
@@ -167,10 +169,10 @@ class Admin:
     def ban(self, name: str, banned: bool) -> None:
         known = self.accounts.accounts()
         with self._change():
-            self.accounts.set_banned(_account_name(name) if banned else self._known_account(name), banned)
+            self.accounts.set_banned(_account_name(name) if banned else self.known_account(name), banned)
         if name.lower() not in known:
             self.warn(f"{name} has no account here, but the name is banned{_hint(name, known)}")
-        self._tell_server(*[Order("dismiss", name, "banned")] if banned else [])
+        self.tell_server(*[Order("dismiss", name, "banned")] if banned else [])
 
     def retire(self, name: str, retired: bool) -> None:
         """Take an entry off the ladder. Its matches still count towards others' ratings."""
@@ -183,7 +185,7 @@ class Admin:
                 write_manifest(self.data, replace(read_manifest(self.data), retired=self.accounts.retired()))
             elif not self._server:
                 self.warn(f"there is no {MANIFEST}, so the site learns of this when the server next starts")
-        self._tell_server(*[Order("dismiss", name, "retired", only_entry=True)] if retired else [])
+        self.tell_server(*[Order("dismiss", name, "retired", only_entry=True)] if retired else [])
 
     def void(self, name: str, reason: str) -> None:
         key = _account_name(name).lower()
@@ -192,7 +194,7 @@ class Admin:
             account_of(player) for result in read_results([self.data], self.warn) for player in result.players
         )
         if key not in self.accounts.accounts() and key not in logged:
-            self._known_account(name)
+            self.known_account(name)
         mend_voids(self.data, self.accounts, self.warn)
         self._append_void("void", name, reason)
 
@@ -206,7 +208,7 @@ class Admin:
         """Returns the number of log files."""
         for trouble in self._server["troubles"] if self._server else self._troubles_at_rest():
             self.warn(f"trouble: {trouble}")
-        return back_up(self.data, self.accounts, target)
+        return back_up(self.data, self.accounts, target, self.warn)
 
     def _append_void(self, action: Literal["void", "unvoid"], name: str, reason: str) -> None:
         append_void(self.data, action, name, reason)
@@ -215,8 +217,10 @@ class Admin:
 
     def _troubles_at_rest(self) -> list[str]:
         """What a server would find, as far as that can be told without reading the log."""
+        store = Store(self.data, self.accounts)
         troubles = [
             locked_trouble(self.accounts),
+            loss_trouble(filterfalse(store.is_whole, store.versions()), self.accounts.retired()),
             *read_losses(self.data / LOSSES).troubles(self.data).values(),
         ]
         try:
@@ -235,7 +239,7 @@ class Admin:
             yield
             self.accounts.check_in_place()
 
-    def _tell_server(self, *orders: Order) -> None:
+    def tell_server(self, *orders: Order) -> None:
         """After a change that is made already: to fail now would lose a new secret before it is shown."""
         try:
             for order in (orders or [Order("status")]) if self._server else ():
@@ -243,7 +247,7 @@ class Admin:
         except ArenaError:
             self.warn("the change is saved, but the server does not answer, so nobody was disconnected")
 
-    def _known_account(self, name: str) -> str:
+    def known_account(self, name: str) -> str:
         known = self.accounts.accounts()
         if _account_name(name).lower() not in known:
             raise UsageError(f"there is no account {name}{_hint(name, known)}")

@@ -7,11 +7,15 @@ from pathlib import Path
 
 from arena.accounts.database import FILE, Accounts
 from arena.errors import ArenaError, UsageError
+from arena.hosting.copies import back_up_versions
+from arena.hosting.store import FOLDER as SUBMISSIONS
+from arena.hosting.store import Store
 from arena.index.manifest import MANIFEST
 from arena.records.files import MATCHES, VOIDS, log_files, open_log
+from arena.records.read import Warn
 
 
-def back_up(data: Path, accounts: Accounts, target: Path) -> int:
+def back_up(data: Path, accounts: Accounts, target: Path, warn: Warn) -> int:
     """Copy all that cannot be rebuilt, even while a server runs. Returns the number of log files."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UsageError(f"{target} exists; back up to a new or empty folder")
@@ -21,6 +25,7 @@ def back_up(data: Path, accounts: Accounts, target: Path) -> int:
         target.mkdir(mode=0o700, parents=True, exist_ok=True)
         (target / MATCHES).mkdir()
         accounts.copy_to(target)
+        back_up_versions(Store(data, accounts), target, warn)  # After their list, so that none is missing.
         for name in (VOIDS, MANIFEST):
             if (data / name).exists():
                 shutil.copyfile(data / name, target / name)
@@ -28,7 +33,8 @@ def back_up(data: Path, accounts: Accounts, target: Path) -> int:
         for file in files:
             _copy_log(file, target / MATCHES)
     except (OSError, sqlite3.Error, UsageError) as error:
-        shutil.rmtree(target / MATCHES, ignore_errors=True)  # A part could be taken for the whole.
+        for name in (MATCHES, SUBMISSIONS):  # A part could be taken for the whole.
+            shutil.rmtree(target / name, ignore_errors=True)
         for name in (FILE, VOIDS, MANIFEST):
             with suppress(OSError):
                 (target / name).unlink()

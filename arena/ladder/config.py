@@ -17,7 +17,7 @@ from arena.game.presets import parse_rules, rules_from_table
 from arena.game.rules import MAX_SEATS, MIN_SEATS, RulesError
 from arena.hosting.config import SubmissionsConfig
 from arena.lobby.limits import Limits
-from arena.protocol.addresses import TLS_PORT
+from arena.protocol.addresses import TLS_PORT, split_address
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.ratings.standing import DEFAULT_WINDOW, Method
 from arena.records.times import DAY_MS
@@ -79,6 +79,8 @@ class TlsConfig(Struct, frozen=True, kw_only=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = TLS_PORT
     cert: str
     key: str | None = None
+    web: bool = False
+    """Whether the site speaks HTTPS, and not HTTP."""
 
 
 def _default_pools() -> dict[str, PoolConfig]:
@@ -97,6 +99,8 @@ class Config(Struct, frozen=True, kw_only=True):
     idle_days: Annotated[float, Meta(gt=0, le=36_500)] = 30
     log_mb_per_day: Annotated[float, Meta(gt=0)] = 50
     shutdown_s: Annotated[float, Meta(ge=0)] = 30
+    public_address: str | None = None
+    """The `HOST` or `HOST:PORT` that the join lines give."""
     limits: Limits = Limits()
     tls: TlsConfig | None = None
     submissions: SubmissionsConfig | None = None
@@ -188,6 +192,8 @@ def _section(kind: type[_S], table: object, prefix: str) -> _S:
 def _problems(config: Config) -> Iterator[str]:
     if not config.pools:
         yield "pools is empty; name at least one, or leave it out for the default pools"
+    if config.public_address is not None and not split_address(config.public_address):
+        yield "public_address must be HOST or HOST:PORT, such as arena.example.edu"
     yield from _repeats("pools", list(config.pools))
     for name, pool in config.pools.items():
         if not is_account(name):

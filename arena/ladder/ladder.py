@@ -85,6 +85,8 @@ class Ladder:
             window=config.window,
             idle_days=config.idle_days,
             auth=setup.auth,
+            public_address=config.public_address,
+            site_certificate=setup.site_certificate,
             retired=retired,
             hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
@@ -141,6 +143,11 @@ class Ladder:
                 self.lobby.troubles.clear("sync")
             except OSError as error:
                 self.lobby.troubles.report("sync", f"the log cannot be flushed to disk: {error.strerror}")
+
+    def upload_pools(self) -> list[Pool]:
+        """A final seats its own roster, so it is offered only where there is nothing else."""
+        pools = list(self.lobby.pools.values())
+        return [pool for pool in pools if pool.name not in self.finals] or pools
 
     def set_retired(self, retired: tuple[str, ...]) -> None:
         if retired != self.manifest.retired:

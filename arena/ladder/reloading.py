@@ -14,7 +14,7 @@ from arena.ladder.setup import Options, Setup, set_up
 
 log = logging.getLogger(__name__)
 
-_SET_AT_START = {"tls": ("port",), "submissions": ("scheduler",)}
+_SET_AT_START = {"tls": ("port", "web"), "submissions": ("scheduler",)}
 """The tables that only a restart can add or remove, each with the keys that only a restart can change."""
 
 

@@ -4,6 +4,7 @@ import gc
 import logging
 import signal
 import socket
+import sys
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, suppress
@@ -16,6 +17,8 @@ import trio
 from arena.accounts.recovery import ServedAccounts
 from arena.accounts.sign_in import Auth, Authenticator
 from arena.errors import ArenaError
+from arena.hosting import site_socket
+from arena.hosting.service import take_uploads, watch_files
 from arena.hosting.store import Store
 from arena.ladder import children, control, folder
 from arena.ladder.config import Config
@@ -43,6 +46,8 @@ class Listeners:
     tls: socket.socket | None
     web: socket.socket | None
     control: socket.socket
+    owners: socket.socket | None
+    """For the site's requests about submitted bots."""
 
 
 def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], None]) -> None:
@@ -58,6 +63,7 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
         log_folder = LogFolder(data)
         stack.callback(_close_log, log_folder)
         ladder = Ladder(setup, accounts, log_folder, Store(data, accounts))
+        ladder.store.tidy()
         token, address = control.new_address(listeners.control)
         repairs = Repairs(data, lock, ladder, accounts, log_folder, address)
         stack.callback(repairs.close)
@@ -102,8 +108,9 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
                     )
                     bots.configure([*setup.house, *setup.hosted])
                     tasks.start_soon(children.run_indexer, data, ladder.set_standings, ladder.lobby.troubles)
+                    tasks.start_soon(_keep_submissions, ladder, authenticator, listeners.owners)
                     if listeners.web:
-                        site_options = _site_options(listeners, setup.auth)
+                        site_options = _site_options(listeners, setup)
                         tasks.start_soon(children.run_site, server, data, listeners.web, site_options)
                     ready(listeners, setup.auth)
                     await anext(signals)
@@ -114,6 +121,16 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
         gc.freeze()
         gc.set_threshold(20_000)
         trio.run(run)
+
+
+async def _keep_submissions(
+    ladder: Ladder, authenticator: Authenticator, owners: socket.socket | None
+) -> None:
+    store = ladder.store
+    async with trio.open_nursery() as tasks:
+        tasks.start_soon(watch_files, store, lambda: ladder.manifest.retired, ladder.lobby.troubles)
+        if owners:
+            await take_uploads(owners, store, ladder.private_logs, authenticator, ladder.upload_pools)
 
 
 async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int]) -> None:
@@ -151,17 +168,25 @@ def _close_log(log_folder: LogFolder) -> None:
 
 
 def _listen(config: Config, options: Options, stack: ExitStack) -> Listeners:
-    def listen(port: int | None, flag: str) -> socket.socket | None:
-        return None if port is None else stack.enter_context(bind(options.host, port, flag))
+    def listen(port: int | None, flag: str, host: str | None = None) -> socket.socket | None:
+        return None if port is None else stack.enter_context(bind(host or options.host, port, flag))
 
+    takes_uploads = config.submissions and options.web_port is not None and sys.platform == "linux"
     return Listeners(
         stack.enter_context(bind(options.host, options.port)),
         listen(config.tls.port if config.tls else None, "tls.port in the config"),
-        listen(options.web_port, "--web-port"),
+        listen(options.web_port, "--web-port", options.web_host),
         stack.enter_context(bind(LOOPBACK, 0)),
+        stack.enter_context(site_socket.listen()) if takes_uploads else None,
     )
 
 
-def _site_options(listeners: Listeners, auth: Auth) -> list[str]:
-    tls = ["--tls-port", str(listeners.tls.getsockname()[1])] if listeners.tls else []
-    return ["--join", address_text(listeners.bots), "--auth", auth, *tls]
+def _site_options(listeners: Listeners, setup: Setup) -> list[str]:
+    options = ["--join", address_text(listeners.bots), "--auth", setup.auth]
+    if listeners.tls:
+        options += ["--tls-port", str(listeners.tls.getsockname()[1])]
+    if setup.site_certificate:
+        options += ["--https"]
+    if listeners.owners:
+        options += ["--owners", site_socket.name_of(listeners.owners)]
+    return options

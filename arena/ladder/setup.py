@@ -5,11 +5,13 @@ All that can be wrong with a config is found here, while nothing has changed yet
 
 import logging
 import ssl
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from arena.accounts.sign_in import Auth
 from arena.errors import UsageError
+from arena.index.manifest import Certificate
 from arena.ladder.config import Config, TlsConfig
 from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
 from arena.processes.building import check_sandbox
@@ -26,6 +28,8 @@ class Options:
     data: Path
     config_file: Path | None
     house: bool
+    web_host: str | None = None
+    """By default, `host`."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Setup:
     house: list[HostedBot]
     hosted: list[HostedBot]
     """With those that did not build."""
+    site_certificate: Certificate | None
 
 
 async def set_up(config: Config, options: Options, public: bool) -> Setup:
@@ -58,7 +63,12 @@ async def set_up(config: Config, options: Options, public: bool) -> Setup:
     if public and config.auth == "open":
         log.warning('auth = "open" on a public address: anybody can play, and lose, under any unclaimed name')
     auth = config.auth or ("secret" if public else "open")
-    return Setup(config, auth, tls, sandbox, house_bots(config) if options.house else [], hosted)
+    certificate = _site_certificate(config.tls, folder.absolute()) if config.tls and config.tls.web else None
+    return Setup(config, auth, tls, sandbox, house_bots(config) if options.house else [], hosted, certificate)
+
+
+def _site_certificate(tls: TlsConfig, folder: Path) -> Certificate:
+    return Certificate(str(folder / tls.cert), str(folder / (tls.key or tls.cert)), time.time())
 
 
 def _tls_context(tls: TlsConfig, config_folder: Path) -> ssl.SSLContext:

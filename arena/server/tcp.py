@@ -60,7 +60,7 @@ def address_text(listener: socket.socket) -> str:
 
 def is_loopback(host: str) -> bool:
     """For a numeric address."""
-    return _origin(host) == "loopback"
+    return origin_of(host) == "loopback"
 
 
 def room_for_connections(wanted: int) -> int:
@@ -117,7 +117,7 @@ class Acceptor:
                         for _ in range(_ACCEPTS_AT_ONCE):
                             connection, address = listener.accept()
                             tls = self.tls if secure else None
-                            nursery.start_soon(self._host, connection, _origin(address[0]), tls)
+                            nursery.start_soon(self._host, connection, origin_of(address[0]), tls)
                     except (BlockingIOError, ConnectionError):
                         pass
                     except OSError as error:
@@ -212,7 +212,7 @@ class Acceptor:
                 del self._by_address[client.address]
 
 
-def _origin(host: str) -> str:
+def origin_of(host: str) -> str:
     """The address as limits count it."""
     address = ipaddress.ip_address(host.partition("%")[0])
     if isinstance(address, ipaddress.IPv6Address):

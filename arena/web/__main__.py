@@ -14,6 +14,7 @@ from arena.processes.supervising import claim_stdout
 from arena.records.files import CONTROL
 from arena.server.tcp import bind
 from arena.web.archive import Archive
+from arena.web.https import renewing_context
 from arena.web.live import Live
 from arena.web.serving import serve
 from arena.web.site import Join, Site
@@ -57,16 +58,27 @@ def _split(address: str) -> tuple[str, int]:
 @click.option("--join", required=True, help="The HOST:PORT that bots connect to.")
 @click.option("--auth", required=True)
 @click.option("--tls-port", type=int)
-def main(data: Path, listen: str, join: str, auth: str, tls_port: int | None) -> None:
+@click.option("--https", is_flag=True, help="With the certificate that the manifest names.")
+@click.option("--owners", help="The server's socket for requests about submitted bots.")
+def main(
+    data: Path,
+    listen: str,
+    join: str,
+    auth: str,
+    tls_port: int | None,
+    https: bool,
+    owners: str | None,
+) -> None:
     if sys.platform != "win32":
         os.nice(5)  # However many watch, the referee and the bots come first.
     inherited = listen.startswith("fd://")
     listener = socket.socket(fileno=int(listen.removeprefix("fd://"))) if inherited else bind(*_split(listen))
     archive = Archive(Index(data / INDEX), data, current=True)
     serve(
-        Site(archive, Live(_Stdio()), Join(*_split(join), auth, tls_port)),
+        Site(archive, Live(_Stdio()), Join(*_split(join), auth, tls_port), owners),
         listener,
         address=data / CONTROL,
+        tls=renewing_context(lambda: archive.settings().site_certificate) if https else None,
     )
 
 

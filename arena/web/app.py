@@ -15,8 +15,9 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from arena.protocol.submissions import Denied
 from arena.referee.rerun import BadRecord
-from arena.web import api, pages, streams
+from arena.web import api, my_api, my_pages, pages, streams
 from arena.web.archive import NotFound
 from arena.web.live import Crowded
 from arena.web.site import Site
@@ -39,7 +40,7 @@ _TROUBLES: dict[type[Exception], tuple[int, str | None]] = {
     NoAnswer: (503, "The referee is not answering. Try again in a moment."),
     sqlite3.DatabaseError: (503, "The index of matches cannot be read just now. Try again in a moment."),
 }
-_PLAIN_WORDS = {404: "There is no page at this address.", 405: "This site is read-only."}
+_PLAIN_WORDS = {404: "There is no page at this address.", 405: "This address does not take that method."}
 
 
 def make_app(site: Site) -> ASGIApp:
@@ -51,9 +52,11 @@ def make_app(site: Site) -> ASGIApp:
         routes=[
             *(Route(route.path, route.endpoint, middleware=gzip) for route in pages.ROUTES + api.ROUTES),
             *streams.ROUTES,
+            *my_pages.ROUTES,
+            *my_api.ROUTES,
             Mount("/static", StaticFiles(directory=STATIC)),
         ],
-        exception_handlers=dict.fromkeys([HTTPException, *_TROUBLES], _explain),
+        exception_handlers=dict.fromkeys([HTTPException, Denied, *_TROUBLES], _explain),
     )
     app.state.site = site
     app.router.redirect_slashes = False  # The redirect would trust the Host header.
@@ -61,7 +64,11 @@ def make_app(site: Site) -> ASGIApp:
     async def with_headers(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                if scope["path"].startswith(("/my", "/api/my")):
+                    headers["cache-control"] = "no-store"
+                    del headers["access-control-allow-origin"]
             await send(message)
 
         await app(scope, receive, send_with_headers)
@@ -72,6 +79,8 @@ def make_app(site: Site) -> ASGIApp:
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, words = error.status_code, _PLAIN_WORDS.get(error.status_code, error.detail)
+    elif isinstance(error, Denied):
+        status, words = error.status, str(error)
     else:
         status, fixed = next(verdict for kind, verdict in _TROUBLES.items() if isinstance(error, kind))
         words = fixed or str(error)

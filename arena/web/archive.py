@@ -100,9 +100,9 @@ class Archive:
     def pool_names(self) -> list[str]:
         return list(self._manifest().pools | {row.name: row for row in self.index.pools()})
 
-    def auth(self) -> str | None:
-        """Who may play, which a reload can change."""
-        return self._manifest().auth
+    def settings(self) -> Manifest:
+        """Those of the ladder, which a reload can change."""
+        return self._manifest()
 
     def open_pools(self) -> list[str]:
         return list(self._manifest().pools)

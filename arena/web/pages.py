@@ -4,7 +4,6 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 
-from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -26,6 +25,7 @@ _JUST_FINISHED = 6
 async def page(request: Request, template: str, status: int = 200, **values: object) -> Response:
     site = site_of(request)
     common = {"is_live": site.live is not None, "path": request.scope["path"], "asked": request.query_params}
+    common["takes_uploads"] = site.owners is not None
     return HTMLResponse(await site.in_thread(partial(render, template, **common, **values)), status)
 
 
@@ -37,7 +37,7 @@ async def _home(request: Request) -> Response:
     boards = await site.in_thread(site.archive.overview)
     recent = (await site.in_thread(site.archive.matches, MatchFilter(), None, _JUST_FINISHED)).matches
     known = await site.in_thread(site.archive.index.known, [one["name"] for one in now.online] if now else [])
-    join = site.join and replace(site.join, auth=site.archive.auth() or site.join.auth).seen_by(request)
+    join = site.join_for(request)
     return await page(request, "home.html", boards=boards, now=now, known=known, recent=recent, join=join)
 
 

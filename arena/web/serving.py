@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import ssl
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -32,11 +33,27 @@ _UNREAD_MS = 30_000
 _OUTLIVES_S = 30
 
 
+class _Config(Config):
+    """Hypercorn's own would read the certificate once, from its files."""
+
+    def __init__(self, tls: ssl.SSLContext | None) -> None:
+        super().__init__()
+        self._tls = tls
+
+    @property
+    def ssl_enabled(self) -> bool:
+        return self._tls is not None
+
+    def create_ssl_context(self) -> ssl.SSLContext | None:
+        return self._tls
+
+
 def serve(
     site: Site,
     listener: socket.socket,
     tidy: Callable[[], object] = lambda: None,
     address: Path | None = None,
+    tls: ssl.SSLContext | None = None,
 ) -> NoReturn:
     """End the process on a signal to stop, or when the lobby goes, after a call of `tidy`.
 
@@ -48,7 +65,7 @@ def serve(
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
     if sys.platform == "linux":
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_MS)
-    config = Config()
+    config = _Config(tls)
     config.bind = [f"fd://{listener.detach()}"]
     config.backlog = MOST_STREAMS
     config.loglevel = "WARNING"

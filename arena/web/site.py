@@ -1,6 +1,5 @@
 """What every route works with."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,14 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 from starlette.requests import Request
 
-from arena.protocol.addresses import format_address
+from arena.protocol.addresses import format_address, split_address
 from arena.web.archive import Archive, NotFound
 from arena.web.live import Crowded, Live
 
 MOST_STREAMS = 1000
 MOST_STREAMS_PER_ADDRESS = 250
 
-_HOST_HEADER = re.compile(r"(?:([A-Za-z0-9][A-Za-z0-9.-]{0,252})|\[([0-9A-Fa-f:.]{2,45})\])(?::[0-9]{1,5})?")
 _T = TypeVar("_T")
 _Args = TypeVarTuple("_Args")
 
@@ -36,26 +34,34 @@ class Join(Struct, frozen=True):
     def address(self) -> str:
         return format_address(self.host, self.port)
 
-    def seen_by(self, request: Request) -> "Join":
-        """A wildcard is no address to dial. The visitor's header ends up in a command, so it is checked."""
-        if self.host not in ("0.0.0.0", "::"):
-            return self
-        named = _HOST_HEADER.fullmatch(request.headers.get("host", ""))
-        return replace(self, host=named[1] or named[2] if named else "localhost")
-
 
 @dataclass
 class Site:
     archive: Archive
     live: Live | None = None
     join: Join | None = None
+    owners: str | None = None
+    """The name of the server's socket for requests about submitted bots, if it takes any."""
     streams: Counter[str] = field(default_factory=Counter)
     """Spectators and downloads, by address."""
+    uploading: set[str] = field(default_factory=set)
+    """The accounts whose upload is being received."""
     _threads: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(4))
 
     async def in_thread(self, work: Callable[[*_Args], _T], *args: *_Args) -> _T:
         """Reading the index and rendering must not hold up the reading of the lobby."""
         return await trio.to_thread.run_sync(work, *args, limiter=self._threads)
+
+    def join_for(self, request: Request) -> Join | None:
+        """A wildcard is no address to dial. The visitor's header ends up in a command, so it is checked."""
+        if (join := self.join) is None:
+            return None
+        settings, host, port = self.archive.settings(), join.host, None
+        if public := split_address(settings.public_address or ""):
+            host, port = public
+        elif host in ("0.0.0.0", "::"):
+            host, _ = split_address(request.headers.get("host", "")) or ("localhost", None)
+        return replace(join, host=host, port=port or join.port, auth=settings.auth or join.auth)
 
     def need_live(self) -> Live:
         if self.live is None:

@@ -23,6 +23,8 @@ from arena.text import printable
 from arena.workbench.check.harness import Failure, Harness
 
 _MOST_TABLES = 4
+_BRIEF_PATIENCE_S = 15
+_BUSY_MACHINE_S = 3
 _CRASH = re.compile(r"Traceback \(most|panicked at|^panic:|Exception in thread", re.MULTILINE)
 _BASICS = "Answer each TURN once, with its id; flush; and play on until DONE."
 _BY_LINE = "Read with a function that returns one line. A raw read may give half a line, or several."
@@ -52,18 +54,32 @@ class Check:
     """It changes one thing in a match that the bot has shown it can play, so that is the likely cause."""
 
 
+_GREETING = Check("greeting", Harness.greet, "Send HELLO yourname and then PLAY, each on a line, and flush.")
+
+
 async def check(program: Program, rule_sets: Mapping[str, Rules], patience: float) -> None:
     """Print each step, up to the first that fails. Raises ArenaError if one does."""
-    slowest = 0.0
     async with prepared(program) as program:
-        for steps in _runs(rule_sets):
-            async with attach(program) as bot:
-                harness = Harness(bot, patience)
-                failed = await _first_failure(steps, harness)
-            if failed:  # Only now has the bot written all its stderr.
-                _report(*failed, harness)
-                raise ArenaError(f"{program.name} failed the step '{failed[0].name}'")
-            slowest = max(slowest, harness.slowest)
+        await _run_all(program, _runs(rule_sets), patience)
+
+
+async def check_briefly(program: Program, pool: Pool) -> None:
+    """As `check`, but only that a prepared program can play one short match in a pool."""
+    match = Check(f"a match in {pool.name}", partial(_short_match, pool), _BASICS)
+    turn_s = ((pool.move_ms or 0) + pool.bank_ms) / 1000
+    await _run_all(program, [[_GREETING, match]], min(turn_s + _BUSY_MACHINE_S, _BRIEF_PATIENCE_S))
+
+
+async def _run_all(program: Program, runs: list[list[Check]], patience: float) -> None:
+    slowest = 0.0
+    for steps in runs:
+        async with attach(program) as bot:
+            harness = Harness(bot, patience)
+            failed = await _first_failure(steps, harness)
+        if failed:  # Only now has the bot written all its stderr.
+            _report(*failed, harness)
+            raise ArenaError(f"{program.name} failed the step '{failed[0].name}'")
+        slowest = max(slowest, harness.slowest)
     pace = f"{slowest * 1000:.0f} ms, of the {Pool(name='usual').move_ms} ms that a move usually has"
     click.echo(f"{program.name} passed. Its slowest reply took {pace}.")
 
@@ -101,11 +117,8 @@ def _shown(text: str) -> str:
 def _runs(rule_sets: Mapping[str, Rules]) -> list[list[Check]]:
     """The steps, for one process after another: a process can be seen to exit only once."""
     short = _shortened(next(iter(rule_sets.values())))
-    greeting = Check(
-        "greeting", Harness.greet, "Send HELLO yourname and then PLAY, each on a line, and flush."
-    )
     first = [
-        greeting,
+        _GREETING,
         Check("a match", partial(_delivered, short, deliveries.one_by_one), _BASICS),
         *(Check(name, partial(_delivered, short, way), fix, narrow=True) for name, way, fix in _DELIVERIES),
         Check("an ERROR", partial(_errors, short), "Never answer an ERROR. Answer the TURN that follows it."),
@@ -130,6 +143,11 @@ def _shortened(rules: Rules, lives: int = 2) -> Rules:
 async def _delivered(rules: Rules, delivery: deliveries.Delivery, harness: Harness) -> None:
     harness.seat(rules)
     await harness.play_out(delivery)
+
+
+async def _short_match(pool: Pool, harness: Harness) -> None:
+    harness.seat(_shortened(pool.rules), seats=pool.seats)
+    await harness.play_out()
 
 
 async def _errors(rules: Rules, harness: Harness) -> None:

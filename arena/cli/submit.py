@@ -1,0 +1,32 @@
+"""`arena submit`: hand a bot in."""
+
+import json
+from pathlib import Path
+
+import click
+
+from arena.cli.my import json_option, with_account
+from arena.errors import ArenaError
+from arena.text import printable, printable_lines
+from arena.workbench.submitting import Account
+
+
+@click.command("submit")
+@with_account
+@click.argument("path", type=Path)
+@click.option("--pool", metavar="POOL", help="Where it plays.  [default: your last, or the server's first]")
+@json_option
+def command(account: Account, path: Path, pool: str | None, as_json: bool) -> None:
+    """Hand in a bot, for a ladder to play while you are away.
+
+    URL is the ladder's site, and PATH a source file, a folder or a zip. The account's secret is read from
+    ARENA_SECRET. This waits for the verdict; a bot that is refused leaves your current version playing.
+    """
+    verdict = account.submit(path, pool)
+    if as_json:
+        click.echo(json.dumps(verdict, indent=2))
+    if not verdict["accepted"]:
+        raise ArenaError(f"refused: {verdict['verdict']}", printable_lines(verdict["build"]))
+    if not as_json:
+        click.echo(printable(f"accepted as {verdict['entry']}, which plays in {verdict['pool']}"))
+        click.echo(f"See how it does with arena my bots, or at {account.url}/my", err=True)

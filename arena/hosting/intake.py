@@ -1,0 +1,127 @@
+"""Uploads on their way to a verdict: the limits on them, and the queue for building."""
+
+import logging
+import os
+import pickle
+import sys
+import time
+from contextlib import suppress
+
+import trio
+
+from arena.accounts.database import Upload
+from arena.errors import ArenaError
+from arena.hosting.private_logs import PrivateLogs
+from arena.hosting.store import Pending, Store
+from arena.processes.installed import ARENA_PACKAGE
+from arena.processes.program import Program, Recipe
+from arena.processes.running import start
+from arena.processes.supervising import STDOUT_CLAIMED
+from arena.protocol.submissions import Denied, too_large
+from arena.records.times import DAY_S
+from arena.referee.pool import Pool
+from arena.text import plural, shortened
+
+log = logging.getLogger(__name__)
+
+_BUILDS_AT_ONCE = max(2, (os.cpu_count() or 1) // 4)
+"""At least two, so that one build that never ends does not stop the rest."""
+_BESIDES_BUILDING_S = 120
+_LONGEST_NAME = 200
+_JUDGE = Program(
+    "the check",
+    (sys.executable, "-P", "-m", "arena.workbench.check.upload"),
+    ARENA_PACKAGE.parent,
+    (),
+    Recipe(()),
+)
+
+
+class Intake:
+    """An account has one upload under way at most, so nobody waits behind many of another's."""
+
+    def __init__(self, store: Store, logs: PrivateLogs, tasks: trio.Nursery) -> None:
+        self._store = store
+        self._logs = logs
+        self._tasks = tasks
+        self._builders = trio.CapacityLimiter(_BUILDS_AT_ONCE)
+        self.failures: dict[str, str] = {}
+        """By account, why its latest upload has no verdict, if that is the server's own fault."""
+
+    def uploads_left(self, account: str) -> int:
+        recent = sum(upload.time > time.time() - DAY_S for upload in self._store.uploads(account))
+        return max(self._store.config.uploads_per_day - recent, 0)
+
+    async def hand_in(self, account: str, file: str, content: bytes, pool: Pool) -> None:
+        """Returns once it is queued. Raises Denied, or ArenaError if it cannot be stored."""
+        self._check_limits(account, file, len(content))
+        self._store.pending[account] = Pending(file)
+        self.failures.pop(account, None)
+        try:
+            upload = await self._store.receive(account, file, content)
+        except BaseException:
+            self._store.pending.pop(account).done.set()
+            raise
+        self._tasks.start_soon(self._settle, upload, pool)
+
+    def _check_limits(self, account: str, file: str, size: int) -> None:
+        config = self._store.config
+        if size > config.most_bytes:
+            raise too_large(config.most_bytes)
+        if (
+            not file.strip(". ")
+            or "/" in file
+            or not file.isprintable()
+            or len(file.encode()) > _LONGEST_NAME
+        ):
+            raise Denied(400, "give the file a short, plain name, such as bot.py")
+        if not size:
+            raise Denied(400, f"{file} is empty")
+        if pending := self._store.pending.get(account):
+            raise Denied(409, f"{pending.file} is still being built; wait for its verdict")
+        if not self.uploads_left(account):
+            freed = self._store.uploads(account)[-config.uploads_per_day].time + DAY_S
+            most, hours = plural(config.uploads_per_day, "upload"), (freed - time.time()) / 3600
+            raise Denied(429, f"an account has {most} a day; your next is in {hours:.1f} hours")
+
+    async def _settle(self, upload: Upload, pool: Pool) -> None:
+        settled = upload
+        try:
+            async with self._builders:
+                refusal, words = await self._judge(upload, pool)
+            self._logs.append(upload, "build", words)
+            if refusal:
+                self._store.refuse(upload, refusal)
+            else:
+                settled = self._store.accept(upload, pool.name)
+        except ArenaError as error:
+            log.error("%s of %s got no verdict: %s\n%s", upload.file, upload.account, error, error.detail)
+            self._blame_the_server(upload)
+        except Exception:  # No upload is worth the server.
+            log.exception("an error in taking %s of %s", upload.file, upload.account)
+            self._blame_the_server(upload)
+        await trio.to_thread.run_sync(self._store.tidy_after, settled)
+        self._store.pending.pop(upload.account).done.set()
+
+    def _blame_the_server(self, upload: Upload) -> None:
+        words = (
+            f"the server failed to take {upload.file}, and nothing has changed; try again, or tell the host"
+        )
+        self.failures[upload.account] = words
+
+    async def _judge(self, upload: Upload, pool: Pool) -> tuple[str, str]:
+        """Why it is refused, if it is, and all that the build and the check said."""
+        source, said = self._store.source_of(upload), b""
+        seconds = source.build_s + _BESIDES_BUILDING_S
+        with trio.move_on_after(seconds) as limit:
+            async with start(_JUDGE) as judge:
+                with suppress(trio.BrokenResourceError):
+                    await judge.stream.send_all(pickle.dumps((source, pool)))
+                said = b"".join([chunk async for chunk in judge.stream]).partition(STDOUT_CLAIMED)[2]
+                await judge.wait()
+        if limit.cancelled_caught:
+            said = f"building and checking it took more than {seconds:g} s".encode()
+        elif judge.returncode and not said:
+            raise ArenaError(f"the check {judge.status}", judge.stderr)
+        refusal, words = shortened(said.decode(errors="replace")), judge.stderr.strip()
+        return self._store.without_paths(refusal), self._store.without_paths(words)

@@ -1,0 +1,52 @@
+"""The server's part in handing bots in: it answers the site, and looks over the stored files."""
+
+import socket
+from collections.abc import Callable, Sequence
+from itertools import filterfalse
+
+import trio
+
+from arena.accounts.database import Upload
+from arena.accounts.sign_in import Authenticator
+from arena.hosting import site_socket
+from arena.hosting.intake import Intake
+from arena.hosting.owners import Owners
+from arena.hosting.private_logs import PrivateLogs
+from arena.hosting.store import FOLDER, Store, loss_trouble
+from arena.lobby.troubles import Troubles
+from arena.records.disk import Stamp, stamp
+from arena.referee.pool import Pool
+
+_LOOK_S = 1
+_LOOK_S_PER_VERSION = 0.002
+"""So that thousands of versions stay cheap."""
+
+
+async def take_uploads(
+    listener: socket.socket,
+    store: Store,
+    logs: PrivateLogs,
+    authenticator: Authenticator,
+    pools: Callable[[], Sequence[Pool]],
+) -> None:
+    async with trio.open_nursery() as tasks:
+        owners = Owners(store, logs, Intake(store, logs, tasks), authenticator, pools)
+        await site_socket.serve(listener, owners.answer)
+
+
+async def watch_files(store: Store, retired: Callable[[], Sequence[str]], troubles: Troubles) -> None:
+    """Announce the versions whose files are lost. Each is hashed at the start, and when it has changed."""
+    known: dict[Upload, tuple[Stamp | None, bool]] = {}
+
+    def is_whole(version: Upload) -> bool:
+        found = stamp(store.path(version))
+        if version not in known or known[version][0] != found:
+            known[version] = found, store.is_whole(version)
+        return known[version][1]
+
+    while True:
+        versions = store.versions()
+        lost = await trio.to_thread.run_sync(list, filterfalse(is_whole, versions), abandon_on_cancel=True)
+        trouble = loss_trouble(lost, retired())
+        troubles.report_all(FOLDER, {"lost": trouble} if trouble else {})
+        await trio.sleep(_LOOK_S + _LOOK_S_PER_VERSION * len(versions))

@@ -1,0 +1,57 @@
+"""From a file that was handed in to a program in the sandbox."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import trio
+
+from arena.errors import ArenaError
+from arena.processes.archives import UnpackLimits
+from arena.processes.building import prepare
+from arena.processes.main_file import program_in
+from arena.processes.program import Program
+from arena.processes.sandbox import Sandbox
+from arena.processes.submissions import read_submission
+
+_ONE_READER = trio.CapacityLimiter(1)
+"""Two must not unpack to the same place."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that it takes to build an upload, so that another process can. Failures are ArenaError."""
+
+    name: str
+    file: Path
+    sha256: str
+    builds: Path
+    """This upload's own folder, for all that is made from it."""
+    limits: UnpackLimits
+    sandbox: Sandbox
+    build_s: float
+
+    async def read(self) -> Program:
+        return await trio.to_thread.run_sync(self._read, limiter=_ONE_READER)
+
+    async def build(self, on_output: Callable[[str], None] | None = None) -> Program:
+        return await prepare(await self.read(), self.builds, seconds=self.build_s, on_output=on_output)
+
+    def _read(self) -> Program:
+        if not has_hash(self.file, self.sha256):
+            raise ArenaError(f"the stored file of {self.name} has been removed or changed")
+        unpacked = self.builds / "source"
+        if unpacked.exists():
+            program = program_in(unpacked)
+        else:
+            program = read_submission(self.file, unpacked, self.limits)
+        return replace(program, name=self.name, sandbox=self.sandbox)
+
+
+def has_hash(path: Path, sha256: str) -> bool:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    except OSError:
+        return False

@@ -1,0 +1,39 @@
+"""The server's child that unpacks, builds and checks one upload, so that none of it holds up the referee.
+
+It reads a pickled source and pool on stdin. On stdout it says why it refuses the bot, if it does; on stderr,
+all that the build and the check have to say. It ends when its stdin does.
+"""
+
+import os
+import pickle
+import sys
+from functools import partial
+
+import click
+import trio
+
+from arena.errors import ArenaError
+from arena.hosting.source import Source
+from arena.processes.supervising import claim_stdout
+from arena.referee.pool import Pool
+from arena.tasks import race
+from arena.workbench.check.steps import check_briefly
+
+
+async def _judge(source: Source, pool: Pool) -> None:
+    await check_briefly(await source.build(click.echo), pool)
+
+
+def main() -> None:
+    verdict = claim_stdout()
+    source, pool = pickle.load(sys.stdin.buffer)
+    try:
+        trio.run(race, partial(_judge, source, pool), partial(trio.lowlevel.wait_readable, 0))
+    except ArenaError as error:
+        click.echo(error.detail)
+        os.write(verdict, str(error).encode(errors="replace"))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()
