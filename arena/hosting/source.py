@@ -1,7 +1,6 @@
 """From a file that was handed in to a program in the sandbox."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,8 +34,8 @@ class Source:
     async def read(self) -> Program:
         return await trio.to_thread.run_sync(self._read, limiter=_ONE_READER)
 
-    async def build(self, on_output: Callable[[str], None] | None = None) -> Program:
-        return await prepare(await self.read(), self.builds, seconds=self.build_s, on_output=on_output)
+    async def build(self) -> Program:
+        return await prepare(await self.read(), self.builds, seconds=self.build_s)
 
     def _read(self) -> Program:
         if not has_hash(self.file, self.sha256):

@@ -21,7 +21,9 @@ from arena.workbench.check.steps import check_briefly
 
 
 async def _judge(source: Source, pool: Pool) -> None:
-    await check_briefly(await source.build(click.echo), pool)
+    program = await source.build()
+    click.echo(program.build_output)
+    await check_briefly(program, pool)
 
 
 def main() -> None:
