@@ -180,6 +180,9 @@ class Accounts:
     def entries(self) -> list[str]:
         return [name for (name,) in self._run("SELECT name FROM entries")]
 
+    def banned(self) -> list[str]:
+        return [name.lower() for (name,) in self._run("SELECT name FROM accounts WHERE banned")]
+
     def retired(self) -> tuple[str, ...]:
         return tuple(name for (name,) in self._run("SELECT name FROM entries WHERE retired ORDER BY name"))
 

@@ -60,6 +60,7 @@ class Ladder:
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
         self._matchmaker = Matchmaker(config, (), self.finals, budget, SystemRandom())
         self.lobby = Lobby([], self._matchmaker, self._save, config.limits)
+        self.rotation = self._matchmaker.rotation
         self.private_logs = PrivateLogs(store.data, self.lobby.troubles)
         log_folder.rescued = self.lobby.troubles.mention
         self.configure(setup, 0)
@@ -165,6 +166,9 @@ class Ladder:
             clients = self.lobby.clients_of(account_of(order.name))
             clients = [c for c in clients if not order.only_entry or c.name.lower() == order.name.lower()]
             for client in clients:
+                if client.identity and client.identity.submitted:
+                    self.lobby.hold_back(client)  # Its stint ends after its match.
+                    continue
                 self.lobby.give_up(client, "forfeit", "kicked", server.clock.now())
                 server.dismiss(client, Refusal(order.code, _DISMISSALS[order.code]))
             return {"dismissed": [client.name for client in clients]}

@@ -27,6 +27,7 @@ from arena.ladder.ladder import Ladder
 from arena.ladder.reloading import Reloader
 from arena.ladder.repairs import Repairs
 from arena.ladder.setup import Options, Setup, set_up
+from arena.ladder.submitted_bots import SubmittedBots
 from arena.processes.supervising import stop_signals
 from arena.protocol.addresses import LOOPBACK
 from arena.records.files import CONTROL
@@ -107,6 +108,8 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
                         tasks,
                     )
                     bots.configure([*setup.house, *setup.hosted])
+                    if config.submissions:
+                        tasks.start_soon(SubmittedBots(ladder, server, accounts).keep_playing)
                     tasks.start_soon(children.run_indexer, data, ladder.set_standings, ladder.lobby.troubles)
                     tasks.start_soon(_keep_submissions, ladder, authenticator, listeners.owners)
                     if listeners.web:

@@ -26,6 +26,13 @@ class Identity:
     most_tables: int = MAX_TABLES
     play: Play | None = None
     """For a bot that the arena started: what it plays, whatever its own `PLAY` asks for."""
+    submitted: bool = False
+    """It was handed in, and the ladder runs it."""
+    relayed: bool = False
+    """A worker of the arena's carries its lines, and adds blank ones to show that it is there.
+
+    If the link breaks, the matches are void. When the bot itself ends, the worker says `QUIT`: a forfeit.
+    """
 
 
 @dataclass
@@ -87,6 +94,15 @@ class Client:
     def is_started_here(self) -> bool:
         """Whether the arena runs it, as opposed to its having connected by itself."""
         return bool(self.identity and self.identity.play)
+
+    @property
+    def relayed(self) -> bool:
+        return bool(self.identity and self.identity.relayed)
+
+    @property
+    def heard(self) -> float:
+        """When it last sent a line that answered no turn."""
+        return self.lines.charged
 
     def say(self, message: Message) -> None:
         self.outbox.append(encode(message))

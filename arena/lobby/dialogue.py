@@ -219,7 +219,8 @@ def _resign(lobby: Lobby, client: Client, line: Line, now: float) -> None:
 
 
 def _quit(lobby: Lobby, client: Client, line: Line, now: float) -> None:
-    lobby.give_up(client, "resign", None, now)
+    if not client.relayed:
+        lobby.give_up(client, "resign", None, now)
     lobby.dismiss(client, Refusal("quit", "goodbye"), now)
 
 

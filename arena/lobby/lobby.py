@@ -127,8 +127,8 @@ class Lobby:
     def dismiss(self, client: Client, refusal: Refusal, now: float) -> None:
         """Say `BYE` and disconnect."""
         if not client.closed:
-            self.disconnect(client, now)
             client.bye = f"{refusal.code}: {refusal.advice}"
+            self.disconnect(client, now)
             client.say(Bye(refusal.code, comment=refusal.advice))
 
     def disconnect(self, client: Client, now: float) -> None:
@@ -144,8 +144,10 @@ class Lobby:
         self._unqueue(client)
         proven = client.identity and client.identity.proven
         for table, seat in self.tables.seats_of(client):
+            if client.relayed and not client.bye:
+                self.tables.call_off(table, now)
             # With no clock to run out, a held seat would keep the others waiting for ever.
-            if not client.house and (not proven or table.match.spec.pool.move_ms is None):
+            elif not client.house and (not proven or table.match.spec.pool.move_ms is None):
                 self.tables.leave(table, seat, "forfeit", "disconnect", now)
         for table, seat in self.tables.seats_of(client):
             table.match.announcer.unseat(seat)

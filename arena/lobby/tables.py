@@ -123,6 +123,13 @@ class Tables:
             with self._changing(table, now):
                 table.match.leave(seat, action, reason, now)
 
+    def call_off(self, table: Table, now: float) -> None:
+        """The arena has failed one of its seats, so the match counts for nobody."""
+        if not table.match.game.over:
+            del self.turns[table.match.turn_id]
+            table.match.announcer.void()
+            self._clear(table, now)
+
     def hand_over(self, old: Client, new: Client, now: float) -> None:
         """Give a returning entry its seats, and each of those matches from the start."""
         new.seats, old.seats = old.seats, {}
@@ -146,7 +153,11 @@ class Tables:
         """Rule on every turn whose deadline was before `cutoff`, after a last `read` of its client."""
 
         def is_due(table: Table) -> bool:
-            return table.match.deadline < cutoff and table.match.turn_id in self.turns
+            if not (table.match.deadline < cutoff and table.match.turn_id in self.turns):
+                return False
+            # The silence is the bot's own only if its worker has been heard since.
+            client = table.on_turn
+            return not (client and client.relayed and client.heard < table.match.deadline)
 
         while self._alarms and self._alarms[0][0] < cutoff:
             alarm, match = heappop(self._alarms)
@@ -166,12 +177,11 @@ class Tables:
             self.leave(table, match.game.turn, "forfeit", "disconnect", now)
             return
         turn_id, deadline = match.turn_id, match.deadline
-        del self.turns[turn_id]
         if client.house:
             log.error("match %s is void, as %s did not move for a minute", table.id, client.name)
-            match.announcer.void()
-            self._clear(table, now)
+            self.call_off(table, now)
             return
+        del self.turns[turn_id]
         self.totals["timeouts"] += 1
         with self._changing(table, now):
             client.overdue = turn_id, match.time_out(now), deadline
@@ -254,7 +264,7 @@ class Tables:
             self._urgent.add(client)
 
     def _set_alarm(self, table: Table, now: float) -> None:
-        table.alarm = min(table.match.deadline, now + _LONGEST_ALARM_S)
+        table.alarm = min(max(table.match.deadline, now), now + _LONGEST_ALARM_S)
         heappush(self._alarms, (table.alarm, table.id))
 
     def _release(self, table: Table, seat: int, now: float) -> None:

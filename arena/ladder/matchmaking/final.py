@@ -1,4 +1,4 @@
-"""A final: a fixed round robin among a roster of connected bots."""
+"""A final: a fixed round robin among a roster of bots, connected or handed in."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -6,9 +6,11 @@ from itertools import combinations
 from random import Random
 
 from arena.ladder.config import PoolConfig
+from arena.ladder.matchmaking.sleepers import Sleepers
 from arena.lobby.client import Client, Request
 from arena.lobby.schedule import Pairing, Schedule
 from arena.protocol.errors import Refusal
+from arena.protocol.names import account_of
 from arena.records.times import DAY_S
 from arena.referee.match import Match
 from arena.referee.pool import Pool
@@ -42,7 +44,11 @@ class Final(Schedule):
         self._config = config
         self._wall_time = wall_time
         self._start = config.start.timestamp()
+        self.sleepers = Sleepers()
         self._roster = {name.lower(): name for name in config.roster}
+        """By its name in the config, in lower case, the entry that plays."""
+        self._submitted: dict[str, str] = {}
+        """The reverse, for those that were handed in."""
         tables = combinations(sorted(self._roster), pool.seats)
         self._numbers = {table: number for number, table in enumerate(tables)}
         self._left = Counter(dict.fromkeys(self._numbers, config.matches))
@@ -50,7 +56,10 @@ class Final(Schedule):
         self._begun: defaultdict[_Table, set[int]] = defaultdict(set)
         """By table, which of its games have started. The number of a game decides its seating."""
         for players, fixture in played:
-            table = tuple(sorted(map(str.lower, players)))
+            keys = {n if n in self._roster else account_of(n): n for n in map(str.lower, players)}
+            # A version that has begun the final goes on with it.
+            self._roster |= {key: name for key, name in keys.items() if key != name and key in self._roster}
+            table = tuple(sorted(keys))
             self._left[table] -= 1
             self._begun[table].add(fixture // len(self._numbers))
         self._left = +self._left
@@ -63,29 +72,33 @@ class Final(Schedule):
         self._seated: Counter[str] = Counter()
         self._present: dict[str, Client] = {}
         self._last_seen = dict.fromkeys(self._roster, max(self._start, wall_time()))
-        self._next_look = 0.0
+        self._next_look = self._next_need = 0.0
 
     def join(self, client: Client, request: Request, now: float) -> None:
-        key = client.name.lower()
+        key = self._key(client.name)
         if key not in self._roster:
             raise Refusal("not-on-roster", f"{self._pool.name} is a final, and you are not on its roster")
+        if self._is_replaced(client):
+            raise Refusal(
+                "not-on-roster", f"{self._roster[key]}, which you handed in, plays this final for you"
+            )
         if request.vs:
             raise Refusal("bad-opponent", "a final has a fixed schedule; leave out vs")
         if self.is_over_for(key):
             raise Refusal(
                 "final-over", f"you have no matches left in {self._pool.name}; RANK gives the result"
             )
-        self._present[key] = client
+        self._present[client.name.lower()] = client
         self._next_look = now
 
     def leave(self, client: Client, request: Request) -> None:
         del self._present[client.name.lower()]
         if client.has_room:
-            self._see(client.name.lower())
+            self._see(self._key(client.name))
 
     def seat_freed(self, client: Client, match: Match, seat: int, now: float) -> None:
-        self._seated[client.name.lower()] -= 1
-        self._see(client.name.lower())
+        self._seated[key := self._key(client.name)] -= 1
+        self._see(key)
         self._next_look = now
         merely_out = match.game.places[seat] and not match.game.over
         if not merely_out and (void := self._running.pop(match.spec.match, None)):
@@ -98,23 +111,32 @@ class Final(Schedule):
         self._owed.subtract(table)
 
     def is_over_for(self, entry: str) -> bool:
-        return not self._owed[entry.lower()] or self._closed()
+        return not self._owed[self._key(entry)] or self._closed()
 
     def spent(self) -> list[Client]:
-        closed = self._closed()
-        return [client for key, client in self._present.items() if closed or not self._owed[key]]
+        return [c for c in self._present.values() if self.is_over_for(c.name) or self._is_replaced(c)]
 
     def pairings(self, now: float) -> Iterator[Pairing]:
-        if now < self._next_look or not self._present or self._closed():
+        if now < self._next_look:
             return
         self._next_look = now + _LOOK_AGAIN_S
+        if self._closed():
+            self.sleepers.need(self._pool.name, ())
+            return
         if self._wall_time() < self._start:
             self._explain("start", f"the final starts at {self._config.start}")
+            return
+        self._enter_submissions()
+        if not self._present and not self._submitted:
             return
         absent = self._call_roll()
         # Those with the most left go first, so that a final which is cut short is still even.
         tables = [table for table, _ in self._left.most_common()]
-        for table in [table for table in tables if absent.isdisjoint(table)] or tables:
+        tables = [table for table in tables if absent.isdisjoint(table)] or tables
+        if self._submitted and now >= self._next_need:
+            self._next_need = now + _LOOK_AGAIN_S
+            self._wake_for(tables, absent)
+        for table in tables:
             expected = [key for key in table if key not in absent]
             if expected and all(map(self._is_ready, expected)):
                 self._next_look = now
@@ -122,19 +144,41 @@ class Final(Schedule):
         if not self._running and self._next_look > now:
             self._explain("opponent", f"an entrant is missing, and has {self._config.grace_s:g} s to come")
 
+    def _key(self, entry: str) -> str:
+        return self._submitted.get(entry.lower(), entry.lower())
+
+    def _is_replaced(self, client: Client) -> bool:
+        """Or else to connect would be a way round the deadline."""
+        return self._roster[self._key(client.name)].lower() != client.name.lower()
+
+    def _enter_submissions(self) -> None:
+        for key, name in self._roster.items():
+            if name not in self._submitted and (
+                entry := self.sleepers.version_for(name.lower(), self._start)
+            ):
+                self._roster[key], self._submitted[entry] = entry, key
+
+    def _wake_for(self, tables: list[_Table], absent: set[str]) -> None:
+        """No bot is kept awake for an opponent that has yet to connect."""
+        coming = {*self._submitted.values(), *self._present, *absent}
+        playable = filter(coming.issuperset, tables)
+        entries = [[self._roster[key] for key in table if key not in absent] for table in playable]
+        self.sleepers.need(self._pool.name, entries)
+
     def _call_roll(self) -> set[str]:
         """The absent. To queue with every table taken by other pools is not to attend."""
         too_long_ago = self._wall_time() - self._config.grace_s
         absent = set()
         for key in self._roster:
-            if self._seated[key] or self._is_ready(key):
+            if self._seated[key] or self._is_ready(key) or self.sleepers.will_come(self._roster[key]):
                 self._see(key)
             elif self._last_seen[key] <= too_long_ago:
                 absent.add(key)
         return absent
 
     def _is_ready(self, key: str) -> bool:
-        return key in self._present and self._present[key].has_room
+        client = self._present.get(self._roster[key].lower())
+        return bool(client and client.has_room)
 
     def _see(self, key: str) -> None:
         self._last_seen[key] = max(self._start, self._wall_time())
@@ -156,7 +200,7 @@ class Final(Schedule):
         cycle, turn = divmod(game, len(table))
         order = Random(f"{table} {cycle}").sample(table, len(table))
         order = order[turn:] + order[:turn]
-        clients = [self._present[key] if key in expected else None for key in order]
+        clients = [self._present[self._roster[key].lower()] if key in expected else None for key in order]
         names = [
             client.name if client else self._roster[key] for key, client in zip(order, clients, strict=True)
         ]

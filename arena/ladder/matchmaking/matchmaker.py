@@ -13,6 +13,7 @@ from arena.ladder.matchmaking.final import Final
 from arena.ladder.matchmaking.house_play import HousePlay
 from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, ConnectionState, Seeker
 from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Draw, Queue, Seating
+from arena.ladder.matchmaking.rotation import Rotation
 from arena.lobby.client import Client, Request
 from arena.lobby.schedule import Pairing, Schedule
 from arena.protocol.errors import Refusal
@@ -59,6 +60,7 @@ class Matchmaker(Schedule):
         self._alarms: list[tuple[float, int, Seeker]] = []
         """A heap of those who are resting."""
         self._next_sweep = 0.0
+        self.rotation = Rotation(self._account, rng)
         self.configure(config, house_names, finals)
 
     def configure(self, config: Config, house_names: Collection[str], finals: Mapping[str, Final]) -> None:
@@ -66,10 +68,11 @@ class Matchmaker(Schedule):
         self._house_names = house_names
         self._finals = finals
         self._queues = {
-            name: Queue(name, pool, self._house, self._rng)
+            name: Queue(name, pool, self._house, self._rng, self.rotation.call)
             for name, pool in config.pools.items()
             if name not in finals
         }
+        self.rotation.set_queues(self._queues)
         self._house_play = {
             name: HousePlay(house_names, queue.config.pool(name)) for name, queue in self._queues.items()
         }
@@ -88,16 +91,16 @@ class Matchmaker(Schedule):
             self._budget.spend(size)
 
     def join(self, client: Client, request: Request, now: float) -> None:
-        pool = request.pool
+        pool, kept = request.pool, self.rotation.joined(client)
         if client.house:
             self._house[client.name] = client
         elif pool.name in self._finals:
             self._finals[pool.name].join(client, request, now)
         else:
             self._check_opponents(client, request)
-            account = self._accounts.setdefault(client.account, AccountState(now))
+            account = self._account(client.account, now)
             form = account.form(client.name, pool, now)
-            habits = self._habits.setdefault(client, ConnectionState())
+            habits = self._habits.setdefault(client, kept or ConnectionState())
             self._queues[pool.name].add(Seeker(client, request, account, form, habits))
 
     def leave(self, client: Client, request: Request) -> None:
@@ -130,6 +133,7 @@ class Matchmaker(Schedule):
                 form.forfeits = 0
             if (habits := self._habits.get(client)) and habits.started:
                 habits.last_length = now - habits.last_start
+        self.rotation.seat_freed(client, match, seat, now)
 
     def spent(self) -> list[Client]:
         return [client for final in self._finals.values() for client in final.spent()]
@@ -166,6 +170,9 @@ class Matchmaker(Schedule):
                     if not self._is_ready(seeker, now):
                         draw.remove(seeker)
                 leads.append(lead)
+
+    def _account(self, name: str, now: float) -> AccountState:
+        return self._accounts.setdefault(name, AccountState(now))
 
     def _due_to_draw(self, now: float) -> list[Queue]:
         """Where there is a choice, draws come at random moments, each among all who have gathered."""

@@ -1,7 +1,7 @@
 """One pool's queue: who is ready, how long each should wait, and whom to seat with whom."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
 from arena.ladder.config import PoolConfig
@@ -33,8 +33,14 @@ Seating = tuple[list[Seeker], list[Client]]
 """The entries and the house bots for one table."""
 
 
+Call = Callable[[Sequence[Seeker], int, Callable[[Seeker], bool]], bool]
+"""Asks for sleeping bots: for a party, how many it lacks, and who would do. Returns whether any is coming."""
+
+
 class Queue:
-    def __init__(self, name: str, config: PoolConfig, house: Mapping[str, Client], rng: Random) -> None:
+    def __init__(
+        self, name: str, config: PoolConfig, house: Mapping[str, Client], rng: Random, call: Call
+    ) -> None:
         self.name = name
         self.config = config
         self.seekers: dict[str, Seeker] = {}
@@ -43,9 +49,11 @@ class Queue:
         """Those who may be ready. A draw looks at no others, so it costs no more in a crowd that is busy."""
         self.next_draw = 0.0
         self._accounts: Counter[str] = Counter()
-        """Of those who will play anybody."""
+        """Of those who will play anybody, even if they are asleep."""
+        self._submitted: Counter[str] = Counter()
+        self._call = call
         self._standings: Mapping[str, Standing] = {}
-        self._leaders: Sequence[str] = ()
+        self.leaders: Sequence[str] = ()
         self._house = house
         self._uninvited = () if is_solved(config.pool(name).rules, config.seats) else (SOLVER,)
         """House bots that fill no seats here, though an entry may ask for them by name."""
@@ -72,9 +80,19 @@ class Queue:
             if not self._accounts[client.account]:
                 del self._accounts[client.account]
 
+    def set_submitted(self, accounts: Iterable[str]) -> None:
+        """Those that have handed in a bot for this pool."""
+        self._accounts -= self._submitted
+        self._submitted = Counter(accounts)
+        self._accounts += self._submitted
+
+    def played(self, seeker: Seeker) -> int:
+        row = self._standings.get(seeker.client.name.lower())
+        return max(seeker.form.played, row.matches if row else 0)
+
     def set_standings(self, standings: Sequence[Standing]) -> None:
         self._standings = {row.name.lower(): row for row in standings}
-        self._leaders = leaders_of(standings)
+        self.leaders = leaders_of(standings)
         for seeker in self.seekers.values():
             was_settled = seeker.settled
             self.appraise(seeker)
@@ -87,7 +105,7 @@ class Queue:
         seeker.rating = row.rating if row else ANCHOR_RATING
         if seeker.request.pool.rated:
             seeker.settled = bool(row and not row.provisional) or form.played >= _FLAT_OUT_RATED
-            leads = name in self._leaders
+            leads = name in self.leaders
             seeker.owed_house = self._house_owed(form, leads)
             seeker.owed_leader = leads and form.played % _LEADERS_EVERY == 0 and len(self._accounts) > LEADERS
         else:
@@ -97,7 +115,7 @@ class Queue:
         """The anchor comes first. A newcomer meets every house bot as often, and a leader those that lead."""
         owed = []
         for bot in self._house:
-            often = bot == ANCHOR or form.played < _NEWCOMER_MATCHES or (leads and bot in self._leaders)
+            often = bot == ANCHOR or form.played < _NEWCOMER_MATCHES or (leads and bot in self.leaders)
             if form.played + 1 - form.met_house.get(bot, 0) >= (ANCHOR_EVERY if often else _HOUSE_EVERY):
                 owed.append(bot)
         return sorted(owed, key=lambda bot: bot != ANCHOR)
@@ -134,6 +152,12 @@ class Queue:
             return party, house
         if waited < self._patience(party):
             return None
+        if waited < _LONGEST_WAIT_S and self._call(
+            party,
+            seats - len(party) - len(house),
+            lambda other: all(self._may_meet(seeker, other, gap) for seeker in party),
+        ):
+            return None
         if table := self._filled(party, house):
             return table
         if gap and (waited >= HOUSE_WAIT_S or not self.config.pace):  # A rematch is better than no match.
@@ -149,7 +173,7 @@ class Queue:
 
     def _rivals(self, leader: Seeker, gap: int) -> list[Seeker]:
         """The other leaders that it may meet next, whether or not they are free."""
-        here = (other for name in self._leaders if (other := self.seekers.get(name)) and not other.request.vs)
+        here = (other for name in self.leaders if (other := self.seekers.get(name)) and not other.request.vs)
         return [other for other in here if self._may_meet(leader, other, gap) and not self._house_due(other)]
 
     def _patience(self, party: Sequence[Seeker]) -> float:

@@ -1,0 +1,74 @@
+"""A submitted bot's stderr, sorted by match, for its private log."""
+
+import re
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+import trio
+
+from arena.processes.running import Running
+from arena.protocol.lines import parse_line
+from arena.records.times import timestamp
+
+_BYTES_PER_MATCH = 8000
+_MATCHES = 8
+"""The most that are passed on in a second. With the bytes, this bounds what a flood writes to the disk."""
+_PASS_ON_S = 1.0
+_NOTED = re.compile(rb"^(?:MATCH|ERROR) .*", re.MULTILINE)
+
+
+class Ending(NamedTuple):
+    """How a bot's process ended."""
+
+    status: str
+    stderr: str
+
+    @classmethod
+    def of(cls, process: Running) -> "Ending":
+        status = process.status
+        return cls(f"was {status}" if status.startswith("killed") else status, process.stderr)
+
+
+class Journal:
+    def __init__(self) -> None:
+        self._title = "starting"
+        self._titled = False
+        """Whether text has been taken under this title already."""
+        self._text = b""
+        self._sections: deque[str] = deque(maxlen=_MATCHES)
+
+    def stderr(self, data: bytes) -> None:
+        self._text = (self._text + data[-_BYTES_PER_MATCH:])[-_BYTES_PER_MATCH:]
+
+    def tap(self, direction: str, data: bytes) -> None:
+        """Follow what the server says, in whole lines."""
+        if direction != ">" or not (b"MATCH " in data or b"ERROR " in data):
+            return
+        for text in _NOTED.findall(data):
+            line = parse_line(text.decode(errors="replace"))
+            if line.verb == "ERROR":
+                self.stderr(b"(the server said: %s)\n" % text)
+            else:
+                self._close_section()
+                self._title, self._titled = f"match {line.keys['match']} of {line.keys['players']}", False
+
+    def take(self) -> str:
+        """All that is new."""
+        self._close_section()
+        text = "\n".join(self._sections)
+        self._sections.clear()
+        return text
+
+    async def keep_passing_on(self, write: Callable[[str], Awaitable[None]]) -> None:
+        while True:
+            await trio.sleep(_PASS_ON_S)
+            if text := self.take():
+                await write(text)
+
+    def _close_section(self) -> None:
+        if data := self._text:
+            title = "" if self._titled else f"--- {timestamp()} {self._title}\n"
+            cut = "(cut) " if len(data) == _BYTES_PER_MATCH else ""
+            self._sections.append(title + cut + data.decode(errors="replace").removesuffix("\n"))
+            self._text, self._titled = b"", True

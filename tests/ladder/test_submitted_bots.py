@@ -1,0 +1,111 @@
+"""Submitted bots in the sandbox of a real server."""
+
+import shutil
+import time
+from collections import Counter
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.serving import eventually, serving
+from tests.support.submitted import hand_in, private_log, shell_bot
+from tests.support.tools import arena, need_program
+
+DUEL = '[pools.duel]\nrules = "classic,start_dice=2"\n'
+
+
+@pytest.fixture
+def data(tmp_path):
+    need_program("bwrap")
+    return tmp_path / "data"
+
+
+def played(server):
+    return Counter(name for record in server.records() for name in record.players)
+
+
+def forfeits(server):
+    """How many matches each entry has lost without playing them out."""
+    cut_short = (record for record in server.records() if record.reason != "played")
+    return Counter(record.players[record.places.index(2)] for record in cut_short)
+
+
+def troubles(server):
+    wire = server.connect()
+    wire.ask("STATUS")
+    return [line.comment for line in wire.heard if line.verb == "TROUBLE"]
+
+
+def test_more_bots_than_places_all_play_and_a_crash_is_its_bots_loss_and_in_its_log(tmp_path, data):
+    chatty = hand_in(data, "ann", shell_bot(on_turn="echo thinking >&2"))
+    hand_in(data, "bob", shell_bot())
+    crasher = hand_in(data, "cy", shell_bot(on_turn="echo my last words >&2; exit 3"))
+    with serving(tmp_path, config=f"[submissions]\nat_once = 2\n{DUEL}") as server:
+        eventually(lambda: len(played(server)) == 3 and private_log(data, crasher, "crashes"))
+        eventually(lambda: "thinking" in private_log(data, chatty, "stderr"))
+    assert set(forfeits(server)) == {"cy@1"}
+    lost = next(record.match for record in server.records() if record.reason != "played")
+    assert f"cy@1 exited with status 3 in match {lost}\nmy last words" in private_log(
+        data, crasher, "crashes"
+    )
+    first = next(record.match for record in server.records() if "ann@1" in record.players)
+    assert f" match {first} of " in private_log(data, chatty, "stderr")
+    assert not private_log(data, chatty, "crashes")
+
+
+@pytest.mark.slow
+def test_a_slow_start_is_off_the_clock_but_a_hang_is_a_loss_and_ends_the_stint(tmp_path, data):
+    hand_in(data, "slow", "sleep 3\n" + shell_bot())
+    hung = hand_in(data, "hung", shell_bot(on_turn="echo stuck >&2; sleep 1000"))
+    pool = "[pools.duel]\nmove_ms = 500\nbank_ms = 0\n"
+    with serving(tmp_path, config=f"[submissions]\n{pool}") as server:
+        eventually(
+            lambda: private_log(data, hung, "crashes").count("by its timeouts or illegal moves\nstuck") > 1
+        )
+    assert set(forfeits(server)) == {"hung@1"}
+
+
+@pytest.mark.slow
+def test_a_replaced_or_banned_version_stops_after_its_match(tmp_path, data):
+    for account in ("ann", "bob", "cy"):
+        hand_in(data, account, shell_bot(on_turn="sleep 0.1"))
+    with serving(tmp_path, config=f"[submissions]\n{DUEL}") as server:
+        looker = server.connect()
+        eventually(lambda: len(played(server)) == 3)
+        hand_in(data, "ann", shell_bot(on_turn="sleep 0.2"))
+        assert arena("admin", "ban", "bob", "--data", data).returncode == 0
+        eventually(lambda: {row["name"] for row in looker.ask("WHO")} == {"ann@2", "cy@1"})
+        eventually(lambda: played(server)["ann@2"])
+    assert not forfeits(server)
+
+
+@pytest.mark.slow
+def test_a_bot_that_the_server_cannot_start_is_a_trouble_and_no_loss(tmp_path, data):
+    version = hand_in(data, "ann", shell_bot())
+    hand_in(data, "bob", shell_bot())
+    shutil.move(data / "submissions" / "ann", tmp_path / "away")
+    with serving(tmp_path, config=f"[submissions]\n{DUEL}") as server:
+        trouble = "the server cannot start the submitted bot ann@1, and keeps trying"
+        eventually(lambda: trouble in troubles(server))
+        assert "by the server's fault" in private_log(data, version, "crashes")
+        shutil.move(tmp_path / "away", data / "submissions" / "ann")
+        eventually(lambda: played(server)["ann@1"] and not troubles(server))
+    assert not forfeits(server)
+
+
+@pytest.mark.slow
+def test_a_final_seats_the_versions_of_the_deadline(tmp_path, data):
+    for account in ("ann", "bob", "cy"):
+        hand_in(data, account, shell_bot())
+    deadline = datetime.now(UTC).isoformat()
+    time.sleep(0.01)
+    hand_in(data, "ann", shell_bot(on_match="true"))
+    start = datetime.now(UTC).isoformat()
+    final = f'[pools.final]\nroster = ["Ann", "bob", "cy@1"]\nstart = {start}\nmatches = 4\n'
+    with serving(
+        tmp_path, config=f"[submissions]\nat_once = 2\ndeadline = {deadline}\n{DUEL}{final}"
+    ) as server:
+        eventually(lambda: sum(record.pool == "final" for record in server.records()) == 12)
+    seated = Counter(name for record in server.records() if record.pool == "final" for name in record.players)
+    assert seated == {"ann@1": 8, "bob@1": 8, "cy@1": 8}
+    assert not forfeits(server)

@@ -1,0 +1,91 @@
+"""A club with submitted bots: the real rotation and stints, with simulated processes."""
+
+from collections import Counter
+
+from arena.hosting.stint import Stint
+from arena.ladder.matchmaking.sleepers import Sleepers
+from tests.support.club import Club
+
+START_S = 0.2
+
+
+class SleepyClub(Club, Sleepers):
+    def __init__(self, pool="", *, at_once, **options):
+        super().__init__(pool, **options)
+        self.rotation = self.matchmaker.rotation
+        self.rotation.places = at_once
+        self.pools = {}
+        self.stints = {}
+        """Each running one, with its peer once that has started."""
+        self.woken = []
+        self.most_awake = 0
+        self.think = Counter()
+        self.never_starts, self.crashes, self.unstartable = set(), set(), set()
+        for final in self.finals.values():
+            final.sleepers = self
+
+    def version_for(self, name, start):
+        return f"{name}@1" if f"{name}@1" in self.pools else None
+
+    def need(self, pool, tables):
+        self.rotation.need(pool, tables)
+
+    def will_come(self, entry):
+        return self.rotation.will_come(entry)
+
+    def submit(self, *entries, pool="duel"):
+        self.pools |= dict.fromkeys(entries, pool)
+        self.rotation.set_entries(self.pools, self.now)
+        return list(entries)
+
+    def submit_many(self, number, prefix="bot", pool="duel"):
+        return self.submit(*(f"{prefix}{each}@1" for each in range(number)), pool=pool)
+
+    def withdraw(self, entry):
+        del self.pools[entry]
+        self.submit()
+
+    def settle(self, *names, **options):
+        super().settle(*names, **options)
+        self.submit()
+
+    def wait(self, seconds, step=0.01):
+        super().wait(seconds, step)
+        for stint, peer in list(self.stints.items()):
+            stint.check(self.now)
+            if peer and stint.entry in self.crashes and peer.client.seats:
+                peer.hang_up()
+            if stint.ending and (not peer or peer.client.closed):
+                self._end(stint, its_fault=bool(stint.failure("exited with status 1")))
+            elif not peer and self.now - stint.began >= START_S:
+                self._start(stint)
+        self.rotation.look(self.now, self._wake)
+        self.most_awake = max(self.most_awake, len(self.stints))
+
+    def _wake(self, entry, pool):
+        self.woken.append(entry)
+        self.stints[stint := Stint(entry, pool, self.lobby, self.now)] = None
+        return stint
+
+    def _start(self, stint):
+        if stint.entry in self.unstartable:
+            self._end(stint, our_fault=True)
+            return
+        self.stints[stint] = peer = self.connect()
+        stint.connected(peer.client, self.now)
+        self.bots[peer] = [self.think[stint.entry], 0.0]
+        if stint.entry in self.never_starts:
+            peer.hang_up()
+        else:
+            peer.send(f"HELLO {stint.entry}\nPLAY {stint.pool}")
+
+    def _end(self, stint, **blame):
+        self.bots.pop(self.stints.pop(stint), None)
+        self.rotation.ended(stint, self.now, **blame)
+
+    def counts(self):
+        return Counter(name for record in self.records for name in record.players)
+
+    def house_share(self, *names):
+        matches = [record.players for record in self.records if set(names) & set(record.players)]
+        return sum(any(name.startswith("house-") for name in players) for players in matches) / len(matches)

@@ -1,0 +1,37 @@
+"""Versions put straight into a data folder, and their private logs."""
+
+import trio
+
+from arena.accounts.database import Accounts
+from arena.hosting.private_logs import PrivateLogs
+from arena.hosting.store import Store
+from arena.lobby.troubles import Troubles
+
+SHELL_BOT = """
+echo HELLO me; echo PLAY
+while read -r verb rest; do
+    case $verb in
+        MATCH) {on_match} ;;
+        TURN) id=${{rest#*id=}}; {on_turn}
+            case $rest in *liar*) echo LIAR id=${{id%% *}} ;; *) echo RAISE id=${{id%% *}} ;; esac ;;
+        DONE) exit ;;
+    esac
+done
+"""
+
+
+def shell_bot(on_match=":", on_turn=":"):
+    """A bot that starts in no time. It calls every bid."""
+    return SHELL_BOT.format(on_match=on_match, on_turn=on_turn)
+
+
+def hand_in(data, account, text, file="bot.sh", pool="duel"):
+    """With no check, so that it can be as broken as a test likes. A running server notices."""
+    data.mkdir(exist_ok=True)
+    with Accounts(data) as accounts:
+        store = Store(data, accounts)
+        return store.accept(trio.run(store.receive, account, file, text.encode()), pool)
+
+
+def private_log(data, version, kind):
+    return PrivateLogs(data, Troubles()).read(version, kind)
