@@ -17,7 +17,7 @@ from arena.ladder.repairs import without_folder
 from arena.lobby.client import Identity
 from arena.lobby.troubles import Troubles
 from arena.processes import groups
-from arena.processes.sandbox import ARENA_PACKAGE
+from arena.processes.installed import ARENA_PACKAGE
 from arena.processes.supervising import STDOUT_CLAIMED, supervise
 from arena.ratings.standing import Standing
 from arena.server.link import Link

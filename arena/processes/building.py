@@ -12,6 +12,7 @@ import trio
 
 from arena.errors import ArenaError, UsageError
 from arena.processes import commands, files
+from arena.processes.build_output import kept, with_room_for
 from arena.processes.installed import installed
 from arena.processes.program import PYTHON, Program, Recipe
 from arena.processes.running import start
@@ -99,8 +100,8 @@ async def _locked(path: Path) -> AsyncIterator[None]:
 
 async def _build(copy: Program, seconds: float) -> str:
     argv = await _checked(copy, copy.recipe.build)
-    builder = replace(copy, argv=argv, sandbox=copy.sandbox and copy.sandbox.for_building())
-    async with start(builder, building=True) as build:
+    sandbox = copy.sandbox and await trio.to_thread.run_sync(with_room_for, copy.folder, copy.sandbox)
+    async with start(replace(copy, argv=argv, sandbox=sandbox), building=True) as build, kept(build):
         await build.stream.send_eof()
         with trio.move_on_after(seconds) as limit:
             await build.wait()

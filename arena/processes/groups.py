@@ -65,14 +65,25 @@ class TiedProcess:
 Leader = trio.Process | TiedProcess
 
 
-async def spawn(argv: Sequence[str], folder: Path, env: dict[str, str], *, tied: bool, merge: bool) -> Leader:
-    """Start a group with pipes for its stdio. With `merge`, stderr shares stdout's pipe."""
+async def spawn(
+    argv: Sequence[str],
+    folder: Path,
+    env: dict[str, str],
+    *,
+    tied: bool,
+    merge: bool,
+    keep: Sequence[int] = (),
+) -> Leader:
+    """Start a group with pipes for its stdio. With `merge`, stderr shares stdout's pipe.
+
+    A `tied` child inherits the descriptors in `keep`.
+    """
     options: dict[str, Any] = {"cwd": folder, "env": env, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     options["stderr"] = subprocess.STDOUT if merge else subprocess.PIPE
     options |= OWN_GROUP
     await trio.lowlevel.checkpoint()
     if tied:
-        return TiedProcess(argv, **options)
+        return TiedProcess(argv, pass_fds=keep, **options)
     return await trio.lowlevel.open_process(argv, **options)
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from arena.errors import ArenaError, UsageError, suggest
 from arena.processes import commands
+from arena.processes.installed import ARENA_PACKAGE
 from arena.processes.languages import LANGUAGES, recipe_for
 from arena.processes.main_file import has_script, program_in
 from arena.processes.program import PYTHON, Program, Recipe, name_from
-from arena.processes.sandbox import ARENA_PACKAGE
 from arena.processes.submissions import read_submission, temporary_folder
 from arena.protocol.names import HOUSE_BOTS, HOUSE_PREFIX, NAME_RULE, is_entry, is_house
 from arena.text import printable

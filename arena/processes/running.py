@@ -9,14 +9,14 @@ from contextlib import asynccontextmanager, suppress
 import trio
 
 from arena.errors import ArenaError
-from arena.processes import groups
+from arena.processes import groups, watchdog
 from arena.processes.program import Program
-from arena.processes.sandbox import MEGABYTE, Sandbox, memory_in_use
+from arena.processes.sandbox import Sandbox
+from arena.processes.system_calls import filter_descriptor
 from arena.protocol.addresses import LOOPBACK
 from arena.text import printable
 
 TAIL_BYTES = 16_384
-_MEMORY_CHECK_SECONDS = 0.2
 _LAST_WORDS_SECONDS = 0.2
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 
@@ -79,13 +79,12 @@ class Running:
                     listener(bytes(data))
         self._drained.set()
 
-    async def _limit_memory(self, sandbox: Sandbox) -> None:
-        """The kernel limits each process alone; this limits their sum, shared mappings included."""
+    async def _watch(self, sandbox: Sandbox) -> None:
         while self.returncode is None:
-            if memory_in_use(self.pid) > sandbox.memory_mb * MEGABYTE:
-                self._killed_for = f"using more than {sandbox.memory_mb} MB of memory"
+            if excess := watchdog.enforce(sandbox, self.pid):
+                self._killed_for = excess
                 groups.kill(self._leader)
-            await trio.sleep(_MEMORY_CHECK_SECONDS)
+            await watchdog.pause()
 
 
 @asynccontextmanager
@@ -99,7 +98,7 @@ async def start(
     """Run a program. However the block is left, the program and its children are ended.
 
     `port` is for a TCP-only bot. With `building`, stdout is captured along with stderr, and
-    a sandboxed program may write to its folder. `on_stderr` sees all that is captured, and must not raise.
+    a sandboxed program gets a folder to write in. `on_stderr` sees all that is captured, and must not raise.
     """
     if not program.argv:
         raise ValueError(f"{program.name} must be prepared before it is started")
@@ -112,13 +111,14 @@ async def start(
     argv = [fill(word) for word in program.argv]
     env = {key: fill(value) for key, value in program.env}
     sandbox = program.sandbox
-    if sandbox:
-        argv, env = sandbox.command(argv, program.folder, env, writable=building), {}
-    else:
-        env = _inherited() | env
+    merge = building or program.tcp_only
     try:
-        merge = building or program.tcp_only
-        leader = await groups.spawn(argv, program.folder, env, tied=sandbox is not None, merge=merge)
+        if sandbox:
+            with filter_descriptor() as seccomp:
+                argv = sandbox.command(argv, program.folder, env, building=building, seccomp=seccomp)
+                leader = await groups.spawn(argv, program.folder, {}, tied=True, merge=merge, keep=[seccomp])
+        else:
+            leader = await groups.spawn(argv, program.folder, _inherited() | env, tied=False, merge=merge)
     except OSError as error:
         raise ArenaError(f"cannot start {program.name}: {printable(str(error))}") from None
 
@@ -129,7 +129,7 @@ async def start(
     # and would wrap the caller's exceptions in a group.
     trio.lowlevel.spawn_system_task(running._drain, captured, on_stderr)
     if sandbox:
-        trio.lowlevel.spawn_system_task(running._limit_memory, sandbox)
+        trio.lowlevel.spawn_system_task(running._watch, sandbox)
     try:
         yield running
     finally:

@@ -9,12 +9,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.errors import ArenaError
-from arena.processes.installed import ARENA_PACKAGE as ARENA_PACKAGE
 from arena.processes.installed import SYSTEM_PATH, Installed, home, installed, reachable
 
 MEGABYTE = 1 << 20
+BOT = "/bot"
+WRITABLE = ("/tmp", "/dev/shm", BOT)
+"""The last is so only for a build."""
+MARK = "/.sandbox"
+"""Tells the sandbox's own root from those that bubblewrap passes through as it starts."""
 
-_BOT = "/bot"
+_SOURCES = "/sources"
+_COPY_THEN_BUILD = f'read -r _; cp -RPp {_SOURCES}/. {BOT} && exec "$@"'
 _NOBODY = 65534
 _LENT = "/lent-packages"
 # Before this, RLIMIT_NPROC counted all of a user's processes, and not those of one user namespace.
@@ -50,6 +55,8 @@ class Sandbox:
     processes: int = 64
     """Threads count too."""
     tmp_mb: int = 64
+    build_mb: int = 256
+    """What a build may add to the bot's folder."""
     python: Path | None = None
     """The Python environment that bots get in place of the arena's: its folder, or its interpreter."""
 
@@ -66,29 +73,37 @@ class Sandbox:
             tmp_mb=max(self.tmp_mb, 512),
         )
 
-    def command(self, argv: Sequence[str], folder: Path, env: dict[str, str], *, writable: bool) -> list[str]:
-        """The command that runs `argv` inside, with `folder` as /bot."""
-        _check_system()
+    def command(
+        self, argv: Sequence[str], folder: Path, env: dict[str, str], *, building: bool, seccomp: int
+    ) -> list[str]:
+        """The command that runs `argv` inside, with `folder` as /bot. It must inherit `seccomp`.
+
+        A build gets a copy of the folder in memory, and starts when its stdin is closed.
+        """
+        check_system()
         software = installed(self.python)
         mounts = software.mounts
-        bind = "--bind" if writable else "--ro-bind"
         size = str(self.tmp_mb * MEGABYTE)
         variables = self._environment(software) | env
         lent = [word for path in software.lent for word in ("--ro-bind", str(path), f"{_LENT}/{path.name}")]
         as_root = sys.platform == "linux" and os.geteuid() == 0
+        own_files = ["--ro-bind", BOT if as_root else str(folder), _SOURCES if building else BOT]
+        if building:
+            own_files += ("--size", str(self.build_mb * MEGABYTE), "--tmpfs", BOT)
+            argv = ("/bin/sh", "-c", _COPY_THEN_BUILD, "sh", *argv)
         return [
-            *(_leave_root([*mounts, *software.lent], bind, folder) if as_root else ()),
+            *(_leave_root([*mounts, *software.lent], folder) if as_root else ()),
             *(_tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns", "--hostname", "sandbox"),
-            *("--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+            *("--cap-drop", "ALL", "--die-with-parent", "--new-session", "--seccomp", str(seccomp)),
             *("--proc", "/proc", "--dev", "/dev", "--size", size, "--tmpfs", "/dev/shm"),
             *("--size", size, "--tmpfs", "/tmp"),
             *_view(mounts, [*self.hide, home(), folder.parent], as_root),
             *lent,
-            *(bind, _BOT if as_root else str(folder), _BOT, "--chdir", _BOT),
+            *(*own_files, "--chdir", BOT, "--dir", MARK),
             *("--remount-ro", "/dev", "--remount-ro", "/", "--"),
             # RLIMIT_AS would stop Go, node and Java, which reserve far more than they use.
             *(_tool("prlimit"), f"--data={self.memory_mb * MEGABYTE}", f"--nproc={self.processes}"),
-            *(f"--fsize={size}", "--nofile=1024", "--core=0", "--"),
+            *(f"--fsize={size}", "--nofile=1024", "--core=0", "--nice=0", "--rtprio=0", "--"),
             # Set last, so that a variable such as LD_PRELOAD cannot act before the limits do.
             *(_tool("env"), "-i", *(f"{key}={value}" for key, value in variables.items()), *argv),
         ]
@@ -110,28 +125,10 @@ class Sandbox:
 
 def hand_over(folder: Path) -> None:
     """Give a fresh copy of a bot's files to the user that the sandbox runs as."""
-    _check_system()
+    check_system()
     if sys.platform == "linux" and os.geteuid() == 0:
         for path in (folder, *folder.rglob("*")):
             os.chown(path, _NOBODY, _NOBODY, follow_symlinks=False)
-
-
-def memory_in_use(pid: int) -> int:
-    """The bytes that a process and its descendants hold. In a sandbox, no orphan leaves that tree."""
-    total, pending = 0, [pid]
-    while pending:
-        held = 0
-        try:
-            # Each thread has its own children, and the first thread may have ended before the others.
-            for thread in Path(f"/proc/{pending.pop()}/task").iterdir():
-                pending += map(int, (thread / "children").read_bytes().split())
-                if not held:
-                    status = (thread / "status").read_bytes()
-                    held = sum(map(int, re.findall(rb"\n(?:RssAnon|RssShmem|VmSwap):\s+(\d+)", status)))
-        except OSError:
-            pass  # It ended while we looked.
-        total += held * 1024
-    return total
 
 
 def unavailable(reason: str) -> ArenaError:
@@ -140,7 +137,7 @@ def unavailable(reason: str) -> ArenaError:
     return ArenaError(f"the sandbox is unavailable: {first.rstrip('.')}{remedy}", rest)
 
 
-def _check_system() -> None:
+def check_system() -> None:
     if sys.platform != "linux":
         raise unavailable("it needs Linux")
     if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < _OLDEST_LINUX:
@@ -155,7 +152,7 @@ def _tool(name: str) -> str:
     raise unavailable(f"install {'bubblewrap' if name == 'bwrap' else name}")
 
 
-def _leave_root(mounts: Iterable[Path], bind: str, folder: Path) -> list[str]:
+def _leave_root(mounts: Iterable[Path], folder: Path) -> list[str]:
     """An outer sandbox that becomes `nobody`, since RLIMIT_NPROC does not bind root.
 
     It first mounts what `nobody` could not reach, such as a Python under /root.
@@ -167,7 +164,7 @@ def _leave_root(mounts: Iterable[Path], bind: str, folder: Path) -> list[str]:
         # The kernel lets the inner sandbox mount a /proc only if one is in full view here.
         *("--proc", "/proc", "--bind", "/proc", "/whole-proc"),
         *map(str, binds),
-        *(bind, str(folder), _BOT, "--"),
+        *("--ro-bind", str(folder), BOT, "--"),
         *(_tool("setpriv"), f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups", "--inh-caps=-all"),
     ]
 

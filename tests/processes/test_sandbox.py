@@ -234,3 +234,92 @@ async def test_a_bot_can_be_given_another_python_environment(tmp_path, python):
 async def test_what_is_no_python_environment_is_refused(tmp_path, python, cause):
     with pytest.raises(UsageError, match=f"cannot use the Python {python}: .*{cause}"):
         await boxed(tmp_path, "bot.py", "", python=tmp_path / python)
+
+
+async def test_rare_system_calls_are_refused_to_a_bot_and_its_build(tmp_path):
+    write(
+        tmp_path / "team/try.py",
+        """
+        import ctypes, errno, socket
+        libc = ctypes.CDLL(None, use_errno=True)
+        number = ctypes.CDLL("libseccomp.so.2").seccomp_syscall_resolve_name
+        for name in "io_uring_setup bpf ptrace keyctl userfaultfd mount memfd_create shmget".split():
+            libc.syscall(number(name.encode()), -1, 0, 0, 0, 0)
+            print(errno.errorcode[ctypes.get_errno()])
+        libc.socket(socket.AF_NETLINK, socket.SOCK_RAW, 0)
+        print(errno.errorcode[ctypes.get_errno()])
+        """,
+    )
+    write(tmp_path / "team/build", f"{sys.executable} try.py >built")
+    write(tmp_path / "team/run", f"cat built; {sys.executable} try.py")
+    assert (await run("team", tmp_path, Sandbox())).split() == ["ENOSYS"] * 18
+
+
+async def test_threads_pools_of_processes_and_numpy_work(tmp_path):
+    script = """
+        import asyncio, multiprocessing, subprocess, numpy
+        if __name__ == "__main__":
+            with multiprocessing.Pool(2) as pool:
+                total = numpy.sum(pool.map(abs, [-1, -2]))
+            asyncio.run(asyncio.to_thread(subprocess.run, ["echo", str(total)], start_new_session=True))
+    """
+    assert await output(await boxed(tmp_path, "bot.py", script)) == "3"
+
+
+async def test_a_bot_cannot_take_more_of_the_cpu_by_sessions_priority_or_numbers(tmp_path):
+    script = """
+        import os, time
+        if os.fork():
+            os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
+        session, began, deadline = os.getsid(0), os.nice(0), time.monotonic() + 20
+        os.setsid()
+        for _ in range(8):
+            if not os.fork():
+                while time.monotonic() < deadline:
+                    pass
+                os._exit(0)
+        while os.nice(0) < min(began + 7, 19) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        print(os.getsid(0) == session, time.monotonic() < deadline)
+        try:
+            os.nice(-1)
+        except PermissionError:
+            print("refused")
+    """
+    assert await output(await boxed(tmp_path, "bot.py", script)) == "True True\nrefused"
+
+
+@pytest.mark.parametrize("folder", ["/tmp", "/dev/shm"])
+async def test_a_bot_cannot_fill_memory_with_empty_files(tmp_path, folder):
+    program = await boxed(tmp_path, "bot.sh", f"cd {folder}; touch $(seq 300); sleep 20", tmp_mb=1)
+    async with start(program) as bot:
+        assert await bot.wait() == "killed for making too many files"
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("for n in $(seq 20); do head -c 500000 /dev/zero >$n; done; true", "filled the 2 MB"),
+        ("truncate -s 100M sparse", "left more than the 2 MB"),
+        ("head -c 500000 /dev/zero >0; for n in $(seq 20); do ln 0 $n; done", "left more than the 2 MB"),
+        ("mkdir $(seq 2000)", "left more than the 2 MB|too many files"),
+        ("mkdir -p $(seq -s / 150)", "more than 100 deep"),
+    ],
+    ids=["files", "a sparse file", "hard links", "folders", "depth"],
+)
+async def test_what_a_build_writes_is_capped_in_all(tmp_path, script, cause):
+    write(tmp_path / "team/build", script)
+    write(tmp_path / "team/run", "true")
+    with pytest.raises(ArenaError, match=f"the build of team .*({cause})"):
+        await run("team", tmp_path, Sandbox(build_mb=1))
+    assert len(list((tmp_path / "builds").rglob("*"))) < 10
+
+
+async def test_what_a_build_leaves_is_kept_and_its_sources_do_not_count_against_it(tmp_path):
+    secret = write(tmp_path / "secret", "secret", 0o644)
+    write(tmp_path / "team/model", "x" * 3_000_000)
+    write(tmp_path / "team/scrap", "")
+    build = f"rm scrap; mkdir out; cp /bin/echo out; ln -s out/echo say; ln -s {secret} leak; mkfifo pipe"
+    write(tmp_path / "team/build", build)
+    write(tmp_path / "team/run", "./say *; cat leak; wc -c <model")
+    assert await run("team", tmp_path, Sandbox(build_mb=1)) == "build leak model out run say\n3000000"
