@@ -17,6 +17,8 @@ WRITABLE = ("/tmp", "/dev/shm", BOT)
 """The last is so only for a build."""
 MARK = "/.sandbox"
 """Tells the sandbox's own root from those that bubblewrap passes through as it starts."""
+NICENESS = 5
+"""Added to the arena's own, so that it can act while a bot floods the CPU."""
 
 _SOURCES = "/sources"
 _COPY_THEN_BUILD = f'read -r _; cp -RPp {_SOURCES}/. {BOT} && exec "$@"'
@@ -104,6 +106,7 @@ class Sandbox:
             # RLIMIT_AS would stop Go, node and Java, which reserve far more than they use.
             *(_tool("prlimit"), f"--data={self.memory_mb * MEGABYTE}", f"--nproc={self.processes}"),
             *(f"--fsize={size}", "--nofile=1024", "--core=0", "--nice=0", "--rtprio=0", "--"),
+            *(_tool("nice"), "-n", str(NICENESS)),
             # Set last, so that a variable such as LD_PRELOAD cannot act before the limits do.
             *(_tool("env"), "-i", *(f"{key}={value}" for key, value in variables.items()), *argv),
         ]

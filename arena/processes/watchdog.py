@@ -12,7 +12,7 @@ from pathlib import Path
 import trio
 
 from arena.processes.installed import reachable
-from arena.processes.sandbox import MARK, MEGABYTE, WRITABLE, Sandbox
+from arena.processes.sandbox import MARK, MEGABYTE, NICENESS, WRITABLE, Sandbox
 
 _LOOK_SECONDS = 0.1, 0.3
 """At random, so that a bot cannot rest whenever it is looked at."""
@@ -70,17 +70,18 @@ def _memory(threads: list[Path]) -> int:
 
 
 def _share_cpu(threads: list[Path]) -> None:
-    """Lower the threads' priority until the busy ones together weigh no more than `_BUSY_THREADS` do.
+    """Lower the threads' priority until the busy ones together weigh about as much as `_BUSY_THREADS`.
 
     Nothing in the sandbox may raise it again. It costs a bot nothing while there are idle cores.
     """
     busy = sum(_read(thread / "stat").rpartition(b") ")[2].startswith(b"R") for thread in threads)
     if sys.platform == "linux" and busy > _BUSY_THREADS:
-        niceness = os.nice(0) + math.ceil(math.log(busy / _BUSY_THREADS, _WEIGHT_PER_NICENESS))
+        steps = math.ceil(math.log(busy / _BUSY_THREADS, _WEIGHT_PER_NICENESS))
+        niceness = min(os.nice(0) + NICENESS + steps, _NICEST)
         for number in (int(thread.name) for thread in threads):
             with suppress(OSError):
                 if os.getpriority(os.PRIO_PROCESS, number) < niceness:
-                    os.setpriority(os.PRIO_PROCESS, number, min(niceness, _NICEST))
+                    os.setpriority(os.PRIO_PROCESS, number, niceness)
 
 
 def _is_littered(folder: Path) -> bool:

@@ -90,7 +90,9 @@ async def main():
                 for each in patches:
                     stack.enter_context(each)
                 taken = await turns(thinker, rival)
-            print(f"{name:24} median {statistics.median(taken) * 1000:4.0f} ms, worst {max(taken) * 1000:4.0f} ms")
+            print(
+                f"{name:24} median {statistics.median(taken) * 1000:4.0f} ms, worst {max(taken) * 1000:4.0f} ms"
+            )
 
 
 if __name__ == "__main__":

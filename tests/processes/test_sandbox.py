@@ -203,7 +203,7 @@ async def test_a_tcp_only_bot_and_an_unknown_program_are_refused(tmp_path):
 async def test_nothing_runs_when_bubblewrap_is_missing_or_broken(tmp_path, monkeypatch, said, message):
     script = said and f'echo "{said}" >&2; exit 1'
     tools = tmp_path / "tools"
-    for name in ("setpriv", "prlimit", "env", *(["bwrap"] if script else [])):
+    for name in ("setpriv", "prlimit", "nice", "env", *(["bwrap"] if script else [])):
         write(tools / name, f"#!/bin/sh\n{script}", 0o755)
     monkeypatch.setattr(sandbox, "SYSTEM_PATH", (str(tools),))
     with pytest.raises(ArenaError, match=f"the sandbox is unavailable: {message}"):
