@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.runner.helpers import SHORT
-from tests.support.tools import arena
+from tests.runner.helpers import SHORT, logged, records, report, under_way
+from tests.support.cluster import dask_cluster
+from tests.support.tools import arena, need_module
 from tests.support.zips import lay_out, zipped
 
 LOOP = """\
@@ -108,3 +109,22 @@ def test_every_student_gets_a_row_of_marks_and_a_file_of_their_own(path, shape, 
             assert (row["problem"], int(row["matches"])) == ("", 2 * (size - len(BROKEN) - 1))
             assert {line for line in feedback.splitlines() if "I am" in line} == {f"I am number{number}."}
             assert ("== the build\na warning" in feedback) == ("build" in working(number))
+
+
+@pytest.mark.slow
+def test_an_interrupted_run_of_a_zip_goes_on_with_a_cluster_and_keeps_its_feedback(tmp_path):
+    need_module("distributed")
+    download("class.zip", canvas, 10)
+    command = "tournament", "class.zip", "-n", 200, "--log", "log", "--feedback", "back", *SHORT
+    with under_way((*command, "-j", 1), lambda: logged(Path("log"))) as process:
+        process.terminate()
+        process.communicate()
+    assert logged(Path("log")) < 1200
+    before = Path("back/Ann-Lee-100.txt").read_text(encoding="utf-8")
+    with dask_cluster(tmp_path) as (address, _):
+        result = report(*command, "--resume", "--scheduler", address)
+    assert [record["fixture"] for record in records("log")] == list(range(1200))
+    assert (result["faults"], len(result["left_out"]), len(result["students"])) == ([], 6, 10)
+    after = Path("back/Ann-Lee-100.txt").read_text(encoding="utf-8")
+    assert after.startswith(before)
+    assert after.count("I am number100") > before.count("I am number100") > 0
