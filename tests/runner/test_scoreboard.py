@@ -17,7 +17,7 @@ from arena.runner.scoreboard import Scoreboard
 def report_of(**fields):
     return RunReport(
         **dict.fromkeys(RunReport.__struct_fields__, ())
-        | {"matches": 0, "seconds": 0, "submissions": {}}
+        | {"matches": 0, "seconds": 0, "submissions": {}, "students": {}}
         | fields
     )
 
