@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 INDEX = "index.sqlite"
-VERSION = 1
+VERSION = 2
 
 _BUSY_SECONDS = 10
 _SCHEMA = f"""

@@ -65,7 +65,11 @@ class LogCursor:
                 lines.skip(progress.offset)
                 if lines.checksum != progress.checksum:
                     raise Stale(f"{self.path} has been changed")
-                damaged = Damage(lambda cause: self.problems.append((self._line, cause)), reported)
+                damaged = Damage(
+                    lambda cause: self.problems.append((self._line, cause)),
+                    reported,
+                    is_log=progress.lines > 0,
+                )
                 parse = Parser(Result, damaged).parse
                 progress.stamp, progress.verbatim = "", False
                 offset = progress.offset

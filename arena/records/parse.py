@@ -10,6 +10,7 @@ import msgspec
 
 from arena.records.lines import MAX_SKIPPED
 from arena.records.schema import VERSION, Record, Result
+from arena.records.tidy import respell, retyped
 from arena.text import shortened
 
 R = TypeVar("R", bound=Result)
@@ -24,6 +25,12 @@ _PADDING = b" \t\r\n\0\x1a"  # A power cut can leave zeros, and `copy` on Window
 # Quotes inside JSON strings are escaped, so no text from a bot can look like this.
 _RECORD_START = re.compile(rb'(?=\{\s*"(?:%s)"\s*:)' % "|".join(Record.__struct_fields__).encode())
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_ARRAY = re.compile(rb"\[\s*(\{|\Z)")
+_NOT_A_LINE = "not a match record: a log has one JSON object on each line"
+_NOT_A_LOG = (
+    "this is not JSON Lines, which has one JSON object on each line, so it is skipped up to the first match, "
+    "if any; `jq -c .` converts indented JSON, and `jq -c '.[]'` an array"
+)
 
 
 class _Versioned(msgspec.Struct):
@@ -33,13 +40,21 @@ class _Versioned(msgspec.Struct):
 class Damage:
     """Passes on what is wrong with one file, within limits, so that a file of rubbish costs little."""
 
-    def __init__(self, report: Callable[[str], None], reported: int = 0) -> None:
+    def __init__(self, report: Callable[[str], None], reported: int = 0, *, is_log: bool = False) -> None:
+        """`is_log` if a match was found in an earlier part of the file."""
         self._report = report
         self._count = reported
         self._lines = self._bytes = 0
         """Since the last match."""
+        self._is_log = is_log
+        self._is_foreign = False
+        """The file was reported as another format, and no match has shown otherwise."""
 
     def __call__(self, cause: str) -> None:
+        if self._is_foreign:
+            return
+        if cause == _NOT_A_LINE and not self._is_log:
+            self._is_foreign, cause = True, _NOT_A_LOG
         self._count += 1
         if self._count <= MAX_WARNINGS:
             self._report(shortened(cause))
@@ -48,11 +63,16 @@ class Damage:
 
     def ends_reading(self, size: int, *, has_match: bool) -> bool:
         """Call this after each line, with its size."""
-        self._lines, self._bytes = (0, 0) if has_match else (self._lines + 1, self._bytes + size)
+        if has_match:
+            self._lines = self._bytes = 0
+            self._is_log, self._is_foreign = True, False
+            return False
+        self._lines, self._bytes = self._lines + 1, self._bytes + size
         if self._lines < MAX_LINES_WITHOUT_MATCH and self._bytes <= MAX_SKIPPED:
             return False
         extent = f"{MAX_SKIPPED >> 20} MiB" if self._bytes > MAX_SKIPPED else f"{self._lines:,} lines"
-        self._report(f"{extent} in a row hold no match, so the rest is not read")
+        if not self._is_foreign:
+            self._report(f"{extent} in a row hold no match, so the rest is not read")
         return True
 
 
@@ -60,8 +80,11 @@ class Parser(Generic[R]):
     """Reads lines as `Record`s, or more quickly as `Result`s."""
 
     def __init__(self, kind: type[R], damaged: Callable[[str], None]) -> None:
+        self._kind = kind
         self._decode = msgspec.json.Decoder(kind, strict=False).decode  # Data frames write 1 as 1.0.
         self._damaged = damaged
+        self._in_array = False
+        self._has_read = False
 
     def parse(self, line: bytes) -> list[R]:
         """One record as a rule; none if the line is blank or damaged; more if `cat` glued some together."""
@@ -69,6 +92,10 @@ class Parser(Generic[R]):
             record = self._decode(line)
         except _UNREADABLE:
             return self._salvage(line)
+        if self._in_array:  # Only its last item has no comma, and that must not pass for the whole log.
+            return []
+        self._has_read = True
+        respell(record)
         if problem := _problem(record):
             self._damaged(problem)
             return []
@@ -76,11 +103,18 @@ class Parser(Generic[R]):
 
     def _salvage(self, line: bytes) -> list[R]:
         line = trim(line)
+        if self._in_array or (not self._has_read and _ARRAY.match(line)):
+            if not self._in_array:
+                self._damaged(_NOT_A_LINE)
+            self._in_array = not line.endswith(b"]")
+            return []
         pieces = [line] if _as_object(line) else map(trim, _RECORD_START.split(line, _MOST_GLUED))
         records, problems = [], []
         for piece in filter(None, pieces):
             try:
-                record = self._decode(piece)
+                fields = retyped(msgspec.json.decode(piece, type=dict[str, Any]))
+                record = msgspec.convert(fields, self._kind, strict=False)
+                respell(record)
             except _UNREADABLE as error:
                 problems.append(_explain(piece, error))
             else:
@@ -126,9 +160,9 @@ def _explain(piece: bytes, error: Exception) -> str:
         if isinstance(whole.v, int) and whole.v > VERSION:
             return _too_new(whole.v)
         return f"not a match record: {error}"
-    if piece.startswith(b"{"):
+    if piece.startswith(b"{") and piece != b"{":
         return "the record is cut short or garbled"
-    return "not a match record: a log has one JSON object on each line"
+    return _NOT_A_LINE
 
 
 def _too_new(version: int) -> str:

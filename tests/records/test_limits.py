@@ -84,7 +84,7 @@ def test_a_huge_line_in_a_small_gzip_is_never_held_whole(tmp_path):
 
 def test_only_so_many_damaged_lines_are_listed_however_the_log_grew(tmp_path):
     log = tmp_path / "log.jsonl"
-    log.write_bytes(b"rubbish\n" * 600 + HEAD + b"rubbish\n" * 300)
+    log.write_bytes(HEAD + b"rubbish\n" * 900)
     assert len(read_every_way(log, RECORDS[:3])) == 900
     with log.open("ab") as file:
         file.write(b"rubbish\n" * 600 + TAIL)

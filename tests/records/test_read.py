@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import sys
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from hypothesis import given
@@ -15,6 +16,7 @@ from arena.records.lines import GZIP_MAGIC, Lines
 from arena.records.parse import Parser
 from arena.records.read import find_record, last_record, read_records, read_results
 from arena.records.schema import Record
+from arena.records.times import to_ms
 from arena.records.write import encode
 from tests.support.logs import RECORDS, load, text_of
 
@@ -23,6 +25,18 @@ HEAD, TAIL = text_of(RECORDS[:3]), text_of(RECORDS[3:])
 BOM = codecs.BOM_UTF8
 POWERSHELL = CLEAN.decode().replace("\n", "\r\n").encode("utf-16")
 RESAVED = "".join(json.dumps(json.loads(line), sort_keys=True) + "\n" for line in CLEAN.splitlines()).encode()
+INDIA = timezone(timedelta(hours=5.5))
+
+
+def through_a_tool(**options):
+    return "".join(json.dumps(json.loads(line, **options)) + "\n" for line in CLEAN.splitlines()).encode()
+
+
+def with_times(spell):
+    return through_a_tool(
+        object_hook=lambda it: it | {"started": spell(it["started"])} if "started" in it else it
+    )
+
 
 SAVED = {
     "bom": BOM + CLEAN,
@@ -40,6 +54,20 @@ SAVED = {
     "overlapping and laid out anew": HEAD + RESAVED,
     "numbers as floats or text": CLEAN.replace(b'"v":1', b'"v":1.0').replace(b"[1,2]", b'["1","2"]'),
     "unknown fields": CLEAN.replace(b'{"v":1,', b'{"v":1,"venue":{"v":9},'),
+    "all numbers as floats": through_a_tool(parse_int=float),
+    "nulls for absent fields": through_a_tool(
+        object_hook=lambda fields: {"kind": None, "deal": None} | fields
+    ),
+    "keys reversed": through_a_tool(object_pairs_hook=lambda pairs: dict(pairs[::-1])),
+    "times in milliseconds": with_times(to_ms),
+    "times in seconds": with_times(lambda time: to_ms(time) / 1000),
+    "times in nanoseconds": with_times(lambda time: to_ms(time) * 10**6),
+    "times as in SQL": with_times(lambda time: time.replace("T", " ").replace("Z", "+00")),
+    "times with escaped slashes": with_times(lambda time: time.replace("-", "/")[:-1] + " UTC").replace(
+        b"/", b"\\/"
+    ),
+    "overlapping in another zone": HEAD
+    + with_times(lambda time: datetime.fromisoformat(time).astimezone(INDIA).isoformat()),
     "gzip": gzip.compress(CLEAN),
     "gzip members": gzip.compress(CLEAN[:99]) + gzip.compress(CLEAN[99:]) + bytes(9),
     "gzip of utf-16": gzip.compress(POWERSHELL),
@@ -86,6 +114,34 @@ def test_a_damaged_line_is_named_and_the_rest_loads(log, line, cause):
     assert records == RECORDS
     assert warning.startswith(f"{log}:4: ")
     assert cause in warning
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "".join(json.dumps(json.loads(line), indent=2) + "\n" for line in CLEAN.splitlines()).encode(),
+        json.dumps([json.loads(line) for line in CLEAN.splitlines()], indent=2).encode(),
+        b"[\n" + b",\n".join(CLEAN.splitlines()) + b"\n]\n",
+        b"[" + b",".join(CLEAN.splitlines()) + b"]",
+        b"players,places\n" + b"ann bob,1 2\n" * 50,
+        bytes(range(256)) * 50,
+    ],
+    ids=["indented", "indented array", "array by lines", "array", "csv", "binary"],
+)
+def test_a_file_that_is_not_json_lines_gets_one_message(log, text):
+    log.write_bytes(text)
+    records, (warning,) = load(log)
+    assert records == []
+    assert warning.startswith(f"{log}:1: this is not JSON Lines")
+
+
+def test_a_name_is_one_in_either_normal_form_and_a_pool_may_look_like_a_number(log):
+    log.write_bytes(
+        b'{"players":["Zo\\u00eb","a"],"places":[1,2],"pool":"2026","rated":true}\n'
+        b'{"players":["Zoe\\u0308","a"],"places":[1,2],"pool":2026,"rated":1.0}\n'
+    )
+    (first, second), _ = load(log, read=read_results)
+    assert first == second
 
 
 def test_a_whole_record_glued_to_a_torn_one_is_kept(log):
