@@ -8,8 +8,13 @@ MAX_CLIENT_LINE = 1024
 MAX_SERVER_LINE = 1 << 16
 
 # Telnet commands: a subnegotiation, an option request, or any other two-byte command. 0xFF is never UTF-8.
-_TELNET = re.compile(rb"\xff(?:\xfa.*?\xff\xf0|[\xfb-\xfe].|[\xec-\xf9])", re.DOTALL)
-_TELNET_OPTION_START = re.compile(rb"\xff[\xfb-\xfe]\Z")
+# One that has not all come yet matches too, as a newline's byte within it ends no line.
+_COMMAND = rb"\xff(?:\xfa(?:[^\xff]|\xff[^\xf0])*+(?:\xff\xf0|\xff?\Z)|[\xfb-\xfe].?|[\xec-\xf9])"
+_TELNET = re.compile(_COMMAND, re.DOTALL)
+_TELNET_OR_END = re.compile(_COMMAND + rb"|(?P<end>\n|(?<=\r)\0)", re.DOTALL)
+_REFUSALS = {b"\xff\xfd": b"\xff\xfc", b"\xff\xfb": b"\xff\xfe"}  # WONT to a DO, and DONT to a WILL.
+_ERASE_CHARACTER = b"\xff\xf7"
+_NUL, _BACKSPACE, _DELETE = b"\0\b\x7f"
 _TLS_HANDSHAKE = b"\x16"
 _UTF16_MARKS = (b"\xff\xfeH\x00", b"\xff\xfeh\x00", b"\xfe\xff")
 
@@ -21,6 +26,8 @@ class LineReader:
         self._limit = limit
         self._partial = b""
         self._started = False
+        self.owed = b""
+        """Refusals of telnet's requests, for the caller to send and clear. Telnet waits for them."""
         self.failure: Refusal | None = None
         """Why the stream cannot be read any further. Lines before that point are still returned."""
 
@@ -33,7 +40,11 @@ class LineReader:
             return []
         self._started = True
         data = self._partial + data
-        if len(data) <= self._limit and data.isascii() and b"\0" not in data:
+        if (
+            len(data) <= self._limit
+            and data.isascii()
+            and not (_NUL in data or _BACKSPACE in data or _DELETE in data)
+        ):
             whole, newline, self._partial = data.rpartition(b"\n")
             return whole.decode().split("\n") if newline else []
         return self._feed_slowly(data)
@@ -43,20 +54,17 @@ class LineReader:
         return self.feed(b"\n") if self._partial else []
 
     def _feed_slowly(self, data: bytes) -> list[str]:
-        *pieces, partial = data.split(b"\n")
         lines: list[str] = []
-        pending = b""
-        for piece in pieces:
-            pending += piece
-            if self._fails(pending):
-                return lines
-            if _TELNET_OPTION_START.search(pending):  # The newline's byte is this option's number.
-                pending += b"\n"
-                continue
-            lines.append(_TELNET.sub(b"", pending).replace(b"\0", b"").decode("utf-8-sig", "replace"))
-            pending = b""
-        pending += partial
-        self._partial = b"" if self._fails(pending) else pending
+        start = 0
+        for found in _TELNET_OR_END.finditer(data):
+            if found["end"]:
+                line, start = data[start : found.start()], found.end()
+                if self._fails(line):
+                    return lines
+                lines.append(_as_typed(line))
+            elif found[0][:2] in _REFUSALS and found[0][2:] and found.end() > len(self._partial):
+                self.owed += _REFUSALS[found[0][:2]] + found[0][2:]
+        self._partial = b"" if self._fails(data[start:]) else data[start:]
         return lines
 
     def _fails(self, line: bytes) -> bool:
@@ -67,3 +75,12 @@ class LineReader:
                 "line-too-long", f"end each line with a newline within {self._limit} bytes"
             )
         return self.failure is not None
+
+
+def _as_typed(line: bytes) -> str:
+    """The line as its typist saw it: without telnet's commands, and with each backspace applied."""
+    line = _TELNET.sub(lambda command: b"\b" * (command[0] == _ERASE_CHARACTER), line)
+    text, *pieces = re.split("[\b\x7f]", line.replace(b"\0", b"").decode("utf-8-sig", "replace"))
+    for piece in pieces:
+        text = text[:-1] + piece
+    return text

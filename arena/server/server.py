@@ -163,6 +163,10 @@ class Server:
         try:
             if data:
                 dialogue.receive(self.lobby, client, data, arrived, now)
+                if client.reader.owed:
+                    connection.link.send(client.reader.owed)
+                    client.reader.owed = b""
+                    self.lobby.urgent.add(client)  # So that its backlog is checked.
             if connection.link.ended:
                 self._stop_polling(connection)
                 dialogue.end_of_input(self.lobby, client, now)

@@ -29,11 +29,18 @@ async def test_a_stall_of_the_server_costs_a_waiting_reply_neither_a_fault_nor_b
 
 async def test_a_terminals_dialogue_works_a_byte_at_a_time(venue):
     caller = await venue().call()
-    for byte in b"\xff\xfb\x1f\xef\xbb\xbfhello alice\r\nping\r\n":
+    for byte in b"\xff\xfc\x1f\xef\xbb\xbfhello alice\r\npo\bing\r\0":
         await caller.send(bytes([byte]))
         await trio.sleep(0.001)
     await caller.until("PONG")
     assert verbs(caller.heard) == ["ARENA", "WELCOME", "PONG"]
+
+
+async def test_the_timing_mark_that_telnet_awaits_after_ctrl_c_is_refused_at_once(venue):
+    caller = await venue().call()
+    await caller.until("ARENA")
+    await caller.send(b"\xff\xf4\xff\xfd\x06")
+    assert await caller.stream.receive_some() == b"\xff\xfc\x06"
 
 
 async def test_a_client_that_half_closes_gets_its_replies(venue):
