@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from time import monotonic, sleep
 
-from arena.client.address import SOCKET_OPTIONS, Address
+from arena.client.address import Address, set_socket_options
 from arena.client.session import SIGN_IN_TIMEOUT, Heard, Session
 from arena.text import warn
 
@@ -23,7 +23,7 @@ def play_over_tcp(session: Session, address: Address, answer: Answer) -> None:
         try:
             sock = _open(address)
         except OSError as error:
-            session.lose(error.strerror or str(error))
+            session.lose(address.explain(error))
         else:
             with sock:
                 _converse(session, sock, answer)
@@ -61,8 +61,7 @@ def play_on_pipes(session: Session, answer: Answer) -> None:
 
 def _open(address: Address) -> socket.socket:
     sock = socket.create_connection((address.host, address.port), SIGN_IN_TIMEOUT)
-    for option in SOCKET_OPTIONS:
-        sock.setsockopt(*option)
+    set_socket_options(sock.setsockopt)
     return address.tls.wrap_socket(sock, server_hostname=address.host) if address.tls else sock
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import trio
 
-from arena.client.address import SOCKET_OPTIONS, Address
+from arena.client.address import Address, set_socket_options
 from arena.client.session import SECRET_VARIABLE, SIGN_IN_TIMEOUT, Heard, Refused, Session, Signup
 from arena.errors import ArenaError, first_error
 from arena.protocol.framing import MAX_SERVER_LINE, LineReader
@@ -109,15 +109,16 @@ async def look_up(address: Address, command: Command) -> tuple[Greeting, list[Me
 async def _open(address: Address) -> trio.abc.Stream:
     with trio.fail_after(SIGN_IN_TIMEOUT):
         plain = await trio.open_tcp_stream(address.host, address.port)
-        for option in SOCKET_OPTIONS:
-            plain.setsockopt(*option)
+        set_socket_options(plain.setsockopt)
         if not address.tls:
             return plain
         stream = trio.SSLStream(plain, address.tls, server_hostname=address.host, https_compatible=True)
         try:
             await stream.do_handshake()
-        except BaseException:
+        except BaseException as error:
             await trio.aclose_forcefully(plain)
+            if isinstance(error.__cause__, ssl.SSLCertVerificationError):
+                raise ConnectionError(address.explain(error.__cause__)) from None
             raise
         return stream
 
@@ -127,8 +128,6 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, trio.TooSlowError):
         return "timed out"
     match cause := first_error(error.__cause__ or error):
-        case ssl.SSLCertVerificationError(verify_message=why):
-            return f"its certificate is not trusted ({why}); if it is private, give --ca FILE"
         case ssl.SSLError():
             return "it does not speak TLS on that port"
         case OSError(errno=int(number)):

@@ -88,6 +88,12 @@ def test_it_asks_for_what_was_requested_and_stops_at_done(stay):
     assert stay(dialogue, secret="s3", tables=4, pool="duel", matches=2, vs=("a", "b")) == ["WELCOME", "DONE"]
 
 
+def test_a_refused_keepalive_option_costs_no_connection(stay, monkeypatch):
+    for name in ("TCP_KEEPINTVL", "TCP_KEEPCNT"):
+        monkeypatch.setattr(socket, name, 9999, raising=False)
+    assert stay([*QUEUE, "S: DONE"])[-1] == "DONE"
+
+
 def test_after_a_break_it_asks_only_for_matches_neither_finished_nor_resumed(stay):
     first = [*SIGN_IN, "C: PLAY matches=5", "S: MATCH match=a", "S: OUT match=a place=2", "S: MATCH match=b"]
     second = [*SIGN_IN, "S: MATCH match=b resumed=yes", "C: PING", "S: PONG", "C: PLAY matches=3", "S: DONE"]

@@ -123,10 +123,14 @@ def test_a_public_address_defaults_to_secrets_and_warns_if_it_is_open(tmp_path):
         assert "public address" in server.stderr
 
 
-def test_ncat_plays_over_tls(tmp_path):
-    trustme.CA().issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(tmp_path / "both.pem")
+def test_ncat_plays_over_tls_only_with_a_certificate_that_it_trusts(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(tmp_path / "both.pem")
     with serving(tmp_path, config='[tls]\nport = 0\ncert = "both.pem"') as server:
-        argv = [need_program("ncat"), "--ssl", "127.0.0.1", str(server.tls_port)]
+        argv = [need_program("ncat"), "--ssl-verify", "localhost", str(server.tls_port)]
+        assert subprocess.run(argv, input=b"QUIT\n", capture_output=True, timeout=60).stdout == b""
+        argv[2:2] = "--ssl-trustfile", str(tmp_path / "ca.pem")
         heard = subprocess.run(argv, input="HELLO alice\nQUIT\n", capture_output=True, text=True, timeout=60)
     assert [line.split()[0] for line in heard.stdout.splitlines()] == ["ARENA", "WELCOME", "BYE"]
     assert (heard.returncode, heard.stderr) == (0, "")
