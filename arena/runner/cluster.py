@@ -1,9 +1,11 @@
 """Playing batches on a Dask cluster. Each task runs the same worker process as a local run does."""
 
+import warnings
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,20 +21,85 @@ from arena.tasks import race
 try:
     import distributed
     from distributed.comm.addressing import get_address_host_port
+    from distributed.versions import VersionMismatchWarning
 except ImportError:
-    raise UsageError("--scheduler needs Dask: pip install 'liars-dice-arena[cluster]'") from None
+    raise UsageError("--scheduler needs Dask: pip install distributed") from None
 
 T = TypeVar("T")
 
 _CONNECT_S = 10
 _POLL_S = 0.2
+_PACKAGE = "liars-dice-arena"
+
+
+class _Workers:
+    """Looks at who is in the cluster. Dask itself waits in silence when nobody is."""
+
+    def __init__(self, client: Any, address: str, say: Callable[[str], None]) -> None:
+        self._client = client
+        self._address = address
+        self._say = say
+        self._looking = trio.Lock()
+        self._known: dict[str, int] | None = None
+        self._said: set[str] = set()
+
+    async def threads(self) -> int:
+        """Raises ArenaError if a newcomer cannot play."""
+        if not self._looking.locked():  # Every batch asks, and one look serves them all.
+            async with self._looking:
+                workers = await _ask(self._client.nthreads)
+                if not workers and self._known != {}:
+                    news = (
+                        "the last worker has gone, so play waits for another"
+                        if self._known
+                        else "waiting for a worker"
+                    )
+                    self._say(f"{news}; start one with: dask worker {self._address}")
+                elif workers.keys() - (self._known or {}).keys():
+                    for difference in await _ask(self._differences):
+                        self._say(difference)
+                self._known = workers
+        return sum((self._known or {}).values())
+
+    def _differences(self) -> list[str]:
+        """Those in versions that may do no harm, and have not been said. Another arena raises ArenaError."""
+        ours = version(_PACKAGE)
+        arenas = self._client.run(version, _PACKAGE, on_error="return")
+        try:
+            arenas["the scheduler"] = self._client.run_on_scheduler(version, _PACKAGE)
+        except ImportError as error:
+            arenas["the scheduler"] = error
+        for where, theirs in arenas.items():
+            # Any other error is that of a worker that has just gone.
+            if isinstance(theirs, str | ImportError) and theirs != ours:
+                has = f"version {theirs} of the arena" if isinstance(theirs, str) else "no arena"
+                raise ArenaError(
+                    f"{where} has {has}, and this is {ours}; install the same wherever Dask runs"
+                )
+        found, differences = self._client.get_versions(), []
+        for where, report in {"the scheduler": found["scheduler"], **found["workers"]}.items():
+            for name in ("python", "dask", "distributed", "msgpack", "cloudpickle"):
+                theirs, here = (
+                    _release(str(each["packages"].get(name))) for each in (report, found["client"])
+                )
+                if theirs != here and (text := f"{name} {theirs}") not in self._said:
+                    self._said.add(text)
+                    differences.append(
+                        f"{where} has {text}, and this machine {here}; Dask may fail unless they match"
+                    )
+        return differences
+
+
+def _release(full_version: str) -> str:
+    return ".".join(full_version.split(".")[:2])
 
 
 class ClusterExecutor:
     """Dask runs a task again if its worker dies, so the sink may be given a match twice."""
 
-    def __init__(self, client: Any, slots: int, sink: Sink) -> None:
+    def __init__(self, client: Any, workers: _Workers, slots: int, sink: Sink) -> None:
         self.slots = slots
+        self._workers = workers
         self._client = client
         self._sink = sink
         self._packages: dict[str, Any] = {}
@@ -48,6 +115,7 @@ class ClusterExecutor:
         done = False
         while not done:
             await trio.sleep(_POLL_S)
+            await self._workers.threads()
             done = task.done()
             for chunk in await _ask(partial(queue.get, batch=True)):
                 self._sink(msgspec.msgpack.decode(chunk, type=list[Event]))
@@ -63,14 +131,14 @@ async def cluster_executor(
         get_address_host_port(address, strict=False)
     except (ValueError, KeyError):
         raise UsageError(f"--scheduler takes an address such as tcp://10.0.0.1:8786, not {address}") from None
+    warnings.simplefilter("ignore", VersionMismatchWarning)  # A table, where `_Workers` gives a line.
     connect = partial(distributed.Client, address, timeout=_CONNECT_S, set_as_default=False)
     client: Any = await _ask(connect, f"cannot reach a Dask scheduler at {address}")
     try:
-        if not await _ask(client.nthreads):
-            say(f"waiting for a worker; start one with: dask worker {address}")
-        while not (threads := await _ask(client.nthreads)):  # noqa: ASYNC110
+        workers = _Workers(client, address, say)
+        while not (threads := await workers.threads()):  # noqa: ASYNC110
             await trio.sleep(_POLL_S)
-        yield ClusterExecutor(client, slots or sum(threads.values()), sink)
+        yield ClusterExecutor(client, workers, slots or threads, sink)
     finally:
         client.close()
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from importlib import import_module
 
@@ -8,7 +9,7 @@ import trio
 from arena.errors import UsageError
 from tests.runner.helpers import SAMPLE, SHORT, logged, play_of, records, report, under_way
 from tests.support.cluster import dask_cluster
-from tests.support.tools import need_module
+from tests.support.tools import arena, need_module
 
 
 @pytest.mark.parametrize("address", ["bogus://127.0.0.1:1", "127.0.0.1", "127.0.0.1:port"])
@@ -35,3 +36,45 @@ def test_losing_one_of_two_workers_changes_no_result(tmp_path):
     assert process.returncode == 0, stderr
     assert json.loads(stdout)["crosstable"] == local["crosstable"]
     assert play_of(records(log)) == play_of(records("local.jsonl"))
+
+
+@pytest.mark.slow
+def test_the_loss_of_the_last_worker_is_announced(tmp_path):
+    need_module("distributed")
+    log = tmp_path / "cluster.jsonl"
+    with dask_cluster(tmp_path, workers=1) as (address, (worker,)):
+        command = (
+            "match",
+            "house-odds",
+            "house-random",
+            "--matches",
+            90_000,
+            "--scheduler",
+            address,
+            "--log",
+            log,
+        )
+        with under_way(command, lambda: logged(log)) as process:
+            worker.kill()
+            news = next(line for line in process.stderr if "worker" in line)
+    assert (
+        f"the last worker has gone, so play waits for another; start one with: dask worker {address}" in news
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("package", "status", "news"),
+    [
+        ("liars-dice-arena", 1, "has version 0.9 of the arena"),
+        ("msgpack", 0, "has msgpack 0.9, and this machine"),
+    ],
+)
+def test_another_version_in_the_cluster_gets_one_line(tmp_path, package, status, news):
+    need_module("distributed")
+    (metadata := tmp_path / "other" / f"{package.replace('-', '_')}-0.9.dist-info").mkdir(parents=True)
+    (metadata / "METADATA").write_text(f"Name: {package}\nVersion: 0.9\n")
+    with dask_cluster(tmp_path, 1, os.environ | {"PYTHONPATH": str(metadata.parent)}) as (address, _):
+        done = arena("match", "house-odds", "house-random", "--matches", 2, "--scheduler", address)
+    assert (done.returncode, done.stderr.count(news)) == (status, 1), done.stderr
+    assert "Mismatch" not in done.stderr

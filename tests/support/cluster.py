@@ -9,7 +9,7 @@ from tests.support.serving import eventually
 
 
 @contextmanager
-def dask_cluster(folder, workers=2):
+def dask_cluster(folder, workers=2, env=None):
     """Yields the scheduler's address and the one-thread workers' processes, once all have joined."""
     folder = folder / "dask"
     folder.mkdir()
@@ -19,7 +19,9 @@ def dask_cluster(folder, workers=2):
             output = stack.enter_context((folder / f"{name}.log").open("wb"))
             local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
             command = [sys.executable, "-m", "dask", *args, *local, "--scheduler-file", "address.json"]
-            process = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=output, stderr=output))
+            process = stack.enter_context(
+                subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
+            )
             stack.callback(process.kill)
             return process
 
