@@ -4,16 +4,14 @@ from functools import lru_cache
 
 from arena.game.dice import Dice
 from arena.game.events import DieShown, Event, Moved, Revealed, RoundStarted
+from arena.game.offer import Offer
 from arena.game.rules import Rules
 from arena.game.view import Sight
 from arena.protocol.lines import format_value
 from arena.protocol.messages import GameEvent, encode, keys_text, rules_text
 
-TURN_START, NO_BID = "TURN id=", " bid=- history=-"
-"""A `TURN` is its start, an id, `seat_text`, the bids, `offer_text`, a space, `clock_text` and a newline."""
-
 _numbers = lru_cache(maxsize=8192)(format_value)
-_keys_text = offer_text = lru_cache(maxsize=8192)(keys_text)
+_keys_text = lru_cache(maxsize=8192)(keys_text)
 wager_text = lru_cache(maxsize=1024)(str)
 
 
@@ -51,8 +49,9 @@ def move_start(match: str) -> str:
 
 @lru_cache(maxsize=8192)
 def move_texts(move: Moved) -> tuple[str, str, str]:
-    """The end of its `MOVE` line; and for a bid, a `TURN`'s text up to `history=`, and its item there."""
-    return f"{keys_text(move)}\n", f" bid={move.bid} history=" if move.bid else "", f"{move.seat}:{move.bid}"
+    """The end of a move's `MOVE` line; and if it made a bid, that bid and its item of `history`."""
+    bid = str(move.bid or "")
+    return f"{keys_text(move)}\n", bid, bid and f"{move.seat}:{bid}"
 
 
 def own_round_line(public: str, sight: Sight) -> str:
@@ -60,9 +59,14 @@ def own_round_line(public: str, sight: Sight) -> str:
     return f"{public[:-1]} {_hand_text(sight)}\n"
 
 
+def turn_line(turn_id: str, seat: str, bid: str, history: str, offer: Offer, clock: str) -> str:
+    """`seat` is from `seat_text`, `bid` and `history` from `move_texts`, and `clock` from `clock_text`."""
+    return f"TURN id={turn_id} {seat} bid={bid} history={history}{_keys_text(offer)} {clock}\n"
+
+
 def seat_text(match: str, seat: int, sight: Sight) -> str:
     text = (
-        f" match={match} seat={seat} {_table_text(sight.kind, sight.wild, sight.counts)} {_hand_text(sight)}"
+        f"match={match} seat={seat} {_table_text(sight.kind, sight.wild, sight.counts)} {_hand_text(sight)}"
     )
     if sight.shown is not None:
         text += f" shown={format_value(sight.shown)}"

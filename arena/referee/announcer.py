@@ -7,18 +7,16 @@ from arena.game.view import Sight
 from arena.protocol.lines import with_comment
 from arena.protocol.messages import Error, Fault, Note, Out, encode
 from arena.protocol.play import (
-    NO_BID,
-    TURN_START,
     clock_text,
     end_line,
     event_line,
     match_line,
     move_start,
     move_texts,
-    offer_text,
     own_round_line,
     seat_text,
     terms_text,
+    turn_line,
 )
 from arena.referee.coach import Coach
 from arena.referee.pool import MatchSpec
@@ -40,7 +38,7 @@ class Announcer:
         self._everyone = [self._transcript]
         self._rounds: dict[int, tuple[RoundStarted, list[Sight]]] = {}
         """By place in the transcript, what it takes to repeat each `ROUND` line to a seat that returns."""
-        self._bid, self._history = NO_BID, ""
+        self._bid = self._history = "-"
         self._sights: list[Sight] = []
         self._sight_texts: list[str] = []
         clock = clock_text(spec.pool.move_ms, spec.pool.bank_ms)
@@ -80,7 +78,7 @@ class Announcer:
                 line = self._move_start + line
                 if bid:
                     self._bid = bid
-                    self._history = f"{self._history},{said}" if self._history else said
+                    self._history = said if self._history == "-" else f"{self._history},{said}"
             elif type(event) is RoundStarted:
                 self._tell_round(event)
                 continue
@@ -99,7 +97,7 @@ class Announcer:
                 self._sights, self._sight_texts = game.sights, [""] * len(game.sights)
             if not (sight := self._sight_texts[seat]):
                 sight = self._sight_texts[seat] = seat_text(self._match, seat, game.sights[seat])
-            line = f"{TURN_START}{turn_id}{sight}{self._bid}{self._history}{offer_text(game.offer)} {clock}\n"
+            line = turn_line(turn_id, sight, self._bid, self._history, game.offer, clock)
             self._seats[seat].append(with_comment(line, coach.prompt()) if coach else line)
 
     def fault(self, seat: int, reason: str) -> None:
@@ -134,7 +132,7 @@ class Announcer:
     def _tell_round(self, event: RoundStarted) -> None:
         if self._coach:
             self._coach.describe(event)
-        self._bid, self._history = NO_BID, ""
+        self._bid = self._history = "-"
         sights = self._game.sights
         self._rounds[len(self._transcript)] = event, sights
         line = event_line(self._match, event)

@@ -42,11 +42,10 @@ class ServerClock:
         return now
 
 
-def ask_for_timestamps(listener: socket.socket) -> None:
-    """Connections inherit this from their listener."""
+def ask_for_timestamps(connection: socket.socket) -> None:
     if sys.platform == "linux":
         with suppress(OSError):
-            listener.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
+            connection.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
 
 
 def read_with_age(connection: socket.socket, size: int) -> tuple[bytes, float | None]:

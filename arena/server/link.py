@@ -8,7 +8,7 @@ from typing import Self
 
 import trio
 
-from arena.server.clock import read_with_age
+from arena.server.clock import ask_for_timestamps, read_with_age
 from arena.server.tls import Tls
 
 _READ_SIZE = 16384
@@ -51,6 +51,7 @@ class Link:
     def accepted(cls, connection: socket.socket, tls: Tls | None) -> Self:
         link = cls.over_socket(trio.SocketStream(trio.socket.from_stdlib_socket(connection)))
         link._socket, link._tls = connection, tls
+        ask_for_timestamps(connection)
         return link
 
     @property

@@ -18,7 +18,6 @@ from arena.lobby.client import Client, Identity
 from arena.protocol.addresses import format_address
 from arena.protocol.errors import Refusal
 from arena.protocol.requests import Hello
-from arena.server.clock import ask_for_timestamps
 from arena.server.link import Link
 from arena.server.server import Server, SignIn
 from arena.server.tls import Tls
@@ -107,7 +106,6 @@ class Acceptor:
 
     async def serve(self, listener: socket.socket, secure: bool = False) -> None:
         """Accept connections until cancelled. Takes the socket over, and closes it."""
-        ask_for_timestamps(listener)
         listener.setblocking(False)
         with listener:
             async with trio.open_nursery() as nursery:

@@ -62,6 +62,6 @@ def turn_of(keys="", rules="classic"):
 def turn_line(match, game):
     history = ",".join(f"{seat}:{wager}" for seat, wager in game.history) or "-"
     return (
-        f"TURN id={next(_turn_ids)}{seat_text(match, game.turn, game.sights[game.turn])} "
+        f"TURN id={next(_turn_ids)} {seat_text(match, game.turn, game.sights[game.turn])} "
         f"history={history}{keys_text(game.offer)} move_ms=1000 bank_ms=-"
     )
