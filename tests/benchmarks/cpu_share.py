@@ -90,9 +90,8 @@ async def main():
                 for each in patches:
                     stack.enter_context(each)
                 taken = await turns(thinker, rival)
-            print(
-                f"{name:24} median {statistics.median(taken) * 1000:4.0f} ms, worst {max(taken) * 1000:4.0f} ms"
-            )
+            median, worst = statistics.median(taken) * 1000, max(taken) * 1000
+            print(f"{name:24} median {median:4.0f} ms, worst {worst:4.0f} ms")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import ssl
 import sys
+import venv
 from datetime import UTC, datetime
 from functools import partial
 from urllib.request import urlopen
@@ -14,7 +15,8 @@ from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import administering
 from tests.processes.helpers import write
 from tests.support.serving import eventually, serving
-from tests.support.tools import arena
+from tests.support.submitted import hand_in, private_log, shell_bot
+from tests.support.tools import arena, need_program
 
 LIBRARY_BOT = """
     from arena.bots import run
@@ -47,6 +49,14 @@ def reload(server, config):
 def status(server):
     with administering(server.data, pytest.fail) as admin:
         return admin.status()
+
+
+def renew(folder):
+    """Write a new certificate. Returns what wraps a socket so that it trusts only that one."""
+    authority, context = trustme.CA(), ssl.create_default_context()
+    authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(folder / "both.pem")
+    authority.configure_trust(context)
+    return partial(context.wrap_socket, server_hostname="localhost")
 
 
 def pair(server, play):
@@ -136,16 +146,10 @@ def test_a_bad_config_changes_nothing_and_says_why(tmp_path):
 
 @pytest.mark.slow
 def test_a_renewed_certificate_is_served_and_a_new_port_waits_for_a_restart(tmp_path):
-    def renew():
-        authority, context = trustme.CA(), ssl.create_default_context()
-        authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(tmp_path / "both.pem")
-        authority.configure_trust(context)
-        return partial(context.wrap_socket, server_hostname="localhost")
-
-    first = renew()
+    first = renew(tmp_path)
     with serving(tmp_path, config='[tls]\nport = 0\ncert = "both.pem"') as server:
         early = server.connect(port=server.tls_port, wrap=first)
-        second = renew()
+        second = renew(tmp_path)
         write(tmp_path / "arena.toml", 'window = 5\n[tls]\nport = 1\ncert = "both.pem"')
         result = arena("admin", "reload", "--data", server.data)
         assert result.stdout == "reloaded; changed: window\nthe certificate was read again\n"
@@ -214,3 +218,38 @@ def test_house_bots_and_the_site_follow_a_reload(tmp_path):
             text = page.read().decode()
         assert "crowd" in text
         assert "secret=yoursecret" in text
+
+
+@pytest.mark.slow
+def test_the_site_serves_a_renewed_certificate(tmp_path):
+    config = '[tls]\nport = 0\ncert = "both.pem"\nweb = true'
+    renew(tmp_path)
+    with serving(tmp_path, config=config, web=True) as server:
+        port = int(server.web.rpartition(":")[2])
+        wrap = renew(tmp_path)
+        assert reload(server, config.replace("true", "false"))["need_restart"] == ["tls.web"]
+        assert server.connect("GET / HTTP/1.0\r\n\r", port=port, wrap=wrap).socket.recv(12) == b"HTTP/1.1 200"
+
+
+@pytest.mark.slow
+def test_submitted_bots_follow_their_pool_and_python_and_are_never_blamed_for_a_reload(tmp_path):
+    def count():
+        return len(server.records())
+
+    need_program("bwrap")
+    venv.create(tmp_path / "offered", symlinks=True)
+    script = shell_bot(on_turn="command -v python3 >&2")
+    versions = [hand_in(tmp_path / "data", name, script) for name in ("ann", "bob")]
+    with serving(tmp_path, config="[submissions]\n" + pool("duel")) as server:
+        eventually(count)
+        with pytest.raises(UsageError, match="cannot use the Python"):
+            reload(server, '[submissions]\npython = "nowhere"\n' + pool("duel"))
+        assert reload(server, pool("other"))["need_restart"] == ["submissions (removed)"]
+        eventually(lambda: not status(server)["online"])
+        assert "the pool duel, which is not in the config" in status(server)["troubles"][0]
+        before = count()
+        reload(server, '[submissions]\npython = "offered"\n' + pool("duel"))
+        eventually(lambda: count() > before)
+        eventually(lambda: "/offered/bin/python3" in private_log(server.data, versions[0], "stderr"))
+    assert {record.reason for record in server.records()} == {"played"}
+    assert [private_log(server.data, version, "crashes") for version in versions] == ["", ""]
