@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from random import SystemRandom
@@ -54,6 +54,8 @@ class Ladder:
         self.manifest = Manifest()
         with suppress(UsageError):  # A damaged one is written anew.
             self.manifest = read_manifest(store.data)
+        self.listeners: list[Callable[[], None]] = []
+        """Each is called once a reload has taken effect, before any match starts."""
         self._accounts = accounts
         self._log_folder = log_folder
         self._standings: list[Standing] = []
@@ -105,6 +107,8 @@ class Ladder:
         )
         self.manifest = manifest.following(self.manifest)
         self.set_standings(self._standings)
+        for listener in self.listeners:
+            listener()
 
     def _final(self, pool: Pool, config: Config) -> Final:
         """On new terms, a final goes on from the log, which knows nothing of running matches."""

@@ -32,9 +32,9 @@ class Reloader:
         try:
             async with self._one_at_a_time:
                 return await self._reload()
-        except ArenaError as error:
+        except (ArenaError, OSError) as error:
             log.error("the config was not reloaded: %s", error)
-            return {"error": str(error), "detail": error.detail}
+            return {"error": str(error), "detail": getattr(error, "detail", "")}
 
     async def _reload(self) -> dict[str, Any]:
         if not self._options.config_file:

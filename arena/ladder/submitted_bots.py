@@ -37,6 +37,7 @@ class SubmittedBots(Sleepers):
         self._failing: dict[str, str] = {}
         """By entry, why the arena could not start it."""
         self._refreshed = 0.0
+        ladder.listeners.append(self._refresh)
         self._store.listeners.append(lambda account: self._refresh())
         self._refresh()
 
