@@ -1,5 +1,7 @@
 """`arena check`: does a bot keep to the protocol?"""
 
+from typing import Any
+
 import click
 import trio
 
@@ -22,7 +24,7 @@ from arena.workbench.check.steps import check
 )
 @bot_options(startup_s=None)
 def command(
-    bot: tuple[str, ...], rules: tuple[str, ...], timeout: int, startup_s: float | None, sandbox: bool
+    bot: tuple[str, ...], rules: tuple[str, ...], timeout: int, startup_s: float | None, **starting: Any
 ) -> None:
     """Check a bot against the protocol, step by step.
 
@@ -30,4 +32,4 @@ def command(
     {host} and {port} in its command.
     """
     rule_sets = {text: parse_rules(text) for text in rules} or PRESETS
-    trio.run(check, read_bot(bot, startup_s or timeout, sandbox), rule_sets, timeout)
+    trio.run(check, read_bot(bot, startup_s=startup_s or timeout, **starting), rule_sets, timeout)

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 import trio
@@ -27,16 +28,15 @@ def command(
     name: str | None,
     pool: str | None,
     matches: int | None,
-    startup_s: float,
-    sandbox: bool,
     tls: bool,
     ca: Path | None,
+    **starting: Any,
 ) -> None:
     """Enter a bot on a server's ladder.
 
     The account's secret is read from ARENA_SECRET, and the bot never sees it. A lost connection is made
     again. Ctrl-C stops after the running matches.
     """
-    program = read_bot(bot, startup_s, sandbox)
+    program = read_bot(bot, **starting)
     signup = Signup(name or program.name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))
     trio.run(connect, program, parse_address(address, tls=tls, ca=ca), signup)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import click
 
-from arena.processes.program import Program
+from arena.processes.program import SHUTDOWN_S, Program
 from arena.processes.resolving import resolve
 from arena.processes.sandbox import Sandbox
 from arena.ratings.standing import Method
@@ -68,10 +68,19 @@ def bot_options(startup_s: float | None = 10) -> Callable[[Callable[..., None]],
     sandbox = click.option(
         "--sandbox", is_flag=True, help="Confine the bots: no network, files or much memory."
     )
-    return lambda command: startup(sandbox(command))
+    shutdown = click.option(
+        "--shutdown",
+        "shutdown_s",
+        type=SECONDS,
+        default=SHUTDOWN_S,
+        metavar="SECONDS",
+        help="Time to save state and exit, at the end.",
+    )
+    stderr = click.option("--show-stderr", is_flag=True, help="Show the bots' stderr as it comes.")
+    return lambda command: startup(shutdown(stderr(sandbox(command))))
 
 
-def read_bot(words: Sequence[str], startup_s: float, sandbox: bool) -> Program:
-    """One BOT, or a command that the shell has split, with the values of `bot_options`."""
+def read_bot(words: Sequence[str], *, sandbox: bool, **starting: Any) -> Program:
+    """One BOT, or a command that the shell has split. The keywords are those of `bot_options`."""
     program = resolve(words[0] if len(words) == 1 else words)
-    return replace(program, startup_s=startup_s, sandbox=Sandbox() if sandbox and not program.house else None)
+    return replace(program, sandbox=Sandbox() if sandbox and not program.house else None, **starting)

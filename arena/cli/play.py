@@ -4,6 +4,7 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 import trio
@@ -35,13 +36,12 @@ def command(
     rules: str | None,
     matches: int,
     plain: bool,
-    startup_s: float,
-    sandbox: bool,
     server: str | None,
     name: str | None,
     pool: str | None,
     tls: bool,
     ca: Path | None,
+    **starting: Any,
 ) -> None:
     """Play in the terminal, against bots or on a server.
 
@@ -51,7 +51,7 @@ def command(
     if server is None:
         if name or pool or tls or ca:
             raise UsageError("--name, --pool, --tls and --ca need --server")
-        programs = [read_bot([bot], startup_s, sandbox) for bot in bots or [ANCHOR]]
+        programs = [read_bot([bot], **starting) for bot in bots or [ANCHOR]]
         game = partial(play_locally, programs, parse_rules(rules or "classic"), matches, plain=plain)
     elif bots or rules:
         raise UsageError("on a server, the --pool sets the rules and the opponents")

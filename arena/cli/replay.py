@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -45,9 +46,8 @@ def command(
     solver: bool,
     step: bool,
     bot: str | None,
-    startup_s: float,
-    sandbox: bool,
     html: Path | None,
+    **starting: Any,
 ) -> None:
     """Tell a logged match as a story.
 
@@ -74,7 +74,7 @@ def command(
     else:
         from arena.replay.compare import compare  # Only this needs Trio.
 
-        program = read_bot([bot], startup_s, sandbox)
+        program = read_bot([bot], **starting)
         _show(compare(record, program, who or player, warn, odds=odds, solver=solver), step)
 
 

@@ -25,7 +25,7 @@ class Here:
         key = version, self._store.sandbox
         program = self._programs.pop(key, None) or await self._store.program(version)
         journal, server = Journal(), self._server
-        async with attach(program, journal.stderr) as bot:
+        async with attach(program, journal.stderr, journal.remark) as bot:
             # Each has an address of its own, so that one's flood is not held against the rest.
             stint.connected(client := server.connect(f"submitted {stint.entry}"), server.clock.now())
             serve = partial(bot.serve, server, client, known_as(stint.identity()), journal.tap)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import trio
 
+from arena.processes.remarks import Kind
 from arena.processes.running import Running
 from arena.protocol.lines import parse_line
 from arena.records.times import timestamp
@@ -40,6 +41,9 @@ class Journal:
 
     def stderr(self, data: bytes) -> None:
         self._text = (self._text + data[-_BYTES_PER_MATCH:])[-_BYTES_PER_MATCH:]
+
+    def remark(self, kind: Kind, text: str) -> None:
+        self.stderr(f"(the bot {text})\n".encode())
 
     def tap(self, direction: str, data: bytes) -> None:
         """Follow what the server says, in whole lines."""

@@ -17,6 +17,7 @@ from arena.game.presets import parse_rules, rules_from_table
 from arena.game.rules import MAX_SEATS, MIN_SEATS, RulesError
 from arena.hosting.config import SubmissionsConfig
 from arena.lobby.limits import Limits
+from arena.processes.program import SHUTDOWN_S
 from arena.protocol.addresses import TLS_PORT, split_address
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.ratings.standing import DEFAULT_WINDOW, Method
@@ -73,6 +74,7 @@ class BotConfig(Struct, frozen=True, kw_only=True):
     sandbox: bool = False
     memory_mb: Annotated[int, Meta(ge=16)] = 512
     processes: Annotated[int, Meta(ge=4)] = 64
+    shutdown_s: Annotated[float, Meta(gt=0, le=86_400)] = SHUTDOWN_S
 
 
 class TlsConfig(Struct, frozen=True, kw_only=True):

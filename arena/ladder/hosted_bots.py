@@ -20,6 +20,7 @@ from arena.processes.attaching import attach
 from arena.processes.building import prepare
 from arena.processes.files import fingerprint
 from arena.processes.program import Program, unique_names
+from arena.processes.remarks import Kind
 from arena.processes.resolving import house_bot, resolve
 from arena.processes.sandbox import Sandbox
 from arena.processes.supervising import supervise
@@ -87,14 +88,29 @@ class HostedBot:
         async def watch() -> None:
             nonlocal cause
             await _until_hung(server.lobby, client)
-            cause = "stopped answering"
+            cause, bot.hurried = "stopped answering", True
 
+        def tell(kind: Kind, text: str) -> None:
+            log.warning("%s %s", name, text.replace("--shutdown", "shutdown_s"))
+
+        server.hosted += 1
         try:
-            async with attach(self.program) as bot:
+            async with attach(self.program, tell=tell) as bot:
+                bot.hurried |= self.program.house
                 client = server.connect(trusted=self.program.house)
-                await race(watch, partial(bot.serve, server, client, sign_in))
+                try:
+                    await race(watch, partial(bot.serve, server, client, sign_in))
+                except trio.Cancelled:
+                    if not (
+                        server.lobby.closing or bot.hurried
+                    ):  # A reload replaces it, so nobody is waiting.
+                        with trio.CancelScope(shield=True):
+                            await bot.see_off(self.program.shutdown_s)
+                    raise
         except ArenaError as error:
             return str(error)
+        finally:
+            server.hosted -= 1
         cause = cause or (f"was told BYE {client.bye}" if client.bye else bot.process.status)
         stderr = "".join(f"\n  | {line}" for line in bot.process.stderr.splitlines()[-_STDERR_LINES:])
         return f"{name} {cause}; it will be restarted{stderr}"
@@ -190,7 +206,7 @@ async def hosted_bot(
     except ArenaError as error:
         raise type(error)(f"the hosted bot {bot.name}: {error}") from None
     sandbox = Sandbox(hide, bot.memory_mb, bot.processes) if bot.sandbox else None
-    program = replace(program, name=bot.name, house=False, sandbox=sandbox)
+    program = replace(program, name=bot.name, house=False, sandbox=sandbox, shutdown_s=bot.shutdown_s)
     pool = bot.pool or next(iter(config.pools))
     try:
         program = await prepare(program, data / _BUILDS)

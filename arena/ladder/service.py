@@ -147,6 +147,7 @@ async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int
         with trio.move_on_after(0.05):
             await anext(signals)
             break
+    hurried = bool(lobby.tables.live) and trio.current_time() < deadline  # By a second signal.
     if lobby.tables.live:
         log.warning("%s abandoned, unlogged and unrated", plural(len(lobby.tables.live), "match", "matches"))
     lobby.shut_down(server.clock.now())
@@ -154,6 +155,10 @@ async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int
     with trio.move_on_after(3):
         while server.connections:  # noqa: ASYNC110 - once, and briefly
             await trio.sleep(0.01)
+    while server.hosted and not hurried:
+        with trio.move_on_after(0.05):
+            await anext(signals)
+            break
 
 
 def _dismiss_old_site(data: Path) -> None:

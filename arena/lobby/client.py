@@ -4,9 +4,11 @@ from collections import deque
 from dataclasses import dataclass
 
 from arena.lobby.limits import Meter
+from arena.protocol.errors import Amiss
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.protocol.messages import Message, Queued, encode
 from arena.protocol.requests import MAX_TABLES, Hello, Play
+from arena.protocol.stdout import StdoutReader
 from arena.records.schema import Step
 from arena.referee.announcer import Outbox
 from arena.referee.pool import Pool
@@ -56,8 +58,9 @@ class Client:
         """A child of the arena: exempt from the sign-in time and the line rate."""
         self.outbox: Outbox = []
         self._urgent = urgent
-        self.reader = LineReader(MAX_CLIENT_LINE)
+        self.reader: LineReader | StdoutReader = LineReader(MAX_CLIENT_LINE)
         self.reads = 0
+        """Those that brought a line."""
         self.closed = False
         """Nothing more will be read or said; the connection should send its outbox and end."""
         self.bye: str | None = None
@@ -82,6 +85,10 @@ class Client:
         self.lines = Meter(now)
         self.overdue: tuple[str, Step, float] | None = None
         """The id, logged step and deadline of its last timeout, in case the reply still comes."""
+        self.unanswered = 0
+        """The id of the last turn that timed out with no attempt at a move. A reply up to it is only late."""
+        self.amiss: dict[Amiss, float] = {}
+        """When it last did each."""
         self.refused: deque[tuple[str, str]] = deque(maxlen=5)
         """Its latest lines that drew an `ERROR`, each after its code."""
 
@@ -103,6 +110,9 @@ class Client:
     def heard(self) -> float:
         """When it last sent a line that answered no turn."""
         return self.lines.charged
+
+    def amiss_since(self, time: float) -> Amiss | None:
+        return next((amiss for amiss in Amiss if amiss in self.amiss and self.amiss[amiss] >= time), None)
 
     def say(self, message: Message) -> None:
         self.outbox.append(encode(message))

@@ -9,11 +9,12 @@ from arena.lobby.limits import Meter
 from arena.lobby.listings import LISTINGS
 from arena.lobby.lobby import Lobby
 from arena.lobby.tables import Table
-from arena.protocol.errors import Refusal, quoted
+from arena.protocol.errors import Amiss, Refusal, quoted
 from arena.protocol.lines import Line, parse_line
 from arena.protocol.messages import Error, Ok, Pong
 from arena.protocol.moves import MOVE_VERBS, parse_move, plain_move
 from arena.protocol.requests import parse_command, parse_hello, parse_play
+from arena.protocol.stdout import StdoutReader
 from arena.referee.match import GRACE_S
 
 _HINTED_LINES = 20
@@ -29,8 +30,11 @@ def receive(lobby: Lobby, client: Client, data: bytes, arrived: float, now: floa
 
     If this leaves `client.hello` set, check that sign-in and call `signed_in`.
     """
-    client.reads += 1
-    _run(lobby, client, client.reader.feed(data), arrived, now)
+    if lines := client.reader.feed(data):
+        client.reads += 1
+    elif isinstance(client.reader, StdoutReader) and client.reader.amiss:
+        client.amiss[client.reader.amiss] = now
+    _run(lobby, client, lines, arrived, now)
 
 
 def end_of_input(lobby: Lobby, client: Client, now: float) -> None:
@@ -112,7 +116,7 @@ def _line(lobby: Lobby, client: Client, text: str, arrived: float, now: float) -
             advice = "this is the port for bots, not the web site; connect with nc or telnet"
             lobby.dismiss(client, Refusal("not-arena", advice), now)
         elif line.verb or line.keys:
-            raise _misplaced(lobby, client, line, arrived)
+            raise _misplaced(lobby, client, line, arrived, now)
     except Refusal as refusal:
         client.refused.append((refusal.code, _without_secret(line, text)))
         if table:
@@ -158,7 +162,7 @@ def _coached_table(lobby: Lobby, client: Client) -> Table | None:
     return table if table and table.match.spec.pool.coach else None
 
 
-def _misplaced(lobby: Lobby, client: Client, line: Line, arrived: float) -> Refusal:
+def _misplaced(lobby: Lobby, client: Client, line: Line, arrived: float, now: float) -> Refusal:
     """Why a line that is no command answers no open turn."""
     if line.verb not in MOVE_VERBS:
         hint = did_you_mean(line.verb[:40], _VERBS) if client.lines.debt < _HINTED_LINES else ""
@@ -167,7 +171,10 @@ def _misplaced(lobby: Lobby, client: Client, line: Line, arrived: float) -> Refu
             "unknown-verb", f"{quoted(_first_word(line))} is not a command; {hint}HELP lists them all"
         )
     if "id" in line.keys:
-        if client.overdue and client.overdue[0] == line.keys["id"]:
+        turn_id = line.keys["id"]
+        if not (_TURN_ID.fullmatch(turn_id) and int(turn_id) <= client.unanswered and client.unanswered):
+            client.amiss[Amiss.WRONG_ID] = now
+        elif client.overdue and client.overdue[0] == turn_id:
             _, step, deadline = client.overdue
             client.overdue = None
             step.detail = f"the reply came {round((arrived - deadline) * 1000)} ms after the deadline"
@@ -178,6 +185,7 @@ def _misplaced(lobby: Lobby, client: Client, line: Line, arrived: float) -> Refu
         return Refusal("missing-id", f"you are not in a match; send {first}, and wait for a TURN")
     if _coached_table(lobby, client):
         return Refusal("late", "it is not your turn; wait for the next TURN")
+    client.amiss[Amiss.NO_ID] = now
     return Refusal("missing-id", "end each move with the id of the TURN that it answers, such as LIAR id=812")
 
 

@@ -11,7 +11,7 @@ from math import inf
 from arena.game.moves import IllegalMove, Move
 from arena.lobby.client import Client
 from arena.lobby.schedule import Pairing
-from arena.protocol.errors import Refusal
+from arena.protocol.errors import Amiss, Refusal
 from arena.protocol.messages import Error
 from arena.records.schema import Record
 from arena.referee.match import Match
@@ -183,8 +183,11 @@ class Tables:
             return
         del self.turns[turn_id]
         self.totals["timeouts"] += 1
+        amiss = client.amiss_since(table.changed)
+        if amiss in (None, Amiss.STRAY):
+            client.unanswered = max(client.unanswered, int(turn_id))
         with self._changing(table, now):
-            client.overdue = turn_id, match.time_out(now), deadline
+            client.overdue = turn_id, match.time_out(now, amiss), deadline
 
     def send_spare(self) -> None:
         for table in list(islice(self._unsent, _SPARE_TABLES)):

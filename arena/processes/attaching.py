@@ -7,30 +7,42 @@ from functools import partial
 
 import trio
 
+from arena.lobby import dialogue
 from arena.lobby.client import Client
 from arena.processes.program import Program
+from arena.processes.remarks import Remarks, Tell
 from arena.processes.running import Running, start
 from arena.protocol.addresses import LOOPBACK
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
+from arena.protocol.stdout import StdoutReader
 from arena.server.link import Link, Tap
 from arena.server.server import Server, SignIn
 from arena.tasks import race
 
+HURRIED_S = 1.5
+"""The time to exit after Ctrl-C or a hang."""
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
 _LAST_LINES_S = 0.2
 _EXIT_S = 1.0
+_DOUBT_ON_THE_CLOCK_S = 0.1
+_DOUBT_S = 0.5
+"""How long a line that may be debug text waits for a proper move to follow it."""
 
 
 class Attached:
     """After `connect`, let a server `serve` it, or hold the dialogue with `send` and `next_line`."""
 
-    def __init__(self, process: Running, listener: trio.SocketListener | None) -> None:
+    def __init__(self, process: Running, listener: trio.SocketListener | None, remarks: Remarks) -> None:
         self.process = process
         self.program = process.program
+        self.remarks = remarks
         self.stream = None if listener else process.stream
-        self.reader = LineReader(MAX_CLIENT_LINE)
+        self.reader = LineReader(MAX_CLIENT_LINE) if listener else StdoutReader(remarks.stray, self._hold)
+        self.hurried = self.program.sandbox is not None
+        """It has hung, or has nowhere to save anything, so it does not get its `shutdown_s`."""
         self._listener = listener
         self._unread: deque[str] = deque()
+        self._held = trio.Event()
 
     async def connect(self, seconds: float | None = None) -> bool:
         """False if it speaks only TCP, and exits or uses up its time to start before it connects."""
@@ -49,7 +61,12 @@ class Attached:
             link = Link.over_socket(self.stream, tap)
         else:
             link = Link(self.process.stream, self.process.fds, tap)
-        await race(partial(server.serve, client, link, sign_in), self._outlive)
+        client.reader = self.reader
+        await race(
+            partial(server.serve, client, link, sign_in),
+            partial(self._settle_doubts, server, client),
+            self._outlive,
+        )
 
     async def send(self, text: str) -> None:
         with suppress(*_GONE):  # Reading will find that the bot has gone.
@@ -67,9 +84,14 @@ class Attached:
         await trio.lowlevel.checkpoint()
         with suppress(*_GONE):
             while self.stream and not self._unread and not self.reader.failure:
-                if not (data := await self.stream.receive_some()):
+                if isinstance(self.reader, StdoutReader) and self.reader.holding:
+                    with trio.move_on_after(_DOUBT_S):
+                        while self.reader.holding and await self._read():
+                            pass
+                    self.reader.release()
+                    self._unread += self.reader.feed(b"")
+                elif not await self._read():
                     break
-                self._unread += self.reader.feed(bytes(data))
         return self._unread.popleft().removesuffix("\r") if self._unread else None
 
     async def next_lines(self) -> list[str]:
@@ -86,6 +108,44 @@ class Attached:
             await self.process.wait()
         return self.process.status
 
+    async def read_to_exit(self) -> None:
+        """Wait for it to exit, and go on reading, so that what it prints on the way out cannot block it."""
+
+        async def drain() -> None:
+            with suppress(*_GONE):
+                while await self._read():
+                    self._unread.clear()
+            await trio.sleep_forever()
+
+        await race(self.process.wait, drain)
+
+    async def see_off(self, seconds: float) -> None:
+        """End its input, and give it so long to exit."""
+        with trio.move_on_after(seconds):
+            await self.hang_up()
+            await self.process.stream.send_eof()
+            await self.read_to_exit()
+
+    async def _read(self) -> bool:
+        data = bytes(await self.stream.receive_some()) if self.stream else b""
+        self._unread += self.reader.feed(data)
+        return bool(data)
+
+    def _hold(self) -> None:
+        self._held.set()
+
+    async def _settle_doubts(self, server: Server, client: Client) -> None:
+        while True:
+            await self._held.wait()
+            while self._held.is_set():
+                self._held = trio.Event()
+                await trio.sleep(_DOUBT_ON_THE_CLOCK_S)
+            assert isinstance(self.reader, StdoutReader)
+            self.reader.release()
+            now = server.clock.now()
+            dialogue.receive(server.lobby, client, b"", now - _DOUBT_ON_THE_CLOCK_S, now)
+            server.flush()
+
     async def _outlive(self) -> None:
         """A child that it leaves behind may hold its stdout open."""
         await self.process.wait()
@@ -94,19 +154,41 @@ class Attached:
 
 @asynccontextmanager
 async def attach(
-    program: Program, on_stderr: Callable[[bytes], None] | None = None
+    program: Program, on_stderr: Callable[[bytes], None] | None = None, tell: Tell | None = None
 ) -> AsyncIterator[Attached]:
-    """Start a prepared program. However the block is left, the program and its children are ended."""
+    """Start a prepared program. However the block is left, the program and its children are ended.
+
+    If it is left without an exception, and not `hurried`, the program has its `shutdown_s` to exit.
+    What its author should know goes to `tell`, or else to our stderr.
+    """
+    remarks = Remarks(program, tell)
+
+    def capture(data: bytes) -> None:
+        remarks.stderr(data)
+        if on_stderr:
+            on_stderr(data)
+
     async with AsyncExitStack() as stack:
         listener = port = None
         if program.tcp_only:
             listener = await stack.enter_async_context((await trio.open_tcp_listeners(0, host=LOOPBACK))[0])
             port = listener.socket.getsockname()[1]
-        bot = Attached(
-            await stack.enter_async_context(start(program, port=port, on_stderr=on_stderr)), listener
-        )
+        stack.callback(remarks.close)
+        process = await stack.enter_async_context(start(program, port=port, on_stderr=capture))
+        bot = Attached(process, listener, remarks)
+        waited = False
         try:
             yield bot
+            if not bot.hurried:
+                await race(partial(bot.see_off, program.shutdown_s), remarks.while_waiting)
+                waited = True
         finally:
+            if not waited:
+                with trio.CancelScope(shield=True):
+                    await bot.see_off(min(program.shutdown_s, HURRIED_S))
+            if isinstance(bot.reader, StdoutReader) and bot.reader.unfinished:
+                bot.reader.finish()
+            if waited or not bot.hurried:
+                remarks.ended = process, waited
             if listener and bot.stream:
                 await trio.aclose_forcefully(bot.stream)

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from arena.errors import UsageError
@@ -66,6 +67,15 @@ def launchable(words: Sequence[str], folder: Path) -> tuple[str, ...]:
 
 def names_its_interpreter(path: Path) -> bool:
     return _head(path).startswith(b"#!")
+
+
+def own_interpreter(script: Path) -> tuple[str, ...]:
+    """The command on its `#!` line. Nothing if it has none, or names one that this machine lacks."""
+    with suppress(OSError, UsageError):
+        if names_its_interpreter(script):
+            name, *options = _interpreter(script)
+            return (str(_need(name, script.parent)), *options)
+    return ()
 
 
 def _need(word: str, folder: Path) -> Path:

@@ -15,7 +15,7 @@ from arena.processes.program import Program
 from arena.text import printable
 
 _CLUTTER = {".git", "__pycache__", ".DS_Store"}
-_PORTABLE = ("name", "recipe", "env", "sandbox", "house", "startup_s")
+_PORTABLE = ("name", "recipe", "env", "sandbox", "house", "startup_s", "shutdown_s", "show_stderr")
 """The fields of a Program that mean the same on another machine."""
 
 

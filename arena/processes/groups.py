@@ -87,13 +87,17 @@ async def spawn(
     return await trio.lowlevel.open_process(argv, **options)
 
 
-async def end(leader: Leader) -> None:
-    """Close stdin, then ask the whole group to go, then make it. The caller shields this."""
+async def end(leader: Leader) -> bool:
+    """Close stdin, then ask the whole group to go, then make it. The caller shields this.
+
+    Returns whether the leader went of its own accord.
+    """
     try:
         if leader.stdin:
             await leader.stdin.aclose()
         with trio.move_on_after(GRACE_SECONDS):
             await leader.wait()
+        unaided = leader.returncode is not None
         if sys.platform != "win32":
             _signal(leader, signal.SIGTERM)
             with trio.move_on_after(GRACE_SECONDS):
@@ -104,6 +108,7 @@ async def end(leader: Leader) -> None:
     finally:
         kill(leader)  # Even on a second Ctrl-C.
         await leader.wait()
+    return unaided
 
 
 def kill(leader: Leader) -> None:

@@ -21,6 +21,25 @@ LANGUAGES = {
         ("javac", "-encoding", "UTF-8", "-d", ".", "{file}"),
     ),
 }
+LANGUAGES |= {
+    ".cc": LANGUAGES[".cpp"],
+    ".cxx": LANGUAGES[".cpp"],
+    ".mjs": LANGUAGES[".js"],
+    ".cjs": LANGUAGES[".js"],
+}
+
+SEARCH_OPTIONS = {"cc": "-iquote", "c++": "-iquote", "javac": "-sourcepath"}
+"""How each compiler is told of a folder that holds the rest of the source."""
+
+
+def source_text(path: Path) -> str:
+    """In whatever encoding its editor saved it."""
+    data = path.read_bytes()
+    if data.isascii():
+        return data.decode()
+    import chardet  # Slow to import, and seldom needed.
+
+    return data.decode(chardet.detect(data)["encoding"] or "utf-8", errors="replace").removeprefix("\ufeff")
 
 
 def recipe_for(source: Path) -> Recipe:
@@ -32,8 +51,8 @@ def recipe_for(source: Path) -> Recipe:
         # javac insists that a file is named after its public class.
         main_class = _java_class(source)
         place = main_class.rpartition(".")[2] + suffix
-    elif suffix == ".go" and re.search(r"^[._]|_test$", source.stem):
-        place = "bot.go"  # Go would leave the file out of the build.
+    elif suffix == ".go" and re.search(r"^[\W_]|_test$|[^\w.-]", source.stem, re.ASCII):
+        place = "bot.go"  # Go would refuse the name, or leave the file out of the build.
     elif suffix == ".py" and source.stem in {*sys.stdlib_module_names, "arena"}:
         # Or else a bot called random.py would import itself.
         template = Recipe((PYTHON, "-P", "{file}"))
@@ -46,10 +65,17 @@ def recipe_for(source: Path) -> Recipe:
 
 def _java_class(source: Path) -> str:
     """The full name of the public class, or else of the last top-level class to open before `main`."""
-    text = source.read_text(encoding="utf-8", errors="replace")
     # What is never closed still matches, or a file full of openings would take quadratic time.
-    code = re.sub(r'"(?:\\.|[^"\\\n])*+"?|//[^\n]*|/\*.*?(?:\*/|\Z)', "", text, flags=re.DOTALL)
-    public = re.findall(r"^public\s+(?:final\s+)?class\s+(\w+)", code, re.MULTILINE)
-    others = re.findall(r"^(?:final\s+)?class\s+(\w+)", code.partition("void main")[0], re.MULTILINE)
-    package = re.findall(r"^[ \t]*package\s+([\w.]+)\s*;", code, re.MULTILINE)
+    quoted = r"""\"(?:\\.|[^"\\\n])*+"?|'\\?.'|//[^\r\n]*|/\*.*?(?:\*/|\Z)"""
+    code = re.sub(quoted, " ", source_text(source), flags=re.DOTALL)
+    depth, public, others, before_main = 0, list[str](), list[str](), True
+    for found in re.finditer(
+        r"[{}]|void\s+main|(public\s+(?:\w+\s+){0,3}?)?\b(?:class|enum|record|interface)\s+(\w+)", code
+    ):
+        depth += (found[0] == "{") - (found[0] == "}")
+        before_main &= not found[0].startswith("void")
+        if found[2] and not depth:
+            public += [found[2]] if found[1] else []
+            others += [found[2]] if before_main else []
+    package = re.findall(r"(?:^|\s)package\s+([\w.]+)\s*;", code)
     return ".".join(package[:1] + (public[:1] or others[-1:] or [source.stem]))

@@ -13,6 +13,7 @@ from arena.processes.sandbox import Sandbox
 PYTHON = "{python}"
 """Stands for the arena's own interpreter, whose path differs from machine to machine."""
 
+SHUTDOWN_S = 30
 _LONGEST_PART = 32
 
 
@@ -43,6 +44,11 @@ class Program:
     """How long it may take to sign in."""
     build_output: str = ""
     """The end of what its build printed, once it is prepared."""
+    shutdown_s: float = SHUTDOWN_S
+    """How long it may take to exit once its input has ended, as it may be saving what it has learnt."""
+    show_stderr: bool = False
+    source: Path | None = None
+    """The source file that the user named, if it is to run among its neighbours as it would by hand."""
 
     @property
     def tcp_only(self) -> bool:

@@ -90,8 +90,10 @@ def _from_word(word: str, folder: Path) -> Program | None:
     if word.lower() in HOUSE_BOTS:
         return house_bot(word.lower())
     path = _existing(word, folder)
-    if path and (path.is_dir() or _is_named_zip(path) or path.suffix.lower() in LANGUAGES):
+    if path and (path.is_dir() or _is_named_zip(path)):
         return _from_path(path)
+    if path and path.suffix.lower() in LANGUAGES:
+        return replace(_from_path(path), source=path)
     return _from_command([str(path)], folder) if path else None
 
 
@@ -156,7 +158,8 @@ def _from_command(words: list[str], folder: Path) -> Program:
     found = commands.find(first, folder)
     if not found:
         raise _not_found(first)
-    if (language := LANGUAGES.get(found.suffix.lower())) and _existing(first, folder):
+    source = None
+    if (language := LANGUAGES.get(found.suffix.lower())) and (source := _existing(first, folder)):
         if language.build:
             raise UsageError(f"{printable(first)} takes no arguments: build it, and give the command to run")
         words = [*language.run[:-1], *words]
@@ -178,7 +181,7 @@ def _from_command(words: list[str], folder: Path) -> Program:
         run[0] = PYTHON
     recipe = Recipe(tuple(run), places=tuple(places.values()))
     name = name_from(next(iter(places), Path(first)).stem)
-    return Program(name, commands.launchable(words, folder), folder, tuple(places), recipe)
+    return Program(name, commands.launchable(words, folder), folder, tuple(places), recipe, source=source)
 
 
 def _is_own(path: Path, folder: Path) -> bool:

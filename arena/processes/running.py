@@ -37,6 +37,8 @@ class Running:
             assert isinstance(leader.stdin, trio.lowlevel.FdStream)
             assert isinstance(leader.stdout, trio.lowlevel.FdStream)
             self.fds = leader.stdout.fileno(), leader.stdin.fileno()
+        self.cut_off = False
+        """It did not exit when its input ended, and had to be killed."""
         self._leader = leader
         self._tail = b""
         self._drained = trio.Event()
@@ -135,7 +137,7 @@ async def start(
     finally:
         with trio.CancelScope(shield=True):
             try:
-                await groups.end(leader)
+                running.cut_off = not await groups.end(leader)
                 await running.wait()
             finally:
                 await running.stream.aclose()

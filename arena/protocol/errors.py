@@ -1,6 +1,17 @@
 """Lines that one end will not accept from the other."""
 
+from enum import StrEnum
+
 from arena.errors import ArenaError
+
+
+class Amiss(StrEnum):
+    """What came from a bot in place of a move, the most telling first. The log has these words."""
+
+    NO_ID = "its reply had no id"
+    WRONG_ID = "its reply had the wrong id"
+    NO_NEWLINE = "its reply had no newline at the end"
+    STRAY = "it printed only text that is no move"
 
 
 class Malformed(ArenaError, ValueError):

@@ -7,6 +7,7 @@ from arena.game.dice import commitment
 from arena.game.events import Event
 from arena.game.moves import Move
 from arena.game.rules import FAULTS_TO_FORFEIT
+from arena.protocol.errors import Amiss
 from arena.protocol.play import clock_text
 from arena.records.schema import VERSION, Record, Step, TimeControl
 from arena.referee.announcer import Announcer
@@ -69,9 +70,11 @@ class Match:
         else:
             self._fault("illegal", cause, now)
 
-    def time_out(self, now: float) -> Step:
+    def time_out(self, now: float, amiss: Amiss | None = None) -> Step:
         """Rule that the seat on turn is out of time. Returns the logged step, whose cause may yet change."""
-        return self._fault("timeout", f"no reply in {round((self.deadline - self._asked) * 1000)} ms", now)
+        allowed = f"in {round((self.deadline - self._asked) * 1000)} ms"
+        detail = f"{amiss}, so it made no move {allowed}" if amiss else f"no reply {allowed}"
+        return self._fault("timeout", detail, now)
 
     def leave(self, seat: int, action: str, reason: str | None, now: float) -> None:
         """A seat resigns or forfeits. Another seat's open turn stays as it is."""

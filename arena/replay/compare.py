@@ -84,7 +84,7 @@ async def replay_to_bot(program: Program, script: Script, warn: Warn) -> dict[in
             return await _converse(Interview(bot), script)
         finally:
             await bot.last_status()
-            if bot.process.stderr:
+            if bot.process.stderr and not program.show_stderr:
                 warn(f"{program.name} wrote to stderr:\n{bot.process.stderr}")
 
 

@@ -10,7 +10,7 @@ from arena.processes.program import Program
 from arena.records.schema import Record
 from arena.referee.pool import Pool
 
-IncidentKind = Literal["crash", "hang", "stray", "given-up"]
+IncidentKind = Literal["crash", "hang", "stray", "cut-off", "given-up"]
 
 
 class Fixture(Struct, frozen=True):
@@ -23,8 +23,8 @@ class Fixture(Struct, frozen=True):
 
 @dataclass(frozen=True, kw_only=True)
 class Batch:
-    """Matches for one set of bot processes, so no deal is in it twice. With no fixtures it is a preflight:
-    each bot is built and signed in, and nothing more.
+    """Matches for one set of bot processes, so no deal is in it twice. A worker plays them with the processes
+    of its earlier batches where it can. With no fixtures it is a preflight: each bot is built and signed in.
     """
 
     number: int
@@ -34,6 +34,8 @@ class Batch:
     fixtures: tuple[Fixture, ...] = ()
     absent: frozenset[str] = frozenset()
     """Bots that forfeit without being started."""
+    keep: bool = False
+    """Keep the processes that have no part in it, or that a preflight starts: a later batch will use them."""
 
 
 class Played(Struct, tag=True):
@@ -60,7 +62,7 @@ class Unfit(Struct, tag=True):
 
 
 class Waiting(Struct, tag=True):
-    """A bot is late to sign in, in a run that has no clock."""
+    """To be shown at once: why the run is waiting, or a line of a bot's stderr."""
 
     text: str
 

@@ -1,25 +1,28 @@
-"""Playing one batch: a server with a fixed list of matches, and bots that are restarted when they fail."""
+"""Playing a worker's batches: a server with a fixed list of matches, and the bots' processes."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import msgspec
 import trio
 
+from arena.errors import ArenaError
 from arena.lobby.client import Client
 from arena.lobby.schedule import Pairing
 from arena.processes.program import Program
+from arena.protocol.errors import Amiss
 from arena.records.schema import Record
-from arena.runner.batch import Batch, Event, Incident, IncidentKind, Played
+from arena.runner.batch import Batch, Event, Fixture, Incident, IncidentKind, Played
 from arena.runner.bot_process import FLUSH_ADVICE, BotProcess, PrivateServer
-from arena.server.clock import TICK_S
+from arena.runner.plan import MOST_PROCESSES
 from arena.server.new_match import new_spec
+from arena.tasks import race
 
 # Processes that fail in a row use up patience, and the faster the longer each keeps the run waiting.
 _CRASH, _HANG, _SILENCE = 1, 4, 10
 _HANGS = {
     _HANG: "stopped answering in time",
-    _SILENCE: f"answered no turn: {FLUSH_ADVICE}, or look for an endless loop",
+    _SILENCE: f"answered no turn: {FLUSH_ADVICE}, read input a line at a time, or look for an endless loop",
 }
 _PATIENCE = 20
 _PATIENCE_ONCE_PROVEN = 100
@@ -28,33 +31,61 @@ _PATIENCE_ONCE_PROVEN = 100
 class BatchServer(PrivateServer):
     """One lineup plays at a time, so that a worker needs about one core, and a start-up delays no move."""
 
-    def __init__(
-        self,
-        batch: Batch,
-        programs: Mapping[str, Program],
-        nursery: trio.Nursery,
-        report: Callable[[Event], None],
-    ) -> None:
-        super().__init__(batch.pool, report, transcript=batch.transcript)
-        self._nursery = nursery
-        self._bots = {name: RestartingBot(ready, batch, self, nursery) for name, ready in programs.items()}
-        self._queue = deque(batch.fixtures)
+    def __init__(self, first: Batch, nursery: trio.Nursery, report: Callable[[Event], None]) -> None:
+        """Cancelling the nursery ends the bots at once."""
+        super().__init__(first.pool, report, transcript=first.transcript)
+        self.nursery = nursery
+        self._bots: dict[str, RestartingBot] = {}
+        """Those of the batch."""
+        self._kept: list[RestartingBot] = []
+        """All that may have a process, the last to be used first."""
+        self._queue: deque[Fixture] = deque()
         self._lineup: set[str] = set()
         self._over = trio.Event()
+        self._error: ArenaError | None = None
+        nursery.start_soon(self.server.keep_time)
 
-    async def play(self) -> None:
-        """The caller then cancels the nursery, which ends the bots."""
-        self._nursery.start_soon(self.server.keep_time)
+    def enter(self, program: Program) -> "RestartingBot":
+        self._kept.insert(0, RestartingBot(program, self))
+        return self._kept[0]
+
+    async def play(self, batch: Batch, programs: Mapping[str, Program]) -> None:
+        """Raises ArenaError if a bot cannot be started."""
+        self._bots = {name: self._fit_for(batch, program) for name, program in programs.items()}
+        playing = list(self._bots.values())
+        idle = [bot for bot in self._kept if bot.process and bot not in playing]
+        room = MOST_PROCESSES * (2 if batch.keep else 1) - len(playing)
+        spare = [bot for bot in idle if batch.keep or bot.name not in self._bots][:room]
+        # Before any other starts, so that a bot's next process loads what its last one saved.
+        await _retire([bot for bot in idle if bot not in spare])
+        self._kept = playing + spare
+        for bot in playing:
+            bot.begin(batch)
+        self._queue, self._over = deque(batch.fixtures), trio.Event()
         await self._over.wait()
-        for bot in self._bots.values():
-            bot.release()
-        self.server.flush()
-        await trio.sleep(TICK_S)  # Where a write is not immediate, its task needs a turn.
+        if self._error:
+            raise self._error
+
+    async def finish(self) -> None:
+        """Abandon any matches, and give each bot its time to exit."""
+        self._queue.clear()
+        self.server.lobby.tables.abandon_all()
+        await _retire(self._kept)
+
+    def fail(self, error: ArenaError) -> None:
+        self._error = error
+        self._queue.clear()
+        self._over.set()
+
+    def _fit_for(self, batch: Batch, program: Program) -> "RestartingBot":
+        deals = {fixture.deal for fixture in batch.fixtures if program.name in fixture.players}
+        living = (bot for bot in self._kept if bot.name == program.name and bot.process)
+        return next((bot for bot in living if bot.seen.isdisjoint(deals)), None) or self.enter(program)
 
     def pairings(self, now: float) -> Iterator[Pairing]:
         if not self._queue and not self.server.lobby.tables.live:
             self._over.set()
-        while self._queue and not self._nursery.cancel_scope.cancel_called:
+        while self._queue and not self.nursery.cancel_scope.cancel_called:
             fixture = self._queue[0]
             if self.server.lobby.tables.live and not self._lineup.issuperset(fixture.players):
                 return
@@ -64,6 +95,8 @@ class BatchServer(PrivateServer):
                 return
             self._queue.popleft()
             self._lineup = set(fixture.players)
+            for bot in bots if fixture.deal else ():
+                bot.seen.add(fixture.deal)
             spec = new_spec(
                 self.pool, fixture.players, seed=fixture.seed, deal=fixture.deal, fixture=fixture.number
             )
@@ -71,33 +104,63 @@ class BatchServer(PrivateServer):
 
     def save(self, record: Record) -> bool:
         # Ending the bots makes them forfeit, but a match that we cut short has no result.
-        if not self._nursery.cancel_scope.cancel_called:
+        if not self.nursery.cancel_scope.cancel_called:
             self.report(Played(record))
             for name in record.players:
                 self._bots[name].review(record)
         return True
 
 
+async def _retire(bots: Sequence["RestartingBot"]) -> None:
+    """The processes of one bot go in turn, as they may save to the same file. The last used goes last."""
+
+    async def retire_all(name: str) -> None:
+        for bot in reversed(bots):
+            if bot.name == name:
+                await bot.retire()
+
+    async with trio.open_nursery() as nursery:
+        for name in {bot.name for bot in bots}:
+            nursery.start_soon(retire_all, name)
+
+
 class RestartingBot:
     """Started when it is needed, restarted when it fails, and at last given up on."""
 
-    def __init__(self, program: Program, batch: Batch, host: PrivateServer, nursery: trio.Nursery) -> None:
+    def __init__(self, program: Program, host: BatchServer) -> None:
         self.name = program.name
-        self.absent = self.name in batch.absent
-        self.process: BotProcess | None = None
         self.program = program
-        self._batch = batch
+        self.absent = False
+        self.process: BotProcess | None = None
+        self.seen: set[str | None] = set()
+        """The deals that its process has been dealt."""
         self._host = host
-        self._nursery = nursery
-        self._starts = 0
-        self._released = False
+        self._batch = self._starts = 0
+        self._error: ArenaError | None = None
+        self._on_trial = self._retired = False
         self._patience = _PATIENCE
         self._failure = 0
         """What the current process has done wrong, as its cost in patience."""
+        self._amiss: Amiss | None = None
+        """What it sent in place of a move, if that failure is a timeout."""
 
     @property
     def client(self) -> Client | None:
         return self.process.client if self.process else None
+
+    def begin(self, batch: Batch) -> None:
+        self.absent = self.name in batch.absent
+        self._batch, self._starts, self._patience = batch.number, 0, _PATIENCE
+
+    async def try_out(self) -> BotProcess:
+        """Start it, and wait until it is queued or gone. Raises ArenaError if it cannot be started."""
+        self._on_trial = True
+        process = self._start(f"{self.name}#0")
+        await race(process.queued.wait, process.gone.wait)
+        if self._error:
+            raise self._error
+        self._on_trial = False
+        return process
 
     def get_ready(self) -> bool:
         """Whether its next match can start now. If not, do what will bring that about."""
@@ -105,22 +168,23 @@ class RestartingBot:
             return True
         if self.process is None:
             self._starts += 1
-            self.process = self._host.add(self.program, f"{self.name}#{self._batch.number}.{self._starts}")
-            self._nursery.start_soon(self._run_process, self.process)
+            self._start(f"{self.name}#{self._batch}.{self._starts}")
+        assert self.process is not None
         client = self.process.client
         if client is None or not self.process.queued.is_set():
             return False
         if self._failure or not client.request:
             if not client.seats:
-                self.process.end()
+                self.process.end(hung=self._failure in _HANGS)
             return False
         return client.has_room
 
-    def release(self) -> None:
-        """Tell it `DONE`."""
-        self._released = True
-        if self.client and not self.client.closed:
-            self._host.server.lobby.stop(self.client)
+    async def retire(self) -> None:
+        """Returns when its process is gone."""
+        self._retired = True
+        if process := self.process:
+            await process.dismiss(hung=self._failure in _HANGS)
+            await process.gone.wait()
 
     def review(self, record: Record) -> None:
         """Learn from a match of its own whether its process still works."""
@@ -132,14 +196,25 @@ class RestartingBot:
             self._failure = self._failure or _CRASH
         elif last and last.reason == "timeout":
             self._failure = _SILENCE if all(step.reason == "timeout" for step in steps) else _HANG
+            self._amiss = next((amiss for amiss in Amiss if amiss in (last.detail or "")), None)
         elif last and record.reason == "played":
             self._patience = _PATIENCE_ONCE_PROVEN
+
+    def _start(self, label: str) -> BotProcess:
+        self.process = self._host.add(self.program, label)
+        self.seen.clear()
+        self._host.nursery.start_soon(self._run_process, self.process)
+        return self.process
 
     async def _run_process(self, process: BotProcess) -> None:
         unasked = False
         try:
             await process.run()
-            unasked = not (self._released or self._nursery.cancel_scope.cancel_called)
+            unasked = not (self._retired or self._on_trial or self._host.nursery.cancel_scope.cancel_called)
+        except ArenaError as error:
+            self._error = error
+            if not self._on_trial:
+                self._host.fail(error)
         finally:
             self._report_refusals(process)
             if unasked or self._failure:
@@ -148,6 +223,8 @@ class RestartingBot:
 
     def _report_failure(self, process: BotProcess) -> None:
         hang = _HANGS.get(self._failure)
+        if hang and self._amiss:
+            hang = f"ran out of time, as {self._amiss}; arena check shows the dialogue"
         self._report("hang" if hang else "crash", hang or process.fate, process.stderr)
         self._patience -= _SILENCE if process.tardy else self._failure or _CRASH
         if self._patience <= 0:
@@ -157,10 +234,7 @@ class RestartingBot:
     def _report_refusals(self, process: BotProcess) -> None:
         for code, line in process.client.refused if process.client else ():
             if code != "late":
-                text = f"sent a line that drew ERROR code={code}: {line[:80]}"
-                if code == "unknown-verb":
-                    text = f"sent stray text, which belongs on stderr: {line[:80]}"
-                self._report("stray", text)
+                self._report("stray", f"sent a line that drew ERROR code={code}: {line[:80]}")
 
     def _report(self, kind: IncidentKind, text: str, stderr: str = "") -> None:
         self._host.report(Incident(self.name, kind, text, stderr))

@@ -12,15 +12,20 @@ from arena.lobby.lobby import Lobby
 from arena.lobby.schedule import Schedule
 from arena.processes.attaching import Attached, attach
 from arena.processes.program import Program
-from arena.protocol.requests import MAX_TABLES, Play
+from arena.processes.remarks import Kind, sentence
+from arena.protocol.errors import Amiss
+from arena.protocol.requests import MAX_TABLES, Hello, Play
 from arena.records.schema import Record
 from arena.referee.pool import Pool
-from arena.runner.batch import Event, Printed, Waiting
+from arena.runner.batch import Event, Incident, Printed, Waiting
 from arena.runner.outputs import Transcriber
-from arena.server.server import Server, known_as
+from arena.server.clock import TICK_S
+from arena.server.server import Server
 from arena.tasks import race
+from arena.text import printable
 
 FLUSH_ADVICE = "flush stdout after each line"
+_LOOK_S = 1
 _HOUSE_TABLES = 64
 """House bots offer more, to serve a whole ladder; here all those clocks would run on a shared core."""
 
@@ -36,6 +41,8 @@ class PrivateServer(Schedule):
         self.queued: list[Client] = []
         self.patient = pool.move_ms is None
         """Whether it goes on waiting for a bot that is late to sign in."""
+        self.overstayed: set[str] = set()
+        """Bots that have used up their time to exit, and are not waited for again."""
 
     def add(self, program: Program, label: str) -> "BotProcess":
         self.processes[program.name] = process = BotProcess(program, label, self)
@@ -43,7 +50,7 @@ class PrivateServer(Schedule):
 
     def join(self, client: Client, request: Request, now: float) -> None:
         self.queued.append(client)
-        if process := self.processes.get(client.name):
+        if (process := self.processes.get(client.name)) and process.client is client:
             process.queued.set()
 
     def leave(self, client: Client, request: Request) -> None:
@@ -58,6 +65,7 @@ class BotProcess:
         self.client: Client | None = None
         self.queued = trio.Event()
         """Set when the bot's `PLAY` comes."""
+        self.gone = trio.Event()
         self.tardy = False
         """It ran out of time to sign in."""
         self._program = program
@@ -66,22 +74,42 @@ class BotProcess:
         self._transcriber = Transcriber(label, host.report) if host.transcript else None
         self._scope = trio.CancelScope()
         self._bot: Attached | None = None
+        self._hurried = False
 
     async def run(self) -> None:
         """Returns when the process and its children are gone. Raises ArenaError if it cannot be started."""
         transcriber = self._transcriber
+        on_stderr = transcriber.stderr if transcriber else None
         try:
-            async with attach(self._program, transcriber.stderr if transcriber else None) as self._bot:
+            async with attach(self._program, on_stderr, self._tell) as self._bot:
                 with self._scope:
                     await race(partial(self._converse, self._bot), self._limit_sign_in)
+                self._bot.hurried |= (
+                    self._hurried or self.tardy or self._program.name in self._host.overstayed
+                )
         finally:
             if transcriber:
                 transcriber.close()
             if self.stderr:
                 self._host.report(Printed(self._program.name, f"stderr of {self._label}", self.stderr))
+            self.gone.set()
 
-    def end(self) -> None:
+    def end(self, *, hung: bool = False) -> None:
+        self._hurried |= hung
         self._scope.cancel()
+
+    async def dismiss(self, *, hung: bool = False) -> None:
+        """Tell it `DONE`, and `end` it."""
+        if self.client and not self.client.closed:
+            self._host.server.lobby.stop(self.client)
+            self._host.server.flush()
+            await trio.sleep(TICK_S)  # Where a write is not immediate, its task needs a turn.
+        self.end(hung=hung)
+
+    @property
+    def last_output(self) -> str:
+        strays = self._bot.remarks.strays if self._bot else ()
+        return "\n".join([*(f"(on stdout) {printable(line)}" for line in strays), self.stderr]).strip()
 
     @property
     def stderr(self) -> str:
@@ -103,7 +131,12 @@ class BotProcess:
         if await bot.connect(inf):
             self.client = self._host.server.connect(trusted=True)
             tables = _HOUSE_TABLES if self._program.house else MAX_TABLES
-            sign_in = known_as(Identity(self._program.name, most_tables=tables, play=Play()))
+
+            async def sign_in(hello: Hello, address: str) -> Identity:
+                # An earlier process of this bot may be waiting for a later batch.
+                self._host.server.lobby.entries.pop(self._program.name.lower(), None)
+                return Identity(self._program.name, most_tables=tables, play=Play())
+
             tap = self._transcriber.tap if self._transcriber else None
             await bot.serve(self._host.server, self.client, sign_in, tap)
 
@@ -120,7 +153,30 @@ class BotProcess:
                 self.tardy = True
                 return
             self._host.report(Waiting(f"still waiting: {self._program.name} {self._delay()}"))
+        if self._host.pool.move_ms is None:
+            await self._explain_waits()
         await trio.sleep_forever()
+
+    async def _explain_waits(self) -> None:
+        """With no clock, no fault will ever say why a reply was not played."""
+        while True:
+            await trio.sleep(_LOOK_S)
+            server, client = self._host.server, self.client
+            for table, _ in server.lobby.tables.seats_of(client) if client else ():
+                if client and table.awaits(client) and server.clock.now() - table.changed > _LOOK_S:
+                    amiss = client.amiss_since(table.changed)
+                    if amiss and amiss is not Amiss.STRAY:
+                        self._host.report(Waiting(f"still waiting for {self._program.name}: {amiss}"))
+                        return
+
+    def _tell(self, kind: Kind, text: str) -> None:
+        name = self._program.name
+        if kind == "cut-off":
+            self._host.overstayed.add(name)
+        if kind == "stray" or kind == "cut-off":
+            self._host.report(Incident(name, kind, text))
+        else:
+            self._host.report(Waiting(sentence(name, kind, text)))
 
     def _awaited(self) -> str:
         return "PLAY" if self.client and self.client.identity else "HELLO"

@@ -10,6 +10,7 @@ from arena.errors import UsageError
 from arena.game.dice import derive_seed
 from arena.game.presets import format_rules
 from arena.processes.languages import LANGUAGES
+from arena.processes.program import SHUTDOWN_S
 from arena.ratings.sprt import Hypotheses
 from arena.referee.pool import Pool
 from arena.runner.entrants import Entrants
@@ -107,6 +108,8 @@ class RunOptions:
     jobs: int | None = None
     scheduler: str | None = None
     startup_s: float = 10
+    shutdown_s: float = SHUTDOWN_S
+    show_stderr: bool = False
     log: Path | None = None
     resume: bool = False
     transcript: Path | None = None

@@ -4,7 +4,7 @@ from base64 import b32encode
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, product
 from math import ceil, comb, lcm
 
 from arena.game.dice import derive_seed
@@ -71,13 +71,18 @@ class Plan:
         for deals in self._blocks(slots) if in_order else [range(ceil(self.matches / self.width))]:
             left = {deal: [n for n in self.numbers(deal) if n not in done] for deal in deals}
             size = _batch_size(sum(map(len, left.values())), slots, 1 if in_order else _BATCHES_PER_SLOT)
-            for chunk in self._chunks([deal for deal in deals if left[deal]], size):
-                for lane in range(self.width):
-                    if numbers := [n for deal in chunk for n in left[deal] if n % self.width == lane]:
-                        yield tuple(map(self.fixture, numbers))
+            chunks = self._chunks([deal for deal in deals if left[deal]], size)
+            parts = list(product(chunks, range(self.width)))
+            if self.duplicate and slots < self.width:
+                parts.sort(
+                    key=lambda part: part[1]
+                )  # So that a process meets a deal again as late as can be.
+            for chunk, lane in parts:
+                if numbers := [n for deal in chunk for n in left[deal] if n % self.width == lane]:
+                    yield tuple(map(self.fixture, numbers))
 
     def _blocks(self, slots: int) -> Iterator[range]:
-        """They grow, so that neither starting processes nor playing past the verdict costs much."""
+        """They grow, so that neither changing batches nor playing past the verdict costs much."""
         start, deals = 0, ceil(self.matches / self.width)
         least = _FIRST_BLOCK * ceil(slots / self.width)
         while start < deals:

@@ -41,6 +41,7 @@ class Display:
         self._console = RaisingConsole(stderr=True)
         self._bar: Progress | None = None
         self._printed = time.monotonic()
+        self.shows_progress = True
 
     def say(self, text: str, output: str = "") -> None:
         lines = Text("\n".join([printable(text), *quote(output)]))
@@ -52,7 +53,7 @@ class Display:
     def begin(self, total: int | None, done: int = 0, status: str = "") -> None:
         """`total` is None when there is no knowing how long it will take."""
         self.end()
-        if self._console.is_interactive:
+        if self._console.is_interactive and self.shows_progress:
             clock = TimeRemainingColumn() if total else TimeElapsedColumn()
             columns = BarColumn(bar_width=20), clock, TextColumn("{task.description}", markup=False)
             self._bar = Progress(*columns, console=self._console, transient=True, refresh_per_second=5)
@@ -62,7 +63,7 @@ class Display:
     def update(self, done: int, status: str) -> None:
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, description=status)
-        elif time.monotonic() - self._printed > _PLAIN_EVERY_S:
+        elif self.shows_progress and time.monotonic() - self._printed > _PLAIN_EVERY_S:
             self._printed = time.monotonic()
             self.say(status)
 

@@ -14,6 +14,8 @@ import trio
 from arena.errors import ArenaError, UsageError, first_error
 from arena.game.dice import derive_seed
 from arena.processes.files import fingerprint
+from arena.processes.program import Program
+from arena.processes.python import debuggable
 from arena.processes.sandbox import Sandbox
 from arena.processes.supervising import on_stop_signal
 from arena.protocol.names import SEED_VARIABLE
@@ -49,14 +51,19 @@ class Run:
         seeded = () if contest.seed is None else ((SEED_VARIABLE, derive_seed("house", contest.seed)),)
         self._programs = {
             p.name: replace(p, env=seeded + p.env) if p.house else replace(p, sandbox=sandbox)
-            for p in (replace(p, startup_s=options.startup_s) for p in contest.entrants.programs)
+            for p in map(self._with_options, contest.entrants.programs)
         }
         folder = options.feedback
         self.feedback = Feedback(folder, contest.entrants, resume=options.resume) if folder else None
+        display.shows_progress = contest.pool.move_ms is not None  # It would draw over a debugger's prompt.
+        self._early: list[Incident] = []
+        """From the preflight."""
         self._unfit: list[Unfit] = []
         self._board: Scoreboard | None = None
         self._transcript: TextIO | None = None
         self._playing = trio.CancelScope()
+        self._undecided = trio.CancelScope()
+        """Unlike `_playing`, cancelling this leaves the bots their time to exit."""
 
     def play(self) -> RunReport:
         """Raises ArenaError if play could not begin. If it stopped early, `failure` says why.
@@ -103,8 +110,20 @@ class Run:
                     board = self._set_up(await self._preflight(executor))
                     nursery.start_soon(self._keep_up, board)
                     if not board.decided:
-                        await _share_out(executor, self._batches(board, executor.slots))
+                        with self._undecided:
+                            await _share_out(executor, self._batches(board, executor.slots))
             nursery.cancel_scope.cancel()
+
+    def _with_options(self, program: Program) -> Program:
+        contest, options = self._contest, self._options
+        if contest.pool.move_ms is None and not (program.house or contest.sandbox or options.scheduler):
+            program = debuggable(program)
+        return replace(
+            program,
+            startup_s=options.startup_s,
+            shutdown_s=options.shutdown_s,
+            show_stderr=options.show_stderr,
+        )
 
     def _executor(self, builds: Path) -> AbstractAsyncContextManager[Executor]:
         jobs = self._options.jobs
@@ -122,8 +141,7 @@ class Run:
         names = [name for name in contest.names if all(unfit.bot != name for unfit in note.left_out)]
         doubtful = [name for name in names if not self._programs[name].house]
         self._display.begin(None, status=f"building and starting {plural(len(names), 'bot')}")
-        calls = min(executor.slots, len(doubtful))
-        await _share_out(executor, (self._batch(0, doubtful[first::calls]) for first in range(calls)))
+        await _share_out(executor, self._trials(doubtful, executor.slots))
         self._display.end()
         unfit = {unfit.bot: unfit for unfit in self._unfit}
         failed = [unfit[name] for name in names if name in unfit]
@@ -144,6 +162,15 @@ class Run:
             raise ArenaError(f"only {len(names)} of the bots can play, and it takes {contest.fewest_bots}")
         return names
 
+    def _trials(self, names: list[str], slots: int) -> Iterator[Batch]:
+        contest, options = self._contest, self._options
+        if contest.format == "match" and names and not options.scheduler:
+            # Each of so many workers is sure to get a batch with every bot, so their processes go on to play.
+            sure = 1 if options.resume else min(slots, contest.pool.seats, contest.matches)
+            return iter([replace(self._batch(0, names), keep=True)] * sure)
+        calls = min(slots, len(names))
+        return (self._batch(0, names[first::calls]) for first in range(calls))
+
     def _set_up(self, names: list[str]) -> Scoreboard:
         contest, note = self._contest, self._log.note
         tables = contest.tables(names)
@@ -163,6 +190,9 @@ class Run:
                 plan.seeds[record.fixture // plan.width] = record.seed
         self._log.open()
         self._board = board
+        for incident in self._early:
+            if incident.bot in names:
+                board.note(incident)
         if not contest.duplicate and not contest.fresh_deals:
             self._display.say(
                 "submissions get fresh deals; with --sandbox, each deal is played from every seat"
@@ -176,7 +206,7 @@ class Run:
         in_order = self._contest.sprt is not None
         for number, fixtures in enumerate(self._plan.batches(board.outcomes, slots, in_order=in_order), 1):
             names = {name for fixture in fixtures for name in fixture.players}
-            yield replace(self._batch(number, names), fixtures=fixtures, absent=board.hopeless)
+            yield replace(self._batch(number, names), fixtures=fixtures, absent=board.hopeless, keep=in_order)
 
     def _batch(self, number: int, names: Iterable[str]) -> Batch:
         programs = {name: self._programs[name] for name in names}
@@ -190,8 +220,8 @@ class Run:
                     self._count(event.record)
                 elif isinstance(event, Said) and self._transcript:
                     self._transcript.write(event.text)
-                elif isinstance(event, Incident) and self._board:
-                    self._board.note(event)
+                elif isinstance(event, Incident):
+                    (self._board.note if self._board else self._early.append)(event)
                 elif isinstance(event, Printed) and self.feedback:
                     self.feedback.add(event)
                 elif isinstance(event, Unfit):
@@ -211,7 +241,7 @@ class Run:
             self._log.append(record)
             board.add(record)
             if board.decided:
-                self._playing.cancel()
+                self._undecided.cancel()
 
     async def _keep_up(self, board: Scoreboard) -> None:
         while True:

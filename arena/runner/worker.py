@@ -1,6 +1,9 @@
 """A worker process: pickled batches come in on stdin, and events go out on stdout as lines of JSON.
 
-When stdin closes it ends its bots and exits, so they are cleaned up even if its parent was killed outright.
+Each batch comes with the names of the bots that are not to be waited for. None in place of a batch says
+that the run is over: the worker gives its bots their time to exit, and then closes stdout.
+
+When stdin closes it ends its bots at once and exits, so they go even if its parent was killed outright.
 """
 
 import os
@@ -17,7 +20,7 @@ from arena.processes.program import Program
 from arena.processes.supervising import on_stop_signal
 from arena.runner.batch import Batch, Event, Finished
 from arena.runner.batch_server import BatchServer
-from arena.runner.preflight import Preflight
+from arena.runner.preflight import preflight
 
 _REPORT_S = 0.1
 
@@ -28,6 +31,7 @@ class _Worker:
         self._prepared: dict[str, Program] = {}
         self._events: list[Event] = []
         self._playing = trio.CancelScope()
+        self._server: BatchServer | None = None
 
     async def work(self) -> None:
         send, batches = trio.open_memory_channel[Batch](1)
@@ -35,18 +39,22 @@ class _Worker:
             await self._nursery.start(on_stop_signal, lambda name: self._stop())
             self._nursery.start_soon(self._listen, send)
             self._nursery.start_soon(self._keep_reporting)
-            async for batch in batches:
-                try:
-                    await self._play(batch)
-                except* ArenaError as errors:
-                    self._events.append(Finished(str(first_error(errors))))
-                else:
-                    self._events.append(Finished())
-                self._flush()
+            with self._playing:
+                async for batch in batches:
+                    try:
+                        await self._play(batch)
+                    except* ArenaError as errors:
+                        self._events.append(Finished(str(first_error(errors))))
+                    else:
+                        self._events.append(Finished())
+                    self._flush()
+            if self._server:
+                await self._server.finish()
+            self._flush()
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         self._flush()
 
     def _stop(self) -> None:
-        self._playing.cancel()  # The batch server looks at its own scope, to tell this from a bot's crash.
         self._nursery.cancel_scope.cancel()
 
     async def _listen(self, batches: trio.MemorySendChannel[Batch]) -> None:
@@ -54,21 +62,26 @@ class _Worker:
         stdin = os.fdopen(os.dup(0), "rb")
         try:
             while True:
-                await batches.send(await trio.to_thread.run_sync(pickle.load, stdin, abandon_on_cancel=True))
+                batch, overstayed = await trio.to_thread.run_sync(pickle.load, stdin, abandon_on_cancel=True)
+                if self._server:
+                    self._server.overstayed |= overstayed
+                if batch:
+                    await batches.send(batch)
+                else:
+                    self._playing.cancel()
         except (EOFError, pickle.UnpicklingError):
             stdin.close()
             self._stop()
 
     async def _play(self, batch: Batch) -> None:
-        async with trio.open_nursery() as nursery:
-            self._playing = nursery.cancel_scope
-            if batch.fixtures:
-                programs = {name: await self._prepare(program) for name, program in batch.programs.items()}
-                await BatchServer(batch, programs, nursery, self._events.append).play()
-            else:
-                await Preflight(batch, self._prepare, self._events.append).run(nursery)
-            nursery.cancel_scope.cancel()
-        await trio.lowlevel.checkpoint()  # A batch that was cut short is not finished.
+        if self._server and self._server.pool != batch.pool:
+            await self._server.finish()
+            self._server = None
+        server = self._server = self._server or BatchServer(batch, self._nursery, self._events.append)
+        if batch.fixtures:
+            await server.play(batch, {name: await self._prepare(one) for name, one in batch.programs.items()})
+        else:
+            await preflight(batch, self._prepare, server)
 
     async def _prepare(self, program: Program) -> Program:
         if program.name not in self._prepared:

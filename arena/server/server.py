@@ -55,6 +55,8 @@ class Server:
     def __init__(self, lobby: Lobby) -> None:
         self.lobby = lobby
         self.clock = ServerClock()
+        self.hosted = 0
+        """How many hosted bots have a process, which may outlast its connection to save its state."""
         self._connections: dict[Client, _Connection] = {}
         self._poller = Poller[_Connection](self.clock.now)
         self._ticked = 0.0

@@ -1,8 +1,8 @@
 """A bot process on a remote server. The bridge signs in and queues, so the bot never holds the secret."""
 
+import dataclasses
 import signal
 
-import click
 import trio
 from msgspec.structs import replace
 
@@ -33,7 +33,7 @@ async def connect(program: Program, address: Address, signup: Signup) -> None:
     """Play as `signup` asks, at as many tables as the bot does. Raises ArenaError."""
     greeting, standings = await look_up(address, Command("RANK", signup.pool))
     tell(f"connected to {address}{' with TLS' if address.tls else ''}")
-    async with prepared(program) as program, attach(program, _echo) as bot:
+    async with prepared(program) as program, attach(dataclasses.replace(program, show_stderr=True)) as bot:
         remote = Remote(address, replace(signup, tables=await _tables_asked(bot, greeting)))
         results = Commentary(address, remote.session, standings)
         bridge = _Bridge(bot, remote, results)
@@ -41,12 +41,6 @@ async def connect(program: Program, address: Address, signup: Signup) -> None:
             lambda: remote.run(bridge.to_bot), bridge.to_server, bridge.stop_on_signal, results.follow_rating
         )
     await results.sum_up()
-
-
-def _echo(data: bytes) -> None:
-    """The bot's stderr, as it comes. A bot may repeat there what the server said."""
-    lines = data.decode(errors="replace").expandtabs().replace("\r\n", "\n").split("\n")
-    click.echo("\n".join(map(printable, lines)), err=True, nl=False)
 
 
 async def _tables_asked(bot: Attached, greeting: Greeting) -> int:
@@ -115,6 +109,8 @@ class _Bridge:
             await self._remote.send()
             with trio.move_on_after(_FAREWELL_S):  # A match may be starting just now.
                 await anext(signals)
+                self._bot.hurried = True
                 return
             if self._remote.session.matches:
                 await anext(signals)
+                self._bot.hurried = True

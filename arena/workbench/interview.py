@@ -87,7 +87,8 @@ class Interview:
         return line
 
     async def _silence(self, what: str, late: bool, seconds: float) -> ArenaError:
-        name, stray = self._name, printable(self._stray)
+        unread = self._bot.remarks.strays
+        name, stray = self._name, printable(self._stray or (unread[-1] if unread else ""))
         if late:
             hint = f"its last line was: {stray}" if stray else "does it flush after each line?"
             return ArenaError(f"{name} sent no {what} within {round(seconds, 1):g} s; {hint}")

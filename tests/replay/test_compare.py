@@ -126,7 +126,7 @@ def test_a_reply_is_judged_by_the_engine(reply, words):
     ("source", "reason"),
     [
         ("raise SystemExit(3)", r"no HELLO before its output ended \(exited with status 3\)"),
-        ("print('x' * 5000)", "cannot be read: end each line with a newline"),
+        ("print('x' * 5000)", "no HELLO before its output ended"),
     ],
 )
 def test_a_broken_bot_is_an_error_that_says_why(source, reason):

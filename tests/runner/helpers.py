@@ -66,3 +66,8 @@ def under_way(args, condition):
             yield process
         finally:
             process.kill()
+
+
+def habits(name="bot", **code):
+    words = (f"{event}={text}" for event, text in code.items())
+    return f"{name}={shlex.join([sys.executable, '-S', str(ROGUE.with_name('habits.py')), *words])}"

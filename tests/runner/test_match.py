@@ -114,7 +114,7 @@ def test_a_bot_that_crashes_now_and_then_forfeits_only_those_matches():
 
 
 def test_a_bot_that_hangs_now_and_then_is_restarted():
-    clock = "--move-ms", 150, "--bank-ms", 0
+    clock = "--move-ms", 150, "--bank-ms", 0, "--shutdown", 0.1
     result = report(
         "match", rogue("dozer"), "house-odds", "-n", 12, "--seed", 1, "--log", "log", *clock, *SHORT
     )

@@ -9,7 +9,7 @@ from tests.workbench.helpers import altered, invoke
 TURN = '        if verb == "TURN":\n'
 PAIRS = 'turn = dict(pair.partition("=")[::2] for pair in pairs)'
 FLAWS = {
-    "debug text": ("a match", "belongs on stderr", (TURN, TURN + '            print("thinking")\n')),
+    "wrong id": ("a match", "with the id of that TURN", ("{turn['id']}", "0")),
     "no id": ("a match", "End each move with the id", (" id={turn['id']}", "")),
     "illegal": ("a match", "from min to max", ('f"BID {quantity} {face}"', '"BID 99 6"')),
     "crash": ("a match", "ZeroDivisionError", (TURN, TURN + "            1 / 0\n")),
@@ -21,10 +21,10 @@ FLAWS = {
     "positions": ("unknown keys", "never by position", ("id={turn['id']}", "{pairs[0]}")),
     "comments": ("comments", "Drop everything", ('.partition(" #")[0]', "")),
     "short buffer": ("long lines", "8 KiB", ('line.partition(" #")', 'line[:999].partition(" #")')),
-    "answers errors": (
+    "exits on errors": (
         "an ERROR",
         "Never answer",
-        ("sys.stderr.write(line)", "print('LIAR', pairs[1], flush=True)"),
+        ("sys.stderr.write(line)", "sys.exit()"),
     ),
     "found": (
         "faults",
@@ -40,7 +40,10 @@ FLAWS = {
 @pytest.mark.parametrize("flaw", FLAWS)
 def test_a_flaw_fails_its_own_step_with_the_dialogue_and_a_fix(flaw, tmp_path):
     step, advice, change = FLAWS[flaw]
-    result = invoke("check", altered(tmp_path, change))
+    # A reply that has lost its id could be debug text, so the check waits for another.
+    result = invoke(
+        "check", altered(tmp_path, change), "--startup", 30, "--timeout", 2 if flaw == "positions" else 10
+    )
     assert str(result.exception) == f"altered failed the step '{step}'"
     assert advice in result.stdout
     assert "  S: " in result.stdout
@@ -50,6 +53,14 @@ def test_a_bot_that_does_not_flush_is_told_to(tmp_path):
     result = invoke("check", altered(tmp_path, ("writer.flush()", "pass")), "--timeout", 1)
     assert "FAIL  greeting" in result.stdout
     assert "flush" in result.stdout.partition("Fix:")[2].lower()
+
+
+@pytest.mark.slow
+def test_a_bot_that_reads_its_input_in_blocks_is_told_that_and_not_to_flush():
+    script = 'BEGIN { print "HELLO a\\nPLAY"; fflush() } /^TURN/ { print "RAISE", $2; fflush() }'
+    result = invoke("check", "--timeout", 1, "--startup", 30, "--", need_program("mawk"), script)
+    assert "awk -W interactive" in result.stdout
+    assert "Flush" not in result.stdout
 
 
 def test_a_bot_that_asks_for_several_tables_gets_them():

@@ -22,10 +22,11 @@ from arena.lobby.lobby import Lobby
 from arena.lobby.schedule import Pairing, Schedule
 from arena.processes.attaching import Attached
 from arena.protocol.deliveries import Delivery, merged
-from arena.protocol.errors import Refusal
+from arena.protocol.errors import Amiss, Refusal
 from arena.protocol.lines import parse_line
-from arena.protocol.messages import Bye, Error, YourTurn, decode
+from arena.protocol.messages import Bye, Error, Pong, YourTurn, decode, encode
 from arena.protocol.requests import Play
+from arena.protocol.stdout import StdoutReader
 from arena.referee.pool import Pool
 from arena.server.new_match import new_spec
 
@@ -36,10 +37,19 @@ _LAST_WORDS_S = 1.0
 _DIALOGUE_LINES = 14
 _LONG_ROUND = 4
 _FLUSH = "Flush after each line: print(..., flush=True), fflush(stdout), or your language's like."
+_READ_LINES = "Read input a line at a time, and not in blocks. With mawk, use awk -W interactive."
+_PADDING = encode(Pong(comment="." * 1000)) * 70
+"""Lines that a bot ignores, enough to fill any usual input buffer."""
 _FIXES = {
     "unknown-verb": "Write only protocol lines on stdout. Debug text belongs on stderr.",
     "missing-id": "End each move with the id of its TURN, as in LIAR id=7.",
+    "late": "Answer each TURN once, with the id of that TURN.",
     "illegal-move": "Send only a verb that `can` lists, and bid from min to max. RAISE is the smallest bid.",
+}
+_AMISS = {
+    Amiss.NO_ID: _FIXES["missing-id"],
+    Amiss.WRONG_ID: _FIXES["late"],
+    Amiss.NO_NEWLINE: "End each line with a newline.",
 }
 
 
@@ -140,6 +150,7 @@ class Harness(Schedule):
                 await trio.sleep(_PAUSE_S if number else 0)
                 await self.bot.send(text)
             return
+        self.bot.hurried = True
         raise Failure("it has stopped reading its input")
 
     async def hear(self) -> str | None:
@@ -157,17 +168,31 @@ class Harness(Schedule):
             raise Failure("its output cannot be read", f"{refusal.advice.capitalize()}.")
         if not waiting.cancelled_caught:
             raise Failure(f"it stopped with no {what} ({await self.bot.last_status()})")
-        # Most programs write what they have held back once their input ends.
-        problem, late = f"no {what} came within {seconds:g} s", None
+        raise await self._explain_silence(what, seconds)
+
+    async def _explain_silence(self, what: str, seconds: float) -> Failure:
+        problem, reader = f"no {what} came within {seconds:g} s", self.bot.reader
+        if isinstance(reader, StdoutReader) and reader.amiss in _AMISS:
+            return Failure(f"{problem}: {reader.amiss}", _AMISS[reader.amiss])
+        # One that reads in blocks answers once a block is full, and one that does not flush only at the end.
+        late = None
+        with trio.move_on_after(_LAST_WORDS_S):
+            await self.bot.send(_PADDING)
+            late = await self.bot.next_line()
+        if late:
+            return Failure(f"{problem}, but this came once more input had followed: {late}", _READ_LINES)
         with trio.move_on_after(_LAST_WORDS_S):
             await self.bot.hang_up()
             late = await self.bot.next_line()
         if late:
-            raise Failure(f"{problem}, but this came once its input ended: {late}", _FLUSH)
-        if self.bot.reader.finish():
-            raise Failure(f"{problem}, only part of a line", "End each line with a newline.")
+            return Failure(f"{problem}, but this came once its input ended: {late}", _FLUSH)
+        self.bot.hurried = True
+        if reader.finish():
+            return Failure(f"{problem}, only part of a line", _AMISS[Amiss.NO_NEWLINE])
+        if strays := self.bot.remarks.strays:
+            problem += f", and the last that it printed is no protocol line: {strays[-1]}"
         flag = "--timeout" if seconds == self.patience else "--startup"
-        raise Failure(f"{problem}; if it is only slow, give {flag}")
+        return Failure(f"{problem}; if it is only slow, give {flag}")
 
     def _take(self, text: str) -> None:
         """Give the lobby a line of the bot's, and fail if it is refused."""

@@ -14,6 +14,7 @@ from arena.game.rules import Rules
 from arena.processes.attaching import attach
 from arena.processes.building import prepared
 from arena.processes.program import Program
+from arena.processes.remarks import Kind, sentence
 from arena.protocol import deliveries
 from arena.protocol.errors import Refusal
 from arena.protocol.lines import parse_line
@@ -71,9 +72,17 @@ async def check_briefly(program: Program, pool: Pool) -> None:
 
 
 async def _run_all(program: Program, runs: list[list[Check]], patience: float) -> None:
-    slowest = 0.0
+    slowest, told = 0.0, set()
+
+    def tell(kind: Kind, text: str) -> None:
+        if kind == "output":
+            click.echo(sentence(program.name, kind, text), err=True)
+        elif text not in told:
+            told.add(text)
+            click.echo(f"{click.style('note', fg='yellow')}  it {text}")
+
     for steps in runs:
-        async with attach(program) as bot:
+        async with attach(program, tell=tell) as bot:
             harness = Harness(bot, patience)
             failed = await _first_failure(steps, harness)
         if failed:  # Only now has the bot written all its stderr.
@@ -194,12 +203,13 @@ async def _tables(rules: Rules, harness: Harness) -> str:
 async def _done(harness: Harness) -> str | None:
     harness.lobby.stop(harness.client)
     await harness.deliver()
-    with trio.move_on_after(harness.patience) as waiting:
+    with trio.move_on_after(harness.bot.program.shutdown_s) as waiting:
         while (text := await harness.hear()) is not None:
             if parse_line(text).verb == "PLAY":
                 return "it asks to PLAY again, which is allowed"
         await harness.bot.process.wait()
     if waiting.cancelled_caught or harness.bot.process.returncode:
+        harness.bot.hurried = True
         raise Failure(f"after DONE: {harness.bot.process.status}")
     return None
 
@@ -216,6 +226,7 @@ async def _end_of_input(harness: Harness) -> str | None:
     await harness.deliver()
     await harness.bot.hang_up()
     if harness.bot.process.program.tcp_only:  # It may try to connect again, so it need not exit.
+        harness.bot.hurried = True
         with trio.move_on_after(harness.patience):
             while await harness.hear() is not None:
                 pass
@@ -227,11 +238,12 @@ async def _end_of_input(harness: Harness) -> str | None:
 async def _exit(harness: Harness, cause: str) -> None:
     """A bot may report these endings with a status of its choice, but not by crashing."""
     process = harness.bot.process
-    with trio.move_on_after(harness.patience):
-        await process.wait()
+    with trio.move_on_after(process.program.shutdown_s):
+        await harness.bot.read_to_exit()
     if (
         process.returncode is None
         or process.returncode < 0
         or (process.returncode and _CRASH.search(process.stderr))
     ):
+        harness.bot.hurried = True
         raise Failure(f"after {cause}: {process.status}")

@@ -15,11 +15,13 @@ from arena.lobby.schedule import Pairing
 from arena.processes.building import prepared
 from arena.processes.program import Program, unique_names
 from arena.referee.pool import Pool
+from arena.runner.batch import Event, Incident, Waiting
 from arena.runner.bot_process import BotProcess, PrivateServer
 from arena.server.link import Link
 from arena.server.new_match import new_spec
 from arena.server.server import known_as
 from arena.tasks import race
+from arena.text import warn
 from arena.workbench.play.seat import sit
 
 _PERSON = "you@terminal"
@@ -31,26 +33,45 @@ async def play_locally(programs: Sequence[Program], rules: Rules, matches: int, 
     if len(programs) >= MAX_SEATS:
         raise UsageError(f"a table has room for you and {MAX_SEATS - 1} bots")
     pool = Pool(name="home", seats=len(programs) + 1, rules=rules, move_ms=None, rated=False)
-    table = _HomeTable(pool, lambda event: None)
+    table = _HomeTable(pool, _show)
     table.patient = False  # Only the person may take their time.
     server = table.server
     async with AsyncExitStack() as stack:
         for program in unique_names(programs):
             table.add(await stack.enter_async_context(prepared(program)), program.name)
         ours, theirs = (trio.SocketStream(stack.enter_context(end)) for end in trio.socket.socketpair())
-        await race(
-            partial(sit, Remote(ours, Signup(_PERSON, matches=matches)), plain=plain),
-            partial(server.serve, server.connect(), Link.over_socket(theirs), known_as(Identity(_PERSON))),
-            server.keep_time,
-            *(partial(_run_process, name, process) for name, process in table.processes.items()),
-        )
+        over = trio.Event()
+
+        async def play() -> None:
+            await race(
+                partial(sit, Remote(ours, Signup(_PERSON, matches=matches)), plain=plain),
+                partial(
+                    server.serve, server.connect(), Link.over_socket(theirs), known_as(Identity(_PERSON))
+                ),
+            )
+            over.set()
+            for process in table.processes.values():
+                await process.dismiss()
+            for process in table.processes.values():
+                await process.gone.wait()
+
+        bots = (partial(_run_process, name, process, over) for name, process in table.processes.items())
+        await race(play, server.keep_time, *bots)
 
 
-async def _run_process(name: str, process: BotProcess) -> None:
+async def _run_process(name: str, process: BotProcess, over: trio.Event) -> None:
     await process.run()
-    await trio.lowlevel.checkpoint()  # If the game is over, a bot's exit is no news.
-    last_words = "\n".join(["", *process.stderr.splitlines()[-_STDERR_LINES:]])
+    if over.is_set():
+        await trio.sleep_forever()
+    last_words = "\n".join(["", *process.last_output.splitlines()[-_STDERR_LINES:]])
     raise ArenaError(f"{name} {process.fate}; arena check may show why", last_words)
+
+
+def _show(event: Event) -> None:
+    if isinstance(event, Incident):
+        warn(f"{event.bot} {event.text}")
+    elif isinstance(event, Waiting):
+        warn(event.text)
 
 
 class _HomeTable(PrivateServer):
