@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -41,20 +42,27 @@ def show(label, source):
     print(f"  rating:  {', '.join(row['name'] for row in sorted(rows, key=lambda row: -row['rating']))}")
 
 
-def compare(folder, files, house, per_pair, per_bot):
+def round_robin(folder, bots, matches):
+    log = folder / f"robin{matches}.jsonl"
+    command = [sys.executable, "-m", "arena", "tournament", *bots, "-n", str(matches), "--log", log]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, timeout=1800)
+    show(f"round robin, {matches} a pairing", log)
+
+
+def ladder(folder, files, matches, house):
+    """Until some bot has played its matches, as the last would have nobody to play."""
     folder.mkdir()
-    log = folder / "robin.jsonl"
-    command = [sys.executable, "-m", "arena", "tournament", *files, *house, "-n", str(per_pair)]
-    subprocess.run([*command, "--log", log], check=True, capture_output=True, timeout=1800)
-    show(f"round robin, {per_pair} a pairing", log)
-    with serving(folder, config="[pools.duel]\npace = 0", house=bool(house)) as server:
+    with serving(folder, config="[pools.duel]\npace = 0", house=house) as server:
         address = ["127.0.0.1", str(server.port)]
-        bots = [subprocess.Popen([sys.executable, f, *address, f.stem, "duel", str(per_bot)]) for f in files]
-        for process in bots:
-            process.wait(1800)
-    show(f"ladder, {per_bot} a bot", server.data)
+        bots = [subprocess.Popen([sys.executable, f, *address, f.stem, "duel", str(matches)]) for f in files]
+        while all(process.poll() is None for process in bots):
+            time.sleep(0.1)
+    for process in bots:
+        process.kill()
+        process.wait()
+    show(f"ladder, up to {matches} a bot", server.data)
     pairs = Counter(" and ".join(sorted(record.players)) for record in server.records())
-    print("  met:", ", ".join(f"{pair} {count}" for pair, count in pairs.most_common()))
+    print(f"  {pairs.total()} matches:", ", ".join(f"{pair} {count}" for pair, count in pairs.most_common()))
 
 
 def main():
@@ -63,8 +71,10 @@ def main():
         for bot, noise in (NOISE | dict.fromkeys(ACCOMPLICES, 0.15)).items():
             files.append(Path(name, f"{bot}.py"))
             files[-1].write_text(SOURCE.format(noise=noise, accomplice=bot in ACCOMPLICES))
-        compare(Path(name, "entrants"), files, (), per_pair=600, per_bot=2000)
-        compare(Path(name, "house"), files[2:4], HOUSE_BOTS, per_pair=200, per_bot=150)
+        round_robin(Path(name), files, 600)
+        ladder(Path(name, "entrants"), files, 2000, house=False)
+        round_robin(Path(name), [*files[2:4], *HOUSE_BOTS], 100)
+        ladder(Path(name, "house"), files[2:4], 150, house=True)
 
 
 if __name__ == "__main__":
