@@ -2,47 +2,34 @@
 
 import logging
 import os
-import pickle
-import sys
 import time
-from contextlib import suppress
 
 import trio
 
 from arena.accounts.database import Upload
 from arena.errors import ArenaError
+from arena.hosting.place import Place
 from arena.hosting.private_logs import PrivateLogs
 from arena.hosting.store import Pending, Store
-from arena.processes.installed import ARENA_PACKAGE
-from arena.processes.program import Program, Recipe
-from arena.processes.running import start
-from arena.processes.supervising import STDOUT_CLAIMED
 from arena.protocol.submissions import Denied, too_large
 from arena.records.times import DAY_S
 from arena.referee.pool import Pool
-from arena.text import plural, shortened
+from arena.text import plural
 
 log = logging.getLogger(__name__)
 
 _BUILDS_AT_ONCE = max(2, (os.cpu_count() or 1) // 4)
 """At least two, so that one build that never ends does not stop the rest."""
-_BESIDES_BUILDING_S = 120
 _LONGEST_NAME = 200
-_JUDGE = Program(
-    "the check",
-    (sys.executable, "-P", "-m", "arena.workbench.check.upload"),
-    ARENA_PACKAGE.parent,
-    (),
-    Recipe(()),
-)
 
 
 class Intake:
     """An account has one upload under way at most, so nobody waits behind many of another's."""
 
-    def __init__(self, store: Store, logs: PrivateLogs, tasks: trio.Nursery) -> None:
+    def __init__(self, store: Store, logs: PrivateLogs, place: Place, tasks: trio.Nursery) -> None:
         self._store = store
         self._logs = logs
+        self._place = place
         self._tasks = tasks
         self._builders = trio.CapacityLimiter(_BUILDS_AT_ONCE)
         self.failures: dict[str, str] = {}
@@ -110,18 +97,5 @@ class Intake:
         self.failures[upload.account] = words
 
     async def _judge(self, upload: Upload, pool: Pool) -> tuple[str, str]:
-        """Why it is refused, if it is, and all that the build and the check said."""
-        source, said = self._store.source_of(upload), b""
-        seconds = source.build_s + _BESIDES_BUILDING_S
-        with trio.move_on_after(seconds) as limit:
-            async with start(_JUDGE) as judge:
-                with suppress(trio.BrokenResourceError):
-                    await judge.stream.send_all(pickle.dumps((source, pool)))
-                said = b"".join([chunk async for chunk in judge.stream]).partition(STDOUT_CLAIMED)[2]
-                await judge.wait()
-        if limit.cancelled_caught:
-            said = f"building and checking it took more than {seconds:g} s".encode()
-        elif judge.returncode and not said:
-            raise ArenaError(f"the check {judge.status}", judge.stderr)
-        refusal, words = shortened(said.decode(errors="replace")), judge.stderr.strip()
+        refusal, words = await self._place.judge(self._store.source_of(upload), pool)
         return self._store.without_paths(refusal), self._store.without_paths(words)

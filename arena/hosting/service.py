@@ -11,6 +11,7 @@ from arena.accounts.sign_in import Authenticator
 from arena.hosting import site_socket
 from arena.hosting.intake import Intake
 from arena.hosting.owners import Owners
+from arena.hosting.place import Place
 from arena.hosting.private_logs import PrivateLogs
 from arena.hosting.store import FOLDER, Store, loss_trouble
 from arena.lobby.troubles import Troubles
@@ -26,11 +27,12 @@ async def take_uploads(
     listener: socket.socket,
     store: Store,
     logs: PrivateLogs,
+    place: Place,
     authenticator: Authenticator,
     pools: Callable[[], Sequence[Pool]],
 ) -> None:
     async with trio.open_nursery() as tasks:
-        owners = Owners(store, logs, Intake(store, logs, tasks), authenticator, pools)
+        owners = Owners(store, logs, Intake(store, logs, place, tasks), authenticator, pools)
         await site_socket.serve(listener, owners.answer)
 
 

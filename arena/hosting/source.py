@@ -1,6 +1,7 @@
 """From a file that was handed in to a program in the sandbox."""
 
 import hashlib
+import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from arena.processes.program import Program
 from arena.processes.sandbox import Sandbox
 from arena.processes.submissions import read_submission
 
-_ONE_READER = trio.CapacityLimiter(1)
-"""Two must not unpack to the same place."""
+_ONE_READER = threading.Lock()
+"""Two must not unpack to the same place. On a worker, each stint has a Trio loop of its own."""
 
 
 @dataclass(frozen=True)
@@ -32,19 +33,27 @@ class Source:
     build_s: float
 
     async def read(self) -> Program:
-        return await trio.to_thread.run_sync(self._read, limiter=_ONE_READER)
+        return await trio.to_thread.run_sync(self._read)
 
     async def build(self) -> Program:
         return await prepare(await self.read(), self.builds, seconds=self.build_s)
 
-    def _read(self) -> Program:
+    def content(self) -> bytes:
+        self._check_file()
+        return self.file.read_bytes()
+
+    def _check_file(self) -> None:
         if not has_hash(self.file, self.sha256):
             raise ArenaError(f"the stored file of {self.name} has been removed or changed")
+
+    def _read(self) -> Program:
+        self._check_file()
         unpacked = self.builds / "source"
-        if unpacked.exists():
-            program = program_in(unpacked)
-        else:
-            program = read_submission(self.file, unpacked, self.limits)
+        with _ONE_READER:
+            if unpacked.exists():
+                program = program_in(unpacked)
+            else:
+                program = read_submission(self.file, unpacked, self.limits)
         return replace(program, name=self.name, sandbox=self.sandbox)
 
 

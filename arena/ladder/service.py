@@ -18,6 +18,7 @@ from arena.accounts.recovery import ServedAccounts
 from arena.accounts.sign_in import Auth, Authenticator
 from arena.errors import ArenaError
 from arena.hosting import site_socket
+from arena.hosting.place import Here, Place
 from arena.hosting.service import take_uploads, watch_files
 from arena.hosting.store import Store
 from arena.ladder import children, control, folder
@@ -28,8 +29,10 @@ from arena.ladder.reloading import Reloader
 from arena.ladder.repairs import Repairs
 from arena.ladder.setup import Options, Setup, set_up
 from arena.ladder.submitted_bots import SubmittedBots
+from arena.lobby.client import Identity
 from arena.processes.supervising import stop_signals
 from arena.protocol.addresses import LOOPBACK
+from arena.protocol.requests import Hello
 from arena.records.files import CONTROL
 from arena.records.write import LogFolder
 from arena.server.server import Server
@@ -74,7 +77,12 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
 
         async def run() -> None:
             server = Server(ladder.lobby)
-            acceptor = Acceptor(server, authenticator.sign_in, setup.tls)
+            place = _place(config, ladder.store, server, listeners.bots)
+
+            async def sign_in(hello: Hello, address: str) -> Identity:
+                return place.admit(hello) or await authenticator.sign_in(hello, address)
+
+            acceptor = Acceptor(server, sign_in, setup.tls)
 
             def apply(new: Setup) -> None:
                 ladder.configure(new, server.clock.now())  # First, as only this can refuse.
@@ -109,9 +117,9 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
                     )
                     bots.configure([*setup.house, *setup.hosted])
                     if config.submissions:
-                        tasks.start_soon(SubmittedBots(ladder, server, accounts).keep_playing)
+                        tasks.start_soon(SubmittedBots(ladder, server, accounts, place).keep_playing)
                     tasks.start_soon(children.run_indexer, data, ladder.set_standings, ladder.lobby.troubles)
-                    tasks.start_soon(_keep_submissions, ladder, authenticator, listeners.owners)
+                    tasks.start_soon(_keep_submissions, ladder, place, authenticator, listeners.owners)
                     if listeners.web:
                         site_options = _site_options(listeners, setup)
                         tasks.start_soon(children.run_site, server, data, listeners.web, site_options)
@@ -126,14 +134,22 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
         trio.run(run)
 
 
+def _place(config: Config, store: Store, server: Server, listener: socket.socket) -> Place:
+    if not (config.submissions and config.submissions.scheduler):
+        return Here(store, server)
+    from arena.hosting.cluster import Cluster  # Dask is optional, and slow to import.
+
+    return Cluster(config.submissions.scheduler, store, server, listener.getsockname()[:2])
+
+
 async def _keep_submissions(
-    ladder: Ladder, authenticator: Authenticator, owners: socket.socket | None
+    ladder: Ladder, place: Place, authenticator: Authenticator, owners: socket.socket | None
 ) -> None:
     store = ladder.store
     async with trio.open_nursery() as tasks:
         tasks.start_soon(watch_files, store, lambda: ladder.manifest.retired, ladder.lobby.troubles)
         if owners:
-            await take_uploads(owners, store, ladder.private_logs, authenticator, ladder.upload_pools)
+            await take_uploads(owners, store, ladder.private_logs, place, authenticator, ladder.upload_pools)
 
 
 async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int]) -> None:

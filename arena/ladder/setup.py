@@ -56,8 +56,14 @@ async def set_up(config: Config, options: Options, public: bool) -> Setup:
     if submissions := config.submissions:
         python = (folder / submissions.python).absolute() if submissions.python else None
         sandbox = Sandbox(sandbox.hide, submissions.memory_mb, python=python)
-    if submissions or any(bot.sandbox for bot in config.bots):
+    if submissions and submissions.scheduler:
+        from arena.processes.dask_client import scheduler_host  # Dask is optional, and slow to import.
+
+        scheduler_host(submissions.scheduler, "submissions.scheduler")
+    elif submissions:
         await check_sandbox(sandbox)
+    if any(bot.sandbox for bot in config.bots):
+        await check_sandbox(Sandbox(sandbox.hide))
     data = options.data.absolute()
     hosted = [await hosted_bot(bot, config, folder, data, sandbox.hide) for bot in config.bots]
     if public and config.auth == "open":

@@ -8,7 +8,7 @@ import trio
 
 from arena.accounts.database import Accounts, Upload
 from arena.errors import ArenaError
-from arena.hosting.here import Here
+from arena.hosting.place import Place
 from arena.hosting.stint import Stint
 from arena.ladder.ladder import Ladder
 from arena.ladder.matchmaking.sleepers import Sleepers
@@ -25,13 +25,13 @@ _CRASH_LINES = 60
 
 
 class SubmittedBots(Sleepers):
-    def __init__(self, ladder: Ladder, server: Server, accounts: Accounts) -> None:
+    def __init__(self, ladder: Ladder, server: Server, accounts: Accounts, place: Place) -> None:
         self._ladder = ladder
         self._server = server
         self._accounts = accounts
         self._store = ladder.store
         self._rotation = ladder.rotation
-        self._place = Here(ladder.store, server)
+        self._place = place
         self._stints: dict[Stint, trio.CancelScope] = {}
         self._in_finals: set[str] = set()
         self._failing: dict[str, str] = {}
@@ -59,6 +59,7 @@ class SubmittedBots(Sleepers):
 
     async def keep_playing(self) -> None:
         async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._place.keep_open)
             while True:
                 await trio.sleep(_LOOK_S)
                 try:
@@ -101,7 +102,7 @@ class SubmittedBots(Sleepers):
             else:
                 homeless[name] = f"bots were submitted to the pool {name}, which is not in the config"
         pools = {name: pool for name, pool in pools.items() if shut_out.isdisjoint((name, account_of(name)))}
-        self._rotation.places = self._store.config.at_once
+        self._rotation.places = self._store.config.at_once if self._place.is_open else 0
         self._rotation.set_entries(pools, now)
         self._failing = {name: cause for name, cause in self._failing.items() if name in pools}
         lobby.troubles.report_all("submitted", homeless | self._trouble())
@@ -129,7 +130,10 @@ class SubmittedBots(Sleepers):
                     self._write_crash(version, failure, ending.stderr)
         except Exception as error:
             our_fault = True
-            self._blame_the_arena(version, error)
+            if stint.lost:
+                self._server.lobby.troubles.mention("a worker was lost, and its matches count for nobody")
+            else:
+                self._blame_the_arena(version, error)
         finally:
             del self._stints[stint]
         self._refresh()  # The host may just have shut it out.

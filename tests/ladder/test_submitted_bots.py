@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.serving import eventually, serving
-from tests.support.submitted import hand_in, private_log, shell_bot
+from tests.support.submitted import forfeits, hand_in, played, private_log, shell_bot, troubles
 from tests.support.tools import arena, need_program
 
 DUEL = '[pools.duel]\nrules = "classic,start_dice=2"\n'
@@ -18,22 +18,6 @@ DUEL = '[pools.duel]\nrules = "classic,start_dice=2"\n'
 def data(tmp_path):
     need_program("bwrap")
     return tmp_path / "data"
-
-
-def played(server):
-    return Counter(name for record in server.records() for name in record.players)
-
-
-def forfeits(server):
-    """How many matches each entry has lost without playing them out."""
-    cut_short = (record for record in server.records() if record.reason != "played")
-    return Counter(record.players[record.places.index(2)] for record in cut_short)
-
-
-def troubles(server):
-    wire = server.connect()
-    wire.ask("STATUS")
-    return [line.comment for line in wire.heard if line.verb == "TROUBLE"]
 
 
 def test_more_bots_than_places_all_play_and_a_crash_is_its_bots_loss_and_in_its_log(tmp_path, data):

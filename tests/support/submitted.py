@@ -1,5 +1,7 @@
 """Versions put straight into a data folder, and their private logs."""
 
+from collections import Counter
+
 import trio
 
 from arena.accounts.database import Accounts
@@ -35,3 +37,19 @@ def hand_in(data, account, text, file="bot.sh", pool="duel"):
 
 def private_log(data, version, kind):
     return PrivateLogs(data, Troubles()).read(version, kind)
+
+
+def played(server):
+    return Counter(name for record in server.records() for name in record.players)
+
+
+def forfeits(server):
+    """How many matches each entry has lost without playing them out."""
+    cut_short = (record for record in server.records() if record.reason != "played")
+    return Counter(record.players[record.places.index(2)] for record in cut_short)
+
+
+def troubles(server):
+    wire = server.connect()
+    wire.ask("STATUS")
+    return [line.comment for line in wire.heard if line.verb == "TROUBLE"]

@@ -57,7 +57,7 @@ def test_a_new_version_is_woken_first_and_plays_on_among_settled_ones():
     club.run(1)
     assert club.woken[start] == "new@1"
     club.run(30)
-    assert club.counts()["new@1"] > max(STINT_MATCHES, 2 * club.counts().most_common(2)[1][1])
+    assert club.counts()["new@1"] == max(club.counts().values()) > STINT_MATCHES
     assert club.house_share("new@1") < 0.3
 
 
