@@ -1,21 +1,33 @@
 """A submitted bot's stderr, sorted by match, for its private log."""
 
 import re
+import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 import trio
 
+from arena.lobby.limits import Meter
+from arena.processes.attaching import Attached, attach
+from arena.processes.program import Program
 from arena.processes.remarks import Kind
 from arena.processes.running import Running
 from arena.protocol.lines import parse_line
+from arena.protocol.stdout import StdoutReader
 from arena.records.times import timestamp
 
 _BYTES_PER_MATCH = 8000
 _MATCHES = 8
 """The most that are passed on in a second. With the bytes, this bounds what a flood writes to the disk."""
 _PASS_ON_S = 1.0
+_BYTES_PER_S = 2_000_000
+_BYTES_PER_READ = 4000
+"""A read costs this much, however little it brings."""
+_PAUSE_S = 0.02
+_STDOUT_PER_MATCH = 2_000_000
+"""Stray text there has to be searched for moves, which takes the server's time."""
 _NOTED = re.compile(rb"^(?:MATCH|ERROR) .*", re.MULTILINE)
 
 
@@ -37,13 +49,26 @@ class Journal:
         self._titled = False
         """Whether text has been taken under this title already."""
         self._text = b""
+        self._stdout: StdoutReader | None = None
+        self._written = Meter(time.monotonic())
         self._sections: deque[str] = deque(maxlen=_MATCHES)
 
-    def stderr(self, data: bytes) -> None:
-        self._text = (self._text + data[-_BYTES_PER_MATCH:])[-_BYTES_PER_MATCH:]
+    @asynccontextmanager
+    async def attach(self, program: Program) -> AsyncIterator[Attached]:
+        """Start the bot. The caller passes all that the server says to `tap`."""
+        async with attach(program, self.stderr, self.remark) as bot:
+            assert isinstance(bot.reader, StdoutReader)
+            self._stdout, bot.reader.allowance = bot.reader, _STDOUT_PER_MATCH
+            yield bot
+
+    def stderr(self, data: bytes) -> float:
+        """Returns how long to leave the pipe unread, so that a flood takes its writer's time and not ours."""
+        self._add(data)
+        flooding = self._written.charge(max(len(data), _BYTES_PER_READ), _BYTES_PER_S, time.monotonic())
+        return _PAUSE_S if flooding else 0
 
     def remark(self, kind: Kind, text: str) -> None:
-        self.stderr(f"(the bot {text})\n".encode())
+        self._add(f"(the bot {text})\n".encode())
 
     def tap(self, direction: str, data: bytes) -> None:
         """Follow what the server says, in whole lines."""
@@ -52,8 +77,10 @@ class Journal:
         for text in _NOTED.findall(data):
             line = parse_line(text.decode(errors="replace"))
             if line.verb == "ERROR":
-                self.stderr(b"(the server said: %s)\n" % text)
+                self._add(b"(the server said: %s)\n" % text)
             else:
+                if self._stdout:
+                    self._stdout.allowance = _STDOUT_PER_MATCH
                 self._close_section()
                 self._title, self._titled = f"match {line.keys['match']} of {line.keys['players']}", False
 
@@ -69,6 +96,9 @@ class Journal:
             await trio.sleep(_PASS_ON_S)
             if text := self.take():
                 await write(text)
+
+    def _add(self, data: bytes) -> None:
+        self._text = (self._text + data[-_BYTES_PER_MATCH:])[-_BYTES_PER_MATCH:]
 
     def _close_section(self) -> None:
         if data := self._text:

@@ -16,7 +16,6 @@ from arena.hosting.source import Source
 from arena.hosting.stint import Stint
 from arena.hosting.store import Store
 from arena.lobby.client import Identity
-from arena.processes.attaching import attach
 from arena.processes.installed import ARENA_PACKAGE
 from arena.processes.program import Program, Recipe
 from arena.processes.running import start
@@ -78,7 +77,7 @@ class Here(Place):
         key = version, self._store.sandbox
         program = self._programs.pop(key, None) or await self._store.program(version)
         journal, server = Journal(), self._server
-        async with attach(program, journal.stderr, journal.remark) as bot:
+        async with journal.attach(program) as bot:
             # Each has an address of its own, so that one's flood is not held against the rest.
             stint.connected(client := server.connect(f"submitted {stint.entry}"), server.clock.now())
             serve = partial(bot.serve, server, client, known_as(stint.identity()), journal.tap)

@@ -9,7 +9,7 @@ from arena.errors import ArenaError
 from arena.hosting.journal import Ending, Journal
 from arena.hosting.place import Write
 from arena.hosting.source import Source
-from arena.processes.attaching import Attached, attach
+from arena.processes.attaching import Attached
 from arena.protocol.lines import parse_line
 from arena.protocol.requests import Command, Hello, encode_request
 from arena.tasks import race
@@ -30,14 +30,14 @@ async def relay(source: Source, ladder: tuple[str, int], ticket: Hello, write: W
             stream = await trio.open_tcp_stream(*ladder)
     except (OSError, trio.TooSlowError):
         raise ArenaError(f"a worker cannot reach the ladder at {ladder[0]}, port {ladder[1]}") from None
-    async with stream, attach(program, journal.stderr, journal.remark) as bot:
+    async with stream, journal.attach(program) as bot:
         wire = _Wire(stream, bot, journal)
         # Before any line of the bot's, so that it can sign in as nobody else.
         await wire.send(encode_request(ticket))
         await race(wire.to_bot, wire.to_ladder, wire.beat, partial(journal.keep_passing_on, write))
     await write(journal.take())
     if unreadable := bot.reader.failure:
-        return Ending(f"wrote what cannot be read ({unreadable.advice})", bot.process.stderr)
+        return Ending(f"was stopped ({unreadable.advice})", bot.process.stderr)
     return Ending.of(bot.process)
 
 

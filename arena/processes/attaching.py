@@ -1,7 +1,7 @@
 """The one way to join a bot's process to the arena, whether it plays on its pipes or speaks only TCP."""
 
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
@@ -11,7 +11,7 @@ from arena.lobby import dialogue
 from arena.lobby.client import Client
 from arena.processes.program import Program
 from arena.processes.remarks import Remarks, Tell
-from arena.processes.running import Running, start
+from arena.processes.running import OnStderr, Running, start
 from arena.protocol.addresses import LOOPBACK
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.protocol.stdout import StdoutReader
@@ -154,7 +154,7 @@ class Attached:
 
 @asynccontextmanager
 async def attach(
-    program: Program, on_stderr: Callable[[bytes], None] | None = None, tell: Tell | None = None
+    program: Program, on_stderr: OnStderr | None = None, tell: Tell | None = None
 ) -> AsyncIterator[Attached]:
     """Start a prepared program. However the block is left, the program and its children are ended.
 
@@ -163,10 +163,9 @@ async def attach(
     """
     remarks = Remarks(program, tell)
 
-    def capture(data: bytes) -> None:
+    def capture(data: bytes) -> float | None:
         remarks.stderr(data)
-        if on_stderr:
-            on_stderr(data)
+        return on_stderr(data) if on_stderr else None
 
     async with AsyncExitStack() as stack:
         listener = port = None

@@ -20,6 +20,9 @@ TAIL_BYTES = 16_384
 _LAST_WORDS_SECONDS = 0.2
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 
+OnStderr = Callable[[bytes], float | None]
+"""It may return the seconds to wait before reading on, which slows a flood."""
+
 
 class Running:
     """What `start` yields. `status` and `stderr` can still be read afterwards."""
@@ -73,12 +76,12 @@ class Running:
             await self._drained.wait()
         return self.status
 
-    async def _drain(self, pipe: trio.abc.ReceiveStream, listener: Callable[[bytes], None] | None) -> None:
+    async def _drain(self, pipe: trio.abc.ReceiveStream, listener: OnStderr | None) -> None:
         with suppress(trio.ClosedResourceError, trio.BrokenResourceError):
             async for data in pipe:
                 self._tail = (self._tail + data)[-TAIL_BYTES:]
-                if listener:
-                    listener(bytes(data))
+                if listener and (pause := listener(bytes(data))):
+                    await trio.sleep(pause)
         self._drained.set()
 
     async def _watch(self, sandbox: Sandbox) -> None:
@@ -95,7 +98,7 @@ async def start(
     *,
     port: int | None = None,
     building: bool = False,
-    on_stderr: Callable[[bytes], None] | None = None,
+    on_stderr: OnStderr | None = None,
 ) -> AsyncIterator[Running]:
     """Run a program. However the block is left, the program and its children are ended.
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from math import inf
 
 from arena.protocol.errors import Amiss, Refusal
 from arena.protocol.framing import MAX_CLIENT_LINE
@@ -25,7 +26,7 @@ _MOST_HABITS = 256
 
 
 class StdoutReader:
-    """Stands in for a `LineReader`. Nothing makes it fail, and its memory is bounded.
+    """Stands in for a `LineReader`. Only its `allowance` makes it fail, and its memory is bounded.
 
     Some lines could be either a reply or debug text: `FOLD id=7`, `thinking id=7`, `sending LIAR id=7`,
     `100%|###|LIAR id=7`. Such a line is held. If a proper move follows, it was stray; if the caller tires of
@@ -38,6 +39,8 @@ class StdoutReader:
     def __init__(self, on_stray: Callable[[str], None], on_hold: Callable[[], None]) -> None:
         self.amiss: Amiss | None = None
         """What is wrong with the latest output that gave no line."""
+        self.allowance = inf
+        """The bytes that it will yet search. A line counts as a hundred more."""
         self._on_stray, self._on_hold = on_stray, on_hold
         self._partial = b""
         self._lines: list[str] = []
@@ -71,6 +74,10 @@ class StdoutReader:
                 last = lines[-1]
                 self._answered = last[last.rindex(" ") :]
                 return lines
+        self.allowance -= len(data) + 100 * (data.count(b"\n") + data.count(b"\r"))
+        if self.allowance < 0:
+            self.failure = Refusal("flood", "there is too much text on stdout; debug text belongs on stderr")
+            return []
         self.amiss = None
         whole, _, partial = (self._partial + data).rpartition(b"\n")
         self._partial = partial[:_KEPT] + partial[_KEPT:][-MAX_CLIENT_LINE:]

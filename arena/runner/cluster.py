@@ -1,33 +1,23 @@
 """Playing batches on a Dask cluster. Each task runs the same worker process as a local run does."""
 
-import warnings
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import trio
 
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError
+from arena.processes.dask_client import ask, connect, distributed, scheduler_host
 from arena.processes.files import pack, unpack
 from arena.runner.batch import Batch, Event, Sink
 from arena.runner.local import LocalExecutor
 from arena.tasks import race
 
-try:
-    import distributed
-    from distributed.comm.addressing import get_address_host_port
-    from distributed.versions import VersionMismatchWarning
-except ImportError:
-    raise UsageError("--scheduler needs Dask: pip install distributed") from None
-
-T = TypeVar("T")
-
-_CONNECT_S = 10
 _POLL_S = 0.2
 _PACKAGE = "liars-dice-arena"
 
@@ -47,7 +37,7 @@ class _Workers:
         """Raises ArenaError if a newcomer cannot play."""
         if not self._looking.locked():  # Every batch asks, and one look serves them all.
             async with self._looking:
-                workers = await _ask(self._client.nthreads)
+                workers = await ask(self._client.nthreads)
                 if not workers and self._known != {}:
                     news = (
                         "the last worker has gone, so play waits for another"
@@ -56,7 +46,7 @@ class _Workers:
                     )
                     self._say(f"{news}; start one with: dask worker {self._address}")
                 elif workers.keys() - (self._known or {}).keys():
-                    for difference in await _ask(self._differences):
+                    for difference in await ask(self._differences):
                         self._say(difference)
                 self._known = workers
         return sum((self._known or {}).values())
@@ -110,30 +100,25 @@ class ClusterExecutor:
                 # A task, unlike scattered data, survives the death of the workers that hold its result.
                 self._packages[name] = self._client.submit(bytes, pack(program))
         packages = {name: self._packages[name] for name in batch.programs}
-        queue = await _ask(partial(distributed.Queue, client=self._client))
+        queue = await ask(partial(distributed.Queue, client=self._client))
         task = self._client.submit(_play_on_worker, replace(batch, programs={}), packages, queue, pure=False)
         done = False
         while not done:
             await trio.sleep(_POLL_S)
             await self._workers.threads()
             done = task.done()
-            for chunk in await _ask(partial(queue.get, batch=True)):
+            for chunk in await ask(partial(queue.get, batch=True)):
                 self._sink(msgspec.msgpack.decode(chunk, type=list[Event]))
-        await _ask(task.result)
-        await _ask(queue.close)
+        await ask(task.result)
+        await ask(queue.close)
 
 
 @asynccontextmanager
 async def cluster_executor(
     address: str, slots: int | None, sink: Sink, say: Callable[[str], None]
 ) -> AsyncIterator[ClusterExecutor]:
-    try:
-        get_address_host_port(address, strict=False)
-    except (ValueError, KeyError):
-        raise UsageError(f"--scheduler takes an address such as tcp://10.0.0.1:8786, not {address}") from None
-    warnings.simplefilter("ignore", VersionMismatchWarning)  # A table, where `_Workers` gives a line.
-    connect = partial(distributed.Client, address, timeout=_CONNECT_S, set_as_default=False)
-    client: Any = await _ask(connect, f"cannot reach a Dask scheduler at {address}")
+    scheduler_host(address, "--scheduler")
+    client = await connect(address)
     try:
         workers = _Workers(client, address, say)
         while not (threads := await workers.threads()):  # noqa: ASYNC110
@@ -141,19 +126,6 @@ async def cluster_executor(
         yield ClusterExecutor(client, workers, slots or threads, sink)
     finally:
         client.close()
-
-
-async def _ask(call: Callable[[], T], failure: str = "the cluster failed") -> T:
-    """Dask's client blocks, and raises whatever went wrong anywhere in the cluster."""
-    try:
-        return await trio.to_thread.run_sync(call, abandon_on_cancel=True)
-    except ArenaError:
-        raise
-    except Exception as error:
-        cause = str(error).partition("\n")[0] or type(error).__name__
-        if "deserializ" in cause or isinstance(error, ImportError):
-            cause += " Install this version of the arena wherever Dask runs."
-        raise ArenaError(f"{failure}: {cause}") from None
 
 
 def _play_on_worker(batch: Batch, packages: Mapping[str, bytes], queue: Any) -> None:

@@ -72,7 +72,7 @@ def test_on_a_worker_a_bots_own_failure_is_its_loss_and_it_plays_only_as_itself(
         "hangs": "sleep 1000",
         "closes": "exec >&-; sleep 1000",
         "floods": "yes",
-        "rambles": "printf %02000d 0",
+        "pesters": "yes PING",
         "quits": "echo QUIT",
     }
     versions = {name: hand_in(data, name, shell_bot(on_turn=way)) for name, way in ways.items()}

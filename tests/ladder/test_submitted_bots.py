@@ -49,6 +49,12 @@ def test_a_slow_start_is_off_the_clock_but_a_hang_is_a_loss_and_ends_the_stint(t
     assert set(forfeits(server)) == {"hung@1"}
 
 
+def test_a_flood_on_stdout_ends_the_stint(tmp_path, data):
+    flooder = hand_in(data, "ann", shell_bot().replace("PLAY", "PLAY; yes"))
+    with serving(tmp_path, config=f"[submissions]\n{DUEL}"):
+        eventually(lambda: "too much text on stdout" in private_log(data, flooder, "crashes"))
+
+
 @pytest.mark.slow
 def test_a_replaced_or_banned_version_stops_after_its_match(tmp_path, data):
     for account in ("ann", "bob", "cy"):
