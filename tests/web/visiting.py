@@ -28,9 +28,9 @@ class Answer:
 
 
 @contextmanager
-def _response(site, path, method="GET", headers=None):
+def _response(site, path, method="GET", headers=None, body=None):
     with closing(HTTPConnection(urlsplit(site).netloc, timeout=PATIENCE_S)) as connection:
-        connection.request(method, path, headers=headers or {})
+        connection.request(method, path, body, headers=headers or {})
         with connection.getresponse() as response:
             yield response
 
