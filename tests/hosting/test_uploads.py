@@ -105,7 +105,8 @@ def test_an_account_has_one_upload_under_way_and_so_many_a_day(student):
 @slow
 def test_no_account_can_read_or_replace_anothers(served, student):
     other = replace(student, name=f"{student.name}b", secret="other")
-    entry = student.upload(f"import sys; print('my idea', file=sys.stderr)\n{BOT}").json["entry"]
+    entry = f"{student.name}@1"
+    assert student.upload().json["entry"] == entry
     looking = f"#!/bin/sh\nls -d {served.data}/* /bot/../* 2>&1; exit 1"
     seen = other.upload(zipped({"build": looking}), "look.zip").json["build"]
     assert "/bot/../usr" in seen
