@@ -274,6 +274,6 @@ def withdraw(admin: Admin, account: str) -> None:
 @_action
 @click.argument("folder", type=Path)
 def export(admin: Admin, folder: Path) -> None:
-    """Copy everybody's current version to a folder, for a tournament."""
+    """Copy the current versions to a folder, for a tournament."""
     for version in SubmissionsAdmin(admin).export(folder):
         click.echo(f"{version.entry} is in {folder / version.account}")

@@ -24,6 +24,7 @@ SESSION_S = 7 * DAY_S
 _SESSIONS_PER_ACCOUNT = 10
 _CHANGES_PER_DAY = 200
 _LONGEST_SECRET = 1000
+_PAGE_BYTES = 6000
 _STATUSES = {"bad-secret": 401, "not-invited": 401, "throttled": 429, "server-full": 503}
 
 
@@ -36,10 +37,9 @@ class Sessions:
         """By token: the account, the hash of its secret at the time, and when the session ends."""
 
     def begin(self, account: str) -> str:
-        for token in [token for token, each in self._open.items() if each[0] == account][::-1][
-            _SESSIONS_PER_ACCOUNT - 1 :
-        ]:
-            self.end(token)
+        own = [token for token, (owner, _, _) in self._open.items() if owner == account]
+        if len(own) >= _SESSIONS_PER_ACCOUNT:
+            self.end(own[0])
         token = secrets.token_urlsafe()
         self._open[token] = account, self._authenticator.secret_hash(account), time.time() + SESSION_S
         return token
@@ -103,6 +103,8 @@ class Owners:
         match request.action:
             case "sign in":
                 session = self._sessions.begin(account)
+            case "page":
+                return self._page(account)
             case "sign out":
                 self._sessions.end(request.caller.session)
             case "upload":
@@ -123,6 +125,16 @@ class Owners:
                 upload, row = find_upload(store, account, request.name)
                 logs = await trio.to_thread.run_sync(logs_of, self._logs, upload, row, limiter=self._readers)
         return Answer(self._overview(account), logs, session)
+
+    def _page(self, account: str) -> Answer:
+        """Every open page asks for this every few seconds, so it reads only the ends of the logs."""
+        uploads, current = self._store.uploads(account), self._store.current(account)
+        was_refused = uploads and not uploads[-1].entry
+        return Answer(
+            self._overview(account),
+            refusal=self._logs.read(uploads[-1], "build", _PAGE_BYTES) if was_refused else "",
+            crashes=self._logs.read(current.version, "crashes", _PAGE_BYTES) if current else "",
+        )
 
     async def _await_verdict(self, account: str) -> None:
         if pending := self._store.pending.get(account):

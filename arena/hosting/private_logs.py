@@ -1,5 +1,6 @@
 """What a submitted bot wrote, kept for its owner and the host alone."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
@@ -31,23 +32,24 @@ class PrivateLogs:
                 file.write(text[-KEPT_BYTES:].rstrip("\n").encode(errors="replace") + b"\n")
                 size = file.tell()
             if size > 2 * KEPT_BYTES:  # So that a busy log is not rewritten for every line.
-                write_whole(path, _newest(path))
+                write_whole(path, _newest(path, KEPT_BYTES))
             self._troubles.clear(_FOLDER)
         except OSError as error:
             self._troubles.report(_FOLDER, f"the logs of submitted bots cannot be written: {error.strerror}")
 
-    def read(self, upload: Upload, kind: Kind) -> str:
-        """Safe to show on a terminal."""
+    def read(self, upload: Upload, kind: Kind, most: int = KEPT_BYTES) -> str:
+        """Its newest bytes, safe to show on a terminal."""
         with suppress(OSError):
-            return printable_lines(_newest(self._path(upload, kind)).decode(errors="replace"))
+            return printable_lines(_newest(self._path(upload, kind), most).decode(errors="replace"))
         return ""
 
     def _path(self, upload: Upload, kind: Kind) -> Path:
         return self._folder / f"{upload.key}-{kind}.log"
 
 
-def _newest(path: Path) -> bytes:
-    text = path.read_bytes()
-    if len(text) <= KEPT_BYTES:
-        return text
-    return text[-KEPT_BYTES:].partition(b"\n")[2] or text[-KEPT_BYTES:]
+def _newest(path: Path, most: int) -> bytes:
+    """From the start of a line, unless one line is all that there is room for."""
+    with path.open("rb") as file:
+        start = file.seek(max(file.seek(0, os.SEEK_END) - most, 0))
+        text = file.read(most)
+    return (text.partition(b"\n")[2] or text) if start else text

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Action = Literal["sign in", "sign out", "show", "upload", "verdict", "use", "withdraw", "logs"]
+Action = Literal["sign in", "sign out", "show", "page", "upload", "verdict", "use", "withdraw", "logs"]
 
 
 class Caller(Struct, frozen=True):
@@ -77,6 +77,10 @@ class Answer(Struct, frozen=True):
     overview: Overview
     logs: Logs | None = None
     session: str = ""
+    refusal: str = ""
+    """For the `page`: what the build and the check said of the latest upload, if it was refused."""
+    crashes: str = ""
+    """For the `page`: the latest of the current version's."""
 
 
 class Denied(Exception):

@@ -10,7 +10,8 @@ from starlette.routing import Route
 from arena.protocol.submissions import Action, Caller, Denied
 from arena.web import queries
 from arena.web.api import json_response
-from arena.web.owners import address_of, ask, need_uploads, receiving, with_results
+from arena.web.owners import ask, need_uploads, receiving, with_results
+from arena.web.site import address_of
 
 
 def _caller(request: Request) -> Caller:

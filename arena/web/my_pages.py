@@ -10,9 +10,9 @@ from starlette.routing import Route
 from arena.protocol.addresses import split_address
 from arena.protocol.submissions import Caller, Denied
 from arena.web.archive import NotFound
-from arena.web.owners import address_of, ask, check_length, need_uploads, receiving, with_results
+from arena.web.owners import ask, check_length, need_uploads, receiving, with_results
 from arena.web.pages import page
-from arena.web.site import site_of
+from arena.web.site import address_of, site_of
 from arena.workbench.starters import SAMPLES, sample
 
 _HOME = "/my"
@@ -41,20 +41,19 @@ async def _show(request: Request, status: int = 200, problem: str = "") -> Respo
     if _COOKIE not in request.cookies:
         return await _signed_out(request, status, problem)
     try:
-        caller = _caller(request)
-        overview = (await ask(request, caller, "show")).overview
-        latest = (await ask(request, caller, "logs")).logs if overview.uploads else None
-        playing = (await ask(request, caller, "logs", overview.current)).logs if overview.current else None
+        answer = await ask(request, _caller(request), "page")
     except Denied as denied:
+        if denied.status != 401:
+            raise
         return await _signed_out(request, denied.status, str(denied))
     host = request.headers.get("host", "")
     return await page(
         request,
         "my.html",
         status,
-        my=await with_results(request, overview),
-        latest=latest,
-        playing=playing,
+        my=await with_results(request, answer.overview),
+        refusal=answer.refusal,
+        crashes=answer.crashes,
         problem=problem,
         starters=SAMPLES,
         url=f"{request.scope['scheme']}://{host}" if split_address(host) else "URL",

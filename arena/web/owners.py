@@ -23,17 +23,13 @@ from arena.protocol.submissions import (
     too_large,
 )
 from arena.web.archive import NotFound
-from arena.web.site import site_of
+from arena.web.site import counted, site_of
 from arena.web.watcher import NoAnswer
 
 _PATIENCE_S = 60
 """Longer than the throttle on secrets ever waits."""
 _UPLOAD_S = 600
 _DRAIN_S = 2
-
-
-def address_of(request: Request) -> str:
-    return request.client.host if request.client else ""
 
 
 def need_uploads(request: Request) -> str:
@@ -48,7 +44,9 @@ async def ask(
     """Raises Denied or NoAnswer."""
     address, text = f"\0{need_uploads(request)}", b""
     with (
-        site_of(request).streaming(caller.address),
+        counted(
+            site_of(request).asking, caller.address, Denied(429, "the site is busy; try again in a moment")
+        ),
         trio.move_on_after(float("inf") if action == "verdict" else _PATIENCE_S),
         suppress(OSError, trio.BrokenResourceError),
     ):

@@ -13,7 +13,7 @@ from starlette.requests import Request
 
 from arena.protocol.addresses import format_address, split_address
 from arena.web.archive import Archive, NotFound
-from arena.web.live import Crowded, Live
+from arena.web.live import Live
 
 MOST_STREAMS = 1000
 MOST_STREAMS_PER_ADDRESS = 250
@@ -44,6 +44,8 @@ class Site:
     """The name of the server's socket for requests about submitted bots, if it takes any."""
     streams: Counter[str] = field(default_factory=Counter)
     """Spectators and downloads, by address."""
+    asking: Counter[str] = field(default_factory=Counter)
+    """Owners' requests that are with the server, by address."""
     uploading: set[str] = field(default_factory=set)
     """The accounts whose upload is being received."""
     _threads: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(4))
@@ -68,19 +70,24 @@ class Site:
             raise NotFound("This site shows saved logs, so nothing on it is live.")
         return self.live
 
-    @contextmanager
-    def streaming(self, address: str) -> Iterator[None]:
-        """Raises Crowded. Loopback has no limit of its own: a reverse proxy brings everybody from there."""
-        own = 0 if address in ("127.0.0.1", "::1", "::ffff:127.0.0.1") else self.streams[address]
-        if self.streams.total() >= MOST_STREAMS or own >= MOST_STREAMS_PER_ADDRESS:
-            raise Crowded
-        self.streams[address] += 1
-        try:
-            yield
-        finally:
-            self.streams -= Counter([address])
+
+@contextmanager
+def counted(open_now: Counter[str], address: str, crowded: Exception) -> Iterator[None]:
+    """Raises `crowded`. Loopback has no limit of its own: a reverse proxy brings everybody from there."""
+    own = 0 if address in ("127.0.0.1", "::1", "::ffff:127.0.0.1") else open_now[address]
+    if open_now.total() >= MOST_STREAMS or own >= MOST_STREAMS_PER_ADDRESS:
+        raise crowded
+    open_now[address] += 1
+    try:
+        yield
+    finally:
+        open_now -= Counter([address])
 
 
 def site_of(request: Request) -> Site:
     site: Site = request.app.state.site
     return site
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""

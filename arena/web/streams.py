@@ -16,8 +16,8 @@ from arena.tasks import race
 from arena.web import queries
 from arena.web.archive import NotFound
 from arena.web.feed import Feed, server_sent
-from arena.web.live import Live
-from arena.web.site import site_of
+from arena.web.live import Crowded, Live
+from arena.web.site import address_of, counted, site_of
 
 _HEARTBEAT_SECONDS = 15
 _GATHER_SECONDS = 0.1
@@ -49,7 +49,7 @@ class _Stream(Response):
             while (await receive())["type"] != "http.disconnect":
                 pass
 
-        with site_of(request).streaming(request.client.host if request.client else ""):
+        with counted(site_of(request).streams, address_of(request), Crowded()):
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             if request.method != "HEAD":
                 await race(partial(self._produce, write), await_leaving)

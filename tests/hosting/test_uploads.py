@@ -87,7 +87,9 @@ def test_a_refused_file_gets_its_reason_and_leaves_nothing_behind(served, studen
     answer = student.upload(content, file)
     assert (answer.status, words in answer.json["verdict"]) == (422, True), answer.text
     assert str(served.data) not in answer.text
-    left = [path for name in ("submissions", "builds") for path in (served.data / name).rglob(f"{student.name}*")]
+    left = [
+        path for name in ("submissions", "builds") for path in (served.data / name).rglob(f"{student.name}*")
+    ]
     assert left == []
 
 
@@ -140,7 +142,11 @@ def test_the_command_line_hands_in_a_folder_goes_back_and_withdraws(served, stud
     assert second.stdout == f"accepted as {student.name}@2, which plays in table\n"
     (tmp_path / "bad.py").write_text("print('\\x1b[2J'); input(); input()")
     bad = student.run("submit", tmp_path / "bad.py")
-    assert (bad.returncode, "Debug text belongs on stderr" in bad.stderr, "\x1b" in bad.stderr) == (1, True, False)
+    assert (bad.returncode, "Debug text belongs on stderr" in bad.stderr, "\x1b" in bad.stderr) == (
+        1,
+        True,
+        False,
+    )
     assert student.run("my use", "1", "--pool", "duel").stdout == f"{student.name}@1 plays in duel\n"
     assert f"* {student.name}@1" in student.run("my bots").stdout
     assert "ok    a match in table" in student.run("my logs", "2").stdout
@@ -242,13 +248,19 @@ def test_the_site_speaks_https_with_a_certificate_that_a_reload_renews(tmp_path)
 
     certify()
     (tmp_path / "bot.py").write_text(BOT, encoding="utf-8")
-    config = 'public_address = "arena.example:99"\n[submissions]\n[tls]\nport = 0\ncert = "site.pem"\nweb = true'
-    with serving(tmp_path, "--host", "127.0.0.2", "--web-host", "127.0.0.1", config=config, web=True) as served:
+    config = (
+        'public_address = "arena.example:99"\n[submissions]\n[tls]\nport = 0\ncert = "site.pem"\nweb = true'
+    )
+    with serving(
+        tmp_path, "--host", "127.0.0.2", "--web-host", "127.0.0.1", config=config, web=True
+    ) as served:
         assert served.web.startswith("https://127.0.0.1:")
         ann = Student(served.web, "ann", "hunter2")
         assert ann.run("submit", tmp_path / "bot.py", "--ca", tmp_path / "ca.pem").returncode == 0
         assert "--ca" in ann.run("my bots").stderr
-        assert "write https://" in replace(ann, site=served.web.replace("https", "http")).run("my bots").stderr
+        assert (
+            "write https://" in replace(ann, site=served.web.replace("https", "http")).run("my bots").stderr
+        )
         certify()
         assert admin(served, "reload").returncode == 0
         with urlopen(served.web, context=ssl.create_default_context(cafile=tmp_path / "ca.pem")) as home:

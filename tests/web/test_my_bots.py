@@ -66,11 +66,16 @@ def test_a_form_from_another_origin_does_nothing(served):
     assert is_in(served, cookie)
 
 
-def test_a_student_goes_from_an_invitation_to_a_crash_its_traceback_and_a_rated_fix(served, browser, tmp_path):
+@pytest.mark.timeout(300)
+def test_a_student_goes_from_an_invitation_to_a_crash_its_traceback_and_a_rated_fix(
+    served, browser, tmp_path
+):
     (cy,) = invite(served, "cy")
 
     def upload(name, text):
-        page.get_by_label("A source file").set_input_files({"name": name, "mimeType": "text/plain", "buffer": text})
+        page.get_by_label("A source file").set_input_files(
+            {"name": name, "mimeType": "text/plain", "buffer": text}
+        )
         page.get_by_role("button", name="Upload").click()
 
     with browser.new_page(viewport={"width": 375, "height": 700}) as page:
@@ -91,7 +96,10 @@ def test_a_student_goes_from_an_invitation_to_a_crash_its_traceback_and_a_rated_
         upload("bot.py", CRASHES_IN_ITS_SECOND_MATCH.encode())
         page.get_by_role("heading", name="cy@1 has crashed").wait_for()
         page.get_by_role("link", name="Logs of cy@1").click()
-        assert "AssertionError: the <b>second</b> match" in page.get_by_role("region", name="Crashes").inner_text()
+        assert (
+            "AssertionError: the <b>second</b> match"
+            in page.get_by_role("region", name="Crashes").inner_text()
+        )
         page.go_back()
 
         upload("bot.py", starter)

@@ -40,6 +40,7 @@ _FLUSH = "Flush after each line: print(..., flush=True), fflush(stdout), or your
 _READ_LINES = "Read input a line at a time, and not in blocks. With mawk, use awk -W interactive."
 _PADDING = encode(Pong(comment="." * 1000)) * 70
 """Lines that a bot ignores, enough to fill any usual input buffer."""
+_CRASHED = "Mend the error that its stderr shows."
 _FIXES = {
     "unknown-verb": "Write only protocol lines on stdout. Debug text belongs on stderr.",
     "missing-id": "End each move with the id of its TURN, as in LIAR id=7.",
@@ -78,8 +79,10 @@ class Failure(Exception):
 
 
 class Harness(Schedule):
-    def __init__(self, bot: Attached, patience: float) -> None:
+    def __init__(self, bot: Attached, patience: float, *, has_flags: bool = True) -> None:
+        """`has_flags` is whether the bot's author can ask for more patience."""
         self.bot = bot
+        self._has_flags = has_flags
         self.patience = patience
         self.dialogue: deque[str] = deque(maxlen=_DIALOGUE_LINES)
         self.slowest = 0.0
@@ -167,7 +170,9 @@ class Harness(Schedule):
         if refusal := self.bot.reader.failure:
             raise Failure("its output cannot be read", f"{refusal.advice.capitalize()}.")
         if not waiting.cancelled_caught:
-            raise Failure(f"it stopped with no {what} ({await self.bot.last_status()})")
+            problem = f"it stopped with no {what} ({await self.bot.last_status()})"
+            never_began = not self.client.identity and self.bot.process.returncode and self.bot.process.stderr
+            raise Failure(problem, _CRASHED if never_began else "")
         raise await self._explain_silence(what, seconds)
 
     async def _explain_silence(self, what: str, seconds: float) -> Failure:
@@ -192,7 +197,7 @@ class Harness(Schedule):
         if strays := self.bot.remarks.strays:
             problem += f", and the last that it printed is no protocol line: {strays[-1]}"
         flag = "--timeout" if seconds == self.patience else "--startup"
-        return Failure(f"{problem}; if it is only slow, give {flag}")
+        return Failure(f"{problem}; if it is only slow, give {flag}" if self._has_flags else problem)
 
     def _take(self, text: str) -> None:
         """Give the lobby a line of the bot's, and fail if it is refused."""

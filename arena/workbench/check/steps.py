@@ -61,17 +61,19 @@ _GREETING = Check("greeting", Harness.greet, "Send HELLO yourname and then PLAY,
 async def check(program: Program, rule_sets: Mapping[str, Rules], patience: float) -> None:
     """Print each step, up to the first that fails. Raises ArenaError if one does."""
     async with prepared(program) as program:
-        await _run_all(program, _runs(rule_sets), patience)
+        await _run_all(program, _runs(rule_sets), patience, has_flags=True)
 
 
 async def check_briefly(program: Program, pool: Pool) -> None:
     """As `check`, but only that a prepared program can play one short match in a pool."""
     match = Check(f"a match in {pool.name}", partial(_short_match, pool), _BASICS)
     turn_s = ((pool.move_ms or 0) + pool.bank_ms) / 1000
-    await _run_all(program, [[_GREETING, match]], min(turn_s + _BUSY_MACHINE_S, _BRIEF_PATIENCE_S))
+    await _run_all(
+        program, [[_GREETING, match]], min(turn_s + _BUSY_MACHINE_S, _BRIEF_PATIENCE_S), has_flags=False
+    )
 
 
-async def _run_all(program: Program, runs: list[list[Check]], patience: float) -> None:
+async def _run_all(program: Program, runs: list[list[Check]], patience: float, *, has_flags: bool) -> None:
     slowest, told = 0.0, set()
 
     def tell(kind: Kind, text: str) -> None:
@@ -83,7 +85,7 @@ async def _run_all(program: Program, runs: list[list[Check]], patience: float) -
 
     for steps in runs:
         async with attach(program, tell=tell) as bot:
-            harness = Harness(bot, patience)
+            harness = Harness(bot, patience, has_flags=has_flags)
             failed = await _first_failure(steps, harness)
         if failed:  # Only now has the bot written all its stderr.
             _report(*failed, harness)

@@ -19,11 +19,15 @@ from arena.referee.pool import Pool
 from arena.tasks import race
 from arena.workbench.check.steps import check_briefly
 
+_CHECK_S = 45
+
 
 async def _judge(source: Source, pool: Pool) -> None:
     program = await source.build()
     click.echo(program.build_output)
-    await check_briefly(program, pool)
+    with trio.move_on_after(_CHECK_S):
+        return await check_briefly(program, pool)
+    raise ArenaError(f"{program.name} did not finish a short match in {_CHECK_S} s")
 
 
 def main() -> None:

@@ -1,0 +1,41 @@
+import csv
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.serving import eventually, serving
+from tests.support.tools import ARENA, need_program
+from tests.web.visiting import get
+
+GUIDE = Path(__file__).parents[2] / "docs" / "course.md"
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(300)
+def test_the_guides_commands_lead_from_a_class_list_to_marks(tmp_path):
+    def run(script):
+        script = f'arena() {{ {shlex.join(ARENA)} "$@"; }}\n{script}'
+        done = subprocess.run(
+            [need_program("bash"), "-ec", script], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    need_program("bwrap")
+    need_program("curl")
+    script = "".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL))
+    before, after = script.split("arena serve --host 0.0.0.0 --config arena.toml\n")
+    run(before)
+    (tmp_path / "data").symlink_to("arena-data")  # The server is started here, on free ports of loopback.
+    with serving(tmp_path, "--config", tmp_path / "arena.toml", web=True) as served:
+        eventually(lambda: get(served.web, "/my").status == 200)
+        shown = run(after.replace("http://localhost:7655", served.web))
+        assert "accepted as ann@1, which plays in duel" in shown
+        eventually(lambda: get(served.web, "/api/pools/duel").json["entries"] == 2)
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as marks:
+        assert sorted(row["name"] for row in csv.DictReader(marks)) == ["ann", "bob"]
+    assert len(list((tmp_path / "feedback").iterdir())) == 2
+    assert len(list((tmp_path / "week-1").rglob("bot.py"))) == 2
