@@ -116,6 +116,8 @@ def kill(leader: Leader) -> None:
         _signal(leader, signal.SIGKILL)
     elif leader.returncode is None:
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader.pid)], capture_output=True, check=False)
+        with suppress(OSError):  # If that failed, whoever waits for the leader would wait for ever.
+            os.kill(leader.pid, signal.SIGTERM)
 
 
 def _signal(leader: Leader, number: int) -> bool:

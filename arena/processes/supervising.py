@@ -22,6 +22,17 @@ def claim_stdout() -> int:
     return descriptor
 
 
+def claim_stdin() -> int:
+    """In a child: a descriptor that alone comes from the parent, for a thread to wait on.
+
+    On Windows, loading a library such as numpy inspects stdin, and hangs while a thread is reading that.
+    """
+    descriptor = os.dup(0)
+    os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
+    os.close(nothing)
+    return descriptor
+
+
 async def supervise(
     run: Callable[[], Awaitable[object]],
     *,

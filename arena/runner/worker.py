@@ -17,7 +17,7 @@ import trio
 from arena.errors import ArenaError, first_error
 from arena.processes.building import prepare
 from arena.processes.program import Program
-from arena.processes.supervising import on_stop_signal
+from arena.processes.supervising import claim_stdin, on_stop_signal
 from arena.runner.batch import Batch, Event, Finished
 from arena.runner.batch_server import BatchServer
 from arena.runner.preflight import preflight
@@ -59,7 +59,7 @@ class _Worker:
 
     async def _listen(self, batches: trio.MemorySendChannel[Batch]) -> None:
         # Not sys.stdin: Python aborts at exit if a thread is still reading that.
-        stdin = os.fdopen(os.dup(0), "rb")
+        stdin = os.fdopen(claim_stdin(), "rb")
         try:
             while True:
                 batch, overstayed = await trio.to_thread.run_sync(pickle.load, stdin, abandon_on_cancel=True)

@@ -10,7 +10,7 @@ import trio
 
 from arena.index.database import INDEX
 from arena.index.query import Index
-from arena.processes.supervising import claim_stdout
+from arena.processes.supervising import claim_stdin, claim_stdout
 from arena.records.files import CONTROL
 from arena.server.tcp import bind
 from arena.web.archive import Archive
@@ -24,12 +24,14 @@ class _Stdio(trio.abc.Stream):
     """In threads, as Windows cannot poll these pipes. They never queue behind the threads of visitors."""
 
     def __init__(self) -> None:
-        self._output = claim_stdout()
+        self._input, self._output = claim_stdin(), claim_stdout()
         self._threads = trio.CapacityLimiter(2)
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes:
         size = max_bytes or 1 << 16
-        return await trio.to_thread.run_sync(os.read, 0, size, abandon_on_cancel=True, limiter=self._threads)
+        return await trio.to_thread.run_sync(
+            os.read, self._input, size, abandon_on_cancel=True, limiter=self._threads
+        )
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
         try:
