@@ -41,7 +41,8 @@ _SURE_HEADINGS = ("name", "username", "account", "login", "email")
 _TOP_ROWS = 20
 _TOTAL = re.compile(r"(?i:(grand |sub)?totals?([: ].*)?|points possible|overall average)|Average:?")
 _TEST_STUDENT = ("Student, Test", "Test Student")  # Canvas adds one to every course.
-_REMARK = re.compile(r"[\d:=`]|\b(class|course|list|roster)\b", re.IGNORECASE)
+_REMARK = re.compile(r"\d(?!\d?$)|[:=`]|\b(class|course|list|roster|section|period)\b", re.IGNORECASE)
+"""A small number at the end is no sign of one, as in `Team 3` or `Ann Lee 2`."""
 
 
 _Sources = list[tuple[int, ...]]
@@ -194,6 +195,7 @@ def _not_people(rows: list[_Row], sources: _Sources, *, headed: bool) -> set[int
     for row in rows:
         value, first = _value(row, sources), row.filled[0]
         has_login = is_email(value) or (is_account(value) and not value[0].isdigit())
+        is_prose = row.filled == [first] and not is_account(first) and not is_email(first)
         if (
             (_TOTAL.fullmatch(first) and (value == first or not has_login))
             or (_is_heading(value) and (value == first or _key(first) in _HEADINGS))
@@ -201,9 +203,9 @@ def _not_people(rows: list[_Row], sources: _Sources, *, headed: bool) -> set[int
             or (not value and not re.search(r"\w", row.cells[0]) and not any(map(is_email, row.cells)))
         ):
             others.add(row.line)
-        elif len(row.filled) == 1 and not is_account(first) and not is_email(first) and _REMARK.search(first):
+        elif is_prose and (_REMARK.search(first) or not value):
             remarks.add(row.line)
-    if 2 * len(remarks) <= len(rows):  # Or else they are names, such as `Team 3`.
+    if 2 * len(remarks) <= len(rows):  # Or else they are names, such as `Team 101`.
         others |= remarks
     rest = [(row.line, _value(row, sources)) for row in rows if row.line not in others]
     if not headed and len(rest) > 2:

@@ -153,7 +153,10 @@ def _read_toml(data: bytes) -> dict[str, Any]:
     except RecursionError:
         raise UsageError(f"it is nested more than {_DEEPEST} deep") from None
     except ValueError as error:
-        raise UsageError(f"it is not valid TOML: {str(error).partition('; use sys.')[0]}") from None
+        cause = str(error).partition("; use sys.")[0]
+        if at := re.search(r"at line (\d+)", cause):  # Quoted, it shows what an editor does not.
+            cause += ": " + repr(shortened(text.split("\n")[int(at[1]) - 1], 80))
+        raise UsageError(f"it is not valid TOML: {cause}") from None
     _check_sizes(table, ())
     return table
 

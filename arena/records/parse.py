@@ -25,6 +25,7 @@ _PADDING = b" \t\r\n\0\x1a"  # A power cut can leave zeros, and `copy` on Window
 # Quotes inside JSON strings are escaped, so no text from a bot can look like this.
 _RECORD_START = re.compile(rb'(?=\{\s*"(?:%s)"\s*:)' % "|".join(Record.__struct_fields__).encode())
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_NOT_A_NUMBER = re.compile(rb'(?<=": )NaN(?=[,}])|(?<=":)NaN(?=[,}])')  # Python writes that for pandas' null.
 _ARRAY = re.compile(rb"\[\s*(\{|\Z)")
 _NOT_A_LINE = "not a match record: a log has one JSON object on each line"
 _NOT_A_LOG = (
@@ -108,6 +109,7 @@ class Parser(Generic[R]):
                 self._damaged(_NOT_A_LINE)
             self._in_array = not line.endswith(b"]")
             return []
+        line = _NOT_A_NUMBER.sub(b"null", line)
         pieces = [line] if _as_object(line) else map(trim, _RECORD_START.split(line, _MOST_GLUED))
         records, problems = [], []
         for piece in filter(None, pieces):

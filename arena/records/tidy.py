@@ -36,15 +36,19 @@ def _plain(value: Any) -> Any:
 def respell(result: Result) -> None:
     """Give its names, rules and time one spelling, so that equal ones compare equal."""
     if not "".join(result.players).isascii():
-        result.players = [unicodedata.normalize("NFC", name) for name in result.players]
+        result.players = list(map(_composed, result.players))
     if result.pool and not result.pool.isascii():
-        result.pool = unicodedata.normalize("NFC", result.pool)
+        result.pool = _composed(result.pool)
     if isinstance(result, Record) and result.rules:
         with suppress(RecursionError):  # Such rules are refused when they are used.
             result.rules = _plain(result.rules)
     time = result.started
     if time and not (len(time) == _OUR_TIME and time[10] == "T" and time[-1] == "Z"):
         result.started = from_ms(to_ms(time.replace("/", "-").removesuffix(" UTC"))) or time
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _from_epoch(number: float) -> str | None:

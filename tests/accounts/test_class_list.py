@@ -103,6 +103,7 @@ def test_an_account_is_made_of_a_real_name_or_an_address(listed, account):
     [
         ("Ann Lee\nBob Ray\ncy\n", None, ["ann.lee", "bob.ray", "cy"]),
         ("Name\nTeam 1\nTeam 2\n", None, ["team.1", "team.2"]),
+        ("Name\nAnn Lee\nSection 2\nAnn Lee 2\nBob Ray\n", None, ["ann.lee", "ann.lee.2", "bob.ray"]),
         ("Surname,First name\nLee,Ann\n", None, ["ann.lee"]),
         (CANVAS, "sis user id", ["s1", "s2"]),
         (CANVAS, "1", ["ann.lee", "bob.ray"]),

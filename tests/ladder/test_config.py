@@ -89,3 +89,8 @@ def test_the_manual_has_every_key_and_its_examples_load():
     assert examples
     for example in examples:
         assert parse_config(example.encode()) != Config()
+
+
+def test_a_line_that_is_not_toml_is_quoted_with_its_invisible_characters():
+    with pytest.raises(UsageError, match=r"line 2.*'window =\\xa05'"):
+        parse_config("# copied from a page\nwindow =\N{NO-BREAK SPACE}5\n".encode())

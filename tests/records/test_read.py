@@ -58,6 +58,9 @@ SAVED = {
     "nulls for absent fields": through_a_tool(
         object_hook=lambda fields: {"kind": None, "deal": None} | fields
     ),
+    "NaN for absent fields": through_a_tool(
+        object_hook=lambda fields: {"deal": float("nan")} | fields if "v" in fields else fields
+    ),
     "keys reversed": through_a_tool(object_pairs_hook=lambda pairs: dict(pairs[::-1])),
     "times in milliseconds": with_times(to_ms),
     "times in seconds": with_times(lambda time: to_ms(time) / 1000),
@@ -137,8 +140,8 @@ def test_a_file_that_is_not_json_lines_gets_one_message(log, text):
 
 def test_a_name_is_one_in_either_normal_form_and_a_pool_may_look_like_a_number(log):
     log.write_bytes(
-        b'{"players":["Zo\\u00eb","a"],"places":[1,2],"pool":"2026","rated":true}\n'
-        b'{"players":["Zoe\\u0308","a"],"places":[1,2],"pool":2026,"rated":1.0}\n'
+        b'{"players":["Zo\\u00eb","a b"],"places":[1,2],"pool":"2026","rated":true}\n'
+        b'{"players":["Zoe\\u0308","a\\u00a0b"],"places":[1,2],"pool":2026,"rated":1.0}\n'
     )
     (first, second), _ = load(log, read=read_results)
     assert first == second
