@@ -1,7 +1,20 @@
-"""Text for people: users' own made safe to show, counts in words, and warnings."""
+"""Text for people: users' own decoded and made safe to show, counts in words, and warnings."""
 
 import sys
 from contextlib import suppress
+
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+"""Unicode and one code page. A few accented names are too little to tell one code page from another."""
+
+
+def decoded(data: bytes) -> tuple[str, str]:
+    """The text of a file that an editor or a spreadsheet saved, and the encoding that it was read in."""
+    import chardet  # Slow to import, and seldom needed.
+
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if not encoding:
+        raise UnicodeError("it is not plain text")
+    return data.decode(encoding, "replace"), encoding
 
 
 def printable(text: str) -> str:

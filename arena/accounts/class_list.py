@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import chardet
-
 from arena.accounts.people import Person, account_for, is_email
 from arena.errors import UsageError
 from arena.protocol.names import NAME_RULE, is_account
 from arena.records.read import Warn
-from arena.text import shortened
+from arena.text import decoded, shortened
 
 MAX_CLASS_LIST = 4 << 20
 """In bytes."""
@@ -111,12 +109,14 @@ def _text(path: Path, warn: Warn) -> str:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MAX_CLASS_LIST:
         raise UsageError(f"{path} is larger than {MAX_CLASS_LIST >> 20} MiB; invite it in parts")
-    encoding = chardet.detect(data, max_bytes=MAX_CLASS_LIST)["encoding"]
-    if not encoding:
-        raise UsageError(f"{path} is not plain text; in your spreadsheet, save it as CSV UTF-8")
+    try:
+        text, encoding = decoded(data)
+    except UnicodeError:
+        raise UsageError(f"{path} is not plain text; in your spreadsheet, save it as CSV UTF-8") from None
     if not encoding.lower().startswith(("utf", "ascii")):
-        warn(f"{path} is read as {encoding}; if names come out wrong, save it as CSV UTF-8")
-    return unicodedata.normalize("NFC", data.decode(encoding, "replace"))
+        sample = shortened(next((line for line in text.splitlines() if not line.isascii()), ""), 80)
+        warn(f"{path} is not UTF-8; as {encoding} it has {sample!r}. If that is wrong, save it as CSV UTF-8")
+    return unicodedata.normalize("NFC", text)
 
 
 def _table(path: Path, text: str, named: str | None) -> tuple[list[_Row], int | None]:

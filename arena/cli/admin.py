@@ -19,7 +19,7 @@ from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import Admin, administering
 from arena.ladder.admin_submissions import SubmissionsAdmin
 from arena.ladder.folder import check_owner
-from arena.text import as_cell, plural, printable, warn
+from arena.text import as_cell, csv_bytes, plural, printable, warn
 
 _DATA_HELP = "The data folder.  [default: arena-data]"
 
@@ -105,7 +105,7 @@ def invite(
     for person, secret in invited:
         writer.writerow([person.account, secret, *(as_cell(person.columns.get(key, "")) for key in headings)])
     # As bytes, since the secrets would be lost to a name that the console cannot encode.
-    click.echo(table.getvalue().encode(), nl=False)
+    click.echo(csv_bytes(table.getvalue()), nl=False)
     if dry_run:
         warn(f"a dry run: without --dry-run, this makes {plural(len(invited), 'account')}")
 

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -17,12 +17,12 @@ from arena.errors import ArenaError, UsageError
 from arena.processes import commands, files, python
 from arena.processes.build_output import kept, with_room_for
 from arena.processes.installed import installed
-from arena.processes.languages import LANGUAGES, SEARCH_OPTIONS, source_text
+from arena.processes.languages import LANGUAGES, SEARCH_OPTIONS
 from arena.processes.program import PYTHON, Program, Recipe
 from arena.processes.running import start
 from arena.processes.sandbox import Sandbox, hand_over, unavailable
 from arena.records.disk import write_whole
-from arena.text import printable
+from arena.text import decoded, printable
 
 BUILD_SECONDS = 120.0
 _TEXT = {*LANGUAGES, ".h", ".hpp"} - {".sh"}
@@ -169,7 +169,8 @@ def _mend_encoding(path: Path) -> None:
         and not (data := path.read_bytes()).isascii()
         and not _DECLARED.match(data)
     ):
-        path.write_bytes(source_text(path).encode())
+        with suppress(UnicodeError):  # What is not text is for the compiler to refuse.
+            path.write_bytes(decoded(data)[0].encode())
 
 
 @asynccontextmanager

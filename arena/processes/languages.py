@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from arena.processes.program import PYTHON, Recipe
+from arena.text import decoded
 
 _BINARY = "./bot.exe" if sys.platform == "win32" else "./bot"
 
@@ -32,16 +33,6 @@ SEARCH_OPTIONS = {"cc": "-iquote", "c++": "-iquote", "javac": "-sourcepath"}
 """How each compiler is told of a folder that holds the rest of the source."""
 
 
-def source_text(path: Path) -> str:
-    """In whatever encoding its editor saved it."""
-    data = path.read_bytes()
-    if data.isascii():
-        return data.decode()
-    import chardet  # Slow to import, and seldom needed.
-
-    return data.decode(chardet.detect(data)["encoding"] or "utf-8", errors="replace").removeprefix("\ufeff")
-
-
 def recipe_for(source: Path) -> Recipe:
     """The recipe for a file whose suffix is in LANGUAGES."""
     suffix = source.suffix.lower()
@@ -67,7 +58,10 @@ def _java_class(source: Path) -> str:
     """The full name of the public class, or else of the last top-level class to open before `main`."""
     # What is never closed still matches, or a file full of openings would take quadratic time.
     quoted = r"""\"(?:\\.|[^"\\\n])*+"?|'\\?.'|//[^\r\n]*|/\*.*?(?:\*/|\Z)"""
-    code = re.sub(quoted, " ", source_text(source), flags=re.DOTALL)
+    try:
+        code = re.sub(quoted, " ", decoded(source.read_bytes())[0], flags=re.DOTALL)
+    except UnicodeError:
+        return source.stem  # javac will say what is wrong with it.
     depth, public, others, before_main = 0, list[str](), list[str](), True
     for found in re.finditer(
         r"[{}]|void\s+main|(public\s+(?:\w+\s+){0,3}?)?\b(?:class|enum|record|interface)\s+(\w+)", code

@@ -80,6 +80,20 @@ def test_real_names_come_through_any_encoding(read, text):
     assert [person.columns["Name"] for person in read(text)] == ["Ann Peña", "Bob Søren Lefèvre"]
 
 
+@pytest.mark.parametrize("name", ["Ana Peña", "Jürgen Weiß", "Zoë Müller", "Seán Ó Briain", "Åsa Öberg"])
+def test_one_accented_name_in_excels_code_page_is_not_taken_for_another_script(read, name):
+    [person] = read(f"Name,Email\r\n{name},s0@example.edu\r\n".encode("cp1252"))
+    assert person.columns["Name"] == name
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "cp932"])
+def test_another_code_page_keeps_its_logins_and_gets_a_warning_that_shows_the_damage(read, encoding):
+    warnings = []
+    assert accounts(read("Login,Name\nivan,Иван\n".encode(encoding), warn=warnings.append)) == ["ivan"]
+    [warning] = warnings
+    assert re.search("not UTF-8.* has 'ivan,.*save it as CSV UTF-8", warning)
+
+
 @pytest.mark.parametrize(
     ("listed", "account"),
     [
