@@ -102,6 +102,11 @@ class Attached:
         self._unread.clear()
         return lines
 
+    @property
+    def hello_advice(self) -> str:
+        """For a bot that has not signed in: what is wrong with its `HELLO`, if it sent one."""
+        return self.reader.hello_advice if isinstance(self.reader, StdoutReader) else ""
+
     async def last_status(self) -> str:
         """The process's status, once it has had a moment to exit."""
         with trio.move_on_after(_EXIT_S):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from math import inf
 
 from arena.protocol.errors import Amiss, Refusal
 from arena.protocol.framing import MAX_CLIENT_LINE
@@ -11,7 +10,6 @@ from arena.protocol.moves import MOVE_VERBS, parse_move
 from arena.protocol.requests import COMMANDS, parse_hello
 
 _MOVES = "|".join(sorted(MOVE_VERBS))
-_PLAIN_MOVES = re.compile(rb"(?:(?:LIAR|RAISE|BID \d\d? \d) id=\d{1,20}\n)+")
 _OF_INTEREST = re.compile(rf"id=|HELLO|PLAY|(?:^|[\r\n])\s?(?:{_MOVES}|{'|'.join(COMMANDS)})\b", re.I)
 _LAST_MOVE = re.compile(rf"(?s)(.*)((?:{_MOVES}|(?<![A-Za-z])(?i:{_MOVES}))(?:\s+[\w=,-]+){{0,4}}\s+id=\d+)")
 _LAST_GREETING = re.compile(r"(?<![A-Z])(?:HELLO\s+\S+|PLAY(?:\s+[\w.-]+)?)(?:\s+\w+=\S+)*\s*$")
@@ -23,10 +21,11 @@ _MATCH_ID = re.compile(r"[A-Za-z0-9]{12}")
 _KEPT = 120
 """Of each end of a line that is too long: a reply can only be its start or its end."""
 _MOST_HABITS = 256
+_FLOOD_LINES = 1000
 
 
 class StdoutReader:
-    """Stands in for a `LineReader`. Only its `allowance` makes it fail, and its memory is bounded.
+    """Stands in for a `LineReader`. Nothing makes it fail, and its memory is bounded.
 
     Some lines could be either a reply or debug text: `FOLD id=7`, `thinking id=7`, `sending LIAR id=7`,
     `100%|###|LIAR id=7`. Such a line is held. If a proper move follows, it was stray; if the caller tires of
@@ -39,8 +38,8 @@ class StdoutReader:
     def __init__(self, on_stray: Callable[[str], None], on_hold: Callable[[], None]) -> None:
         self.amiss: Amiss | None = None
         """What is wrong with the latest output that gave no line."""
-        self.allowance = inf
-        """The bytes that it will yet search. A line counts as a hundred more."""
+        self.hello_advice = ""
+        """What is wrong with a line that may have been meant as its `HELLO`."""
         self._on_stray, self._on_hold = on_stray, on_hold
         self._partial = b""
         self._lines: list[str] = []
@@ -48,8 +47,10 @@ class StdoutReader:
         """By turn id: the line as printed, the reply that it may be, and its habit."""
         self._is_reply: dict[str, bool] = {}
         """By habit, which is how a line starts."""
-        self._answered = "\n"
-        """How the latest reply ended: ` id=7`."""
+        self._answered: str | None = None
+        """The id of the latest reply."""
+        self._spellings: set[str] = set()
+        """Of the moves that it has made."""
         self._guessed: str | None = None
         """The habit of the latest reply, if that was in doubt."""
         self._hello = ""
@@ -68,20 +69,21 @@ class StdoutReader:
 
     def feed(self, data: bytes) -> list[str]:
         """The protocol lines that `data` completes, after any that were released."""
-        if self._plain and _PLAIN_MOVES.fullmatch(data):
-            lines = data.decode().splitlines()
-            if not lines[0].endswith(self._answered) and (len(lines) == 1 or len(set(lines)) == len(lines)):
-                last = lines[-1]
-                self._answered = last[last.rindex(" ") :]
-                return lines
-        self.allowance -= len(data) + 100 * (data.count(b"\n") + data.count(b"\r"))
-        if self.allowance < 0:
-            self.failure = Refusal("flood", "there is too much text on stdout; debug text belongs on stderr")
-            return []
+        if self._plain and data.isascii():  # Nearly all output is whole moves, spelt as earlier ones were.
+            lines, answered = data.decode().split("\n"), self._answered
+            if not lines.pop():
+                for text in lines:
+                    move, _, turn_id = text.rpartition(" id=")
+                    if move not in self._spellings or turn_id == answered or not turn_id.isdigit():
+                        break
+                    answered = turn_id
+                else:
+                    self._answered = answered
+                    return lines
         self.amiss = None
         whole, _, partial = (self._partial + data).rpartition(b"\n")
         self._partial = partial[:_KEPT] + partial[_KEPT:][-MAX_CLIENT_LINE:]
-        for text in filter(None, map(str.strip, re.split("[\r\n]", _decoded(whole)))):
+        for text in filter(None, map(str.strip, _thinned(_decoded(whole).replace("\r", "\n").split("\n")))):
             if _OF_INTEREST.search(text := _shortened(text)):
                 self._sort(text)
             elif not text.startswith("# "):
@@ -135,14 +137,15 @@ class StdoutReader:
         if line.verb not in COMMANDS and line.verb != "PLAY":
             return False
         is_first_play = line.verb == "PLAY" and not self._queued
-        as_in_prose = verb.istitle() and not self._hello.istitle() and (line.args or not is_first_play)
+        is_evident = not line.args and (is_first_play or line.keys)
+        as_in_prose = verb.istitle() and not (self._hello.istitle() or is_evident)
         names = [word for word in line.args if line.verb in _TAKES_A_NAME or _MATCH_ID.fullmatch(word)]
         if as_in_prose or len(line.args) > min(len(names), 1):
             return False
         if not verb.isupper() and (line.keys.keys() - _KEYS or "".join(names).isdigit()):
             return False
         if is_first_play:
-            if not self._hello and self._bad_hello and not verb.istitle():
+            if not self._hello and self._bad_hello.startswith("HELLO") and text == "PLAY":
                 self._lines.append(self._bad_hello)  # It was meant, so the refusal should say what is wrong.
             self._queued = bool(self._hello)
             return self._queued
@@ -151,8 +154,9 @@ class StdoutReader:
     def _is_first_hello(self, line: Line, verb: str, text: str) -> bool:
         try:
             parse_hello(line)
-        except Refusal:
-            self._bad_hello = self._bad_hello if verb.istitle() else text
+        except Refusal as refusal:
+            if not verb.istitle():
+                self._bad_hello, self.hello_advice = text, refusal.advice
             return False
         is_first = not self._hello
         if is_first or verb.isupper():  # The first may have been `Hello world`.
@@ -177,9 +181,11 @@ class StdoutReader:
         self._sends_ids = True
         self._drop_held("")
         self._drop_held(turn_id)
-        if self._answered != f" id={turn_id}":
-            self._answered = f" id={turn_id}"
+        if self._answered != turn_id:
+            self._answered = turn_id
             self._lines.append(text)
+            if text.endswith(ending := f" id={turn_id}") and len(self._spellings) < _MOST_HABITS:
+                self._spellings.add(text.removesuffix(ending))
         elif self._guessed is None:
             self._stray(text, Amiss.WRONG_ID)
         else:
@@ -187,7 +193,7 @@ class StdoutReader:
         self._guessed = None
 
     def _doubt(self, turn_id: str, text: str, reply: str, habit: str) -> None:
-        if self._answered == f" id={turn_id}" or self._is_reply.get(habit) is False:
+        if self._answered == turn_id or self._is_reply.get(habit) is False:
             self._stray(text)
             return
         if earlier := self._held.pop(turn_id, None):
@@ -202,7 +208,7 @@ class StdoutReader:
         if text != reply and text.endswith(reply):
             self._stray(text.removesuffix(reply))
         if turn_id:
-            self._answered, self._guessed = f" id={turn_id}", habit
+            self._answered, self._guessed = turn_id, habit
         self._lines.append(reply)
 
     def _drop_held(self, turn_id: str) -> None:
@@ -223,6 +229,14 @@ class StdoutReader:
 
 def _decoded(data: bytes) -> str:
     return data.replace(b"\0", b"").decode(errors="replace").replace("\ufeff", "")
+
+
+def _thinned(lines: list[str]) -> list[str]:
+    """Of a flood, only examples and what may be protocol, so that it costs the server little."""
+    if len(lines) < _FLOOD_LINES:
+        return lines
+    kept = {text for text in set(lines) if _OF_INTEREST.search(text.strip())}
+    return lines[:3] + list(filter(kept.__contains__, lines[3:]))
 
 
 def _shortened(text: str) -> str:

@@ -185,5 +185,7 @@ class BotProcess:
         within = f"within {self._program.startup_s:g} s"
         if self.client is None:
             return f"did not connect to {{host}} and {{port}} {within}"
+        if self._bot and self._bot.hello_advice and not self.client.identity:
+            return f"sent no valid HELLO {within}: {self._bot.hello_advice}"
         advice = "end each line with a newline, and flush it" if self._program.tcp_only else FLUSH_ADVICE
         return f"did not say {self._awaited()} {within}: {advice}, or allow more time with --startup"

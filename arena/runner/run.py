@@ -25,7 +25,7 @@ from arena.runner.contest import Contest, RunOptions
 from arena.runner.feedback import Feedback
 from arena.runner.local import LocalExecutor, cores
 from arena.runner.outputs import cannot_write, output
-from arena.runner.plan import Plan
+from arena.runner.plan import MOST_PROCESSES, Plan
 from arena.runner.progress import Display
 from arena.runner.report import LeftOut, RunReport
 from arena.runner.run_log import RunLog, RunNote
@@ -164,9 +164,10 @@ class Run:
 
     def _trials(self, names: list[str], slots: int) -> Iterator[Batch]:
         contest, options = self._contest, self._options
-        if contest.format == "match" and names and not options.scheduler:
-            # Each of so many workers is sure to get a batch with every bot, so their processes go on to play.
-            sure = 1 if options.resume else min(slots, contest.pool.seats, contest.matches)
+        # Where a worker is sure to get a batch with each bot, the trial's processes go on to play.
+        seats, bots = contest.pool.seats, len(contest.names)
+        if names and not options.scheduler and (bots == seats or (slots == 1 and bots <= MOST_PROCESSES)):
+            sure = 1 if options.resume else min(slots, seats, contest.total(1))
             return iter([replace(self._batch(0, names), keep=True)] * sure)
         calls = min(slots, len(names))
         return (self._batch(0, names[first::calls]) for first in range(calls))

@@ -58,7 +58,8 @@ async def _tables_asked(bot: Attached, greeting: Greeting) -> int:
                     raise ArenaError(f"the bot's HELLO is wrong: {refusal.advice}") from None
             _stray(text)
         raise await _gone(bot)
-    raise ArenaError(f"the bot sent no HELLO within {seconds:g} s; does it flush after each line?")
+    hint = bot.hello_advice or "does it flush after each line?"
+    raise ArenaError(f"the bot sent no HELLO within {seconds:g} s; {hint}")
 
 
 def _stray(text: str) -> None:

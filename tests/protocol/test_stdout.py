@@ -11,6 +11,7 @@ PROSE = [
     "Hello from the pygame community. https://www.pygame.org/contribute.html",
     "Hello, world!",
     "HELLO FROM THE SOLVER",
+    "hello from the lab",
     "Play with us",
     "Play nicely",
     "Stop",
@@ -127,9 +128,22 @@ def test_the_protocol_passes_in_any_case_and_ending(lines):
     assert strays == []
 
 
+def test_prose_that_comes_first_is_not_taken_for_a_bad_sign_in():
+    made, _ = reader(b"")
+    assert made.feed(b"hello from the lab\nplay on\nHELLO bot\nPLAY\n") == ["HELLO bot", "PLAY"]
+
+
+def test_a_flood_hides_no_move_and_a_move_spelt_as_before_is_still_played_only_once():
+    made, _ = reader(b"HELLO bot\nPLAY\nLIAR id=1\n")
+    assert made.feed(b"y\n" * 3000 + b"LIAR id=2\n" + b"y\n" * 3000) == ["LIAR id=2"]
+    assert made.feed(b"LIAR id=3\nLIAR id=4\n") == ["LIAR id=3", "LIAR id=4"]
+    assert made.feed(b"LIAR id=4\n") + made.feed(b"LIAR id=5\nLIAR id=5\n") == ["LIAR id=5"]
+
+
 def test_a_hello_that_was_meant_is_left_for_the_server_to_refuse_and_its_secret_is_not_quoted():
     made, strays = reader(b"")
     assert made.feed(b"HELLO my bot secret=hush\nPLAY\n") == ["HELLO my bot secret=hush"]
+    assert "one word" in made.hello_advice
     assert "hush" not in "".join(strays)
 
 

@@ -28,6 +28,7 @@ def text(name):
     return Path(name).read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_stray_text_of_every_kind_changes_no_move_and_is_reported():
     terms = "house-odds", "-n", 2, "--seed", 1, "-j", 1, *SHORT
     noisy = report("match", habits(**NOISE), *terms, "--log", "noisy")
@@ -45,6 +46,13 @@ def test_check_and_replay_pass_over_stray_text_and_report_it():
     checked = arena("check", habits(**NOISE), "--rules", "plain")
     assert "note  it sent stray text" in checked.stdout
     assert "bot passed" in checked.stdout
+
+
+@pytest.mark.slow
+def test_debug_text_with_the_id_before_a_long_think_costs_no_round():
+    bot = habits(turn="print('thinking id=' + turn['id'], flush=True); time.sleep(0.25)")
+    row = faults(report("match", bot, "house-odds", "-n", 1, *SHORT))["bot"]
+    assert (row["timeout"], row["illegal"]) == (0, 0)
 
 
 def test_a_word_that_is_no_move_is_still_an_illegal_move():
@@ -73,11 +81,11 @@ def test_a_timeout_names_its_cause_in_the_log_the_report_and_the_replay(turn, ca
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("command", "starts"), [("match", 2), ("tournament", 3)])
-def test_each_process_of_a_learner_loads_what_the_last_one_saved(command, starts):
+@pytest.mark.parametrize("command", [("match",), ("tournament", "house-random")])
+def test_each_process_of_a_learner_loads_what_the_last_one_saved(command):
     Path("table").write_text("0", encoding="utf-8")
-    report(command, habits(**LEARNER), "house-odds", "-n", 2, "-j", 1, *SHORT)
-    assert (text("table"), text("starts")) == (str(starts), "." * starts)
+    report(*command, habits(**LEARNER), "house-odds", "-n", 2, "-j", 1, *SHORT)
+    assert (text("table"), text("starts")) == ("2", "..")
 
 
 @pytest.mark.slow

@@ -179,6 +179,8 @@ class Harness(Schedule):
         problem, reader = f"no {what} came within {seconds:g} s", self.bot.reader
         if isinstance(reader, StdoutReader) and reader.amiss in _AMISS:
             return Failure(f"{problem}: {reader.amiss}", _AMISS[reader.amiss])
+        if self.bot.hello_advice and not self.client.identity:
+            return Failure(f"its HELLO is wrong: {self.bot.hello_advice}")
         # One that reads in blocks answers once a block is full, and one that does not flush only at the end.
         late = None
         with trio.move_on_after(_LAST_WORDS_S):
