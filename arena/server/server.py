@@ -10,6 +10,7 @@ from arena.lobby.client import Client, Identity
 from arena.lobby.lobby import Lobby
 from arena.protocol.errors import Refusal
 from arena.protocol.requests import Hello
+from arena.protocol.stdout import StdoutReader
 from arena.server.clock import TICK_S, ServerClock
 from arena.server.link import Link
 from arena.server.poller import Poller
@@ -24,6 +25,10 @@ _SLIGHT_LAG_S = 0.004
 """Less than this is not worth measuring: a reply has more grace than that."""
 _LAST_SIGN_IN_S = 1.0
 """How long a sign-in may take once its input has ended. The peer may await the answer, or may have left."""
+_FLOOD_BYTES = 1024
+_COSTLY_READ_S = 0.0002
+_REST_PER_WORK = 10
+_LONGEST_REST_S = 0.2
 _TRUSTED_BACKLOGS = 64
 """How many times the usual backlog the arena's own children may have."""
 
@@ -59,6 +64,8 @@ class Server:
         """How many hosted bots have a process, which may outlast its connection to save its state."""
         self._connections: dict[Client, _Connection] = {}
         self._poller = Poller[_Connection](self.clock.now)
+        self._resting: dict[_Connection, float] = {}
+        """Those that are not read until some time."""
         self._ticked = 0.0
 
     @property
@@ -98,6 +105,7 @@ class Server:
             while True:
                 await trio.sleep(TICK_S)
                 self._ticked = now = self.clock.tick()
+                self._wake(now)
                 self._poller.look(now)
                 self.lobby.stalled_s = self.clock.stalled_s
                 try:
@@ -146,7 +154,24 @@ class Server:
             else:
                 arrived = min(now - max(age or 0, 0), looked + TICK_S)
         self._hear(connection, data, max(arrived, looked), now)
+        if len(data) > _FLOOD_BYTES:
+            self._rest_if_flooding(connection, now)
         return now
+
+    def _rest_if_flooding(self, connection: _Connection, began: float) -> None:
+        """Stray text never gets a hosted bot dropped, so bound the share of our time that it can take."""
+        client, now = connection.client, self.clock.now()
+        strayed = isinstance(client.reader, StdoutReader) and client.reader.amiss
+        costly = now - began > _COSTLY_READ_S
+        if strayed and costly and not client.trusted and connection.polled is not None:
+            self._stop_polling(connection)
+            self._resting[connection] = now + min((now - began) * _REST_PER_WORK, _LONGEST_REST_S)
+
+    def _wake(self, now: float) -> None:
+        for connection in [resting for resting, until in self._resting.items() if until <= now]:
+            del self._resting[connection]
+            if (fds := connection.link.fds) and self._poller.add(fds[0], connection):
+                connection.polled = fds[0]
 
     def _read_now(self, client: Client) -> None:
         """Its reply may be waiting behind the input of thousands of others."""
@@ -227,6 +252,7 @@ class Server:
     def _hang_up(self, connection: _Connection) -> None:
         try:
             self._stop_polling(connection)
+            self._resting.pop(connection, None)
             now = self.clock.now()
             self.lobby.disconnect(connection.client, now)
             self._send(now)

@@ -1,5 +1,6 @@
 """The bots that a real server runs, killed and frozen."""
 
+import json
 import os
 import signal
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.runner.helpers import habits
 from tests.support.serving import eventually, serving
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds the server's children in /proc")
@@ -65,3 +67,20 @@ def test_a_hosted_bot_that_hangs_is_restarted(tmp_path):
         start = len(alice.heard)
         alice.play_until("END")
         assert not [line for line in alice.heard[start:] if line.verb == "FAULT"]
+
+
+@pytest.mark.slow
+def test_a_hosted_bot_may_flood_its_stdout_and_saves_its_state_when_the_server_stops(tmp_path):
+    bot = habits(
+        start="print('Hello from pygame')",
+        turn="print(line, 'Stop it\\n' * 5000)",
+        end="time.sleep(6); open('saved', 'w').close()",
+    ).partition("=")[2]
+    config = CONFIG.replace("bank_ms = 0", "bank_ms = 30000")
+    with serving(tmp_path, config=f'{config}[[bots]]\nname = "loud"\ncommand = {json.dumps(bot)}') as server:
+        server.connect("HELLO alice\nPLAY matches=1").play_until("DONE")
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+    assert [step for step in server.records()[0].steps() if step.reason] == []
+    assert "loud sent stray text, which belongs on stderr: Hello from pygame" in server.stderr
+    assert (tmp_path / "saved").exists()

@@ -6,6 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 from arena.workbench.starters import sample
+from tests.runner.helpers import habits
 from tests.support.serving import serving
 from tests.support.tools import ARENA, arena, need_module
 from tests.workbench.helpers import altered
@@ -81,6 +82,16 @@ def test_a_bot_that_crashes_ends_the_command_with_its_last_words():
         _, err = process.communicate(timeout=60)
     assert "KeyError: 'can'" in err
     assert "the bot stopped before the server was done (exited with status 1)" in err
+
+
+def test_only_its_moves_reach_the_server():
+    bot = habits(start="print('Hello from pygame')", turn="print(f'Quit with q\\n{line}{reply}')")
+    with scripted("connect", "{}", "--", bot.replace("{", "{{").replace("}", "}}")) as (process, visit):
+        with visit() as (say, heard):
+            say(f"{MATCH}\nTURN id=7 can=liar\nTURN id=8 can=raise")
+            assert [heard.readline() for _ in range(4)][2:] == ["LIAR id=7\n", "RAISE id=8\n"]
+            say("BYE code=kicked")
+            assert "bot sent stray text" in process.communicate(timeout=60)[1]
 
 
 def test_a_refused_secret_names_the_variable():
