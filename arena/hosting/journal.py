@@ -3,8 +3,8 @@
 import re
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple
 
 import trio
@@ -15,7 +15,6 @@ from arena.processes.program import Program
 from arena.processes.remarks import Kind
 from arena.processes.running import Running
 from arena.protocol.lines import parse_line
-from arena.protocol.stdout import StdoutReader
 from arena.records.times import timestamp
 
 _BYTES_PER_MATCH = 8000
@@ -26,8 +25,6 @@ _BYTES_PER_S = 2_000_000
 _BYTES_PER_READ = 4000
 """A read costs this much, however little it brings."""
 _PAUSE_S = 0.02
-_STDOUT_PER_MATCH = 2_000_000
-"""Stray text there has to be searched for moves, which takes the server's time."""
 _NOTED = re.compile(rb"^(?:MATCH|ERROR) .*", re.MULTILINE)
 
 
@@ -49,17 +46,12 @@ class Journal:
         self._titled = False
         """Whether text has been taken under this title already."""
         self._text = b""
-        self._stdout: StdoutReader | None = None
         self._written = Meter(time.monotonic())
         self._sections: deque[str] = deque(maxlen=_MATCHES)
 
-    @asynccontextmanager
-    async def attach(self, program: Program) -> AsyncIterator[Attached]:
+    def attach(self, program: Program) -> AbstractAsyncContextManager[Attached]:
         """Start the bot. The caller passes all that the server says to `tap`."""
-        async with attach(program, self.stderr, self.remark) as bot:
-            assert isinstance(bot.reader, StdoutReader)
-            self._stdout, bot.reader.allowance = bot.reader, _STDOUT_PER_MATCH
-            yield bot
+        return attach(program, self.stderr, self.remark)
 
     def stderr(self, data: bytes) -> float:
         """Returns how long to leave the pipe unread, so that a flood takes its writer's time and not ours."""
@@ -79,8 +71,6 @@ class Journal:
             if line.verb == "ERROR":
                 self._add(b"(the server said: %s)\n" % text)
             else:
-                if self._stdout:
-                    self._stdout.allowance = _STDOUT_PER_MATCH
                 self._close_section()
                 self._title, self._titled = f"match {line.keys['match']} of {line.keys['players']}", False
 

@@ -36,8 +36,6 @@ async def relay(source: Source, ladder: tuple[str, int], ticket: Hello, write: W
         await wire.send(encode_request(ticket))
         await race(wire.to_bot, wire.to_ladder, wire.beat, partial(journal.keep_passing_on, write))
     await write(journal.take())
-    if unreadable := bot.reader.failure:
-        return Ending(f"was stopped ({unreadable.advice})", bot.process.stderr)
     return Ending.of(bot.process)
 
 

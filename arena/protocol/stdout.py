@@ -38,6 +38,8 @@ class StdoutReader:
     def __init__(self, on_stray: Callable[[str], None], on_hold: Callable[[], None]) -> None:
         self.amiss: Amiss | None = None
         """What is wrong with the latest output that gave no line."""
+        self.skipped = 0
+        """How many bytes of the latest output were in no line."""
         self.hello_advice = ""
         """What is wrong with a line that may have been meant as its `HELLO`."""
         self._on_stray, self._on_hold = on_stray, on_hold
@@ -78,7 +80,7 @@ class StdoutReader:
                         break
                     answered = turn_id
                 else:
-                    self._answered = answered
+                    self._answered, self.skipped = answered, 0
                     return lines
         self.amiss = None
         whole, _, partial = (self._partial + data).rpartition(b"\n")
@@ -93,6 +95,7 @@ class StdoutReader:
                 Amiss.NO_NEWLINE if _LAST_MOVE.fullmatch(_shortened(rest)) else self.amiss or Amiss.STRAY
             )
         lines, self._lines = self._lines, []
+        self.skipped = len(data) - sum(map(len, lines))
         self._plain = self._sends_ids and not (partial or self._held) and self._guessed is None
         return lines
 

@@ -28,6 +28,7 @@ _LAST_SIGN_IN_S = 1.0
 _FLOOD_BYTES = 1024
 _COSTLY_READ_S = 0.0002
 _REST_PER_WORK = 10
+"""After a costly read with that much stray text, a bot is left unread for this many times as long."""
 _LONGEST_REST_S = 0.2
 _TRUSTED_BACKLOGS = 64
 """How many times the usual backlog the arena's own children may have."""
@@ -161,7 +162,7 @@ class Server:
     def _rest_if_flooding(self, connection: _Connection, began: float) -> None:
         """Stray text never gets a hosted bot dropped, so bound the share of our time that it can take."""
         client, now = connection.client, self.clock.now()
-        strayed = isinstance(client.reader, StdoutReader) and client.reader.amiss
+        strayed = isinstance(client.reader, StdoutReader) and client.reader.skipped > _FLOOD_BYTES
         costly = now - began > _COSTLY_READ_S
         if strayed and costly and not client.trusted and connection.polled is not None:
             self._stop_polling(connection)

@@ -49,10 +49,13 @@ def test_a_slow_start_is_off_the_clock_but_a_hang_is_a_loss_and_ends_the_stint(t
     assert set(forfeits(server)) == {"hung@1"}
 
 
-def test_a_flood_on_stdout_ends_the_stint(tmp_path, data):
-    flooder = hand_in(data, "ann", shell_bot().replace("PLAY", "PLAY; yes"))
-    with serving(tmp_path, config=f"[submissions]\n{DUEL}"):
-        eventually(lambda: "too much text on stdout" in private_log(data, flooder, "crashes"))
+@pytest.mark.slow
+def test_a_flood_on_stdout_costs_no_match_and_is_in_the_bots_log(tmp_path, data):
+    flooder = hand_in(data, "ann", shell_bot(on_turn="seq 50000"))
+    hand_in(data, "bob", shell_bot())
+    with serving(tmp_path, config=f"[submissions]\n{DUEL}") as server:
+        eventually(lambda: played(server)["ann@1"] and "stray text" in private_log(data, flooder, "stderr"))
+    assert [step for record in server.records() for step in record.steps() if step.reason] == []
 
 
 @pytest.mark.slow

@@ -86,12 +86,12 @@ def test_a_bot_that_crashes_ends_the_command_with_its_last_words():
 
 def test_only_its_moves_reach_the_server():
     bot = habits(start="print('Hello from pygame')", turn="print(f'Quit with q\\n{line}{reply}')")
-    with scripted("connect", "{}", "--", bot.replace("{", "{{").replace("}", "}}")) as (process, visit):
-        with visit() as (say, heard):
-            say(f"{MATCH}\nTURN id=7 can=liar\nTURN id=8 can=raise")
-            assert [heard.readline() for _ in range(4)][2:] == ["LIAR id=7\n", "RAISE id=8\n"]
-            say("BYE code=kicked")
-            assert "bot sent stray text" in process.communicate(timeout=60)[1]
+    unformatted = bot.replace("{", "{{").replace("}", "}}")
+    with scripted("connect", "{}", "--", unformatted) as (process, visit), visit() as (say, heard):
+        say(f"{MATCH}\nTURN id=7 can=liar\nTURN id=8 can=raise")
+        assert [heard.readline() for _ in range(4)][2:] == ["LIAR id=7\n", "RAISE id=8\n"]
+        say("BYE code=kicked")
+        assert "bot sent stray text" in process.communicate(timeout=60)[1]
 
 
 def test_a_refused_secret_names_the_variable():
