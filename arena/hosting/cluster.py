@@ -21,7 +21,7 @@ from arena.errors import ArenaError
 from arena.hosting.journal import Ending
 from arena.hosting.place import BESIDES_BUILDING_S, Place, Write, judge
 from arena.hosting.relay import relay
-from arena.hosting.source import Source
+from arena.hosting.source import Source, remove_builds
 from arena.hosting.stint import Stint
 from arena.hosting.store import Store
 from arena.lobby.client import Identity
@@ -40,6 +40,7 @@ _ANSWER_S = 15
 """For the scheduler to answer, for a first worker to be found, and for one to say how its bot ended."""
 _SHUNNED_S = 60
 _TROUBLE = "cluster"
+_FOLDER = "arena-submissions"
 
 
 class Cluster(Place):
@@ -105,6 +106,11 @@ class Cluster(Place):
             self._tickets.pop(secret, None)
             if stint.client:
                 self._server.lobby.disconnect(stint.client, self._server.clock.now())
+
+    async def forget(self, version: Upload) -> None:
+        if self.is_open:
+            with suppress(ArenaError):  # Dask clears a lost worker's folder.
+                await _answer(partial(self._client.run, _forget_on_worker, self._store.source_of(version)))
 
     @asynccontextmanager
     async def _task(self, job: Callable[..., object], source: Source, *args: object) -> AsyncIterator[Any]:
@@ -201,17 +207,25 @@ def _play_on_worker(
             with suppress(ArenaError):  # The matches go on without their logs.
                 await _answer(partial(stderr.put, (ticket.name, text)))
 
-    folder = _settle_in() / f"{source.name}-{source.sha256[:16]}"
+    folder = _settle_in() / _folder_name(source)
     try:
         return trio.run(relay, _laid_out(source, content, folder), ladder, ticket, write)
     except ArenaError as error:  # Were it raised, the worker would print the task's arguments, code and all.
         return error
 
 
+def _forget_on_worker(source: Source, dask_worker: Any) -> None:
+    remove_builds(Path(dask_worker.local_directory, _FOLDER, _folder_name(source)))
+
+
+def _folder_name(source: Source) -> str:
+    return f"{source.name}-{source.sha256[:16]}"
+
+
 def _settle_in() -> Path:
     """Give back the worker's thread, as the task only waits for a child. Returns our folder there."""
     distributed.secede()  # type: ignore[no-untyped-call]
-    folder = Path(distributed.get_worker().local_directory, "arena-submissions")
+    folder = Path(distributed.get_worker().local_directory, _FOLDER)
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 

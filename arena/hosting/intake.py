@@ -32,8 +32,6 @@ class Intake:
         self._place = place
         self._tasks = tasks
         self._builders = trio.CapacityLimiter(_BUILDS_AT_ONCE)
-        self.failures: dict[str, str] = {}
-        """By account, why its latest upload has no verdict, if that is the server's own fault."""
 
     def uploads_left(self, account: str) -> int:
         recent = sum(upload.time > time.time() - DAY_S for upload in self._store.uploads(account))
@@ -43,7 +41,7 @@ class Intake:
         """Returns once it is queued. Raises Denied, or ArenaError if it cannot be stored."""
         self._check_limits(account, file, len(content))
         self._store.pending[account] = Pending(file)
-        self.failures.pop(account, None)
+        self._store.failures.pop(account, None)
         try:
             upload = await self._store.receive(account, file, content)
         except BaseException:
@@ -91,10 +89,9 @@ class Intake:
         self._store.pending.pop(upload.account).done.set()
 
     def _blame_the_server(self, upload: Upload) -> None:
-        words = (
+        self._store.failures[upload.account] = (
             f"the server failed to take {upload.file}, and nothing has changed; try again, or tell the host"
         )
-        self.failures[upload.account] = words
 
     async def _judge(self, upload: Upload, pool: Pool) -> tuple[str, str]:
         refusal, words = await self._place.judge(self._store.source_of(upload), pool)

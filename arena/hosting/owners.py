@@ -139,7 +139,7 @@ class Owners:
     async def _await_verdict(self, account: str) -> None:
         if pending := self._store.pending.get(account):
             await pending.done.wait()
-        if failure := self._intake.failures.get(account):
+        if failure := self._store.failures.get(account):
             raise Denied(503, failure)
 
     def _overview(self, account: str) -> Overview:
@@ -151,7 +151,7 @@ class Owners:
             pool=current.pool if current else self._pool(account, "").name,
             pools=[pool.name for pool in self._pools()],
             building=pending.file if pending else None,
-            failure=self._intake.failures.get(account),
+            failure=self._store.failures.get(account),
             uploads=upload_rows(self._store, account)[::-1],
             most_bytes=config.most_bytes,
             deadline=timestamp(config.deadline.astimezone(UTC)) if config.deadline else None,

@@ -12,7 +12,7 @@ import trio
 from arena.accounts.database import Upload
 from arena.errors import ArenaError
 from arena.hosting.journal import Ending, Journal
-from arena.hosting.source import Source
+from arena.hosting.source import Source, remove_builds
 from arena.hosting.stint import Stint
 from arena.hosting.store import Store
 from arena.lobby.client import Identity
@@ -62,6 +62,10 @@ class Place(ABC):
     async def play(self, stint: Stint, version: Upload, write: Write) -> Ending:
         """Run the bot until the stint's connection is over."""
 
+    @abstractmethod
+    async def forget(self, version: Upload) -> None:
+        """Free the disk that its build takes. If it plays again, it is built again."""
+
 
 class Here(Place):
     def __init__(self, store: Store, server: Server) -> None:
@@ -86,6 +90,10 @@ class Here(Place):
         # If it never spoke, the fault may be the sandbox's or the build's, and preparing it again will tell.
         self._programs[key] = program if client.identity else await self._store.program(version)
         return Ending.of(bot.process)
+
+    async def forget(self, version: Upload) -> None:
+        self._programs = {key: program for key, program in self._programs.items() if key[0] != version}
+        await trio.to_thread.run_sync(remove_builds, self._store.source_of(version).builds)
 
 
 async def judge(source: Source, pool: Pool) -> tuple[str, str]:

@@ -1,9 +1,12 @@
 """From a file that was handed in to a program in the sandbox."""
 
 import hashlib
+import shutil
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import mkdtemp
 
 import trio
 
@@ -55,6 +58,16 @@ class Source:
             else:
                 program = read_submission(self.file, unpacked, self.limits)
         return replace(program, name=self.name, sandbox=self.sandbox)
+
+
+def remove_builds(folder: Path) -> None:
+    """It is renamed first, so that nobody finds half of a build."""
+    with suppress(OSError):
+        aside = mkdtemp(dir=folder.parent)
+        try:
+            folder.rename(aside)
+        finally:
+            shutil.rmtree(aside)
 
 
 def has_hash(path: Path, sha256: str) -> bool:

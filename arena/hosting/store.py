@@ -67,6 +67,8 @@ class Store:
         """Each is called with an account whose current version or pool has changed."""
         self.pending: dict[str, Pending] = {}
         """By account."""
+        self.failures: dict[str, str] = {}
+        """By account, why its latest upload has no verdict, if that is the server's own fault."""
         self._accounts = accounts
         self._uploads: defaultdict[str, list[Upload]] = defaultdict(list)
         self._choices: defaultdict[str, list[Choice]] = defaultdict(list)
@@ -183,6 +185,10 @@ class Store:
 
     def tidy(self) -> None:
         """At the start: remove what a kill has left, and the builds of versions that do not play."""
+        for file in (self.data / _INCOMING).glob("*/*"):
+            account = file.parent.name.rpartition("-")[0]
+            if all(upload.key != file.parent.name for upload in self.uploads(account)):
+                self.failures[account] = f"the server stopped before it had built {file.name}; send it again"
         shutil.rmtree(self.data / _INCOMING, ignore_errors=True)
         wanted = {current.version.key for current in self.everybody().values()}
         with suppress(OSError):

@@ -34,6 +34,8 @@ class SubmittedBots(Sleepers):
         self._place = place
         self._stints: dict[Stint, trio.CancelScope] = {}
         self._in_finals: set[str] = set()
+        self._current: set[Upload] = set()
+        self._built: set[Upload] = set()
         self._failing: dict[str, str] = {}
         """By entry, why the arena could not start it."""
         self._refreshed = 0.0
@@ -50,6 +52,10 @@ class SubmittedBots(Sleepers):
             self._in_finals.add(version.entry)
             self._refresh()
         return version.entry
+
+    def awaits_verdicts(self, start: float) -> bool:
+        deadline = self._store.config.deadline
+        return bool(deadline and deadline.timestamp() <= start and self._store.pending)
 
     def need(self, pool: str, tables: Sequence[Sequence[str]]) -> None:
         self._rotation.need(pool, tables)
@@ -83,6 +89,10 @@ class SubmittedBots(Sleepers):
                 scope.cancel()
         if not lobby.closing:
             self._rotation.look(now, wake)
+        for version in self._built - self._current:
+            if version.entry not in {*self._in_finals, *(stint.entry for stint in self._stints)}:
+                self._built.remove(version)
+                nursery.start_soon(self._place.forget, version)
 
     def _refresh(self) -> None:
         """Tell the rotation who may play, and where."""
@@ -95,8 +105,10 @@ class SubmittedBots(Sleepers):
         except ArenaError:
             return  # The accounts cannot be read, which is announced elsewhere.
         pools: dict[str, str | None] = dict.fromkeys(self._in_finals)
-        homeless = {}
-        for version, name in self._store.everybody().values():
+        homeless, everybody = {}, self._store.everybody().values()
+        self._current = {version for version, _ in everybody}
+        self._built |= self._current
+        for version, name in everybody:
             if pool := lobby.pools.get(name.lower()):
                 pools[version.entry] = pool.name
             else:

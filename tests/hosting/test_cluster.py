@@ -111,4 +111,6 @@ def test_an_upload_is_built_and_checked_on_a_worker(tmp_path, data):
         for name in ("ann", "bob"):
             assert json.loads(submit("bot.sh", name).stdout)["entry"] == f"{name}@1"
         eventually(lambda: len(played(server)) == 2)
+        assert arena("admin", "withdraw", "ann", "--data", data).returncode == 0
+        eventually(lambda: [path.name[:5] for path in tmp_path.glob("dask/*/*/arena-*/*")] == ["bob@1"])
     assert not list(data.rglob("built"))

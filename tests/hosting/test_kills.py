@@ -91,5 +91,6 @@ def test_a_server_that_is_killed_in_mid_build_takes_the_build_with_it_and_keeps_
         ann = replace(ann, site=served.web)
         overview = ann.ask().json
         assert (overview["current"], overview["building"], len(overview["uploads"])) == ("ann@1", None, 1)
+        assert overview["failure"] == "the server stopped before it had built endless.zip; send it again"
         assert not [path for name in ("half", "endless.zip") for path in served.data.rglob(name)]
         assert ann.upload(f"{BOT}\n").json["entry"] == "ann@2"

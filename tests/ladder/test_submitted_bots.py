@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +11,8 @@ import pytest
 from tests.support.serving import eventually, serving
 from tests.support.submitted import forfeits, hand_in, played, private_log, shell_bot, troubles
 from tests.support.tools import arena, need_program
+from tests.support.uploads import invite, taking_uploads
+from tests.support.zips import zipped
 
 DUEL = '[pools.duel]\nrules = "classic,start_dice=2"\n'
 
@@ -73,6 +76,25 @@ def test_a_replaced_or_banned_version_stops_after_its_match(tmp_path, data):
 
 
 @pytest.mark.slow
+def test_a_replaced_version_gives_up_its_build_and_is_built_again_to_come_back(tmp_path, data):
+    first = hand_in(data, "ann", shell_bot())
+    bob = hand_in(data, "bob", shell_bot())
+
+    def built():
+        return {folder.name for folder in (data / "builds" / "submitted").iterdir()}
+
+    with serving(tmp_path, config=f"[submissions]\n{DUEL}") as server:
+        eventually(lambda: played(server)["ann@1"])
+        second = hand_in(data, "ann", shell_bot(on_match="true"))
+        eventually(lambda: built() == {second.key, bob.key})
+        before = played(server)["ann@1"]
+        assert arena("admin", "use", "ann@1", "--data", data).returncode == 0
+        eventually(lambda: played(server)["ann@1"] > before and built() == {first.key, bob.key})
+    assert not forfeits(server)
+    assert not private_log(data, first, "crashes")
+
+
+@pytest.mark.slow
 def test_a_bot_that_the_server_cannot_start_is_a_trouble_and_no_loss(tmp_path, data):
     version = hand_in(data, "ann", shell_bot())
     hand_in(data, "bob", shell_bot())
@@ -102,3 +124,28 @@ def test_a_final_seats_the_versions_of_the_deadline(tmp_path, data):
     seated = Counter(name for record in server.records() if record.pool == "final" for name in record.players)
     assert seated == {"ann@1": 8, "bob@1": 8, "cy@1": 8}
     assert not forfeits(server)
+
+
+@pytest.mark.slow
+def test_a_final_waits_for_an_upload_that_met_the_deadline(tmp_path, data):
+    def closing_at(time):
+        final = f'[pools.final]\nroster = ["ann", "bob"]\nstart = {time}\nmatches = 2\n'
+        return f"deadline = {time}\n{DUEL}{final}"
+
+    def in_the_final():
+        return [set(record.players) for record in server.records() if record.pool == "final"]
+
+    far = "2099-01-01T00:00:00Z"
+    with taking_uploads(tmp_path, submissions=closing_at(far)) as server, ThreadPoolExecutor() as threads:
+        ann, _ = invite(server, "ann", "bob")
+        for account in ("ann", "bob"):
+            hand_in(data, account, shell_bot())
+        slow = zipped({"build": "#!/bin/sh\nsleep 8", "run": f"#!/bin/bash\n{shell_bot()}"})
+        verdict = threads.submit(ann.upload, slow, "slow.zip")
+        eventually(lambda: ann.ask().json["building"])
+        config = tmp_path / "arena.toml"
+        config.write_text(config.read_text().replace(far, datetime.now(UTC).isoformat()))
+        assert arena("admin", "reload", "--data", data).returncode == 0
+        assert verdict.result().json["entry"] == "ann@2"
+        eventually(lambda: len(in_the_final()) == 2)
+    assert in_the_final() == [{"ann@2", "bob@1"}] * 2

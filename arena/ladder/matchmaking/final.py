@@ -126,6 +126,9 @@ class Final(Schedule):
         if self._wall_time() < self._start:
             self._explain("start", f"the final starts at {self._config.start}")
             return
+        if self.sleepers.awaits_verdicts(self._start):
+            self._explain("start", "the final starts once the last uploads have been built")
+            return
         self._enter_submissions()
         if not self._present and not self._submitted:
             return

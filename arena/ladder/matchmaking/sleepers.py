@@ -13,6 +13,10 @@ class Sleepers:
         """
         return None
 
+    def awaits_verdicts(self, start: float) -> bool:
+        """Whether `version_for` may yet change, as uploads that met the deadline are still being built."""
+        return False
+
     def need(self, pool: str, tables: Sequence[Sequence[str]]) -> None:
         """These tables are still to be played, the most urgent first. Each call replaces the last.
 
