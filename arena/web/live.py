@@ -1,10 +1,10 @@
 """What is going on in the lobby. It is listed only when a visitor asks, and watched only for spectators."""
 
 import re
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import trio
@@ -19,11 +19,15 @@ from arena.web.watcher import NoAnswer, Watcher
 MOST_FEEDS = 64
 LINGER_SECONDS = 3
 """How long a feed is kept for the next spectator."""
+MATCH_ID = re.compile(r"[a-z0-9]{12}")
 
-_MATCH_ID = re.compile(r"[a-z0-9]{12}")
-_REMEMBERED = 2000
+_OFFER_SECONDS = 0.5
 _FROZEN = "the server does not answer: it is frozen or overloaded"
 _GONE = "the server has ended without warning, and must be started again"
+_OUTAGES = {
+    "paused": "Play is paused: the server cannot write its log.",
+    "closing": "The server is closing.",
+}
 
 Row = dict[str, Any]
 """The keys of one line of a listing."""
@@ -53,12 +57,16 @@ class Live:
         self._wanted: set[str] = set()
         """The pools from which one more match has been asked for."""
         self._changed = trio.Event()
-        self.mentioned: deque[str] = deque(maxlen=_REMEMBERED)
-        """Matches that the site has linked to, and the index may not have reached yet."""
+        self.outage = ""
+        """For visitors, why no match can start just now."""
 
     async def run(self) -> None:
         """Until the lobby closes the connection."""
         await race(partial(self.watcher.run, self._hear), self._sweep)
+        for feed in self._feeds.values():
+            if not feed.over:
+                feed.abandon()
+        self._feeds.clear()
 
     async def status(self) -> Row:
         return (await self._listing("STATUS"))[-1]
@@ -73,12 +81,11 @@ class Live:
 
     async def now(self) -> Now:
         online, matches = await self._listing("WHO"), await self._listing("LIVE")
-        self.mentioned.extend({running["match"] for running in matches}.difference(self.mentioned))
         return Now(await self.status(), online, matches)
 
     async def feed_of(self, match: str) -> Feed | None:
         """None unless the match is running, or ended a moment ago while watched."""
-        if match not in self._feeds and _MATCH_ID.fullmatch(match):
+        if match not in self._feeds and MATCH_ID.fullmatch(match):
             if len(self._feeds) >= MOST_FEEDS:
                 raise Crowded
             # `matches=1` keeps a pool whose name looks like an id from being followed for ever.
@@ -87,19 +94,27 @@ class Live:
             feed.touch()
         return feed
 
-    async def next_feed(self, pool: str, after: str | None) -> Feed:
-        """Wait for a match of the pool, sharing one that others watch if it is newer than `after`."""
+    async def next_feed(self, pools: Sequence[str], after: str | None) -> Feed:
+        """Wait for a match of one of the pools, other than `after`. One that others watch is shared."""
         while True:
-            for feed in reversed(self._feeds.values()):
-                if feed.match == after:
-                    break
-                if feed.pool == pool:
-                    feed.touch()
-                    return feed
-            if pool not in self._wanted and len(self._feeds) < MOST_FEEDS:
-                self._wanted.add(pool)
-                self.watcher.tell(f"WATCH {pool} matches=1")
-            await self._changed.wait()
+            changed = self._changed
+            newer = takewhile(lambda feed: feed.match != after, reversed(self._feeds.values()))
+            if feed := next((feed for feed in newer if feed.pool in pools), None):
+                break
+            for pool in pools:
+                if pool not in self._wanted and len(self._feeds) < MOST_FEEDS:
+                    self._wanted.add(pool)
+                    self.watcher.tell(f"WATCH {pool} matches=1")
+            with trio.move_on_after(_OFFER_SECONDS):
+                await changed.wait()
+                continue
+            # The lobby offers no match that the site follows already.
+            running = (feed for feed in self._feeds.values() if not feed.over and feed.match != after)
+            if feed := next((feed for feed in running if feed.pool in pools), None):
+                break
+            await changed.wait()
+        feed.touch()
+        return feed
 
     @contextmanager
     def attending(self, feed: Feed) -> Iterator[None]:
@@ -117,7 +132,6 @@ class Live:
     def _hear(self, match: str, message: Message) -> None:
         if isinstance(message, MatchStarted):
             feed = self._feeds[match] = Feed(message)
-            self.mentioned.append(feed.match)
             self._wanted.discard(feed.pool)
             self._announce()
         elif match in self._feeds:
@@ -126,8 +140,11 @@ class Live:
     async def keep_asking(self) -> None:
         """The server restarts a site that falls silent."""
         while True:
-            with suppress(NoAnswer):
-                await self.watcher.ask("STATUS")
+            try:
+                rows = await self.watcher.ask("STATUS")
+                self.outage = _OUTAGES.get(asdict(rows[-1])["state"], "")
+            except NoAnswer:
+                self.outage = "The referee is not answering."
             await trio.sleep(0.5)
 
     async def _sweep(self) -> None:

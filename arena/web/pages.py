@@ -1,11 +1,10 @@
 """The routes that answer in HTML."""
 
-from collections import Counter
 from contextlib import suppress
 from functools import partial
 
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from arena.index.rows import MatchFilter
@@ -13,10 +12,11 @@ from arena.records.schema import Record
 from arena.referee.rerun import BadRecord
 from arena.web import queries
 from arena.web.archive import NotFound
+from arena.web.live import MATCH_ID
 from arena.web.replay import replay_of, standalone
 from arena.web.site import site_of
 from arena.web.streams import attachment
-from arena.web.templating import link, render
+from arena.web.templating import render
 from arena.web.watcher import NoAnswer
 
 _JUST_FINISHED = 6
@@ -30,15 +30,18 @@ async def page(request: Request, template: str, status: int = 200, **values: obj
 
 
 async def _home(request: Request) -> Response:
-    site, now = site_of(request), None
+    site, now, outage = site_of(request), None, ""
     if site.live:
         with suppress(NoAnswer):
             now = await site.live.now()
+        outage = site.live.outage
     boards = await site.in_thread(site.archive.overview)
     recent = (await site.in_thread(site.archive.matches, MatchFilter(), None, _JUST_FINISHED)).matches
     known = await site.in_thread(site.archive.index.known, [one["name"] for one in now.online] if now else [])
     join = site.join_for(request)
-    return await page(request, "home.html", boards=boards, now=now, known=known, recent=recent, join=join)
+    return await page(
+        request, "home.html", boards=boards, now=now, outage=outage, known=known, recent=recent, join=join
+    )
 
 
 async def _pool(request: Request) -> Response:
@@ -65,7 +68,7 @@ async def _match(request: Request) -> Response:
     except NotFound:
         if live and (feed := await live.feed_of(match)) and not feed.over:
             return await page(request, "live.html", pool=feed.pool, match=match, pools=[])
-        if not live or match not in live.mentioned:
+        if not live or not MATCH_ID.fullmatch(match):
             raise
         record = await queries.awaited_record(request)
     return await _replay(request, record)
@@ -85,16 +88,6 @@ async def _download(request: Request) -> Response:
     return HTMLResponse(text, headers=attachment(f"{record.match}.html"))
 
 
-async def _busiest_live(request: Request) -> Response:
-    site = site_of(request)
-    now = await site.need_live().now()
-    busy = Counter(row["pool"] for row in now.matches or now.online)
-    pools = await site.in_thread(site.archive.open_pools)
-    if not pools:
-        raise NotFound("There is no pool to watch.")
-    return RedirectResponse(link("/live/*", max(pools, key=lambda pool: busy[pool])))
-
-
 async def _live(request: Request) -> Response:
     pool, pools = await queries.live_pool(request)
     return await page(request, "live.html", pool=pool, match=None, pools=pools)
@@ -111,7 +104,7 @@ ROUTES = [
     Route("/matches", _matches),
     Route("/matches/{name}", _match),
     Route("/matches/{name}/download", _download),
-    Route("/live", _busiest_live),
+    Route("/live", _live),
     Route("/live/{name}", _live),
     Route("/logs", _logs),
 ]

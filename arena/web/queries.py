@@ -46,7 +46,7 @@ async def record(request: Request) -> Record:
     site, match = site_of(request), subject(request)
     if found := await site.in_thread(site.archive.index.record, match):
         return found
-    raise NotFound(f"No finished match has the id {match}. One that has just ended takes a moment to appear.")
+    raise NotFound(f"No finished match has the id {match}.")
 
 
 async def awaited_record(request: Request) -> Record:
@@ -56,15 +56,18 @@ async def awaited_record(request: Request) -> Record:
             with suppress(NotFound):
                 return await record(request)
             await trio.sleep(0.1)
-    return await record(request)
+    raise NotFound(
+        f"The match {subject(request)} is not running, and no result is listed for it. "
+        "A match that is cut short, as by a restart of the server, counts for nobody and has no replay."
+    )
 
 
-async def live_pool(request: Request) -> tuple[str, list[str]]:
-    """The pool to watch, and all that can be. Only the host's own names ever reach the lobby."""
-    site, name = site_of(request), subject(request)
+async def live_pool(request: Request) -> tuple[str | None, list[str]]:
+    """The pool to watch, or None for any, and all that can be. Only the host's own names reach the lobby."""
+    site, name = site_of(request), subject(request) if request.path_params else None
     site.need_live()
     pools = await site.in_thread(site.archive.open_pools)
-    if name not in pools:
+    if name and name not in pools:
         raise NotFound(f"No pool called {name} is open for play.")
     return name, pools
 

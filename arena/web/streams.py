@@ -19,7 +19,7 @@ from arena.web.feed import Feed, server_sent
 from arena.web.live import Crowded, Live
 from arena.web.site import address_of, counted, site_of
 
-_HEARTBEAT_SECONDS = 15
+_HEARTBEAT_SECONDS = 5
 _GATHER_SECONDS = 0.1
 """Between writes to one spectator, so that fast bots cost a write for many moves and not for each."""
 _BLOCK = 1 << 16
@@ -61,6 +61,11 @@ def attachment(name: str) -> dict[str, str]:
     return {"content-disposition": f'attachment; filename="{plain}"'}
 
 
+def _heartbeat(live: Live) -> bytes:
+    """A comment, which is empty while all is well."""
+    return f":{live.outage}\n\n".encode()
+
+
 async def _relay(live: Live, feed: Feed, write: Write) -> None:
     sent = 0
     with live.attending(feed):
@@ -71,19 +76,19 @@ async def _relay(live: Live, feed: Feed, write: Write) -> None:
                 await trio.sleep(_GATHER_SECONDS)
             batch = feed.events.after(sent)
             sent += len(batch)
-            await write(b"".join(batch) or b":\n\n")
+            await write(b"".join(batch) or _heartbeat(live))
 
 
 async def _pool_events(request: Request) -> Response:
     live, after = site_of(request).need_live(), queries.text(request, "after")
-    pool, _ = await queries.live_pool(request)
+    pool, pools = await queries.live_pool(request)
 
     async def produce(write: Write) -> None:
         feed = None
         while feed is None:
-            await write(b":\n\n")
+            await write(_heartbeat(live))
             with trio.move_on_after(_HEARTBEAT_SECONDS):
-                feed = await live.next_feed(pool, after)
+                feed = await live.next_feed([pool] if pool else pools, after)
         await _relay(live, feed, write)
 
     return _Stream(produce, _EVENT_HEADERS)
@@ -122,6 +127,7 @@ async def _send_file(path: Path, write: Write) -> None:
 
 
 ROUTES = [
+    Route("/api/live/pools", _pool_events),
     Route("/api/live/pools/{name}", _pool_events),
     Route("/api/live/matches/{name}", _match_events),
     Route("/logs/{name}", _log),

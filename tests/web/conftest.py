@@ -8,7 +8,7 @@ from tests.support.tools import need_module, need_program
 from tests.web.samples import ALL
 from tests.web.visiting import browsing, get
 
-_POOLS = ("duel", "shared", "first", "second", "stage", "single")
+_POOLS = ("duel", "shared", "first", "second", "stage", "single", "dropped", "skipped")
 LADDER_CONFIG = "".join(f"[pools.{name}]\nmove_ms = 600000\npace = 0\n" for name in _POOLS)
 
 
@@ -65,11 +65,18 @@ def own_page(browser):
         yield page
 
 
+@pytest.fixture
+def failing_page(browser):
+    """For tests in which requests are meant to fail."""
+    with browser.new_page(reduced_motion="reduce") as page, _no_errors(page, "Failed to load resource"):
+        yield page
+
+
 @contextmanager
-def _no_errors(page):
+def _no_errors(page, expected=None):
     """A breach of the content security policy is a console error too."""
     errors = []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("pageerror", lambda error: errors.append(str(error)))
     yield
-    assert not errors
+    assert not [error for error in errors if not (expected and error.startswith(expected))]

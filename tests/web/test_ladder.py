@@ -48,6 +48,8 @@ def all_that_the_site_shows(served):
     for route in pages.ROUTES + api.ROUTES + streams.ROUTES:
         for name in names:
             path = route.path.format(name=name)
+            if path == "/api/live/pools":
+                continue  # It is either pool's stream.
             if path == f"/api/live/matches/{name}" or (path == f"/api/live/pools/{name}" and name in duels):
                 with events(served.web, path) as stream:
                     shown[path] = repr(list(islice(stream, 4)))

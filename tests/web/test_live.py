@@ -9,8 +9,9 @@ from msgspec.structs import asdict
 from starlette.requests import Request
 
 from arena.protocol.messages import Status, encode
+from arena.web.archive import Archive
 from arena.web.live import LINGER_SECONDS, MOST_FEEDS, Crowded, Live
-from arena.web.site import MOST_STREAMS, MOST_STREAMS_PER_ADDRESS, Join, Site
+from arena.web.site import MOST_STREAMS, MOST_STREAMS_PER_ADDRESS, Join, Site, counted
 from arena.web.watcher import NoAnswer
 
 STATUS = Status("running", connections=3, entries=2, live=0, matches=5, moves=80, timeouts=1, stalled_ms=0)
@@ -59,10 +60,10 @@ async def test_a_crowd_shares_one_listing_a_second(lobby, autojump_clock):
 
 
 async def test_a_match_is_watched_once_for_all_and_dropped_after_the_last_leaves(lobby, autojump_clock):
-    feed = await lobby.live.next_feed("duel", None)
+    feed = await lobby.live.next_feed(["duel"], None)
     with lobby.live.attending(feed):
         await trio.sleep(60)
-        assert await lobby.live.next_feed("duel", None) is feed
+        assert await lobby.live.next_feed(["duel"], None) is feed
         assert await lobby.live.feed_of(feed.match) is feed
     assert lobby.heard == ["WATCH duel matches=1"]
     await trio.sleep(LINGER_SECONDS + 2)
@@ -70,8 +71,15 @@ async def test_a_match_is_watched_once_for_all_and_dropped_after_the_last_leaves
 
 
 async def test_asking_for_the_next_match_brings_another(lobby, autojump_clock):
-    first = await lobby.live.next_feed("duel", None)
-    assert (await lobby.live.next_feed("duel", first.match)).match != first.match
+    first = await lobby.live.next_feed(["duel"], None)
+    assert (await lobby.live.next_feed(["duel"], first.match)).match != first.match
+
+
+async def test_a_spectator_who_skips_is_given_a_match_that_another_watches_already(lobby, autojump_clock):
+    first = await lobby.live.next_feed(["duel"], None)
+    second = await lobby.live.next_feed(["duel"], first.match)
+    lobby.stalled = True
+    assert await lobby.live.next_feed(["duel"], second.match) is first
 
 
 async def test_a_visitors_text_never_reaches_the_lobby(lobby, autojump_clock):
@@ -100,9 +108,9 @@ def test_spectators_are_limited_by_address_and_in_all():
     with ExitStack() as seats:
         for address, room in (("203.0.113.7", MOST_STREAMS_PER_ADDRESS), ("::1", MOST_STREAMS)):
             while site.streams.total() < room:
-                seats.enter_context(site.streaming(address))
+                seats.enter_context(counted(site.streams, address, Crowded()))
             with pytest.raises(Crowded):
-                seats.enter_context(site.streaming(address))
+                seats.enter_context(counted(site.streams, address, Crowded()))
     assert not site.streams
 
 
@@ -118,4 +126,5 @@ def test_spectators_are_limited_by_address_and_in_all():
 )
 def test_the_address_to_join_is_one_that_the_visitor_can_safely_paste(bound, header, shown):
     request = Request({"type": "http", "headers": [(b"host", header.encode())]})
-    assert Join(bound, 7654, "open").seen_by(request).address == shown
+    site = Site(Archive(index=None, data=None, current=True), join=Join(bound, 7654, "open"))
+    assert site.join_for(request).address == shown

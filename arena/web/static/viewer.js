@@ -1,5 +1,5 @@
 // Plays a list of scenes, which may still be growing, at a pace that a person can follow.
-import { byId, fill } from "./draw.js";
+import { byId, element, fill, sprite } from "./draw.js";
 import { drawLedger } from "./ledger.js";
 import { Table } from "./table.js";
 
@@ -49,6 +49,18 @@ export class Viewer extends EventTarget {
     byId("solver").parentElement.hidden = !scenes.some((scene) => scene.solver);
     this.position = 0;
     this.#starved = true;
+  }
+
+  /** An empty table. */
+  clear(caption) {
+    this.scenes = [];
+    this.play(false);
+    const idle = element("div", "centre idle", sprite("cup", "cup"), element("p", "round", "The table is set"));
+    fill(byId("table"), element("div", "felt", idle));
+    for (const id of ["ledger", "ledger-note"]) fill(byId(id));
+    fill(byId("ledger-title"), "The bidding");
+    fill(byId("caption"), caption);
+    byId("scrub").max = 0;
   }
 
   add(scene) {
