@@ -1,5 +1,7 @@
 """Options and kinds of value that mean the same in every command."""
 
+import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -34,7 +36,11 @@ COUNT = Between(1, 10_000_000)
 PORT = Between(0, 65535)
 SECONDS = Between(0.001, 86_400, float)
 
-LOG_HELP = "A LOG is a file, a .gz file, a data folder, or - for standard input."
+_SITE = re.compile(r"(?i)https?://.*|[^/\\]{2,}:[0-9]+/?")
+
+LOG_HELP = (
+    "A LOG is a file, a .gz file, a data folder, the address of a ladder's site, or - for standard input."
+)
 BOT_HELP = (
     "A BOT is a house bot's name, a source file, a folder, a zip or a command line, "
     "with an optional NAME= in front."
@@ -78,6 +84,15 @@ def bot_options(startup_s: float | None = 10) -> Callable[[Callable[..., None]],
     )
     stderr = click.option("--show-stderr", is_flag=True, help="Show the bots' stderr as it comes.")
     return lambda command: startup(shutdown(stderr(sandbox(command))))
+
+
+def read_log(log: str, **wanted: str | int | None) -> str:
+    """A LOG as one on this machine. Of a ladder's, only what is `wanted` is fetched: see `/api/log`."""
+    if os.path.exists(log) or not _SITE.fullmatch(log):  # noqa: PTH110 - it does not raise for a long name
+        return log
+    from arena.replay.fetch import fetch_log  # Only this needs HTTP.
+
+    return str(fetch_log(log, **wanted))
 
 
 def read_bot(words: Sequence[str], *, sandbox: bool, **starting: Any) -> Program:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 import msgspec
 
-from arena.cli.options import LOG_HELP, Between, method_option
+from arena.cli.options import LOG_HELP, Between, method_option, read_log
 from arena.index.ranking import rank_logs
 from arena.records.times import DAY_MS, NO_TIME, to_ms
 
@@ -40,7 +40,7 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 @click.option("--unrated", is_flag=True, help="Count unrated matches too.")
 def command(logs: tuple[str, ...], as_json: bool, **selection: Any) -> None:
     """Rate the entries in logs, with 95% intervals."""
-    standings = rank_logs(logs, partial(click.echo, err=True), **selection)
+    standings = rank_logs([*map(read_log, logs)], partial(click.echo, err=True), **selection)
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(standings)))
     elif standings:

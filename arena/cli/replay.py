@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from arena.cli.options import BOT_HELP, LOG_HELP, bot_options, read_bot
+from arena.cli.options import BOT_HELP, LOG_HELP, bot_options, read_bot, read_log
 from arena.errors import UsageError
 from arena.replay.search import Filter, choose, find_seat, matching, summary
 from arena.replay.story import story
@@ -57,13 +57,18 @@ def command(
     if listing:
         if match or who or odds or solver or step or bot or html:
             raise UsageError("--list takes only the filters --player, --lost and --faults")
-        for record in matching(log, wanted, warn):
+        for record in matching(read_log(log, player=player), wanted, warn):
             click.echo(summary(record))
         return
     if html and (step or bot):
         raise UsageError("--html cannot be combined with --step or --bot")
     if step and not sys.stdout.isatty():
         raise UsageError("--step needs a terminal")
+    log = (
+        read_log(log, match=match)
+        if match
+        else read_log(log, player=player, last=None if lost or faults else 1)
+    )
     record = choose(log, match, wanted, warn)
     if html:
         from arena.web.replay import write_standalone  # Only this needs Jinja.

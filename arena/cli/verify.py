@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from arena.cli.options import LOG_HELP
+from arena.cli.options import LOG_HELP, read_log
 from arena.replay.audit import audit
 from arena.text import plural
 
@@ -17,5 +17,5 @@ def command(logs: tuple[str, ...]) -> None:
     Every die, move and result is derived again. The exit status is 1 if a match does not hold, if a line
     cannot be read, or if there is no match.
     """
-    matches = audit(logs, click.echo, partial(click.echo, err=True))
+    matches = audit(map(read_log, logs), click.echo, partial(click.echo, err=True))
     click.echo(f"{plural(matches, 'match', 'matches')} verified")

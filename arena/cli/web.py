@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from arena.cli.options import LOG_HELP, PORT, host_option
+from arena.cli.options import LOG_HELP, PORT, host_option, read_log
 from arena.protocol.addresses import WEB_PORT
 
 
@@ -19,4 +19,5 @@ def command(logs: tuple[str, ...], host: str, port: int) -> None:
     """
     from arena.web.serving import serve_logs  # `arena --help` should not pay for a web server.
 
+    logs = tuple(map(read_log, logs))
     serve_logs(logs, host, port, partial(click.echo, err=True), lambda at: click.echo(f"web on http://{at}"))

@@ -3,23 +3,28 @@
 import json
 import sqlite3
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from arena.index.database import reading
+from arena.index.excerpt import Excerpt, excerpt, records_at
 from arena.index.rows import EntryStats, FaultRow, MatchFilter, MatchRow, Meeting, PoolStats, RatingPoint
 from arena.ratings.standing import Standing
-from arena.records.files import gzipped, open_log
-from arena.records.lines import GZIP_MAGIC, Lines
-from arena.records.parse import Parser
+from arena.records.files import gzipped
 from arena.records.schema import Record
 from arena.records.times import from_ms
 
 _ENTRY = "(SELECT id FROM entries WHERE key = :entry)"
-_OPPONENT = "(SELECT id FROM entries WHERE key = :opponent)"
+_VERSION_OF = "key >= {0} || '@' AND key < {0} || 'A'"
+_MEANT = (
+    "(SELECT id FROM entries WHERE key = {0}"
+    f" OR {_VERSION_OF} AND NOT EXISTS (SELECT 1 FROM entries WHERE key = {{0}}))"
+)
+"""The entry of a name; or if there is none, the entries of that account."""
+_OWN, _OTHER = _MEANT.format(":entry"), _MEANT.format(":opponent")
 _POOL = "(SELECT id FROM pools WHERE name = :pool)"
 _NAMED = "(SELECT id FROM entries WHERE key IN (SELECT value FROM json_each(:names)))"
 _MEETINGS = """
@@ -118,7 +123,7 @@ class Index:
             if entry and opponent:
                 query = _shared_matches(db, wanted, values)
             elif entry:
-                query = f"SELECT own.match FROM seats own WHERE {_own_seat(wanted)}"
+                query = f"SELECT DISTINCT own.match FROM seats own WHERE {_own_seat(wanted)}"
             else:
                 query = _all_matches(wanted)
             numbers = db.execute(f"{query} ORDER BY 1 DESC LIMIT :limit", values).fetchall()
@@ -126,27 +131,24 @@ class Index:
 
     def record(self, match: str) -> Record | None:
         """The whole record, from its log file."""
+        numbers = self._rows("SELECT id FROM matches WHERE match = :match", match=match)
+        return next(iter(self.records([number for (number,) in numbers])), None)
+
+    def records(self, numbers: Sequence[int]) -> list[Record]:
+        """Those of some `MatchRow`s, oldest first."""
+        return list(records_at(self._path, numbers))
+
+    def excerpt(self, wanted: Excerpt) -> Iterator[Record]:
+        return excerpt(self._path, wanted)
+
+    def entries_of(self, player: str) -> list[str]:
+        """The entry of this name and, if it is an account's, all its others. The last to play comes first."""
         rows = self._rows(
-            "SELECT name, verbatim, matches.offset, coalesce(max(members.offset), 0), coalesce(position, 0)"
-            " FROM matches JOIN files ON files.id = matches.file"
-            " LEFT JOIN members ON verbatim AND members.file = files.id AND members.offset <= matches.offset"
-            " WHERE match = :match GROUP BY matches.id",
-            match=match,
+            f"SELECT name FROM entries WHERE key = :entry OR {_VERSION_OF.format(':entry')}"
+            " ORDER BY (SELECT max(match) FROM seats WHERE entry = id) DESC, key",
+            entry=player.lower(),
         )
-        if not rows:
-            return None
-        name, verbatim, offset, start, position = rows[0]
-        try:
-            with open_log(self._path.parent / name) as file:
-                if verbatim and file.read(len(GZIP_MAGIC)) != GZIP_MAGIC:
-                    start = position = offset
-                file.seek(position)
-                lines = Lines(file, lambda _: None)
-                lines.skip(offset - start)
-                records = Parser(Record, lambda _: None).parse(next(iter(lines), b""))
-        except OSError:
-            return None
-        return next((record for record in records if record.match == match), None)
+        return [name for (name,) in rows]
 
     def log_files(self) -> list[Path]:
         """The indexed files as they are called now, oldest first."""
@@ -169,24 +171,25 @@ def _all_matches(wanted: MatchFilter) -> str:
 def _shared_matches(db: sqlite3.Connection, wanted: MatchFilter, values: dict[str, Any]) -> str:
     """Walk the matches of whichever of the two has played fewer, and look up the other."""
     met, own, theirs = db.execute(
-        f"SELECT (SELECT 1 FROM meetings WHERE entry = {_ENTRY} AND opponent = {_OPPONENT}"
+        f"SELECT (SELECT 1 FROM meetings WHERE entry IN {_OWN} AND opponent IN {_OTHER}"
         f" AND (:pool IS NULL OR pool = {_POOL})),"
-        f" (SELECT total(matches) FROM totals WHERE entry = {_ENTRY}),"
-        f" (SELECT total(matches) FROM totals WHERE entry = {_OPPONENT})",
+        f" (SELECT total(matches) FROM totals WHERE entry IN {_OWN}),"
+        f" (SELECT total(matches) FROM totals WHERE entry IN {_OTHER})",
         values,
     ).fetchone()
     if wanted.fault:
         own /= _SEATS_SKIPPED_PER_LOOKUP  # Few of its seats have a fault, and only those are looked up.
     outer, inner = ("own", "other") if own <= theirs else ("other", "own")
     return (
-        f"SELECT {outer}.match FROM seats {outer} CROSS JOIN seats {inner} ON {inner}.match = {outer}.match"
-        f" WHERE {int(bool(met))} AND other.entry = {_OPPONENT} AND other.match < :before"
+        f"SELECT DISTINCT {outer}.match FROM seats {outer} CROSS JOIN seats {inner}"
+        " ON own.match = other.match AND own.entry != other.entry"
+        f" WHERE {int(bool(met))} AND other.entry IN {_OTHER} AND other.match < :before"
         f" AND {_own_seat(wanted)}"
     )
 
 
 def _own_seat(wanted: MatchFilter) -> str:
-    conditions = [f"own.entry = {_ENTRY}", "own.match < :before"]
+    conditions = [f"own.entry IN {_OWN}", "own.match < :before"]
     if wanted.pool:
         conditions.append(f"own.pool = {_POOL}")
     if wanted.outcome:

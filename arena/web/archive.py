@@ -1,6 +1,7 @@
 """What the pages and the API say about finished matches. Every call blocks, so it belongs in a thread."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from arena.errors import UsageError
 from arena.game.explain import explain
 from arena.game.presets import format_rules
 from arena.game.rules import Rules, RulesError
+from arena.index.excerpt import Excerpt
 from arena.index.manifest import Manifest, PoolManifest, read_manifest
 from arena.index.query import Index
 from arena.index.rows import EntryStats, FaultRow, MatchFilter, MatchRow, Meeting, PoolStats, RatingPoint
+from arena.protocol.names import account_of
 from arena.ratings.standing import Standing
-from arena.records.schema import TimeControl
+from arena.records.schema import Record, TimeControl
 
 LEADERS = 10
 """Of each pool, in the overview."""
@@ -65,6 +68,7 @@ class EntryPage(Struct, frozen=True):
     name: str
     pool: str
     pools: list[str]
+    versions: list[str]
     standing: Ranked | None
     entries: int
     totals: EntryStats
@@ -133,8 +137,14 @@ class Archive:
         )
 
     def entry(self, name: str, pool: str | None, page: int, limit: int) -> EntryPage:
-        """By default in the pool where it has played most. `page` is of its opponents."""
+        """By default in the pool where it has played most. `page` is of its opponents.
+
+        An account with no entry of its bare name stands for its entry that played last.
+        """
+        versions = self.index.entries_of(account_of(name))
         played = self.index.entry(name)
+        if not played and versions and "@" not in name:
+            played = self.index.entry(versions[0])
         totals = next((row for row in played if pool in (None, row.pool)), None)
         if totals is None:
             raise NotFound(f"{name} has not finished a match {f'in the pool {pool}' if played else 'here'}.")
@@ -149,6 +159,7 @@ class Archive:
             name=name,
             pool=pool,
             pools=[row.pool for row in played],
+            versions=versions,
             standing=_ranked(standing, place) if standing else None,
             entries=len(listed),
             totals=totals,
@@ -166,6 +177,13 @@ class Archive:
     def matches(self, wanted: MatchFilter, before: int | None, limit: int) -> MatchPage:
         rows = self.index.matches(wanted, before=before, limit=limit + 1)
         return MatchPage(rows[:limit], rows[limit - 1].number if len(rows) > limit else None)
+
+    def excerpt(self, player: str | None, match: str | None, last: int | None) -> Iterator[Record]:
+        """Taking each record blocks too."""
+        entries = None if player is None else self.index.entries_of(player)
+        if entries == []:
+            raise NotFound(f"{player} has not finished a match here.")
+        return self.index.excerpt(Excerpt(entries=entries, match=match, last=last))
 
     def logs(self) -> dict[str, Path]:
         """The only files that the site hands out, by the name that it gives each."""

@@ -1,6 +1,7 @@
 """From a request to what it asks for. A page and its twin in the API share one of these."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 import trio
@@ -47,6 +48,11 @@ async def record(request: Request) -> Record:
     if found := await site.in_thread(site.archive.index.record, match):
         return found
     raise NotFound(f"No finished match has the id {match}.")
+
+
+async def excerpt(request: Request) -> Iterator[Record]:
+    site, player, match = site_of(request), text(request, "player"), text(request, "match")
+    return await site.in_thread(site.archive.excerpt, player, match, _number(request, "last"))
 
 
 async def awaited_record(request: Request) -> Record:

@@ -49,10 +49,15 @@ class Site:
     uploading: set[str] = field(default_factory=set)
     """The accounts whose upload is being received."""
     _threads: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(4))
+    _slow_thread: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(1))
 
     async def in_thread(self, work: Callable[[*_Args], _T], *args: *_Args) -> _T:
         """Reading the index and rendering must not hold up the reading of the lobby."""
         return await trio.to_thread.run_sync(work, *args, limiter=self._threads)
+
+    async def in_slow_thread(self, work: Callable[[*_Args], _T], *args: *_Args) -> _T:
+        """For work on many records. However much of it is asked for, it leaves the pages their threads."""
+        return await trio.to_thread.run_sync(work, *args, limiter=self._slow_thread)
 
     def join_for(self, request: Request) -> Join | None:
         """A wildcard is no address to dial. The visitor's header ends up in a command, so it is checked."""

@@ -1,8 +1,9 @@
 """The routes whose answers take a while: live matches as server-sent events, and log downloads."""
 
+import gzip
 import os
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from arena.records.schema import Record
+from arena.records.write import encode
 from arena.tasks import race
 from arena.web import queries
 from arena.web.archive import NotFound
@@ -126,8 +129,28 @@ async def _send_file(path: Path, write: Write) -> None:
             await write(block)
 
 
+async def _excerpt(request: Request) -> Response:
+    site, records = site_of(request), await queries.excerpt(request)
+
+    async def produce(write: Write) -> None:
+        while block := await site.in_slow_thread(_next_block, records):
+            await write(block)
+
+    headers = {"content-type": "application/gzip", "access-control-allow-origin": "*"}
+    return _Stream(produce, headers | attachment(f"{queries.text(request, 'player') or 'matches'}.jsonl.gz"))
+
+
+def _next_block(records: Iterator[Record]) -> bytes:
+    """A gzip member; empty at the end."""
+    text = bytearray()
+    while len(text) < _BLOCK * 4 and (record := next(records, None)):
+        text += encode(record)
+    return gzip.compress(text, compresslevel=3, mtime=0) if text else b""
+
+
 ROUTES = [
     Route("/api/live/pools", _pool_events),
+    Route("/api/log", _excerpt),
     Route("/api/live/pools/{name}", _pool_events),
     Route("/api/live/matches/{name}", _match_events),
     Route("/logs/{name}", _log),

@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from arena.game.presets import PRESETS, parse_rules
+from arena.index import excerpt
 from arena.index.build import build_index
 from arena.index.conduct import Conduct, conduct_of, rerun_bluffers
 from arena.index.query import Index
@@ -54,6 +55,19 @@ def test_pools_are_counted(index):
 def test_every_record_is_found_whether_gzipped_or_not(index):
     assert [index.record(record.match) for record in MATCHES] == MATCHES
     assert [path.suffix for path in index.log_files()] == [".gz", ".jsonl"]
+
+
+def test_an_excerpt_pages_through_gzip_members_and_plain_files(index, monkeypatch):
+    monkeypatch.setattr(excerpt, "_PAGE", 7)
+    assert list(index.excerpt(excerpt.Excerpt())) == MATCHES
+    alices = [record for record in MATCHES if "Alice" in record.players]
+    assert list(index.excerpt(excerpt.Excerpt(entries=["alice"], last=15))) == alices[-15:]
+
+
+def test_an_excerpt_reads_a_log_in_utf_16(tmp_path):
+    day_file(tmp_path, 1).write_text(text_of(MATCHES[:5]).decode(), encoding="utf-16")
+    build_index(tmp_path / "index.sqlite", [tmp_path], pytest.fail)
+    assert list(Index(tmp_path / "index.sqlite").excerpt(excerpt.Excerpt(last=3))) == MATCHES[2:5]
 
 
 def test_a_record_is_found_while_the_index_lags_behind_the_gzip(tmp_path):
