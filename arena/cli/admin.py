@@ -217,6 +217,13 @@ def reload(admin: Admin) -> None:
 
 
 @_action
+@click.argument("final")
+def start(admin: Admin, final: str) -> None:
+    """Start the next round of a final that has host_starts."""
+    click.echo(f"{final} is {admin.start(final)}")
+
+
+@_action
 def reindex(admin: Admin) -> None:
     """Rebuild the index from the log."""
     from arena.index.build import reindex as rebuild

@@ -86,6 +86,17 @@ class Admin:
             raise ArenaError("the server that is running is too old to reload its config; restart it")
         return answer
 
+    def start(self, final: str) -> str:
+        """Start a final's next round. Returns how far it has got."""
+        answer = send_order(self.data, Order("start", final))
+        if answer is None:
+            raise ArenaError(f"no server is running on {self.data}, so no round can start")
+        if "started" not in answer:
+            raise UsageError(
+                answer.get("error", "the server that is running is too old for this; restart it")
+            )
+        return str(answer["started"])
+
     def accept(self, loss: str) -> None:
         """Go on without what the `log` or the `accounts` have lost."""
         if loss == "log":

@@ -10,6 +10,7 @@ from arena.errors import ArenaError, UsageError
 from arena.hosting.copies import back_up_versions
 from arena.hosting.store import FOLDER as SUBMISSIONS
 from arena.hosting.store import Store
+from arena.index.finals import FINALS
 from arena.index.manifest import MANIFEST
 from arena.records.files import MATCHES, VOIDS, log_files, open_log
 from arena.records.read import Warn
@@ -26,7 +27,7 @@ def back_up(data: Path, accounts: Accounts, target: Path, warn: Warn) -> int:
         (target / MATCHES).mkdir()
         accounts.copy_to(target)
         back_up_versions(Store(data, accounts), target, warn)  # After their list, so that none is missing.
-        for name in (VOIDS, MANIFEST):
+        for name in (VOIDS, MANIFEST, FINALS):
             if (data / name).exists():
                 shutil.copyfile(data / name, target / name)
         files = log_files(data)
@@ -35,7 +36,7 @@ def back_up(data: Path, accounts: Accounts, target: Path, warn: Warn) -> int:
     except (OSError, sqlite3.Error, UsageError) as error:
         for name in (MATCHES, SUBMISSIONS):  # A part could be taken for the whole.
             shutil.rmtree(target / name, ignore_errors=True)
-        for name in (FILE, VOIDS, MANIFEST):
+        for name in (FILE, VOIDS, MANIFEST, FINALS):
             with suppress(OSError):
                 (target / name).unlink()
         raise ArenaError(f"no backup was made in {target}: {error}") from None

@@ -21,6 +21,7 @@ from arena.processes.program import SHUTDOWN_S
 from arena.protocol.addresses import TLS_PORT, split_address
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.ratings.standing import DEFAULT_WINDOW, Method
+from arena.records.schema import MOST_IN_KNOCKOUT
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 from arena.text import shortened
@@ -50,10 +51,20 @@ class PoolConfig(Struct, frozen=True, kw_only=True):
     coach: bool = False
     house_only: bool = False
     roster: tuple[str, ...] = ()
-    """With `start`, this makes the pool a final."""
     start: datetime | None = None
-    matches: Annotated[int, Meta(ge=1, le=100_000)] = 20
+    """This makes the pool a final."""
+    matches: Annotated[int, Meta(ge=1, le=100_000)] | None = None
     grace_s: Annotated[float, Meta(ge=0)] = 60
+    show_s: Annotated[float, Meta(ge=0, le=3600)] = 60
+    host_starts: bool = False
+    knockout: bool = False
+    seed_from: str | None = None
+    top: Annotated[int, Meta(ge=2, le=MOST_IN_KNOCKOUT)] | None = None
+
+    @property
+    def series(self) -> int:
+        """How many matches each table of a final plays; in a knockout, at most."""
+        return self.matches or (201 if self.knockout else 20)
 
     def pool(self, name: str) -> Pool:
         return Pool(
@@ -207,7 +218,7 @@ def _problems(config: Config) -> Iterator[str]:
             pool.pool(name)
         except RulesError as error:
             yield f"pools.{name}.rules: {error}"
-        yield from (f"pools.{name}: {problem}" for problem in _final_problems(pool))
+        yield from (f"pools.{name}: {problem}" for problem in _final_problems(name, config.pools))
     if config.submissions and (deadline := config.submissions.deadline) and deadline.tzinfo is None:
         yield f"submissions.deadline needs a time zone, such as {deadline.isoformat()}Z"
     yield from _repeats("bots", [bot.name for bot in config.bots])
@@ -215,20 +226,28 @@ def _problems(config: Config) -> Iterator[str]:
         yield from (f"the bot {bot.name!r}: {problem}" for problem in _bot_problems(bot, config.pools))
 
 
-def _final_problems(pool: PoolConfig) -> Iterator[str]:
-    if not pool.roster and not pool.start:
-        if (pool.matches, pool.grace_s) != (PoolConfig().matches, PoolConfig().grace_s):
-            yield "matches and grace_s belong to a final, which needs a roster and a start"
+def _final_problems(own_name: str, pools: Mapping[str, PoolConfig]) -> Iterator[str]:
+    pool, plain = pools[own_name], PoolConfig()
+    if not pool.knockout and (pool.seed_from or pool.top):
+        yield "seed_from and top belong to a knockout, which needs knockout = true"
+    if not (pool.roster or pool.start or pool.knockout):
+        if any(
+            getattr(pool, key) != getattr(plain, key)
+            for key in ("series", "grace_s", "show_s", "host_starts")
+        ):
+            yield "matches, grace_s, show_s and host_starts belong to a final, which needs a start"
         return
-    if not pool.roster or not pool.start:
+    if pool.knockout:
+        yield from _knockout_problems(pool, [name for name in pools if name != own_name])
+    if not (pool.roster or pool.seed_from) or not pool.start:
         yield "a final needs both a roster and a start"
     elif pool.start.tzinfo is None:
         yield f"start needs a time zone, such as {pool.start.isoformat()}Z or {pool.start.isoformat()}+01:00"
     if pool.house_only:
         yield "a final is among its roster, so it cannot be house_only"
-    if len(pool.roster) < pool.seats:
+    if 0 < len(pool.roster) < pool.seats:
         yield f"the roster needs at least {pool.seats} entries to fill a table"
-    if (tables := comb(len(pool.roster), pool.seats)) > _MOST_FINAL_TABLES:
+    if not pool.knockout and (tables := comb(len(pool.roster), pool.seats)) > _MOST_FINAL_TABLES:
         yield f"this roster makes {tables:,} different tables, and a final can have {_MOST_FINAL_TABLES:,}"
     for name in pool.roster:
         if not is_entry(name) or is_house(name):
@@ -236,6 +255,20 @@ def _final_problems(pool: PoolConfig) -> Iterator[str]:
     if pool.rated:
         yield from _repeats("the roster's accounts", [account_of(name) for name in pool.roster])
     yield from _repeats("the roster", pool.roster)
+
+
+def _knockout_problems(pool: PoolConfig, other_pools: list[str]) -> Iterator[str]:
+    if not (pool.roster or pool.seed_from) or not pool.start:
+        yield "a knockout needs a start, and seed_from or a roster"
+    if pool.seed_from is not None and pool.seed_from not in other_pools:
+        hint = suggest(pool.seed_from, other_pools) if other_pools else "keep that pool in the config"
+        yield f"seed_from must name another pool, not {pool.seed_from!r}; {hint}"
+    if pool.seats != 2:
+        yield "a knockout is played at tables of 2 seats"
+    if pool.series % 2 == 0:
+        yield f"matches must be odd, such as {pool.series + 1}, so that every tie has a winner"
+    if len(pool.roster) > MOST_IN_KNOCKOUT:
+        yield f"a knockout can have {MOST_IN_KNOCKOUT} entrants, and this roster has {len(pool.roster):,}"
 
 
 def _bot_problems(bot: BotConfig, pools: Mapping[str, PoolConfig]) -> Iterator[str]:

@@ -32,9 +32,9 @@ _LONGEST_ORDER = 4096
 
 class Order(msgspec.Struct, frozen=True):
     verb: str
-    """status, dismiss or reload. Before each, the server looks over its folder."""
+    """status, dismiss, start or reload. Before each, the server looks over its folder."""
     name: str = ""
-    """The account to dismiss, or with `only_entry` the entry."""
+    """The account to dismiss, or with `only_entry` the entry; or the final to start."""
     code: str = ""
     only_entry: bool = False
 

@@ -189,7 +189,7 @@ def _is_shut_out(authenticator: Authenticator, name: str) -> bool:
 
 def house_bots(config: Config) -> list[HostedBot]:
     """Enough to fill the largest table. A process never takes two seats, as it would see both cups."""
-    largest = max((pool.seats for pool in config.pools.values() if not pool.roster), default=0)
+    largest = max((pool.seats for pool in config.pools.values() if not pool.start), default=0)
     anywhere = [name for name in HOUSE_BOTS if name != SOLVER]
     extras = islice(cycle(anywhere[:-1]), max(largest - 1 - len(anywhere), 0))
     return [HostedBot(program) for program in unique_names(map(house_bot, [*HOUSE_BOTS, *extras]))]
@@ -216,5 +216,5 @@ async def hosted_bot(
     files = ""
     with suppress(ArenaError):  # One that runs where it lies may keep files there that we cannot read.
         files = await trio.to_thread.run_sync(fingerprint, program, (data,))
-    final = config.pools[pool] if config.pools[pool].roster else None
+    final = config.pools[pool] if config.pools[pool].start else None
     return HostedBot(program, pool, version=(files, final))

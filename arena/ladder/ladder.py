@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from random import SystemRandom
@@ -15,11 +15,11 @@ from arena.accounts.database import Accounts
 from arena.errors import UsageError
 from arena.hosting.private_logs import PrivateLogs
 from arena.hosting.store import Store
+from arena.index.finals import FinalState, progress, withheld
 from arena.index.manifest import Manifest, PoolManifest, read_manifest
-from arena.ladder.config import Config, PoolConfig
 from arena.ladder.control import Order
+from arena.ladder.finals import Finals
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
-from arena.ladder.matchmaking.final import OPEN_FOR_S, Final
 from arena.ladder.matchmaking.matchmaker import Matchmaker
 from arena.ladder.setup import Setup
 from arena.lobby.listings import status
@@ -27,9 +27,7 @@ from arena.lobby.lobby import Lobby
 from arena.protocol.errors import Refusal
 from arena.protocol.names import account_of
 from arena.ratings.standing import Standing
-from arena.records.read import read_results
 from arena.records.schema import Record
-from arena.records.times import to_ms
 from arena.records.write import LogFolder
 from arena.referee.pool import Pool
 from arena.server.server import Server
@@ -50,7 +48,7 @@ class Ladder:
     def __init__(self, setup: Setup, accounts: Accounts, log_folder: LogFolder, store: Store) -> None:
         self.setup, config = setup, setup.config
         self.store = store
-        self.finals: dict[str, Final] = {}
+        self.finals = Finals(store.data, log_folder)
         self.manifest = Manifest()
         with suppress(UsageError):  # A damaged one is written anew.
             self.manifest = read_manifest(store.data)
@@ -59,8 +57,9 @@ class Ladder:
         self._accounts = accounts
         self._log_folder = log_folder
         self._standings: list[Standing] = []
+        self._listed: dict[str, list[Standing]] = {}
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
-        self._matchmaker = Matchmaker(config, (), self.finals, budget, SystemRandom())
+        self._matchmaker = Matchmaker(config, (), self.finals.open, budget, SystemRandom())
         self.lobby = Lobby([], self._matchmaker, self._save, config.limits)
         self.rotation = self._matchmaker.rotation
         self.private_logs = PrivateLogs(store.data, self.lobby.troubles)
@@ -71,14 +70,13 @@ class Ladder:
         """Raises ArenaError, and then nothing has changed."""
         config = setup.config
         pools = [pool.pool(name) for name, pool in config.pools.items()]
-        finals = {pool.name: self._final(pool, config) for pool in pools if config.pools[pool.name].roster}
+        finals = self.finals.prepare(config, self.lobby.tables.by_pool)
         retired = self._accounts.retired()
         self._reserve_names([bot.name for bot in config.bots])
 
         def change_schedule() -> None:
-            self.finals.clear()  # In place, as others hold it.
-            self.finals.update(finals)
-            self._matchmaker.configure(config, [bot.program.name for bot in setup.house], self.finals)
+            self.finals.configure(config, finals)
+            self._matchmaker.configure(config, [bot.program.name for bot in setup.house], self.finals.open)
 
         self.setup = setup
         self.store.config, self.store.sandbox = config.submissions or self.store.config, setup.sandbox
@@ -109,15 +107,6 @@ class Ladder:
         self.set_standings(self._standings)
         for listener in self.listeners:
             listener()
-
-    def _final(self, pool: Pool, config: Config) -> Final:
-        """On new terms, a final goes on from the log, which knows nothing of running matches."""
-        name, terms = pool.name, config.pools[pool.name]
-        if name in self.finals and terms == self.setup.config.pools[name]:
-            return self.finals[name]
-        if name in self.lobby.tables.by_pool:
-            raise UsageError(f"pools.{name}: a final cannot be set or changed while that pool is playing")
-        return Final(pool, terms, time.time, _final_so_far(self._log_folder, name, terms))
 
     def _reserve_names(self, hosted: Sequence[str]) -> None:
         for account in map(account_of, hosted):
@@ -152,7 +141,7 @@ class Ladder:
     def upload_pools(self) -> list[Pool]:
         """A final seats its own roster, so it is offered only where there is nothing else."""
         pools = list(self.lobby.pools.values())
-        return [pool for pool in pools if pool.name not in self.finals] or pools
+        return [pool for pool in pools if pool.name not in self.finals.open] or pools
 
     def set_retired(self, retired: tuple[str, ...]) -> None:
         if retired != self.manifest.retired:
@@ -162,7 +151,17 @@ class Ladder:
     def set_standings(self, standings: list[Standing]) -> None:
         self._standings = standings
         self._matchmaker.set_standings(_by_pool(standings))
-        self.lobby.standings = _by_pool(self.manifest.listed(standings, time.time()))
+        self._listed = _by_pool(self.manifest.listed(standings, time.time()))
+        self.finals.set_standings(self._listed)
+        self.follow_finals()
+
+    def follow_finals(self) -> dict[str, FinalState]:
+        """Returns how far each has got."""
+        states = self.finals.states()
+        self.lobby.troubles.report_all("finals", self.finals.troubles())
+        hidden = withheld(states, self.finals.open, from_programs=True)
+        self.lobby.standings = {pool: rows for pool, rows in self._listed.items() if pool not in hidden}
+        return states
 
     def obey(self, order: Order, server: Server) -> dict[str, Any]:
         """Carry out what `arena admin` has sent."""
@@ -176,12 +175,24 @@ class Ladder:
                 self.lobby.give_up(client, "forfeit", "kicked", server.clock.now())
                 server.dismiss(client, Refusal(order.code, _DISMISSALS[order.code]))
             return {"dismissed": [client.name for client in clients]}
+        if order.verb == "start":
+            try:
+                return {"started": self.finals.start_round(order.name)}
+            except UsageError as error:
+                return {"error": str(error)}
         online = {c.name: c.address for c in self.lobby.entries.values() if not c.closed}
         strangers = [
             {"address": c.address, "watching": c in self.lobby.watchers} for c in self.lobby.strangers()
         ]
         troubles = self.lobby.troubles.texts()
-        return {**status(self.lobby), "troubles": troubles, "online": online, "strangers": strangers}
+        finals = [f"{name} ({progress(final.state())})" for name, final in self.finals.open.items()]
+        return {
+            **status(self.lobby),
+            "troubles": troubles,
+            "online": online,
+            "strangers": strangers,
+            "finals": finals,
+        }
 
 
 def _by_pool(standings: Sequence[Standing]) -> dict[str, list[Standing]]:
@@ -195,15 +206,3 @@ def _spent_today(log_folder: LogFolder) -> int:
     files = log_folder.files_of(datetime.now(UTC).date())
     sizes = {file: file.stat().st_size for file in files if file.exists()}
     return sum(size if file.suffix == ".gz" else gzipped_size(size) for file, size in sizes.items())
-
-
-def _final_so_far(log_folder: LogFolder, pool: str, terms: PoolConfig) -> Iterator[tuple[list[str], int]]:
-    """The players and fixture of each match that a final has logged, so that it can go on after a restart."""
-    assert terms.start is not None
-    start = terms.start.timestamp()
-    if not start <= time.time() < start + OPEN_FOR_S:
-        return
-    days = {datetime.fromtimestamp(moment, UTC).date() for moment in (start, time.time())}
-    for result in read_results([file for day in days for file in log_folder.files_of(day)], log.warning):
-        if result.pool == pool and result.fixture is not None and to_ms(result.started) >= int(start * 1000):
-            yield result.players, result.fixture

@@ -14,6 +14,7 @@ from filelock import Timeout
 from arena.accounts import database as accounts
 from arena.accounts.recovery import ServedAccounts, locked_trouble, mend_voids
 from arena.errors import ArenaError
+from arena.index.finals import FINALS, finals_text
 from arena.index.manifest import MANIFEST, manifest_text
 from arena.ladder.folder import LOCK, FolderLock
 from arena.ladder.ladder import Ladder
@@ -75,6 +76,7 @@ class Repairs:
             errors += self._attempt(
                 MANIFEST, lambda: self._keep(MANIFEST, manifest_text(self._ladder.manifest))
             )
+            errors += self._attempt(FINALS, self._keep_finals)
             errors += self._attempt(CONTROL, lambda: self._keep(CONTROL, self._address, 0o600))
         full = next((error for error in errors if error.errno in _NO_ROOM), None)
         self._ladder.lobby.unwritable = bool(full) or not is_ours
@@ -132,6 +134,10 @@ class Repairs:
             locked = locked_trouble(self._accounts)
             self._troubles.report_all("accounts", {"locked": locked} if locked else {})
             self._rested = time.monotonic() + _REST_FACTOR * (time.thread_time() - began)
+
+    def _keep_finals(self) -> None:
+        if (states := self._ladder.follow_finals()) or (self._data / FINALS).exists():
+            self._keep(FINALS, finals_text(states))
 
     def _keep(self, name: str, text: bytes, mode: int = 0o666) -> None:
         """A file that only the server writes."""

@@ -96,7 +96,10 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
 
             async def obey(order: control.Order) -> dict[str, Any]:
                 repairs.check()
-                return await reloader.reload() if order.verb == "reload" else ladder.obey(order, server)
+                answer = await reloader.reload() if order.verb == "reload" else ladder.obey(order, server)
+                if order.verb == "start":
+                    repairs.check()  # It is on disk before the host hears that it is done.
+                return answer
 
             # Trio passes on any signal left unread, and that must not cut the closing of files short.
             for number in stop_signals():
@@ -112,7 +115,7 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
                     tasks.start_soon(repairs.keep_checking)
                     bots = HostedBots(
                         ladder.lobby,
-                        lambda bot: bot.keep_playing(server, authenticator, ladder.finals),
+                        lambda bot: bot.keep_playing(server, authenticator, ladder.finals.open),
                         tasks,
                     )
                     bots.configure([*setup.house, *setup.hosted])

@@ -98,7 +98,7 @@ class SubmittedBots(Sleepers):
         """Tell the rotation who may play, and where."""
         self._refreshed = now = self._server.clock.now()
         lobby = self._server.lobby
-        for final in self._ladder.finals.values():
+        for final in self._ladder.finals.open.values():
             final.sleepers = self
         try:
             shut_out = {*self._accounts.banned(), *map(str.lower, self._accounts.retired())}

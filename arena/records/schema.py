@@ -1,10 +1,11 @@
 """One finished match, as one line of the log. Readers ignore fields that they do not know."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 VERSION = 1
+MOST_IN_KNOCKOUT = 256
 
 
 class Step(Struct, omit_defaults=True, gc=False):
@@ -45,6 +46,16 @@ class TimeControl(Struct, frozen=True):
     bank_ms: int | None = None
 
 
+class InKnockout(Struct, frozen=True):
+    """Where in a knockout a match was played."""
+
+    tie: Annotated[int, Meta(ge=0, lt=MOST_IN_KNOCKOUT)]
+    """1 is the final, tie N is between the winners of 2N and 2N + 1, and 0 is for third place."""
+    seeds: tuple[int, int]
+    """By seat."""
+    entrants: Annotated[int, Meta(ge=2, le=MOST_IN_KNOCKOUT)]
+
+
 class Result(Struct, kw_only=True, omit_defaults=True):
     """The part of a record that ranking reads. Results from elsewhere need only `players` and `places`."""
 
@@ -61,6 +72,7 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     """Shared by the matches that played the same dice from different seats."""
     fixture: int | None = None
     """The match's number in a fixed schedule."""
+    knockout: InKnockout | None = None
 
 
 class Record(Result, kw_only=True, omit_defaults=True):

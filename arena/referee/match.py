@@ -120,6 +120,7 @@ class Match:
             reason=game.reason,
             deal=spec.deal,
             fixture=spec.fixture,
+            knockout=spec.knockout,
             rules=pool.rules.options(),
             clock=TimeControl(pool.move_ms, pool.clock_bank_ms),
             commit=commitment(spec.seed),

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from arena.game.rules import Rules
+from arena.records.schema import InKnockout
 
 
 class Pool(Struct, frozen=True, kw_only=True):
@@ -32,3 +33,4 @@ class MatchSpec(Struct, frozen=True, kw_only=True):
     deal: str | None = None
     """Set where the same dice will be played again, which also keeps the seed from the seats."""
     fixture: int | None = None
+    knockout: InKnockout | None = None

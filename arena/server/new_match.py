@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable
 
+from arena.records.schema import InKnockout
 from arena.records.times import timestamp
 from arena.referee.pool import MatchSpec, Pool
 
@@ -25,6 +26,7 @@ def new_spec(
     seed: str | None = None,
     deal: str | None = None,
     fixture: int | None = None,
+    knockout: InKnockout | None = None,
 ) -> MatchSpec:
     """A match that starts now, with dice of its own unless it is given a seed."""
     return MatchSpec(
@@ -35,4 +37,5 @@ def new_spec(
         started=timestamp(),
         deal=deal,
         fixture=fixture,
+        knockout=knockout,
     )

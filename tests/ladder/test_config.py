@@ -15,7 +15,8 @@ rules = { preset = "classic", raise = "reset", exact = true }
 move_ms = 500
 """
 FINAL = "[pools.f]\nstart = 2026-01-01T10:00:00Z\n"
-MANUAL = (Path(__file__).parents[2] / "docs" / "hosting.md").read_text(encoding="utf-8")
+KNOCKOUT = f'[pools.duel]\n{FINAL}knockout = true\nseed_from = "duel"\n'
+MANUAL = "".join((Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8") for name in ("hosting.md", "finals.md"))
 
 
 def test_the_default_pools():
@@ -65,6 +66,12 @@ def test_a_bom_crlf_and_blank_lines_change_nothing():
         (FINAL.replace("Z", "") + 'roster = ["a", "b"]', "needs a time zone"),
         ("[pools.a]\nstart = 2026-01-01", "needs a time and its zone"),
         ("[pools.a]\nmatches = 5", "belong to a final"),
+        ("[pools.a]\nhost_starts = true", "belong to a final"),
+        (FINAL + 'seed_from = "duel"', "needs knockout = true"),
+        (FINAL + "knockout = true", "needs a start, and seed_from or a roster"),
+        (KNOCKOUT.replace('"duel"', '"dual"'), "did you mean duel"),
+        (KNOCKOUT + "matches = 100", "must be odd, such as 101"),
+        (KNOCKOUT + "seats = 4", "tables of 2 seats"),
         ('[[bots]]\nname = "a"', "command"),
         ('[[bots]]\nname = "a"\ncommand = "x"\npool = "dual"', "did you mean duel?"),
         ('[[bots]]\nname = "a"\ncommand = "x"\nmemory_mb = 99', "need sandbox = true"),

@@ -4,9 +4,11 @@ import random
 
 from arena.ladder.config import parse_config
 from arena.ladder.matchmaking.budget import Budget
-from arena.ladder.matchmaking.final import Final
+from arena.ladder.matchmaking.knockout import Knockout
 from arena.ladder.matchmaking.matchmaker import Matchmaker
+from arena.ladder.matchmaking.round_robin import RoundRobin
 from arena.ratings.standing import Standing
+from arena.records.schema import Result
 from arena.records.write import encode
 from tests.support.lobby import Hall
 
@@ -18,18 +20,25 @@ MIDNIGHT = 1_767_225_600
 class Club(Hall):
     """Matches have one die a seat unless the config says otherwise, so that thousands take no time.
 
-    `pool` is the keys of the pool `duel`, and may go on to further pools.
+    `pool` is the keys of the pool `duel`, and may go on to further pools. `played` are a final's
+    matches so far: results, or their players and fixture.
     """
 
-    def __init__(self, pool="", top="", house=HOUSE, played=(), house_tables=256, spent=0):
+    def __init__(self, pool="", top="", house=HOUSE, played=(), house_tables=256, spent=0, earlier=None):
         rules = "" if "rules" in pool else 'rules = "classic,start_dice=1"'
         config = parse_config(f"{top}\n[pools.duel]\nmove_ms = 60000\n{rules}\n{pool}".encode())
         pools = {name: terms.pool(name) for name, terms in config.pools.items()}
         self.now = 0.0
+        played = [
+            each if isinstance(each, Result) else Result(players=each[0], places=[1, 2], fixture=each[1])
+            for each in played
+        ]
         self.finals = {
-            name: Final(pools[name], terms, self.wall_time, played)
+            name: (Knockout if terms.knockout else RoundRobin)(
+                pools[name], terms, self.wall_time, played, earlier
+            )
             for name, terms in config.pools.items()
-            if terms.roster
+            if terms.start
         }
         budget = Budget(config.log_mb_per_day * 1e6, self.wall_time, spent)
         self.matchmaker = Matchmaker(config, house, self.finals, budget, random.Random(1))

@@ -25,7 +25,7 @@ class SleepyClub(Club, Sleepers):
             final.sleepers = self
 
     def version_for(self, name, start):
-        return f"{name}@1" if f"{name}@1" in self.pools else None
+        return next((entry for entry in (name, f"{name}@1") if entry in self.pools), None)
 
     def need(self, pool, tables):
         self.rotation.need(pool, tables)

@@ -1,44 +1,44 @@
-"""A final: a fixed round robin among a roster of bots, connected or handed in."""
+"""What every final has: a roster of bots, connected or handed in, a start, absentees, and a show."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations
-from random import Random
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
+from arena.errors import UsageError
+from arena.index.finals import Entrant, FinalState, Showing, Stage
 from arena.ladder.config import PoolConfig
 from arena.ladder.matchmaking.sleepers import Sleepers
 from arena.lobby.client import Client, Request
 from arena.lobby.schedule import Pairing, Schedule
 from arena.protocol.errors import Refusal
 from arena.protocol.names import account_of
-from arena.records.times import DAY_S
+from arena.ratings.standing import Standing
+from arena.records.schema import InKnockout, Result
 from arena.referee.match import Match
 from arena.referee.pool import Pool
 from arena.server.new_match import new_spec
 
-OPEN_FOR_S = DAY_S
-"""A final closes this long after its start, whatever is left unplayed."""
 _LOOK_AGAIN_S = 0.25
+_INTERLUDE_S = 8
+"""Between two matches of the show, for the last result to sink in."""
+_PROJECTOR_RETURNS_S = 10
 
-_Table = tuple[str, ...]
+Table = tuple[str, ...]
+"""Names on the roster, in lower case."""
+Game = tuple[Table, int]
+"""With its number among that table's matches."""
 
 
 class Final(Schedule):
-    """Every table that the roster can make plays `matches` times, with the seats rotating.
+    """An entry that has for `grace_s` been neither ready to play here nor playing here is absent.
 
-    An entry that has for `grace_s` been neither ready to play here nor playing here is absent. Its matches
-    are left to the last, in case it comes, and are then forfeited. A table at which everybody is absent is
-    not played.
+    Its matches are left to the last, in case it comes, and are then forfeited.
     """
 
     def __init__(
-        self,
-        pool: Pool,
-        config: PoolConfig,
-        wall_time: Callable[[], float],
-        played: Iterable[tuple[Iterable[str], int]] = (),
+        self, pool: Pool, config: PoolConfig, wall_time: Callable[[], float], earlier: FinalState | None
     ) -> None:
-        """`played` gives the players and the fixture of each match that the log already holds."""
+        """`earlier` is how far it had got, before a restart or on other terms."""
         assert config.start is not None
         self._pool = pool
         self._config = config
@@ -46,45 +46,94 @@ class Final(Schedule):
         self._start = config.start.timestamp()
         self.sleepers = Sleepers()
         self._roster = {name.lower(): name for name in config.roster}
-        """By its name in the config, in lower case, the entry that plays."""
+        """By its name on the roster, in lower case, the entry that plays."""
         self._submitted: dict[str, str] = {}
         """The reverse, for those that were handed in."""
-        tables = combinations(sorted(self._roster), pool.seats)
-        self._numbers = {table: number for number, table in enumerate(tables)}
-        self._left = Counter(dict.fromkeys(self._numbers, config.matches))
-        """By table, the matches still to start."""
-        self._begun: defaultdict[_Table, set[int]] = defaultdict(set)
-        """By table, which of its games have started. The number of a game decides its seating."""
-        for players, fixture in played:
-            keys = {n if n in self._roster else account_of(n): n for n in map(str.lower, players)}
-            # A version that has begun the final goes on with it.
-            self._roster |= {key: name for key, name in keys.items() if key != name and key in self._roster}
-            table = tuple(sorted(keys))
-            self._left[table] -= 1
-            self._begun[table].add(fixture // len(self._numbers))
-        self._left = +self._left
-        self._owed: Counter[str] = Counter()
-        """By entry, the matches still to be logged."""
-        for table, matches in self._left.items():
-            self._owed.update(dict.fromkeys(table, matches))
-        self._running: dict[str, tuple[_Table, int]] = {}
-        """By match id, its table and game."""
+        self._round = earlier.round if earlier else 0
+        self._round_began = earlier.round_began if earlier else self._start
+        self._standings: Sequence[Standing] = ()
+        self._showing: Showing | None = None
+        self._show_resumes = wall_time() + _PROJECTOR_RETURNS_S if self._round and config.show_s else 0
+        self._running: dict[str, Game] = {}
+        """By match id."""
         self._seated: Counter[str] = Counter()
         self._present: dict[str, Client] = {}
-        self._last_seen = dict.fromkeys(self._roster, max(self._start, wall_time()))
+        self._last_seen: dict[str, float] = {}
+        self._grace_began = wall_time()
         self._next_look = self._next_need = 0.0
 
+    @abstractmethod
+    def state(self) -> FinalState: ...
+
+    @abstractmethod
+    def is_over_for(self, entry: str) -> bool: ...
+
+    @abstractmethod
+    def _is_over(self) -> bool:
+        """Its show too."""
+
+    @abstractmethod
+    def _is_between_rounds(self) -> bool:
+        """Or before the first."""
+
+    @abstractmethod
+    def _tables(self, absent: set[str]) -> list[Table]:
+        """Those with more to play, the most urgent first."""
+
+    @abstractmethod
+    def _begin(self, table: Table, expected: list[str]) -> Pairing:
+        """The table's next match, by way of `_pairing`."""
+
+    @abstractmethod
+    def _call_back(self, game: Game) -> None:
+        """It ended with no record, so it is to be played again."""
+
+    @abstractmethod
+    def _count(self, game: Game, result: Result) -> None: ...
+
+    @abstractmethod
+    def _next_to_show(self) -> Result | None: ...
+
+    @abstractmethod
+    def _has_been_shown(self, showing: Showing) -> None: ...
+
+    def _prepare(self) -> None:
+        """Called from the start on, for as long as no round is under way."""
+
+    def _is_closed(self) -> bool:
+        return self._is_over()
+
+    def _has_a_match_to_start(self, table: Table) -> bool:
+        return True
+
+    def set_standings(self, standings: Sequence[Standing]) -> None:
+        """Those of the pool that seeds it, or else its own."""
+        self._standings = standings
+
+    def trouble(self) -> str | None:
+        """What keeps it from starting, though it is time."""
+        return None
+
+    def start_round(self) -> None:
+        """Raises UsageError."""
+        name = self._pool.name
+        if self._is_over():
+            raise UsageError(f"{name} is over")
+        if early := self._why_too_early():
+            raise UsageError(early)
+        if not self._is_between_rounds():
+            raise UsageError(f"round {self._round} of {name} is still being played or shown")
+        self._prepare()
+        if trouble := self.trouble():
+            raise UsageError(trouble)
+        self._round += 1
+        self._round_began = self._grace_began = self._wall_time()
+
     def join(self, client: Client, request: Request, now: float) -> None:
-        key = self._key(client.name)
-        if key not in self._roster:
-            raise Refusal("not-on-roster", f"{self._pool.name} is a final, and you are not on its roster")
-        if self._is_replaced(client):
-            raise Refusal(
-                "not-on-roster", f"{self._roster[key]}, which you handed in, plays this final for you"
-            )
+        self._check_entry(client)
         if request.vs:
             raise Refusal("bad-opponent", "a final has a fixed schedule; leave out vs")
-        if self.is_over_for(key):
+        if self.is_over_for(client.name):
             raise Refusal(
                 "final-over", f"you have no matches left in {self._pool.name}; RANK gives the result"
             )
@@ -102,16 +151,10 @@ class Final(Schedule):
         self._next_look = now
         merely_out = match.game.places[seat] and not match.game.over
         if not merely_out and (void := self._running.pop(match.spec.match, None)):
-            table, game = void  # It ended with no record, so it is played again.
-            self._left[table] += 1
-            self._begun[table].remove(game)
+            self._call_back(void)
 
-    def match_logged(self, match: str) -> None:
-        table, _ = self._running.pop(match)
-        self._owed.subtract(table)
-
-    def is_over_for(self, entry: str) -> bool:
-        return not self._owed[self._key(entry)] or self._closed()
+    def match_logged(self, result: Result) -> None:
+        self._count(self._running.pop(result.match or ""), result)
 
     def spent(self) -> list[Client]:
         return [c for c in self._present.values() if self.is_over_for(c.name) or self._is_replaced(c)]
@@ -120,39 +163,105 @@ class Final(Schedule):
         if now < self._next_look:
             return
         self._next_look = now + _LOOK_AGAIN_S
-        if self._closed():
+        self._run_show()
+        if not self._has_a_round_on():
             self.sleepers.need(self._pool.name, ())
             return
-        if self._wall_time() < self._start:
-            self._explain("start", f"the final starts at {self._config.start}")
-            return
-        if self.sleepers.awaits_verdicts(self._start):
-            self._explain("start", "the final starts once the last uploads have been built")
-            return
         self._enter_submissions()
-        if not self._present and not self._submitted:
-            return
         absent = self._call_roll()
-        # Those with the most left go first, so that a final which is cut short is still even.
-        tables = [table for table, _ in self._left.most_common()]
+        tables = self._tables(absent)
         tables = [table for table in tables if absent.isdisjoint(table)] or tables
         if self._submitted and now >= self._next_need:
             self._next_need = now + _LOOK_AGAIN_S
             self._wake_for(tables, absent)
         for table in tables:
             expected = [key for key in table if key not in absent]
-            if expected and all(map(self._is_ready, expected)):
+            if all(map(self._is_ready, expected)) and self._has_a_match_to_start(table):
                 self._next_look = now
-                yield self._pairing(table, expected)
-        if not self._running and self._next_look > now:
+                yield self._begin(table, expected)
+        if tables and not self._running and self._next_look > now:
             self._explain("opponent", f"an entrant is missing, and has {self._config.grace_s:g} s to come")
+
+    def _has_a_round_on(self) -> bool:
+        """It starts one that is due."""
+        if self._is_closed():
+            return False
+        if early := self._why_too_early():
+            self._explain("start", early)
+            return False
+        if self._is_between_rounds():
+            self._prepare()
+        if self._is_between_rounds():
+            if self._config.host_starts or self.trouble():
+                self._explain("start", self.trouble() or "the host starts the next round")
+                return False
+            self.start_round()
+        return not self.trouble()
+
+    def _why_too_early(self) -> str | None:
+        if self._wall_time() < self._start:
+            return f"the final starts at {self._config.start}"
+        if not self._round and self.sleepers.awaits_verdicts(self._start):
+            return "the final starts once the last uploads have been built"
+        return None
+
+    def _run_show(self) -> None:
+        now, show_s = self._wall_time(), self._config.show_s
+        if self._showing and now >= self._showing.ends:
+            self._has_been_shown(self._showing)
+            self._showing = None
+        if not self._showing and (result := self._next_to_show()):
+            brief = min(show_s, _INTERLUDE_S)
+            begins = max(now + brief, self._show_resumes)
+            tie = result.knockout.tie if result.knockout else None
+            ends = begins + (brief if result.reason == "forfeit" else show_s)
+            self._showing = Showing(result.match or "", tuple(result.players), tie, begins, ends)
+
+    def _state(self, entrants: Sequence[Entrant], played: int) -> FinalState:
+        stage: Stage = "playing"
+        if self._is_over():
+            stage = "over"
+        elif self._why_too_early() or self.trouble():
+            stage = "before"
+        elif self._config.host_starts and self._is_between_rounds():
+            stage = "waiting"
+        return FinalState(
+            pool=self._pool.name,
+            knockout=self._config.knockout,
+            start=self._start,
+            matches=self._config.series,
+            stage=stage,
+            round=self._round,
+            round_began=self._round_began,
+            played=played,
+            entrants=tuple(entrants),
+            showing=None if stage == "over" else self._showing,
+        )
+
+    def _entrant(self, name: str, place: int | None) -> Entrant:
+        name = self.sleepers.version_for(name.lower(), self._start) or name
+        here = name.lower() in self._present or self._seated[self._key(name)] or self.sleepers.will_come(name)
+        return Entrant(name, bool(here), place)
+
+    def _check_entry(self, client: Client) -> None:
+        key = self._key(client.name)
+        if key not in self._roster:
+            own = next((name for name in self._roster.values() if account_of(name) == client.account), None)
+            hint = f"; {own} is" if own else ""
+            raise Refusal(
+                "not-on-roster", f"{self._pool.name} is a final, and you are not on its roster{hint}"
+            )
+        if self._is_replaced(client):
+            raise Refusal(
+                "not-on-roster", f"{self._roster[key]}, which you handed in, plays this final for you"
+            )
 
     def _key(self, entry: str) -> str:
         return self._submitted.get(entry.lower(), entry.lower())
 
     def _is_replaced(self, client: Client) -> bool:
         """Or else to connect would be a way round the deadline."""
-        return self._roster[self._key(client.name)].lower() != client.name.lower()
+        return self._roster.get(self._key(client.name), client.name).lower() != client.name.lower()
 
     def _enter_submissions(self) -> None:
         for key, name in self._roster.items():
@@ -161,7 +270,7 @@ class Final(Schedule):
             ):
                 self._roster[key], self._submitted[entry] = entry, key
 
-    def _wake_for(self, tables: list[_Table], absent: set[str]) -> None:
+    def _wake_for(self, tables: list[Table], absent: set[str]) -> None:
         """No bot is kept awake for an opponent that has yet to connect."""
         coming = {*self._submitted.values(), *self._present, *absent}
         playable = filter(coming.issuperset, tables)
@@ -175,7 +284,7 @@ class Final(Schedule):
         for key in self._roster:
             if self._seated[key] or self._is_ready(key) or self.sleepers.will_come(self._roster[key]):
                 self._see(key)
-            elif self._last_seen[key] <= too_long_ago:
+            elif max(self._last_seen.get(key, 0), self._grace_began) <= too_long_ago:
                 absent.add(key)
         return absent
 
@@ -184,33 +293,31 @@ class Final(Schedule):
         return bool(client and client.has_room)
 
     def _see(self, key: str) -> None:
-        self._last_seen[key] = max(self._start, self._wall_time())
+        if key in self._roster:
+            self._last_seen[key] = self._wall_time()
 
     def _explain(self, reason: str, advice: str) -> None:
         for client in self._present.values():
             client.explain_wait(reason, advice)
 
-    def _pairing(self, table: _Table, expected: list[str]) -> Pairing:
-        begun = self._begun[table]
-        game = len(begun)
-        if game in begun:  # An earlier one was void, or lost to a restart.
-            game = min(set(range(game)) - begun)
-        begun.add(game)
-        self._left[table] -= 1
-        if not self._left[table]:
-            del self._left[table]
+    def _pairing(
+        self,
+        game: Game,
+        order: Sequence[str],
+        expected: list[str],
+        fixture: int,
+        tie: InKnockout | None = None,
+    ) -> Pairing:
         self._seated.update(expected)
-        cycle, turn = divmod(game, len(table))
-        order = Random(f"{table} {cycle}").sample(table, len(table))
-        order = order[turn:] + order[:turn]
         clients = [self._present[self._roster[key].lower()] if key in expected else None for key in order]
         names = [
             client.name if client else self._roster[key] for key, client in zip(order, clients, strict=True)
         ]
-        fixture = game * len(self._numbers) + self._numbers[table]
-        spec = new_spec(self._pool, names, fixture=fixture)
-        self._running[spec.match] = table, game
+        spec = new_spec(self._pool, names, fixture=fixture, knockout=tie)
+        self._running[spec.match] = game
         return Pairing(spec, clients)
 
-    def _closed(self) -> bool:
-        return self._wall_time() >= self._start + OPEN_FOR_S
+
+def first_free(begun: set[int]) -> int:
+    """The number of a table's next match. An earlier one may have been void, or lost to a restart."""
+    return min(set(range(len(begun))) - begun) if len(begun) in begun else len(begun)

@@ -86,7 +86,7 @@ class Matchmaker(Schedule):
     def match_logged(self, record: Record, size: int) -> None:
         pool = record.pool or ""
         if pool in self._finals:
-            self._finals[pool].match_logged(record.match or "")
+            self._finals[pool].match_logged(record)
         elif pool in self._queues and self._queues[pool].config.pace:
             self._budget.spend(size)
 

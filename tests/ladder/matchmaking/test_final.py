@@ -1,5 +1,6 @@
 from collections import Counter
 
+from arena.ratings.standing import Standing
 from arena.referee.match import Match
 from arena.referee.rerun import verify
 from tests.support.club import Club
@@ -123,3 +124,27 @@ def test_a_match_that_ends_with_no_record_is_played_again(monkeypatch, caplog):
     assert "is void" in caplog.text
     club.run(2)
     assert sorted(record.fixture for record in club.records) == [0, 1, 2]
+
+
+def test_it_ends_by_showing_the_first_beat_the_second_once_the_standings_count_every_match():
+    club = Club(FINAL + "show_s = 5\nhost_starts = true")
+    final = club.finals["duel"]
+    club.enter("Ann")
+    club.enter("bob")
+    club.run(40, step=0.5)
+    assert (club.records, final.state().stage) == ([], "waiting")
+    final.start_round()
+    club.run(24)
+    assert (final.state().played, final.state().total) == (30, 36)
+    winner = club.records[0].players[club.records[0].places.index(1)]
+    order = [winner, "bob" if winner == "Ann" else "Ann", "di", "cy"]
+    for played, is_current in ((14, False), (15, True)):
+        final.set_standings([Standing("duel", name, 0, 0, 0, 1, 1, played=played) for name in order])
+        club.run(1)
+        assert bool(final.state().showing) == is_current
+    shown = next(record for record in club.records if record.match == final.state().showing.match)
+    assert sorted(shown.players, key=lambda name: shown.places[shown.players.index(name)]) == order[:2]
+    assert not any(entrant.place for entrant in final.state().entrants)
+    club.run(10, step=0.5)
+    assert final.state().stage == "over"
+    assert [entrant.name for entrant in sorted(final.state().entrants, key=lambda e: e.place)] == order

@@ -1,0 +1,113 @@
+"""DATA/finals.json: how far each final has got, as its audience may know it.
+
+Bots settle a tie in seconds, so the server keeps time for a show of its own. A result gets into this file
+only once its deciding match has had its time on the projector.
+"""
+
+from collections.abc import Container, Mapping
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from arena.ratings.bracket import Sides, round_name
+
+FINALS = "finals.json"
+
+Stage = Literal["before", "waiting", "playing", "over"]
+"""`waiting` is for the host to start a round."""
+
+
+class Entrant(msgspec.Struct, frozen=True):
+    name: str
+    here: bool = False
+    place: int | None = None
+
+
+class Score(msgspec.Struct, frozen=True):
+    wins: tuple[int, int]
+    """By side."""
+    match: str
+    """The deciding one."""
+    forfeit: bool
+    """The loser was absent from that match, or left it."""
+
+
+class Tie(msgspec.Struct, frozen=True):
+    number: int
+    round: int
+    seeds: Sides
+    bye: bool
+    played: int
+    score: Score | None
+
+
+class Showing(msgspec.Struct, frozen=True):
+    """A match on the projector, between two Unix times."""
+
+    match: str
+    players: tuple[str, ...]
+    tie: int | None
+    begins: float
+    ends: float
+
+
+class FinalState(msgspec.Struct, frozen=True, kw_only=True):
+    pool: str
+    knockout: bool
+    start: float
+    matches: int
+    """Of each table; in a knockout, the most that a tie can take."""
+    stage: Stage
+    round: int
+    """The last to have been started, from 1."""
+    round_began: float
+    played: int
+    entrants: tuple[Entrant, ...]
+    """In a knockout, by seed."""
+    showing: Showing | None
+    total: int | None = None
+    """A round robin's matches."""
+    seed_from: str | None = None
+    drawn: bool = True
+    """Until then, the entrants and their seeds follow the standings."""
+    ties: tuple[Tie, ...] = ()
+    shown: tuple[int, ...] = ()
+    """The ties that have a score, in the order in which they got it."""
+
+
+def progress(final: FinalState) -> str:
+    """In a few words."""
+    if final.stage in ("before", "over"):
+        return "not begun" if final.stage == "before" else "over"
+    number = final.round + (final.stage == "waiting")
+    name = next(
+        (round_name(tie.number) for tie in reversed(final.ties) if tie.round == number), "round robin"
+    )
+    return f"{'waiting for the host to start' if final.stage == 'waiting' else 'playing'} the {name.lower()}"
+
+
+def withheld(
+    finals: Mapping[str, FinalState], open_pools: Container[str], *, from_programs: bool
+) -> set[str]:
+    """The pools whose results would give away what the projector has yet to show.
+
+    Programs can follow a round robin's standings all along.
+    """
+    return {
+        name
+        for name, final in finals.items()
+        if name in open_pools and final.stage != "over" and (final.knockout or not from_programs)
+    }
+
+
+def finals_text(finals: dict[str, FinalState]) -> bytes:
+    return msgspec.json.encode(finals) + b"\n"
+
+
+def read_finals(data: Path) -> dict[str, FinalState]:
+    """By pool. Empty if the file is lost or damaged, as the server then makes it anew from the log."""
+    try:
+        return msgspec.json.decode((data / FINALS).read_bytes(), type=dict[str, FinalState])
+    except (OSError, ValueError, msgspec.DecodeError):
+        return {}

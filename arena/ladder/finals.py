@@ -1,0 +1,105 @@
+"""A ladder's finals: taking each up where it was, and remembering those that have left the config."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from arena.errors import UsageError, suggest
+from arena.index.finals import FinalState, progress, read_finals
+from arena.ladder.config import Config, PoolConfig
+from arena.ladder.matchmaking.final import Final
+from arena.ladder.matchmaking.knockout import Knockout
+from arena.ladder.matchmaking.round_robin import OPEN_FOR_S, RoundRobin
+from arena.protocol.names import account_of
+from arena.ratings.standing import Standing
+from arena.records.read import read_results
+from arena.records.schema import Result
+from arena.records.times import to_ms
+from arena.records.write import LogFolder
+
+log = logging.getLogger(__name__)
+
+
+class Finals:
+    def __init__(self, data: Path, log_folder: LogFolder) -> None:
+        self.open: dict[str, Final] = {}
+        """Those in the config. It changes in place, as others hold it."""
+        self._config = Config()
+        self._log_folder = log_folder
+        self._states = read_finals(data)
+
+    def prepare(self, config: Config, playing: Mapping[str, object]) -> dict[str, Final]:
+        """For `configure`. Raises UsageError. `playing` has the pools in which a match is running."""
+        finals, states = {}, self.states()
+        for name, terms in config.pools.items():
+            if name in self.open and terms == self._config.pools[name]:
+                finals[name] = self.open[name]
+            elif terms.start and name in playing:  # It would go on from the log, which lacks that match.
+                raise UsageError(f"pools.{name}: a final cannot be set or changed while that pool is playing")
+            elif terms.start:
+                finals[name] = self._take_up(name, terms, states.get(name))
+        return finals
+
+    def configure(self, config: Config, finals: dict[str, Final]) -> None:
+        self._states = {
+            name: state for name, state in self.states().items() if state.played and name not in config.pools
+        }
+        self._config = config
+        self.open.clear()
+        self.open.update(finals)
+
+    def states(self) -> dict[str, FinalState]:
+        return self._states | {name: final.state() for name, final in self.open.items()}
+
+    def troubles(self) -> dict[str, str]:
+        return {name: trouble for name, final in self.open.items() if (trouble := final.trouble())}
+
+    def set_standings(self, standings: Mapping[str, Sequence[Standing]]) -> None:
+        first = next(iter(self._config.pools))
+        for name, final in self.open.items():
+            terms = self._config.pools[name]
+            rows = standings.get(terms.seed_from or name, ())
+            if not terms.roster:  # A hosted bot stays in its own pool, so it could only be absent.
+                away = {account_of(bot.name) for bot in self._config.bots if (bot.pool or first) != name}
+                rows = [row for row in rows if account_of(row.name) not in away]
+            final.set_standings(rows)
+
+    def start_round(self, name: str) -> str:
+        """Returns how far it has got. Raises UsageError."""
+        if name not in self.open:
+            hint = suggest(name, self.open) if self.open else "the config has none"
+            raise UsageError(f"there is no final {name}; {hint}")
+        self.open[name].start_round()
+        return progress(self.open[name].state())
+
+    def _take_up(self, name: str, terms: PoolConfig, earlier: FinalState | None) -> Final:
+        assert terms.start is not None
+        start = terms.start.timestamp()
+        if earlier and (earlier.knockout, earlier.start) != (terms.knockout, start):
+            if earlier.played and (earlier.knockout or terms.knockout):
+                raise UsageError(f"pools.{name}: a final has played under this name; give a new one another")
+            earlier = None
+        if not terms.knockout:
+            played = self._played(name, start) if time.time() < start + OPEN_FOR_S else ()
+            return RoundRobin(terms.pool(name), terms, time.time, played, earlier)
+        if earlier and earlier.played and earlier.matches != terms.series:
+            raise UsageError(
+                f"pools.{name}.matches: the knockout has begun, so it must stay {earlier.matches}"
+            )
+        is_over = earlier and earlier.stage == "over"
+        played = () if is_over else self._played(name, earlier.round_began if earlier else start)
+        return Knockout(terms.pool(name), terms, time.time, played, earlier)
+
+    def _played(self, pool: str, since: float) -> Iterator[Result]:
+        first, today = datetime.fromtimestamp(since, UTC).date(), datetime.now(UTC).date()
+        days = (first + timedelta(days) for days in range((today - first).days + 1))
+        files = [file for day in days for file in self._log_folder.files_of(day)]
+        for result in read_results(files, log.warning):
+            if (
+                result.pool == pool
+                and result.fixture is not None
+                and to_ms(result.started) >= int(since * 1000)
+            ):
+                yield result
