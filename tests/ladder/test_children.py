@@ -39,7 +39,7 @@ async def test_a_indexer_that_cannot_start_is_tried_again(tmp_path, monkeypatch,
 async def test_a_hosted_bot_is_left_stopped_while_it_is_banned_or_once_its_final_is_over(
     tmp_path, monkeypatch, caplog, autojump_clock, played, banned, started
 ):
-    def attach(program):
+    def attach(program, tell):
         raise ArenaError("it was started")
 
     monkeypatch.setattr(hosted_bots, "attach", attach)

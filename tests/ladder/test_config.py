@@ -16,7 +16,10 @@ move_ms = 500
 """
 FINAL = "[pools.f]\nstart = 2026-01-01T10:00:00Z\n"
 KNOCKOUT = f'[pools.duel]\n{FINAL}knockout = true\nseed_from = "duel"\n'
-MANUAL = "".join((Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8") for name in ("hosting.md", "finals.md"))
+MANUAL = "".join(
+    (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
+    for name in ("hosting.md", "finals.md")
+)
 
 
 def test_the_default_pools():

@@ -61,7 +61,10 @@ def renew(folder):
 
 def pair(server, play):
     """Two wires in a match that has begun, the one whose turn it is first."""
-    wires = [server.connect(f"HELLO {name}\nPLAY {play}") for name in ("ann", "bob")]
+    return seated([server.connect(f"HELLO {name}\nPLAY {play}") for name in ("ann", "bob")])
+
+
+def seated(wires):
     for wire in wires:
         match = wire.until("MATCH")
     return wires[::-1] if wires[1].until("ROUND").keys["opener"] == match.keys["seat"] else wires
@@ -108,7 +111,7 @@ def test_a_final_can_be_added_and_goes_on_through_a_reload_but_cannot_change_in_
             reload(server, pool("duel") + final(matches=3))
         reload(server, "window = 5\n" + config)
         finish(opener, other)
-        finish(other, opener)
+        finish(*seated([opener, other]))
         opener.until("DONE")
         assert [record.fixture for record in server.records()] == [0, 1]
 
