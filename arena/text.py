@@ -1,6 +1,9 @@
 """Text for people: users' own decoded and made safe to show, counts in words, and warnings."""
 
+import csv
+import io
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -53,3 +56,11 @@ def as_cell(text: str) -> str:
 def csv_bytes(table: str) -> bytes:
     """Excel reads UTF-8 only after a byte order mark. ASCII needs none, and scripts are simpler without."""
     return table.encode("ascii" if table.isascii() else "utf-8-sig")
+
+
+def csv_file(rows: Iterable[Iterable[object]]) -> bytes:
+    """Rows of text, numbers, truths and None, as any spreadsheet opens them."""
+    table = io.StringIO()
+    cells = ([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(table, lineterminator="\n").writerows(cells)
+    return csv_bytes(table.getvalue())

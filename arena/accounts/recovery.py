@@ -9,8 +9,8 @@ import msgspec
 
 from arena.accounts.database import FILE, LOCKED, SCHEMA, Accounts, Damaged, remove_journal
 from arena.index.database import INDEX
+from arena.index.decisions import Decision, decisions_of, read_decisions
 from arena.index.query import Index
-from arena.index.voids import Void, read_voids
 from arena.protocol.names import account_of, is_house
 from arena.records.disk import inode, set_aside, stamp, write_whole
 from arena.records.files import MATCHES, VOIDS
@@ -28,7 +28,10 @@ def lock_unknown_names(data: Path, accounts: Accounts, hosted: Iterable[str] = (
     if accounts.entries():  # Or else it is new, and too much depends on this to trust the index.
         with suppress(sqlite3.DatabaseError, msgspec.DecodeError):
             names = {row.name for row in Index(data / INDEX).standings()}
-    if not names and (data / MATCHES).is_dir():
+    if names:  # The index has the standings of the open season alone.
+        seasons = decisions_of([data], lambda _: None).seasons
+        names |= {row.name for season in seasons for row in season.standings}
+    elif (data / MATCHES).is_dir():
         results = read_results([data], lambda _: None)
         names = {name for result in results if result.rated is not False for name in result.players}
     if unknown := sorted(name for name in names if account_of(name) not in known and not is_house(name)):
@@ -55,18 +58,20 @@ def mend_voids(data: Path, accounts: Accounts, mended: Warn) -> str | None:
     """
     path = data / VOIDS
     damage: list[str] = []
-    spare = msgspec.json.Decoder(Void).decode_lines(accounts.spare_voids())
-    voids = read_voids(path, damage.append)
-    if not set(spare) <= set(voids):
-        voids, damage = list(dict.fromkeys(spare + voids)), []
+    spare = msgspec.json.Decoder(Decision).decode_lines(accounts.spare_voids())
+    lines = read_decisions(path, damage.append)
+    if not set(spare) <= set(lines):
+        lines, damage = list(dict.fromkeys(spare + lines)), []
         set_aside(path)
-        write_whole(path, b"".join(map(encode, voids)))
-        mended(f"{VOIDS} was removed or changed; its voids have been put back")
-    if voids != spare:
-        accounts.set_spare_voids(b"".join(map(encode, voids)))
+        write_whole(path, b"".join(map(encode, lines)))
+        mended(f"{VOIDS} was removed or changed; its voids, hidden names and seasons have been put back")
+    if lines != spare:
+        accounts.set_spare_voids(b"".join(map(encode, lines)))
     if damage:
         first = damage[0].removeprefix(f"{path}:").partition(":")[0]
-        return f"line {first} of {VOIDS} cannot be read, so voided results may count; correct or delete it"
+        return (
+            f"line {first} of {VOIDS} cannot be read, so what it decided does not hold; correct or delete it"
+        )
     return None
 
 

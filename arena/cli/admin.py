@@ -1,7 +1,5 @@
 """`arena admin`."""
 
-import csv
-import io
 import json
 from collections import Counter
 from collections.abc import Callable
@@ -17,9 +15,10 @@ from arena.accounts.people import Person
 from arena.cli.my import json_option, show_json, show_logs, show_uploads
 from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import Admin, administering
+from arena.ladder.admin_results import ResultsAdmin
 from arena.ladder.admin_submissions import SubmissionsAdmin
 from arena.ladder.folder import check_owner
-from arena.text import as_cell, csv_bytes, plural, printable, warn
+from arena.text import csv_file, plural, printable, warn
 
 _DATA_HELP = "The data folder.  [default: arena-data]"
 
@@ -65,6 +64,7 @@ def status(admin: Admin, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(facts, indent=2))
         return
+    facts["hidden"] = [f"{name} (as {alias})" for name, alias in facts["hidden"].items()]
     if "online" in facts:
         facts["online"] = [f"{name} ({address})" for name, address in facts["online"].items()]
         kinds = Counter((each["address"], each["watching"]) for each in facts["strangers"])
@@ -73,8 +73,8 @@ def status(admin: Admin, as_json: bool) -> None:
             for (address, watching), number in kinds.most_common()
         ]
     for key, value in facts.items():
-        if key == "troubles" and value:
-            click.echo("\n".join(printable(f"{'trouble':12} {text}") for text in value))
+        if key in ("troubles", "warnings") and value:
+            click.echo("\n".join(printable(f"{key[:-1]:12} {text}") for text in value))
             continue
         click.echo(printable(f"{key:12} {', '.join(value) or '-' if isinstance(value, list) else value}"))
 
@@ -87,9 +87,10 @@ def status(admin: Admin, as_json: bool) -> None:
 def invite(
     admin: Admin, names: tuple[str, ...], file: Path | None, column: str | None, dry_run: bool
 ) -> None:
-    """Make accounts, and print their secrets as CSV, beside the list's own columns.
+    """Make accounts, and print their secrets as CSV.
 
-    Secrets are stored only as hashes, so this is the one time that they are shown.
+    The list's own columns come with them. Secrets are stored only as hashes, so this is the one time that
+    they are shown.
     """
     if not file and (column or not names):
         raise UsageError("give the names to invite, or a class list with --file; --column needs a list")
@@ -99,13 +100,9 @@ def invite(
     if not invited:
         raise ArenaError("nobody was invited")
     headings = list(people[-1].columns)
-    table = io.StringIO()
-    writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(["name", "secret", *map(as_cell, headings)])
-    for person, secret in invited:
-        writer.writerow([person.account, secret, *(as_cell(person.columns.get(key, "")) for key in headings)])
+    rows = [[one.account, secret, *map(one.columns.get, headings)] for one, secret in invited]
     # As bytes, since the secrets would be lost to a name that the console cannot encode.
-    click.echo(csv_bytes(table.getvalue()), nl=False)
+    click.echo(csv_file([["name", "secret", *headings], *rows]), nl=False)
     if dry_run:
         warn(f"a dry run: without --dry-run, this makes {plural(len(invited), 'account')}")
 
@@ -165,21 +162,76 @@ def unretire(admin: Admin, entry: str) -> None:
 
 
 @_action
-@click.argument("account")
+@click.argument("name")
+@click.option(
+    "--entry", "only_entry", is_flag=True, help="Take a NAME without @ as one entry, not an account."
+)
 @click.option("--reason", metavar="TEXT", help="Kept with the record of this action.")
-def void(admin: Admin, account: str, reason: str | None) -> None:
-    """Leave an account's results out of all ratings. The log is not changed."""
-    admin.void(account, reason or "")
-    click.echo(f"the results of {account} are void; `arena admin unvoid {account}` restores them")
+def void(admin: Admin, name: str, only_entry: bool, reason: str | None) -> None:
+    """Leave an account, entry or match out of the ratings.
+
+    NAME is such as ann, ann@2, or a match's id. The log is not changed.
+    """
+    kind = ResultsAdmin(admin).void(name, only_entry, reason or "")
+    click.echo(f"the results of the {kind} {name} are void; `arena admin unvoid {name}` restores them")
 
 
 @_action
-@click.argument("account")
+@click.argument("name")
 @click.option("--reason", metavar="TEXT", help="Kept with the record of this action.")
-def unvoid(admin: Admin, account: str, reason: str | None) -> None:
-    """Count a voided account's results again."""
-    admin.unvoid(account, reason or "")
-    click.echo(f"the results of {account} count again")
+def unvoid(admin: Admin, name: str, reason: str | None) -> None:
+    """Count a voided account, entry or match again."""
+    click.echo(f"the results of the {ResultsAdmin(admin).unvoid(name, reason or '')} {name} count again")
+
+
+@_action
+@click.argument("name")
+def hide(admin: Admin, name: str) -> None:
+    """Keep an account's name, or an entry's, off the site."""
+    click.echo(f"the site shows {name} as {ResultsAdmin(admin).hide(name)}; its results still count")
+
+
+@_action
+@click.argument("name")
+def unhide(admin: Admin, name: str) -> None:
+    """Show a hidden name again."""
+    ResultsAdmin(admin).unhide(name)
+    click.echo(f"{name} is no longer hidden")
+
+
+@_action
+@click.argument("name", required=False)
+def close_season(admin: Admin, name: str | None) -> None:
+    """Freeze the standings, and start the ratings afresh.
+
+    They stay on the site under NAME, and no match is deleted.
+    """
+    season = ResultsAdmin(admin).close_season(name)
+    click.echo(f"closed {season.name}, and the ratings start afresh; `arena admin reopen-season` undoes this")
+    for pool in season.pools():
+        rows = [row for row in season.standings if row.pool == pool]
+        click.echo(printable(f"{pool}: {rows[0].name} is first of {len(rows):,}"))
+
+
+@_action
+def reopen_season(admin: Admin) -> None:
+    """Undo the last close-season.
+
+    The matches played since then join that season.
+    """
+    click.echo(printable(f"{ResultsAdmin(admin).reopen_season().name} is open again"))
+
+
+@_action
+@click.option("--pool", metavar="POOL", help="Needed if several have standings.")
+@click.option("--season", metavar="NAME", help="A closed season, by name or number.")
+@click.option("--best", is_flag=True, help="Go by each account's best entry, not its current version.")
+@click.option("--log", type=Path, metavar="FILE", help="Go by a tournament's log, not by the ladder.")
+def marks(admin: Admin, pool: str | None, season: str | None, best: bool, log: Path | None) -> None:
+    """Print the standings as CSV, joined to the class list."""
+    from arena.ladder.marks import marks_table
+
+    click.echo(csv_file(marks_table(admin, pool, season, "best" if best else "account", log)), nl=False)
 
 
 @_action
@@ -212,6 +264,8 @@ def reload(admin: Admin) -> None:
         click.echo("the certificate was read again")
     for failure in outcome["failed"]:
         click.echo(failure, err=True)
+    for warning in outcome.get("warnings", ()):
+        warn(warning)
     if outcome["need_restart"]:
         warn(f"only a restart can change {', '.join(outcome['need_restart'])}")
 

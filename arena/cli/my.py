@@ -22,7 +22,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 def with_account(function: Callable[Concatenate[Account, ...], None]) -> Callable[..., None]:
     @click.argument("url")
     @click.option(
-        "--name", required=True, metavar="ACCOUNT", help=f"Its secret is read from {SECRET_VARIABLE}."
+        "--name",
+        required=True,
+        metavar="NAME",
+        help=f"Your account, whose secret is in {SECRET_VARIABLE}.",
     )
     @ca_option
     @wraps(function)

@@ -53,6 +53,7 @@ host_option = click.option(
 method_option = click.option(
     "--method",
     type=click.Choice(get_args(Method)),
+    metavar="rating|runoff",
     help="List by rating, or by instant run-off, which beating the weak cannot win.  [default: rating]",
 )
 tls_option = click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")

@@ -3,14 +3,17 @@
 from contextlib import suppress
 from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import click
 import msgspec
 
 from arena.cli.options import LOG_HELP, Between, method_option, read_log
+from arena.errors import UsageError
 from arena.index.ranking import rank_logs
+from arena.ratings.places import COLUMNS, By
 from arena.records.times import DAY_MS, NO_TIME, to_ms
+from arena.text import csv_file
 
 
 def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | None:
@@ -27,6 +30,14 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 @click.command(epilog=LOG_HELP)
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, best first in each pool.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
+@click.option(
+    "--by",
+    type=click.Choice(get_args(By)),
+    default="entry",
+    metavar="entry|account|best",
+    help="List every entry, each account's current version, or its best.  [default: entry]",
+)
 @method_option
 @click.option("--pool", metavar="POOL", help="Rank only this pool.")
 @click.option(
@@ -38,14 +49,20 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 @click.option("--since", metavar="TIME", callback=_time, help="From this UTC day or time on.")
 @click.option("--until", metavar="TIME", callback=_time, help="Through this UTC day, or up to this time.")
 @click.option("--unrated", is_flag=True, help="Count unrated matches too.")
-def command(logs: tuple[str, ...], as_json: bool, **selection: Any) -> None:
+@click.option("--season", metavar="NAME", help="A closed season, by name or number; `all` for the whole log.")
+def command(logs: tuple[str, ...], as_json: bool, as_csv: bool, by: By, **selection: Any) -> None:
     """Rate the entries in logs, with 95% intervals."""
-    standings = rank_logs([*map(read_log, logs)], partial(click.echo, err=True), **selection)
+    if as_json and as_csv:
+        raise UsageError("give --json or --csv, not both")
+    ranking = rank_logs([*map(read_log, logs)], partial(click.echo, err=True), **selection)
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(standings)))
-    elif standings:
+        rows = ranking.standings if by == "entry" else ranking.by(by)
+        click.echo(msgspec.json.format(msgspec.json.encode(rows)))
+    elif as_csv:
+        click.echo(csv_file([COLUMNS, *(row.cells() for row in ranking.by(by))]), nl=False)
+    elif listed := ranking.by(by):
         from rich.console import Console
 
-        from arena.ratings.table import standings_table
+        from arena.ratings.table import list_table
 
-        Console().print(standings_table(standings))
+        Console().print(list_table(listed))

@@ -121,6 +121,9 @@ class Store:
         """By account. It takes no notice of bans and retirements."""
         return {account: current for account in self._choices if (current := self.current(account, at))}
 
+    def current_entries(self) -> tuple[str, ...]:
+        return tuple(current.version.entry for current in self.everybody().values())
+
     def choose(self, version: Upload, pool: str) -> None:
         """Put a version on the ladder, in place of its account's current one."""
         if not self.path(version).exists():

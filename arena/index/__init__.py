@@ -1,1 +1,1 @@
-"""What is derived from a data folder's log: the SQLite index and the live ratings, less the voids."""
+"""What is derived from a data folder's log: the SQLite index and the ratings, as the host has decided."""

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from arena.errors import ArenaError, UsageError
 from arena.index.database import INDEX, Stale, reading, remove, writing
+from arena.index.decisions import decisions_of
 from arena.index.history import has_history, restore_history, store_standings
 from arena.index.load import load_results, selection_for
 from arena.index.update import update
@@ -63,21 +64,23 @@ def writer_lock(index: Path) -> FileLock:
 
 def catch_up(index: Path, sources: Sequence[Source], warn: Warn, *, check: bool = False) -> Iterator[int]:
     """As `update`, but starts afresh if need be. With `check`, looks through the whole index for damage."""
+    decisions = decisions_of(sources, lambda _: None)  # Whoever rates the matches tells of bad lines.
     try:
         with writing(index) as db:
             if check and db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise Stale("it is damaged")
-            yield from update(db, index, all_log_files(sources))
+            yield from update(db, index, all_log_files(sources), decisions)
     except Stale as reason:
         warn(f"building {index} anew from the log: {reason}")
         remove(index)
         with writing(index) as db:
-            yield from update(db, index, all_log_files(sources))
+            yield from update(db, index, all_log_files(sources), decisions)
 
 
 def _build(index: Path, sources: Sequence[Source], warn: Warn) -> int:
     list(catch_up(index, sources, warn, check=True))
-    results, selection = load_results(index, sources, warn), selection_for(sources, warn)
+    decisions = decisions_of(sources, warn)
+    results, selection = load_results(index, sources, warn, decisions), selection_for(sources, decisions)
     with writing(index) as db:
         if not has_history(db):
             list(restore_history(db, results, selection))

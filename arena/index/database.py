@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 INDEX = "index.sqlite"
-VERSION = 2
+VERSION = 3
 
 _BUSY_SECONDS = 10
 _SCHEMA = f"""
@@ -23,15 +23,15 @@ CREATE TABLE entries (id INTEGER PRIMARY KEY, key TEXT UNIQUE, name TEXT);
 CREATE TABLE pools (
     id INTEGER PRIMARY KEY, name TEXT UNIQUE, matches INT DEFAULT 0, rated INT DEFAULT 0, latest INT
 );
--- `entries` and `places` are packed arrays, by seat.
+-- `entries` and `places` are packed arrays, by seat. `left_out` is null, `void` or `past` (a closed season).
 CREATE TABLE matches (
     id INTEGER PRIMARY KEY, match TEXT UNIQUE, fingerprint INT, file INT, offset INT, pool INT, rated INT,
-    started INT, deal INT, entries BLOB, places BLOB, reason TEXT, rounds INT, faults INT
+    started INT, deal INT, entries BLOB, places BLOB, reason TEXT, rounds INT, faults INT, left_out TEXT
 );
 CREATE INDEX matches_by_pool ON matches (pool);
 CREATE INDEX matches_with_faults ON matches (id, pool) WHERE faults > 0;
 CREATE TABLE seats (
-    entry INT, match INT, pool INT, won INT, faults INT, PRIMARY KEY (entry, match)
+    entry INT, match INT, pool INT, place INT, won INT, faults INT, PRIMARY KEY (entry, match)
 ) WITHOUT ROWID;
 
 -- Running totals, so that no page has to add up matches.
@@ -39,10 +39,16 @@ CREATE TABLE totals (
     entry INT, pool INT, matches INT, wins INT, bids INT, bluffs INT, calls INT, right_calls INT,
     turns INT, thinking_ms INT, faults INT, longest_ms INT, last_played INT, PRIMARY KEY (entry, pool)
 ) WITHOUT ROWID;
+-- Of the matches that are not left out, by the decisions in `counted_by`.
 CREATE TABLE meetings (
     entry INT, opponent INT, pool INT, rated INT, wins INT, losses INT, ties INT,
     PRIMARY KEY (entry, opponent, pool, rated)
 ) WITHOUT ROWID;
+-- `kind` is `rated`, `unrated`, or why the matches are left out.
+CREATE TABLE tallies (
+    entry INT, pool INT, kind TEXT, matches INT, wins INT, PRIMARY KEY (entry, pool, kind)
+) WITHOUT ROWID;
+CREATE TABLE counted_by (since INT, voids BLOB);
 CREATE TABLE faults (entry INT, pool INT, match INT, round INT, reason TEXT, detail TEXT);
 CREATE INDEX faults_by_entry ON faults (entry, pool);
 

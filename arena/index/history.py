@@ -39,7 +39,7 @@ def restore_history(db: sqlite3.Connection, results: Results, selection: Selecti
     times = np.concatenate(
         [np.empty(0, np.int64), *(columns.started for columns in results.columns.values())]
     )
-    times = times[times != NO_TIME]
+    times = times[times > (selection.since or NO_TIME)]
     moments = set(np.quantile(times, _PAST_SHARES, method="lower").tolist()) if len(times) else set()
     with db:
         for until in sorted(moments):

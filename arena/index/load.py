@@ -1,42 +1,56 @@
 """Every result of a log, quickly: from the index as far as it goes, and from the log for the rest."""
 
+import json
 import sqlite3
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from arena.index.database import Stale, reading
+from arena.index.decisions import Decisions
 from arena.index.follow import cursors
 from arena.index.manifest import Manifest, read_manifest
 from arena.index.update import entries_of
-from arena.index.voids import voided_accounts
 from arena.ratings.rank import Selection
 from arena.ratings.results import Results
 from arena.records.files import Source, all_log_files
 from arena.records.read import Warn, read_results, warning
+from arena.records.schema import Result
+from arena.records.times import from_ms
 
 _BATCH = 20_000
-_COLUMNS = """
+_SINGLED_OUT = "SELECT id FROM matches WHERE match IN (SELECT value FROM json_each(:ids))"
+_ROWS = f"""
+SELECT matches.match, name, matches.rated, started, entries, places FROM matches JOIN pools ON pools.id = pool
+WHERE matches.id IN ({_SINGLED_OUT})
+"""
+_COLUMNS = f"""
 SELECT group_concat((pool << 9) | (rated << 8) | length(places)), group_concat(started), group_concat(deal),
     group_concat(hex(entries), ''), group_concat(hex(places), '')
-FROM matches WHERE id BETWEEN ? AND ?
+FROM matches WHERE id BETWEEN :first AND :last AND id NOT IN ({_SINGLED_OUT})
 """
 
 
-def load_results(index: Path, sources: Sequence[Source], warn: Warn) -> Results:
+def load_results(
+    index: Path, sources: Sequence[Source], warn: Warn, decisions: Decisions | None = None
+) -> Results:
     """The results and warnings of `read_results`, whatever state the index is in. Writes nothing to it."""
+    decisions = decisions or Decisions()
     with suppress(Stale, sqlite3.DatabaseError), reading(index) as db:
         if db.execute("SELECT 1 FROM matches").fetchone():
-            results, warnings = _load(db, index, all_log_files(sources))
+            results, warnings = _load(db, index, all_log_files(sources), decisions)
             for text in warnings:
                 warn(text)
             return results
-    return Results(read_results(sources, warn))
+    return Results(decisions.applied(read_results(sources, warn)))
 
 
-def _load(db: sqlite3.Connection, index: Path, paths: list[Path]) -> tuple[Results, list[str]]:
+def _load(
+    db: sqlite3.Connection, index: Path, paths: list[Path], decisions: Decisions
+) -> tuple[Results, list[str]]:
     results = entries_of(db)
     warnings: list[str] = []
     unindexed: dict[str, int] = {}
@@ -44,19 +58,39 @@ def _load(db: sqlite3.Connection, index: Path, paths: list[Path]) -> tuple[Resul
         current = cursor.is_current()
         warnings += cursor.known_warnings(to_end=current)
         if not current:
-            for result, _, _ in cursor.read_on(unindexed):
+            for result in decisions.applied(result for result, _, _ in cursor.read_on(unindexed)):
                 results.add(result)
             warnings += (warning(cursor.path, *problem) for problem in cursor.problems)
-    _add_indexed(db, results)
+    # The columns have no ids, so the few matches that a decision names are taken one by one.
+    ids = json.dumps([*decisions.voided["match"], *decisions.carried])
+    _add_indexed(db, results, ids)
+    for result in decisions.applied(_singled_out(db, results.names, ids)):
+        results.add(result)
     return results, warnings
 
 
-def _add_indexed(db: sqlite3.Connection, results: Results) -> None:
+def _singled_out(db: sqlite3.Connection, names: list[str], ids: str) -> Iterator[Result]:
+    for match, pool, rated, ms, entries, places in db.execute(_ROWS, {"ids": ids}):
+        players = [names[entry] for entry in array("i", entries)]
+        yield Result(
+            match=match,
+            pool=pool,
+            rated=bool(rated),
+            started=from_ms(ms),
+            players=players,
+            places=list(places),
+        )
+
+
+def _add_indexed(db: sqlite3.Connection, results: Results, but: str) -> None:
     """SQLite joins up each column, which is several times faster than handing Python a row at a time."""
     pools = dict(db.execute("SELECT id, name FROM pools"))
     (last,) = db.execute("SELECT max(id) FROM matches").fetchone()
     for first in range(1, last + 1, _BATCH):
-        *numbers, entries, places = db.execute(_COLUMNS, (first, first + _BATCH - 1)).fetchone()
+        part = {"first": first, "last": first + _BATCH - 1, "ids": but}
+        *numbers, entries, places = db.execute(_COLUMNS, part).fetchone()
+        if entries is None:
+            continue
         kinds, started, deals = (np.fromstring(text, np.int64, sep=",") for text in numbers)
         entries = np.frombuffer(bytes.fromhex(entries), np.intc)
         places = np.frombuffer(bytes.fromhex(places), np.uint8)
@@ -69,12 +103,18 @@ def _add_indexed(db: sqlite3.Connection, results: Results) -> None:
             columns.deals.frombytes(deals[kinds == kind].tobytes())
 
 
-def selection_for(sources: Sequence[Source], warn: Warn) -> Selection:
-    """Which matches count: the voids of all data folders among the sources, and the windows of the first."""
-    folders = [Path(source) for source in sources if Path(source).is_dir()]
-    manifest = read_manifest(folders[0]) if folders else Manifest()
+def manifest_of(sources: Sequence[Source]) -> Manifest:
+    """That of the first data folder among them."""
+    return next((read_manifest(Path(source)) for source in sources if Path(source).is_dir()), Manifest())
+
+
+def selection_for(sources: Sequence[Source], decisions: Decisions) -> Selection:
+    """Which matches count in the open season."""
+    manifest = manifest_of(sources)
     return Selection(
         window=manifest.window,
         windows={pool: terms.window for pool, terms in manifest.judging().items()},
-        voided={account for folder in folders for account in voided_accounts(folder, warn)},
+        since=decisions.since,
+        voided=decisions.voided["account"],
+        voided_entries=decisions.voided["entry"],
     )

@@ -1,6 +1,5 @@
 """DATA/ladder.json: what the server that last ran on a data folder tells the folder's other readers."""
 
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from arena.errors import UsageError
-from arena.ratings.standing import DEFAULT_WINDOW, Method, Standing, ladder_order
+from arena.ratings.standing import DEFAULT_WINDOW, Method, Standing, closed_up, ladder_order
 from arena.records.disk import write_whole
 from arena.records.times import DAY_MS, NO_TIME, to_ms
 
@@ -46,12 +45,16 @@ class Certificate(msgspec.Struct, frozen=True):
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     v: int = VERSION
+    title: str = ""
+    announcement: str = ""
     window: int = DEFAULT_WINDOW
     idle_days: float | None = None
     auth: str | None = None
     public_address: str | None = None
     site_certificate: Certificate | None = None
     retired: tuple[str, ...] = ()
+    submitted: tuple[str, ...] = ()
+    """The current version of each account that has handed one in."""
     hosted: tuple[str, ...] = ()
     """The accounts of the config's own bots."""
     pools: dict[str, PoolManifest] = {}
@@ -87,22 +90,20 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             for row in standings
         ]
 
-    def listed(self, standings: Iterable[Standing], now: float) -> list[Standing]:
-        """What the ladder shows, in order. Only an open ladder leaves out the retired and the long idle."""
+    def listed(self, standings: Iterable[Standing], now: float | None) -> list[Standing]:
+        """What the ladder shows, in order. Only an open ladder leaves out the retired and the long idle.
+
+        With no `now`, nobody is idle.
+        """
+        oldest = NO_TIME if self.idle_days is None or now is None else now * 1000 - self.idle_days * DAY_MS
         retired = {name.lower() for name in self.retired}
         ladders = {name for name, pool in self.pools.items() if not pool.final}
-        oldest = NO_TIME if self.idle_days is None else now * 1000 - self.idle_days * DAY_MS
-        rows = [
+        return closed_up(
             row
             for row in ladder_order(self.judged(standings))
             if row.pool not in ladders
             or (row.name.lower() not in retired and to_ms(row.last_played) >= oldest)
-        ]
-        places = Counter[str]()  # The run-off's places close up over those who are left out.
-        for n in sorted((n for n, row in enumerate(rows) if row.runoff), key=lambda n: rows[n].runoff or 0):
-            places[rows[n].pool] += 1
-            rows[n] = replace(rows[n], runoff=places[rows[n].pool])
-        return rows
+        )
 
 
 def manifest_text(manifest: Manifest) -> bytes:

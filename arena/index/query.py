@@ -8,10 +8,21 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from arena.index.database import reading
 from arena.index.excerpt import Excerpt, excerpt, records_at
-from arena.index.rows import EntryStats, FaultRow, MatchFilter, MatchRow, Meeting, PoolStats, RatingPoint
+from arena.index.rows import (
+    EntryStats,
+    FaultRow,
+    MatchFilter,
+    MatchRow,
+    Meeting,
+    PoolStats,
+    RatingPoint,
+    Tallies,
+    Tally,
+)
 from arena.ratings.standing import Standing
 from arena.records.files import gzipped
 from arena.records.schema import Record
@@ -30,8 +41,10 @@ _NAMED = "(SELECT id FROM entries WHERE key IN (SELECT value FROM json_each(:nam
 _MEETINGS = """
 SELECT one.name, other.name, wins, losses, ties FROM meetings
 CROSS JOIN pools ON pools.id = pool AND pools.name = :pool AND meetings.rated = (pools.rated > 0)
+    AND wins + losses + ties
 CROSS JOIN entries one ON one.id = entry CROSS JOIN entries other ON other.id = opponent
 """
+_COUNTED = "left_out IS NULL AND matches.rated = (SELECT rated > 0 FROM pools WHERE id = matches.pool)"
 _LAST_NUMBER = (1 << 63) - 1
 _SEATS_SKIPPED_PER_LOOKUP = 10
 
@@ -72,7 +85,7 @@ class Index:
         return [Meeting(*row) for row in rows]
 
     def opponents(self, pool: str, entry: str) -> list[Meeting]:
-        """Most met first. Unrated matches count only in a pool that has no others."""
+        """Most met first. It counts the open season's rated matches, or its unrated in a pool of those."""
         query = f"{_MEETINGS} WHERE entry = {_ENTRY} ORDER BY wins + losses + ties DESC, other.key"
         return [Meeting(*row) for row in self._rows(query, pool=pool, entry=entry.lower())]
 
@@ -80,6 +93,10 @@ class Index:
         """Those of these entries that have finished a match, in lower case."""
         query = f"SELECT key FROM entries WHERE id IN {_NAMED}"
         return {key for (key,) in self._rows(query, names=json.dumps([name.lower() for name in names]))}
+
+    def names(self) -> list[str]:
+        """Of every entry."""
+        return [name for (name,) in self._rows("SELECT name FROM entries")]
 
     def entry(self, entry: str) -> list[EntryStats]:
         """A row for each pool that it has played in, busiest first; none for an unknown name."""
@@ -90,6 +107,11 @@ class Index:
         )
         fields: list[Any] = [(*row[:2], *row[4:-1], from_ms(row[-1])) for row in rows]
         return [EntryStats(*row) for row in fields]
+
+    def tallies(self, pool: str, entry: str) -> Tallies:
+        query = f"SELECT kind, matches, wins FROM tallies WHERE entry = {_ENTRY} AND pool = {_POOL}"
+        rows = self._rows(query, pool=pool, entry=entry.lower())
+        return Tallies(**{kind: Tally(*counts) for kind, *counts in rows})
 
     def history(self, pool: str, entry: str) -> list[RatingPoint]:
         """Oldest first."""
@@ -123,7 +145,8 @@ class Index:
             if entry and opponent:
                 query = _shared_matches(db, wanted, values)
             elif entry:
-                query = f"SELECT DISTINCT own.match FROM seats own WHERE {_own_seat(wanted)}"
+                outcome = {None: "1", "won": "own.won", "lost": "NOT own.won"}[wanted.outcome]
+                query = f"SELECT DISTINCT own.match FROM seats own WHERE {outcome} AND {_own_seat(wanted)}"
             else:
                 query = _all_matches(wanted)
             numbers = db.execute(f"{query} ORDER BY 1 DESC LIMIT :limit", values).fetchall()
@@ -165,6 +188,8 @@ def _all_matches(wanted: MatchFilter) -> str:
     query = "SELECT id FROM matches WHERE id < :before"
     if wanted.fault:
         query = "SELECT id FROM matches INDEXED BY matches_with_faults WHERE id < :before AND faults > 0"
+    if wanted.counted:
+        query += f" AND {_COUNTED}"
     return f"{query} AND pool = {_POOL}" if wanted.pool else query
 
 
@@ -180,11 +205,12 @@ def _shared_matches(db: sqlite3.Connection, wanted: MatchFilter, values: dict[st
     if wanted.fault:
         own /= _SEATS_SKIPPED_PER_LOOKUP  # Few of its seats have a fault, and only those are looked up.
     outer, inner = ("own", "other") if own <= theirs else ("other", "own")
+    outcome = {None: "1", "won": "own.place < other.place", "lost": "own.place > other.place"}[wanted.outcome]
     return (
         f"SELECT DISTINCT {outer}.match FROM seats {outer} CROSS JOIN seats {inner}"
         " ON own.match = other.match AND own.entry != other.entry"
         f" WHERE {int(bool(met))} AND other.entry IN {_OTHER} AND other.match < :before"
-        f" AND {_own_seat(wanted)}"
+        f" AND {outcome} AND {_own_seat(wanted)}"
     )
 
 
@@ -192,19 +218,20 @@ def _own_seat(wanted: MatchFilter) -> str:
     conditions = [f"own.entry IN {_OWN}", "own.match < :before"]
     if wanted.pool:
         conditions.append(f"own.pool = {_POOL}")
-    if wanted.outcome:
-        conditions.append("own.won" if wanted.outcome == "won" else "NOT own.won")
     if wanted.fault:
         conditions.append("own.faults")
+    if wanted.counted:
+        conditions.append(f"(SELECT {_COUNTED} FROM matches WHERE id = own.match)")
     return " AND ".join(conditions)
 
 
 def _match_row(db: sqlite3.Connection, number: int) -> MatchRow:
-    match, pool, rated, started, entries, places, *rest = db.execute(
-        "SELECT match, name, matches.rated, started, entries, places, reason, rounds, faults"
+    match, pool, rated, started, entries, places, *rest, left_out = db.execute(
+        "SELECT match, name, matches.rated, started, entries, places, reason, rounds, faults, left_out"
         " FROM matches JOIN pools ON pools.id = pool WHERE matches.id = ?",
         (number,),
     ).fetchone()
     name = "SELECT name FROM entries WHERE id = ?"
     players = [db.execute(name, (entry,)).fetchone()[0] for entry in array("i", entries)]
-    return MatchRow(number, match, pool, bool(rated), from_ms(started), players, list(places), *rest)
+    row = MatchRow(number, match, pool, bool(rated), from_ms(started), players, list(places), *rest)
+    return replace(row, void=left_out == "void")

@@ -25,8 +25,23 @@ class Meeting(Struct, frozen=True):
     ties: int
 
 
+class Tally(Struct, frozen=True):
+    matches: int = 0
+    wins: int = 0
+
+
+class Tallies(Struct, frozen=True):
+    """An entry's matches in one pool. Each is of one kind."""
+
+    rated: Tally = Tally()
+    unrated: Tally = Tally()
+    void: Tally = Tally()
+    past: Tally = Tally()
+    """Of closed seasons."""
+
+
 class EntryStats(Struct, frozen=True):
-    """All that an entry has played in one pool, rated or not. A rate is None while nothing was counted."""
+    """An entry's matches of every kind in one pool. A rate is None while nothing was counted."""
 
     name: str
     pool: str
@@ -85,6 +100,7 @@ class MatchRow(Struct, frozen=True):
     rounds: int
     """0 for a bare result, which has no replay."""
     faults: int
+    void: bool = False
 
 
 class MatchFilter(Struct, frozen=True, kw_only=True):
@@ -93,6 +109,8 @@ class MatchFilter(Struct, frozen=True, kw_only=True):
     opponent: str | None = None
     """Without `entry`, it is taken as the entry."""
     outcome: Literal["won", "lost"] | None = None
-    """For `entry`, which won if it alone came first. Ignored without one."""
+    """For `entry`, which won if it alone came first; with an `opponent`, if it finished above that one."""
+    counted: bool = False
+    """Only the matches that head-to-head counts are of."""
     fault: bool = False
     """Only matches with a fault or forfeit: by `entry` if there is one, else by anybody."""

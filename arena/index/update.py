@@ -4,13 +4,14 @@ import sqlite3
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import permutations
 from pathlib import Path
 
 from msgspec.structs import astuple
 
 from arena.index.conduct import Conduct, Counts, conduct_of
+from arena.index.decisions import Decisions
 from arena.index.follow import LogCursor, cursors
+from arena.index.recount import Counting, left_out, recount
 from arena.ratings.results import DEFAULT_POOL, Results, deal_number
 from arena.records.parse import Parser, fingerprint
 from arena.records.schema import Record, Result
@@ -31,10 +32,6 @@ INSERT INTO totals (
     faults = faults + excluded.faults, longest_ms = max(longest_ms, excluded.longest_ms),
     last_played = max(last_played, excluded.last_played)
 """
-_ADD_MEETINGS = """
-INSERT INTO meetings VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (entry, opponent, pool, rated) DO UPDATE SET
-    wins = wins + excluded.wins, losses = losses + excluded.losses, ties = ties + excluded.ties
-"""
 _DROP_OLD_FAULTS = f"""
 DELETE FROM faults WHERE rowid IN (
     SELECT rowid FROM faults WHERE entry = ? AND pool = ? ORDER BY rowid DESC LIMIT -1 OFFSET {RECENT_FAULTS}
@@ -42,8 +39,9 @@ DELETE FROM faults WHERE rowid IN (
 """
 
 
-def update(db: sqlite3.Connection, index: Path, paths: list[Path]) -> Iterator[int]:
+def update(db: sqlite3.Connection, index: Path, paths: list[Path], decisions: Decisions) -> Iterator[int]:
     """Index these files, yielding how many matches each commit added. The caller may stop at any of them."""
+    recount(db, decisions)
     for cursor in cursors(db, index, paths):
         if cursor.is_current():
             continue
@@ -51,14 +49,14 @@ def update(db: sqlite3.Connection, index: Path, paths: list[Path]) -> Iterator[i
             "DELETE FROM problems WHERE file = ? AND line > ?", (cursor.progress.id, cursor.progress.lines)
         )
         unindexed: dict[str, int] = {}
-        batch = _Batch(db, cursor)
+        batch = _Batch(db, cursor, decisions)
         for result, offset, line in cursor.read_on(unindexed):
             if batch.is_full(offset):
                 yield batch.commit()
                 unindexed.clear()
                 if result.match is not None:
                     unindexed[result.match] = fingerprint(result)
-                batch = _Batch(db, cursor)
+                batch = _Batch(db, cursor, decisions)
             batch.add(result, offset, line)
         yield batch.commit()
 
@@ -86,7 +84,8 @@ class _Totals(Counts):
 class _Batch:
     """Rows for some matches of one file. They are committed together with the progress that they make."""
 
-    def __init__(self, db: sqlite3.Connection, cursor: LogCursor) -> None:
+    def __init__(self, db: sqlite3.Connection, cursor: LogCursor, decisions: Decisions) -> None:
+        self._decisions = decisions
         self._db = db
         self._cursor = cursor
         self._parse = Parser(Record, lambda _: None).parse
@@ -99,7 +98,7 @@ class _Batch:
         self._seats: list[tuple[int, ...]] = []
         self._faults: list[tuple[object, ...]] = []
         self._totals: dict[tuple[int, int], _Totals] = defaultdict(_Totals)
-        self._meetings: dict[tuple[int, int, int, bool], list[int]] = defaultdict(lambda: [0, 0, 0])
+        self._counting = Counting()
 
     def is_full(self, offset: int) -> bool:
         """Progress is kept in whole lines, so a batch cannot end between two records of one line."""
@@ -115,31 +114,31 @@ class _Batch:
         pool = self._pools.setdefault(result.pool or DEFAULT_POOL, len(self._pools))
         rated, started, places = result.rated is not False, to_ms(result.started), result.places
         entries = array("i", map(self._entries.number, result.players))
+        has_void_entry = any(map(self._decisions.is_void, result.players))
+        why = left_out(self._decisions, result.match, started, has_void_entry)
         self._offset = offset
         self._matches.append((
             number, result.match, fingerprint(result), self._cursor.progress.id, offset, pool, rated,
             started, deal_number(result.deal), entries.tobytes(), bytes(places), result.reason,
-            len(record.rounds or ()) if record else 0, sum(len(conduct.faults) for conduct in conducts),
+            len(record.rounds or ()) if record else 0, sum(len(conduct.faults) for conduct in conducts), why,
         ))  # fmt: skip
         for entry, place, conduct in zip(entries, places, conducts, strict=True):
             won = place == 1 and places.count(1) == 1
-            self._seats.append((entry, number, pool, won, len(conduct.faults)))
+            self._seats.append((entry, number, pool, place, won, len(conduct.faults)))
             self._totals[entry, pool].add(conduct, won, started)
             for round_number, step in conduct.faults:
                 self._faults.append((entry, pool, number, round_number, step.reason, step.detail))
-        for (entry, place), (opponent, theirs) in permutations(zip(entries, places, strict=True), 2):
-            outcome = 0 if place < theirs else 1 if place > theirs else 2
-            self._meetings[entry, opponent, pool, rated][outcome] += 1
+        self._counting.add(entries, places, pool, rated, why)
 
     def commit(self) -> int:
         with self._db as db:
             self._save_names(db)
-            db.executemany(f"INSERT INTO matches VALUES (?{', ?' * 13})", self._matches)
-            db.executemany("INSERT INTO seats VALUES (?, ?, ?, ?, ?)", sorted(self._seats))
+            db.executemany(f"INSERT INTO matches VALUES (?{', ?' * 14})", self._matches)
+            db.executemany("INSERT INTO seats VALUES (?, ?, ?, ?, ?, ?)", sorted(self._seats))
             db.executemany("INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)", self._faults)
             db.executemany(_DROP_OLD_FAULTS, {row[:2] for row in self._faults})
             db.executemany(_ADD_TOTALS, ((*key, *astuple(row)) for key, row in self._totals.items()))
-            db.executemany(_ADD_MEETINGS, sorted((*key, *row) for key, row in self._meetings.items()))
+            self._counting.save(db)
             added = "SELECT count(*), sum(rated), max(id), pool FROM matches WHERE id >= ? GROUP BY +pool"
             db.executemany(
                 "UPDATE pools SET matches = matches + ?, rated = rated + ?, latest = ? WHERE id = ?",

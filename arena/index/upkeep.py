@@ -13,6 +13,7 @@ from filelock import Timeout
 from arena.errors import ArenaError
 from arena.index.build import catch_up, writer_lock
 from arena.index.database import INDEX, Stale, reading, remove, writing
+from arena.index.decisions import decisions_of
 from arena.index.history import has_history, restore_history, store_standings
 from arena.index.load import load_results, selection_for
 from arena.index.losses import LOSSES, read_losses, write_losses
@@ -70,8 +71,8 @@ class Upkeep:
         if self._clock() < self._next_try:
             return
         try:
-            log = [(path, stamp(path)) for path in log_files(self._data)]
-            settings = stamp(self._data / VOIDS), stamp(self._data / MANIFEST)
+            log = [(path, stamp(path)) for path in (*log_files(self._data), self._data / VOIDS)]
+            settings = log[-1], stamp(self._data / MANIFEST)
             if self._index_stamps() != self._left_as:
                 self._indexed = None
             if log != self._indexed:
@@ -137,8 +138,9 @@ class Upkeep:
         self._check_later()
         began = time.thread_time()
         # Damage in the log is among the losses; here it would be repeated at every refit.
-        results = load_results(self._index, [self._data], lambda _: None)
-        selection = selection_for([self._data], lambda _: None)
+        decisions = decisions_of([self._data], lambda _: None)
+        results = load_results(self._index, [self._data], lambda _: None, decisions)
+        selection = selection_for([self._data], decisions)
         self._unfitted = {}
         standings = [row for pool in results.pools() for row in self._fit(results, selection, pool)]
         self._next_fit = self._clock() + REST_FACTOR * (time.thread_time() - began)

@@ -3,10 +3,10 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -16,9 +16,9 @@ from arena.accounts.people import Person, with_distinct_accounts
 from arena.accounts.recovery import lock_unknown_names, locked_trouble, mend_voids
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.hosting.store import Store, loss_trouble
+from arena.index.decisions import decisions_of
 from arena.index.losses import ACCEPTED, LOSSES, read_losses, write_losses
-from arena.index.manifest import MANIFEST, read_manifest, write_manifest
-from arena.index.voids import append_void, voided_accounts
+from arena.index.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from arena.ladder.backup import back_up
 from arena.ladder.control import Order, send_order
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
@@ -63,15 +63,24 @@ class Admin:
     def status(self) -> dict[str, Any]:
         accounts = self.accounts.accounts()
         files = log_files(self.data)
+        state = self._server or {"state": "stopped", "troubles": self._troubles_at_rest()}
+        decisions = decisions_of([self.data], self.warn)
         return {
-            **(self._server or {"state": "stopped", "troubles": self._troubles_at_rest()}),
+            **state,
             "accounts": len(accounts),
             "banned": sorted(name for name, account in accounts.items() if account.banned),
             "retired": list(self.accounts.retired()),
-            "voided": sorted(voided_accounts(self.data, self.warn)),
+            "voided": [name for names in decisions.voided.values() for name in sorted(names)],
+            "hidden": {name: decisions.aliases.name(name) for name in decisions.aliases.hidden},
+            "seasons": [season.name for season in decisions.seasons],
             "log_files": len(files),
             "log_bytes": sum(file.stat().st_size for file in files if file.exists()),
         }
+
+    def manifest(self) -> Manifest:
+        """With the accounts as they are now, which a stopped server has not written there."""
+        submitted = Store(self.data, self.accounts).current_entries()
+        return replace(read_manifest(self.data), retired=self.accounts.retired(), submitted=submitted)
 
     def reload(self) -> dict[str, Any]:
         """Have the server read its config again. Returns what came of it."""
@@ -198,33 +207,11 @@ class Admin:
                 self.warn(f"there is no {MANIFEST}, so the site learns of this when the server next starts")
         self.tell_server(*[Order("dismiss", name, "retired", only_entry=True)] if retired else [])
 
-    def void(self, name: str, reason: str) -> None:
-        key = _account_name(name).lower()
-        # Logs may have been copied in from elsewhere, with accounts that this server never met.
-        logged = (
-            account_of(player) for result in read_results([self.data], self.warn) for player in result.players
-        )
-        if key not in self.accounts.accounts() and key not in logged:
-            self.known_account(name)
-        mend_voids(self.data, self.accounts, self.warn)
-        self._append_void("void", name, reason)
-
-    def unvoid(self, name: str, reason: str) -> None:
-        mend_voids(self.data, self.accounts, self.warn)
-        if _account_name(name).lower() not in voided_accounts(self.data, self.warn):
-            raise UsageError(f"the results of {name} are not void")
-        self._append_void("unvoid", name, reason)
-
     def back_up(self, target: Path) -> int:
         """Returns the number of log files."""
         for trouble in self._server["troubles"] if self._server else self._troubles_at_rest():
             self.warn(f"trouble: {trouble}")
         return back_up(self.data, self.accounts, target, self.warn)
-
-    def _append_void(self, action: Literal["void", "unvoid"], name: str, reason: str) -> None:
-        append_void(self.data, action, name, reason)
-        with suppress(ArenaError, OSError):  # It is done, whether or not its second copy can be made yet.
-            mend_voids(self.data, self.accounts, self.warn)
 
     def _troubles_at_rest(self) -> list[str]:
         """What a server would find, as far as that can be told without reading the log."""

@@ -106,6 +106,8 @@ def _default_pools() -> dict[str, PoolConfig]:
 
 
 class Config(Struct, frozen=True, kw_only=True):
+    title: Annotated[str, Meta(max_length=80)] = ""
+    announcement: Annotated[str, Meta(max_length=2000)] = ""
     auth: Auth | None = None
     """By default `open` on loopback, and `secret` on any other address."""
     window: Annotated[int, Meta(ge=0)] = DEFAULT_WINDOW

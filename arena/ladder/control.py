@@ -32,7 +32,7 @@ _LONGEST_ORDER = 4096
 
 class Order(msgspec.Struct, frozen=True):
     verb: str
-    """status, dismiss, start or reload. Before each, the server looks over its folder."""
+    """status, running, dismiss, start or reload. Before each, the server looks over its folder."""
     name: str = ""
     """The account to dismiss, or with `only_entry` the entry; or the final to start."""
     code: str = ""

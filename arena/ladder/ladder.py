@@ -12,7 +12,7 @@ import trio
 from msgspec.structs import replace
 
 from arena.accounts.database import Accounts
-from arena.errors import UsageError
+from arena.errors import ArenaError, UsageError
 from arena.hosting.private_logs import PrivateLogs
 from arena.hosting.store import Store
 from arena.index.finals import FinalState, progress, withheld
@@ -21,6 +21,7 @@ from arena.ladder.control import Order
 from arena.ladder.finals import Finals
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
 from arena.ladder.matchmaking.matchmaker import Matchmaker
+from arena.ladder.rosters import roster_warnings
 from arena.ladder.setup import Setup
 from arena.lobby.listings import status
 from arena.lobby.lobby import Lobby
@@ -28,6 +29,7 @@ from arena.protocol.errors import Refusal
 from arena.protocol.names import account_of
 from arena.ratings.standing import Standing
 from arena.records.schema import Record
+from arena.records.times import NO_TIME, to_ms
 from arena.records.write import LogFolder
 from arena.referee.pool import Pool
 from arena.server.server import Server
@@ -58,6 +60,7 @@ class Ladder:
         self._log_folder = log_folder
         self._standings: list[Standing] = []
         self._listed: dict[str, list[Standing]] = {}
+        self._season_began = NO_TIME
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
         self._matchmaker = Matchmaker(config, (), self.finals.open, budget, SystemRandom())
         self.lobby = Lobby([], self._matchmaker, self._save, config.limits)
@@ -82,13 +85,21 @@ class Ladder:
         self.store.config, self.store.sandbox = config.submissions or self.store.config, setup.sandbox
         self.lobby.limits = config.limits
         self.lobby.change_pools(pools, change_schedule, now)
+        over = {name for name, final in finals.items() if final.state().stage == "over"}
+        # A final that is over keeps the method that named its winner.
+        methods = {
+            name: was.method for name, was in self.manifest.judging().items() if was.final and name in over
+        }
         manifest = Manifest(
+            title=config.title.strip(),
+            announcement=config.announcement.strip(),
             window=config.window,
             idle_days=config.idle_days,
             auth=setup.auth,
             public_address=config.public_address,
             site_certificate=setup.site_certificate,
             retired=retired,
+            submitted=self.store.current_entries(),
             hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
                 p.name: PoolManifest(
@@ -98,15 +109,28 @@ class Ladder:
                     p.move_ms,
                     p.bank_ms,
                     p.name in finals,
-                    config.pools[p.name].method,
+                    methods.get(p.name, config.pools[p.name].method),
                 )
                 for p in pools
             },
         )
         self.manifest = manifest.following(self.manifest)
         self.set_standings(self._standings)
+        for warning in self.warnings():
+            log.warning("%s", warning)
         for listener in self.listeners:
             listener()
+
+    def warnings(self) -> list[str]:
+        """Of what the config asks for, and may not get."""
+        warnings = [
+            f"the final {name} is over, so it stays listed by {pool.method}, whatever its method says"
+            for name, pool in self.manifest.pools.items()
+            if pool.method != self.setup.config.pools[name].method
+        ]
+        with suppress(ArenaError):  # Accounts that cannot be read are a trouble already.
+            warnings += roster_warnings(self.setup, self._accounts)
+        return warnings
 
     def _reserve_names(self, hosted: Sequence[str]) -> None:
         for account in map(account_of, hosted):
@@ -143,12 +167,24 @@ class Ladder:
         pools = list(self.lobby.pools.values())
         return [pool for pool in pools if pool.name not in self.finals.open] or pools
 
-    def set_retired(self, retired: tuple[str, ...]) -> None:
+    def follow_accounts(self) -> None:
+        retired = self.manifest.retired
+        self.manifest = replace(
+            self.manifest, retired=self._accounts.retired(), submitted=self.store.current_entries()
+        )
         if retired != self.manifest.retired:
-            self.manifest = replace(self.manifest, retired=retired)
             self.set_standings(self._standings)
 
+    def set_season(self, since: int) -> None:
+        """When the open season began."""
+        if since != self._season_began:
+            self._season_began = since
+            self._matchmaker.start_afresh()
+            self.set_standings([])
+
     def set_standings(self, standings: list[Standing]) -> None:
+        # The indexer's first report is of what it last stored, which may be of a season since closed.
+        standings = [row for row in standings if to_ms(row.last_played) >= self._season_began]
         self._standings = standings
         self._matchmaker.set_standings(_by_pool(standings))
         self._listed = _by_pool(self.manifest.listed(standings, time.time()))
@@ -180,6 +216,8 @@ class Ladder:
                 return {"started": self.finals.start_round(order.name)}
             except UsageError as error:
                 return {"error": str(error)}
+        if order.verb == "running":
+            return {"running": list(self.lobby.tables.live)}
         online = {c.name: c.address for c in self.lobby.entries.values() if not c.closed}
         strangers = [
             {"address": c.address, "watching": c in self.lobby.watchers} for c in self.lobby.strangers()
@@ -189,6 +227,7 @@ class Ladder:
         return {
             **status(self.lobby),
             "troubles": troubles,
+            "warnings": self.warnings(),
             "online": online,
             "strangers": strangers,
             "finals": finals,

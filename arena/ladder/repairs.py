@@ -14,11 +14,12 @@ from filelock import Timeout
 from arena.accounts import database as accounts
 from arena.accounts.recovery import ServedAccounts, locked_trouble, mend_voids
 from arena.errors import ArenaError
+from arena.index.decisions import decisions_of
 from arena.index.finals import FINALS, finals_text
 from arena.index.manifest import MANIFEST, manifest_text
 from arena.ladder.folder import LOCK, FolderLock
 from arena.ladder.ladder import Ladder
-from arena.records.disk import write_whole
+from arena.records.disk import stamp, write_whole
 from arena.records.files import CONTROL, MATCHES, VOIDS
 from arena.records.write import LogFolder
 
@@ -55,6 +56,8 @@ class Repairs:
         self._address = address
         self._written: dict[str, bytes] = {}
         self._rested = 0.0
+        self._decisions_seen: object = None
+        self._decisions_trouble: str | None = None
 
     async def keep_checking(self) -> None:
         while True:
@@ -70,9 +73,7 @@ class Repairs:
             errors += self._attempt(MATCHES, self._keep_log)
             if not may_rest or time.monotonic() >= self._rested:
                 errors += self._attempt(accounts.FILE, self._keep_accounts)
-            errors += self._attempt(
-                VOIDS, lambda: mend_voids(self._data, self._accounts, self._troubles.mention)
-            )
+            errors += self._attempt(VOIDS, self._keep_decisions)
             errors += self._attempt(
                 MANIFEST, lambda: self._keep(MANIFEST, manifest_text(self._ladder.manifest))
             )
@@ -129,8 +130,8 @@ class Repairs:
             began = time.thread_time()
             if self._accounts.mend():
                 self._troubles.mention(f"{accounts.FILE} was removed or damaged; it has been put back")
-            self._ladder.set_retired(self._accounts.retired())
             self._ladder.store.refresh()
+            self._ladder.follow_accounts()
             locked = locked_trouble(self._accounts)
             self._troubles.report_all("accounts", {"locked": locked} if locked else {})
             self._rested = time.monotonic() + _REST_FACTOR * (time.thread_time() - began)
@@ -138,6 +139,14 @@ class Repairs:
     def _keep_finals(self) -> None:
         if (states := self._ladder.follow_finals()) or (self._data / FINALS).exists():
             self._keep(FINALS, finals_text(states))
+
+    def _keep_decisions(self) -> str | None:
+        """Closed seasons make the file too long to read at every look."""
+        if (found := [stamp(self._data / VOIDS)]) != self._decisions_seen:
+            self._decisions_trouble = mend_voids(self._data, self._accounts, self._troubles.mention)
+            self._ladder.set_season(decisions_of([self._data], lambda _: None).since)
+            self._decisions_seen = found if found == [stamp(self._data / VOIDS)] else None
+        return self._decisions_trouble
 
     def _keep(self, name: str, text: bytes, mode: int = 0o666) -> None:
         """A file that only the server writes."""

@@ -96,7 +96,9 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
 
             async def obey(order: control.Order) -> dict[str, Any]:
                 repairs.check()
-                answer = await reloader.reload() if order.verb == "reload" else ladder.obey(order, server)
+                if order.verb == "reload":
+                    return await reloader.reload() | {"warnings": ladder.warnings()}
+                answer = ladder.obey(order, server)
                 if order.verb == "start":
                     repairs.check()  # It is on disk before the host hears that it is done.
                 return answer

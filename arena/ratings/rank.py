@@ -37,6 +37,7 @@ class Selection:
     """In milliseconds since 1970: `since` <= start < `until`. Either leaves out matches with no time."""
     voided: Collection[str] = ()
     """Accounts, in lower case, whose matches are left out."""
+    voided_entries: Collection[str] = ()
     unrated: bool = False
 
 
@@ -52,7 +53,10 @@ def rank(results: Results, selection: Selection, *, with_runoff: bool = True) ->
         since = NO_TIME if until is None else NO_TIME + 1
     if until is None:
         until = -NO_TIME
-    voided = np.array([account_of(name) in selection.voided for name in results.names])
+    voided = np.array(
+        [account_of(n) in selection.voided or n.lower() in selection.voided_entries for n in results.names]
+    )
+    first = _first_played(results)
 
     def matches(pool: str) -> Iterator[MatchBatch]:
         for (name, rated, seats), columns in sorted(results.columns.items()):
@@ -64,8 +68,19 @@ def rank(results: Results, selection: Selection, *, with_runoff: bool = True) ->
         if selection.pool in (None, pool):
             window = selection.windows.get(pool, selection.window)
             rows = _rank_pool(pool, results.names, partial(matches, pool), window, with_runoff)
+            rows = [replace(row, first_played=first.get(row.name)) for row in rows]
             standings += sorted(rows, key=lambda row: -row.rating)
     return standings
+
+
+def _first_played(results: Results) -> dict[str, str | None]:
+    first = np.full(len(results.names), -NO_TIME)
+    for (_, _, seats), columns in results.columns.items():
+        for seat in np.frombuffer(columns.entries, np.intc).reshape(-1, seats).T:
+            np.minimum.at(first, seat, np.frombuffer(columns.started, np.int64))
+    return {
+        name: from_ms(ms) for name, ms in zip(results.names, first.tolist(), strict=True) if ms < -NO_TIME
+    }
 
 
 class _Tally:

@@ -51,6 +51,8 @@ class Standing(Struct, frozen=True):
     """Its worst."""
     method: Method = "rating"
     """Which of the two its pool is listed by."""
+    first_played: str | None = None
+    """When its first match of any kind started, which tells an account's newest entry."""
 
 
 def is_provisional(played: int, margin: float) -> bool:
@@ -79,6 +81,15 @@ def ladder_order(standings: Iterable[Standing]) -> list[Standing]:
         return row.pool, row.group, -(row.low if is_newcomer(row, most[row.pool]) else row.rating)
 
     return sorted(rows, key=position)
+
+
+def closed_up(standings: Iterable[Standing]) -> list[Standing]:
+    """With the run-off's places counting only these rows."""
+    rows, places = list(standings), Counter[str]()
+    for n in sorted((n for n, row in enumerate(rows) if row.runoff), key=lambda n: rows[n].runoff or 0):
+        places[rows[n].pool] += 1
+        rows[n] = replace(rows[n], runoff=places[rows[n].pool])
+    return rows
 
 
 def best_first(standings: Iterable[Standing], method: Method | None) -> list[Standing]:

@@ -19,8 +19,13 @@ _GAP = "  "
 
 def standings_table(standings: Iterable[Standing]) -> RenderableType:
     """A table for each pool, to give to `rich.console.Console.print`."""
+    return list_table(ladder_order(standings))
+
+
+def list_table(listed: Iterable[Standing]) -> RenderableType:
+    """The same, for rows that are in order already."""
     parts: list[RenderableType] = []
-    for pool, rows in groupby(ladder_order(standings), key=lambda row: row.pool):
+    for pool, rows in groupby(listed, key=lambda row: row.pool):
         parts += [Text(), Text(printable(pool), style="bold"), *_pool(list(rows))]
     return Group(*parts[1:])
 

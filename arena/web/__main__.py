@@ -77,7 +77,7 @@ def main(
     listener = socket.socket(fileno=int(listen.removeprefix("fd://"))) if inherited else bind(*_split(listen))
     archive = Archive(Index(data / INDEX), data, current=True)
     serve(
-        Site(archive, Live(_Stdio()), Join(*_split(join), auth, tls_port), owners),
+        Site(archive, Live(_Stdio(), archive.index.aliases), Join(*_split(join), auth, tls_port), owners),
         listener,
         address=data / CONTROL,
         tls=renewing_context(lambda: archive.settings().site_certificate) if https else None,

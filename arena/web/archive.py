@@ -15,10 +15,21 @@ from arena.game.rules import Rules, RulesError
 from arena.index.excerpt import Excerpt
 from arena.index.manifest import Manifest, PoolManifest, read_manifest
 from arena.index.query import Index
-from arena.index.rows import EntryStats, FaultRow, MatchFilter, MatchRow, Meeting, PoolStats, RatingPoint
-from arena.protocol.names import account_of
+from arena.index.rows import (
+    EntryStats,
+    FaultRow,
+    MatchFilter,
+    MatchRow,
+    Meeting,
+    PoolStats,
+    RatingPoint,
+    Tallies,
+)
+from arena.protocol.names import account_of, is_house
+from arena.ratings.places import By, Ranked, chosen, numbered, ranked
 from arena.ratings.standing import Standing
 from arena.records.schema import Record, TimeControl
+from arena.web.public_index import PublicIndex
 
 LEADERS = 10
 """Of each pool, in the overview."""
@@ -45,10 +56,6 @@ class Terms(Struct, frozen=True):
     explained: list[str]
 
 
-class Ranked(Standing, frozen=True):
-    place: int = 0
-
-
 class PoolSummary(Struct, frozen=True):
     """Some of a pool's leaderboard."""
 
@@ -62,15 +69,19 @@ class PoolPage(PoolSummary, frozen=True):
     page: int
     pages: int
     head_to_head: list[Meeting]
+    by: By
 
 
 class EntryPage(Struct, frozen=True):
     name: str
+    account: str | None
+    """None for a house bot."""
     pool: str
     pools: list[str]
     versions: list[str]
     standing: Ranked | None
     entries: int
+    tallies: Tallies
     totals: EntryStats
     bluff_rate: float | None
     call_accuracy: float | None
@@ -92,7 +103,7 @@ class MatchPage(Struct, frozen=True):
 class Archive:
     def __init__(self, index: Index, data: Path | None, *, current: bool) -> None:
         """`data` has the manifest. Only a `current` ladder hides idle entries: in old logs all are idle."""
-        self.index = index
+        self.index = PublicIndex(index, data)
         self._data = data
         self._current = current
 
@@ -111,29 +122,33 @@ class Archive:
     def open_pools(self) -> list[str]:
         return list(self._manifest().pools)
 
+    def listed(self, pool: str, by: By = "entry") -> list[Standing]:
+        manifest = self._manifest()
+        return chosen(manifest.listed(self.index.standings(pool), time.time()), by, manifest.submitted)
+
     def overview(self) -> list[PoolSummary]:
         boards = []
         for terms in self.pools():
-            rows = self._listed(terms.name)
-            leaders = [_ranked(row, place) for place, row in enumerate(rows[:LEADERS], 1)]
+            rows = self.listed(terms.name)
+            leaders = numbered(rows[:LEADERS])
             boards.append(PoolSummary(terms, len(rows), len({row.group for row in rows}), leaders))
         return boards
 
-    def pool(self, name: str, search: str, page: int, limit: int) -> PoolPage:
+    def pool(self, name: str, search: str, page: int, limit: int, by: By = "entry") -> PoolPage:
         """`search` has parts of names, with commas between. The heat map is of the entries on the page."""
         configured = self._manifest().pools.get(name)
         played = next((row for row in self.index.pools() if row.name == name), None)
         if not configured and not played:
             raise NotFound(f"There is no pool called {name}.")
-        rows = self._listed(name)
+        rows = self.listed(name, by)
         parts = [part for part in map(str.strip, search.lower().split(",")) if part] or [""]
         found = [(row, n) for n, row in enumerate(rows, 1) if any(part in row.name.lower() for part in parts)]
-        chosen, pages = _page(len(found), page, limit)
-        shown = [_ranked(*pair) for pair in found[chosen]]
+        part, pages = page_of(len(found), page, limit)
+        shown = [ranked(*pair) for pair in found[part]]
         meetings = self.index.head_to_head(name, [row.name for row in shown])
         groups = len({row.group for row in rows})
         return PoolPage(
-            self._terms(name, configured, played), len(rows), groups, shown, page, pages, meetings
+            self._terms(name, configured, played), len(rows), groups, shown, page, pages, meetings, by
         )
 
     def entry(self, name: str, pool: str | None, page: int, limit: int) -> EntryPage:
@@ -154,14 +169,16 @@ class Archive:
         standing = next((row for row in (*listed, *standings) if row.name.lower() == name.lower()), None)
         place = next((place for place, row in enumerate(listed, 1) if row is standing), 0)
         opponents = self.index.opponents(pool, name)
-        chosen, pages = _page(len(opponents), page, limit)
+        part, pages = page_of(len(opponents), page, limit)
         return EntryPage(
             name=name,
+            account=None if is_house(name) else account_of(name),
             pool=pool,
             pools=[row.pool for row in played],
             versions=versions,
-            standing=_ranked(standing, place) if standing else None,
+            standing=ranked(standing, place) if standing else None,
             entries=len(listed),
+            tallies=self.index.tallies(pool, name),
             totals=totals,
             bluff_rate=totals.bluff_rate,
             call_accuracy=totals.call_accuracy,
@@ -169,7 +186,7 @@ class Archive:
             history=self.index.history(pool, name),
             page=page,
             pages=pages,
-            opponents=opponents[chosen],
+            opponents=opponents[part],
             faults=self.index.faults(pool, name),
             recent=self.index.matches(MatchFilter(pool=pool, entry=name), limit=_RECENT),
         )
@@ -197,10 +214,10 @@ class Archive:
         if self._data:
             with suppress(UsageError):  # The indexer and `arena rank` report a damaged one.
                 manifest = read_manifest(self._data)
+        shown = self.index.aliases().name
+        retired, submitted = (tuple(map(shown, names)) for names in (manifest.retired, manifest.submitted))
+        manifest = replace(manifest, retired=retired, submitted=submitted)
         return manifest if self._current else replace(manifest, idle_days=None)
-
-    def _listed(self, pool: str) -> list[Standing]:
-        return self._manifest().listed(self.index.standings(pool), time.time())
 
     def _terms(self, name: str, configured: PoolManifest | None, played: PoolStats | None) -> Terms:
         clock, options, rules = None, None, None
@@ -218,7 +235,7 @@ class Archive:
             name=name,
             seats=seats,
             rated=rated,
-            final=bool(configured and configured.final),
+            final=bool((judging := self._manifest().judging().get(name)) and judging.final),
             open=self._current and configured is not None,
             matches=played.matches if played else 0,
             clock=clock,
@@ -228,11 +245,7 @@ class Archive:
         )
 
 
-def _ranked(row: Standing, place: int) -> Ranked:
-    return Ranked(**{field: getattr(row, field) for field in row.__struct_fields__}, place=place)
-
-
-def _page(total: int, page: int, limit: int) -> tuple[slice, int]:
+def page_of(total: int, page: int, limit: int) -> tuple[slice, int]:
     pages = max(-(-total // limit), 1)
     if page > pages:
         raise NotFound(f"There is no page {page}: the last is {pages}.")

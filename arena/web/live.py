@@ -1,7 +1,7 @@
 """What is going on in the lobby. It is listed only when a visitor asks, and watched only for spectators."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import takewhile
@@ -11,6 +11,7 @@ import trio
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from arena.index.aliases import Aliases
 from arena.protocol.messages import MatchStarted, Message
 from arena.tasks import race
 from arena.web.feed import Feed
@@ -50,8 +51,8 @@ class Health(Struct, frozen=True):
 
 
 class Live:
-    def __init__(self, stream: trio.abc.Stream) -> None:
-        self.watcher = Watcher(stream)
+    def __init__(self, stream: trio.abc.Stream, aliases: Callable[[], Aliases]) -> None:
+        self.watcher = Watcher(stream, aliases)
         self._feeds: dict[str, Feed] = {}
         """Oldest first."""
         self._wanted: set[str] = set()

@@ -9,7 +9,6 @@ import trio
 from msgspec.structs import replace
 from starlette.requests import ClientDisconnect, Request
 
-from arena.index.query import Index
 from arena.protocol.submissions import (
     Action,
     Answer,
@@ -23,6 +22,7 @@ from arena.protocol.submissions import (
     too_large,
 )
 from arena.web.archive import NotFound
+from arena.web.public_index import PublicIndex
 from arena.web.site import counted, site_of
 from arena.web.watcher import NoAnswer
 
@@ -104,11 +104,11 @@ async def with_results(request: Request, overview: Overview) -> Overview:
     return overview
 
 
-def _rated(index: Index, uploads: list[UploadRow]) -> list[UploadRow]:
+def _rated(index: PublicIndex, uploads: list[UploadRow]) -> list[UploadRow]:
     standings = {(row.pool, row.name): row for row in index.standings()}
 
     def results(entry: str) -> tuple[PoolResult, ...]:
-        played = ((totals, standings.get((totals.pool, entry))) for totals in index.entry(entry))
+        played = ((totals, standings.get((totals.pool, totals.name))) for totals in index.entry(entry))
         return tuple(
             PoolResult(
                 totals.pool,

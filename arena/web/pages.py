@@ -1,7 +1,6 @@
 """The routes that answer in HTML."""
 
 from contextlib import suppress
-from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
@@ -26,7 +25,13 @@ async def page(request: Request, template: str, status: int = 200, **values: obj
     site = site_of(request)
     common = {"is_live": site.live is not None, "path": request.scope["path"], "asked": request.query_params}
     common["takes_uploads"] = site.owners is not None
-    return HTMLResponse(await site.in_thread(partial(render, template, **common, **values)), status)
+
+    def text() -> str:
+        ladder, decisions = site.archive.settings(), site.archive.index.decisions()
+        hosts = {"site_title": ladder.title, "announcement": ladder.announcement}
+        return render(template, **common, **hosts, closed_seasons=len(decisions.seasons), **values)
+
+    return HTMLResponse(await site.in_thread(text), status)
 
 
 async def _home(request: Request) -> Response:
@@ -52,6 +57,18 @@ async def _pool(request: Request) -> Response:
 
 async def _entry(request: Request) -> Response:
     return await page(request, "entry.html", entry=await queries.entry(request))
+
+
+async def _account(request: Request) -> Response:
+    return await page(request, "account.html", account=await queries.account(request))
+
+
+async def _seasons(request: Request) -> Response:
+    return await page(request, "seasons.html", seasons=await queries.seasons(request))
+
+
+async def _season(request: Request) -> Response:
+    return await page(request, "season.html", board=await queries.season(request))
 
 
 async def _matches(request: Request) -> Response:
@@ -101,6 +118,9 @@ ROUTES = [
     Route("/", _home),
     Route("/pools/{name}", _pool),
     Route("/entries/{name}", _entry),
+    Route("/accounts/{name}", _account),
+    Route("/seasons", _seasons),
+    Route("/seasons/{name}", _season),
     Route("/matches", _matches),
     Route("/matches/{name}", _match),
     Route("/matches/{name}/download", _download),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import cast, get_args
 
 import trio
 from msgspec import Struct
@@ -10,8 +11,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from arena.index.rows import MatchFilter
+from arena.ratings.places import By
 from arena.records.schema import Record
+from arena.web.accounts import AccountPage, account_page
 from arena.web.archive import Archive, EntryPage, MatchPage, NotFound, PoolPage
+from arena.web.seasons import SeasonPage, SeasonSummary, season_page, summaries
 from arena.web.site import site_of
 from arena.web.templating import UNFIT_NAME
 
@@ -29,12 +33,27 @@ class LogSize(Struct, frozen=True):
 
 async def pool(request: Request) -> PoolPage:
     site, search = site_of(request), text(request, "q") or ""
-    return await site.in_thread(site.archive.pool, subject(request), search, *_paging(request))
+    return await site.in_thread(site.archive.pool, subject(request), search, *_paging(request), _by(request))
 
 
 async def entry(request: Request) -> EntryPage:
     site, name = site_of(request), subject(request)
     return await site.in_thread(site.archive.entry, name, text(request, "pool"), *_paging(request))
+
+
+async def account(request: Request) -> AccountPage:
+    site = site_of(request)
+    return await site.in_thread(account_page, site.archive, subject(request))
+
+
+async def seasons(request: Request) -> list[SeasonSummary]:
+    site = site_of(request)
+    return await site.in_thread(summaries, site.archive)
+
+
+async def season(request: Request) -> SeasonPage:
+    site, number, pool = site_of(request), subject(request), text(request, "pool")
+    return await site.in_thread(season_page, site.archive, number, pool, _by(request), *_paging(request))
 
 
 async def matches(request: Request) -> MatchPage:
@@ -95,6 +114,10 @@ def _paging(request: Request) -> tuple[int, int]:
     return _number(request, "page") or 1, _number(request, "limit", _MOST_ROWS) or _ROWS
 
 
+def _by(request: Request) -> By:
+    return cast(By, _choice(request, "by", *get_args(By)) or "entry")
+
+
 def subject(request: Request) -> str:
     """The pool, entry, match or log that the path names."""
     name: str = request.path_params["name"]
@@ -134,4 +157,5 @@ def _match_filter(request: Request) -> MatchFilter:
         opponent=text(request, "opponent"),
         outcome=None if outcome is None else "won" if outcome == "won" else "lost",
         fault=_choice(request, "faults", "yes", "no") == "yes",
+        counted=_choice(request, "counted", "yes", "no") == "yes",
     )

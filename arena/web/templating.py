@@ -19,7 +19,7 @@ STATIC = Path(__file__).with_name("static")
 UNFIT_NAME = "-"
 """Stands in a path for a name that no path can hold, such as `..` or `a/b`, which goes in `?name=`."""
 
-_FIT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]*")
+_FIT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@~-]*")
 
 
 def render(template: str, **values: object) -> str:
@@ -82,4 +82,5 @@ _ENVIRONMENT.filters.update(
     grouped="{:,}".format,
     whole="{:.0f}".format,
     shell=shlex.quote,
+    printable=printable,
 )

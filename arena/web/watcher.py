@@ -6,9 +6,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import trio
+from msgspec.structs import replace
 
+from arena.index.aliases import Aliases
 from arena.protocol.framing import LineReader
-from arena.protocol.messages import Bye, EntryRow, Error, LiveRow, Message, Ok, Status, Trouble, decode
+from arena.protocol.messages import (
+    Bye,
+    EntryRow,
+    Error,
+    LiveRow,
+    MatchStarted,
+    Message,
+    Ok,
+    Status,
+    Trouble,
+    decode,
+)
 
 _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 3
@@ -35,8 +48,9 @@ class _Reply:
 
 
 class Watcher:
-    def __init__(self, stream: trio.abc.Stream) -> None:
+    def __init__(self, stream: trio.abc.Stream, aliases: Callable[[], Aliases]) -> None:
         self._stream = stream
+        self._aliases = aliases
         self._commands, self._unsent = trio.open_memory_channel[str](math.inf)
         self._awaited: deque[_Reply] = deque()
         """The lobby answers in order, and ends each answer with `OK` or `ERROR`."""
@@ -52,7 +66,9 @@ class Watcher:
             tasks.start_soon(self._write)
             reader = LineReader(_LONGEST_LINE)
             async for chunk in self._stream:
-                for message in filter(None, map(decode, reader.feed(bytes(chunk)))):
+                aliases = self._aliases()
+                for heard in filter(None, map(decode, reader.feed(bytes(chunk)))):
+                    message = _with_aliases(heard, aliases)
                     if isinstance(message, EntryRow | LiveRow | Status | Trouble):
                         self._awaited[0].rows.append(message)
                         if isinstance(message, Status):
@@ -93,3 +109,15 @@ class Watcher:
                 await self._stream.send_all(command.encode("ascii"))
             except trio.BrokenResourceError:
                 return  # The reader is about to meet the end too.
+
+
+def _with_aliases(message: Message, aliases: Aliases) -> Message:
+    """Every other line names a player by its seat."""
+    match message:
+        case EntryRow():
+            return replace(message, name=aliases.name(message.name))
+        case LiveRow() | MatchStarted():
+            return replace(message, players=tuple(map(aliases.name, message.players)))
+        case Trouble():
+            return replace(message, comment=aliases.text(message.comment))
+    return message

@@ -77,5 +77,7 @@ def test_a_flag_is_spelt_alike_in_every_command_that_has_it():
         for option in (param for param in command.params if isinstance(param, click.Option)):
             assert option.help
             assert option.is_flag or option.metavar, option.opts
+            if option.name == "as_csv":  # `rank` prints it, where a run, which prints its progress, saves it.
+                continue
             spelling = (option.opts, option.metavar)
             assert spellings.setdefault(option.opts[0], spelling) == spelling, command.name

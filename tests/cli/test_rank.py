@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 from arena.cli.rank import command
 from arena.errors import ArenaError, UsageError
+from arena.index.decisions import Decision, decide
 from arena.index.manifest import Manifest, write_manifest
-from arena.index.voids import append_void
 from tests.support.logs import append, day_file, ladder_records, text_of
 
 MATCHES = ladder_records(60)
@@ -58,11 +58,11 @@ def test_a_data_folder_brings_its_own_window(data):
 def test_a_void_is_honoured_until_it_is_taken_back(data):
     before = rows(data)
     (data / "voids.jsonl").write_bytes(codecs.BOM_UTF8 + b'\r\n{"action":"vo')
-    append_void(data, "void", "Bob", "collusion")
+    decide(data, Decision("void", "Bob"))
     assert {row["name"] for row in rows(data)} == {"Alice", "house-odds"}
     assert "voided accounts: bob" in run(data).stderr
     assert "voids.jsonl:2: " in run(data).stderr
-    append_void(data, "unvoid", "bob")
+    decide(data, Decision("unvoid", "bob"))
     assert rows(data) == before
 
 

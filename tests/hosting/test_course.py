@@ -32,10 +32,15 @@ def test_the_guides_commands_lead_from_a_class_list_to_marks(tmp_path):
     (tmp_path / "data").symlink_to("arena-data")  # The server is started here, on free ports of loopback.
     with serving(tmp_path, "--config", tmp_path / "arena.toml", web=True) as served:
         eventually(lambda: get(served.web, "/my").status == 200)
-        shown = run(after.replace("http://localhost:7655", served.web))
+        first_days, later = after.replace("http://localhost:7655", served.web).split("arena admin void")
+        shown = run(first_days)
         assert "accepted as ann@1, which plays in duel" in shown
         eventually(lambda: get(served.web, "/api/pools/duel").json["entries"] == 2)
-    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as marks:
-        assert sorted(row["name"] for row in csv.DictReader(marks)) == ["ann", "bob"]
+        run(f"arena admin void{later}")
+    for name in ("assignment-1.csv", "marks.csv"):
+        with (tmp_path / name).open(encoding="utf-8-sig") as marks:
+            rows = list(csv.DictReader(marks))
+        assert [row["Student number"] for row in rows] == ["4711", "4712", "4713"]
+        assert [row["place"] for row in rows] in (["1", "2", ""], ["2", "1", ""])
     assert len(list((tmp_path / "feedback").iterdir())) == 2
     assert len(list((tmp_path / "week-1").rglob("bot.py"))) == 2

@@ -10,10 +10,10 @@ import pytest
 from arena.index import update, upkeep
 from arena.index.build import reindex, writer_lock
 from arena.index.database import INDEX
+from arena.index.decisions import Decision, decide
 from arena.index.manifest import Manifest, write_manifest
 from arena.index.query import Index
 from arena.index.upkeep import Upkeep
-from arena.index.voids import append_void
 from arena.processes.supervising import STDOUT_CLAIMED
 from tests.support.logs import append, day_file, ladder_records, text_of
 from tests.support.mishaps import MISHAPS
@@ -71,7 +71,7 @@ def test_new_matches_wait_for_the_rest_after_a_refit_but_a_void_does_not(kept):
     kept.work()
     assert kept.played() == seats(MATCHES[:10])
     assert Index(kept.data / INDEX).record(MATCHES[-1].match) == MATCHES[-1]
-    append_void(kept.data, "void", "ALICE")
+    decide(kept.data, Decision("void", "ALICE"))
     kept.work()
     assert kept.played() == seats(record for record in MATCHES if "Alice" not in record.players)
     assert Index(kept.data / INDEX).standings() == kept.published[-1]
@@ -165,7 +165,7 @@ def test_a_pool_whose_fit_fails_keeps_its_standings_and_the_others_go_on(kept, m
     assert kept.troubles() == [
         f"the ratings of {failing} stand still, as their fit fails: there is too little memory"
     ]
-    append_void(kept.data, "void", "nobody")
+    decide(kept.data, Decision("void", "nobody"))
     kept.work()
     before, during, after = kept.published
     assert rows(during, True) == rows(before, True) != rows(after, True)

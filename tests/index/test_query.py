@@ -114,6 +114,10 @@ def test_only_the_latest_faults_are_kept(index):
     )
 
 
+def outcome_of(record, entry, opponent):
+    return "won" if place(record, entry) < (place(record, opponent) if opponent else 2) else "lost"
+
+
 def test_every_filter_pages_through_just_its_matches(index):
     for pool, entry, opponent, outcome, fault in product(
         [None, "table"],
@@ -129,7 +133,7 @@ def test_every_filter_pages_through_just_its_matches(index):
             for record in reversed(MATCHES)
             if pool in (None, record.pool)
             and {entry, opponent} <= {None, *record.players}
-            and outcome in (None, entry and ("won" if place(record, entry) == 1 else "lost"))
+            and outcome in (None, entry and outcome_of(record, entry, opponent))
             and (not fault or (record in MATCHES[::4] and entry in (None, record.players[0])))
         ]
         wanted = MatchFilter(pool=pool, entry=entry, opponent=opponent, outcome=outcome, fault=fault)

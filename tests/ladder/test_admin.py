@@ -112,7 +112,7 @@ def test_kick_ban_retire_void_and_backup_on_a_running_server(tmp_path):
     [
         (["reset", "alise"], "did you mean alice?"),
         (["void", "alise"], "did you mean alice?"),
-        (["void", "alice@v2"], "acts on a whole account"),
+        (["ban", "alice@v2"], "acts on a whole account"),
         (["unvoid", "alice"], "are not void"),
         (["retire", "nobody"], "there is no entry"),
         (["kick", "alice"], "no server is running"),

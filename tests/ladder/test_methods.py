@@ -48,7 +48,7 @@ def test_a_final_keeps_its_order_on_every_list_after_it_has_left_the_config(tmp_
                 return response.read().decode()
 
         shown = eventually(lambda: json.loads(fetch("/api/pools/final"))["standings"])
-        assert shown == [row | {"place": row["runoff"]} for row in before]
+        assert shown == [row | {"place": row["runoff"], "account": row["name"]} for row in before]
         assert "solid finished above farmer in 55% of 1,000 matches" in fetch("/pools/final")
         assert "2nd in the run-off" in fetch("/entries/farmer")
     assert ranked() == before

@@ -8,6 +8,7 @@ import trio.testing
 from msgspec.structs import asdict
 from starlette.requests import Request
 
+from arena.index.aliases import Aliases
 from arena.protocol.messages import Status, encode
 from arena.web.archive import Archive
 from arena.web.live import LINGER_SECONDS, MOST_FEEDS, Crowded, Live
@@ -20,7 +21,7 @@ STATUS = Status("running", connections=3, entries=2, live=0, matches=5, moves=80
 class FakeLobby:
     def __init__(self, nursery):
         self._stream, theirs = trio.testing.memory_stream_pair()
-        self.live = Live(theirs)
+        self.live = Live(theirs, lambda: Aliases({}))
         self.heard = []
         self.stalled = False
         nursery.start_soon(self.live.run)

@@ -83,6 +83,18 @@ class Matchmaker(Schedule):
         for name, queue in self._queues.items():
             queue.set_standings(standings.get(name, ()))
 
+    def start_afresh(self) -> None:
+        """A season has begun, so every entry is a newcomer again, and the house bots have yet to meet."""
+        for account in self._accounts.values():
+            account.rest_until.clear()
+            for form in account.forms.values():
+                form.played, form.met_house = 0, {}
+        for habits in self._habits.values():
+            habits.paced = 0
+        self._house_play = {
+            name: HousePlay(self._house_names, play.pool) for name, play in self._house_play.items()
+        }
+
     def match_logged(self, record: Record, size: int) -> None:
         pool = record.pool or ""
         if pool in self._finals:
