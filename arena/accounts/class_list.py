@@ -27,7 +27,10 @@ _EMAILS = (
     *("email", "emailaddress", "mail", "studentemail", "emailadresse"),
     *("adressedecourriel", "courriel", "direccióndecorreo", "correo"),
 )
-_FULL_NAMES = ("name", "fullname", "studentname", "student", "participant")
+_FULL_NAMES = (
+    *("name", "fullname", "studentname", "student", "participant", "pupil", "displayname", "nickname"),
+    *("teamname", "team", "vollständigername", "nomcomplet", "nombrecompleto"),
+)
 _GIVEN_NAMES = ("firstname", "givenname", "forename", "first", "vorname", "prénom", "nombre")
 _FAMILY_NAMES = ("lastname", "surname", "familyname", "last", "nachname", "nomdefamille", "nom", "apellido")
 _NUMBERS = ("studentid", "studentnumber", "idnumber", "sisuserid", "id")
@@ -37,7 +40,7 @@ _SURE_HEADINGS = ("name", "username", "account", "login", "email")
 """Below the first line, any other word in lower case may be what somebody is called."""
 
 _TOP_ROWS = 20
-_TOTAL = re.compile(r"(?i:(grand |sub)?totals?([: ].*)?|points possible|overall average)|Average:?")
+_TOTAL = re.compile(r"(?i:(grand |sub)?totals?([: ].*)?|points possible|overall average)|(Average|Count):?")
 _TEST_STUDENT = ("Student, Test", "Test Student")  # Canvas adds one to every course.
 _REMARK = re.compile(r"\d(?!\d?$)|[:=`]|\b(class|course|list|roster|section|period)\b", re.IGNORECASE)
 """A small number at the end is no sign of one, as in `Team 3` or `Ann Lee 2`."""
@@ -75,7 +78,7 @@ def read_class_list(path: Path, warn: Warn, column: str | None = None) -> list[P
     if not heading and not number and 2 * sum(len(row.filled) > 1 for row in body) > len(body):
         raise UsageError(
             f"{path} has several columns; name the one with the accounts with --column HEADING, "
-            "or with --column NUMBER if there are no headings"
+            "or with --column NUMBER if there are no headings; put names with commas in quotes"
         )
 
     chosen = number - 1 if number else keys.index(named) if named else None if heading else 0
@@ -85,7 +88,8 @@ def read_class_list(path: Path, warn: Warn, column: str | None = None) -> list[P
     for row in titles + [row for row in body if row.line in others and not row.cells[0].startswith("sep=")]:
         warn(f"{path}:{row.line}: left out, as it names nobody: {shortened(', '.join(row.filled), 80)}")
     if not (body := [row for row in body if row.line not in others]):
-        raise UsageError(f"{path} has no names")
+        commented = any(row.cells[0].startswith("#") for row in rows[:-1])
+        raise UsageError(f"{path} has no names" + "; a line that starts with # is a comment" * commented)
 
     if "name" in keys and chosen is None and not set(_LOGINS) & set(keys):
         plain = keys.index("name")  # It has either accounts or real names.
@@ -199,7 +203,7 @@ def _not_people(rows: list[_Row], sources: _Sources, *, headed: bool) -> set[int
         if (
             (_TOTAL.fullmatch(first) and (value == first or not has_login))
             or (_is_heading(value) and (value == first or _key(first) in _HEADINGS))
-            or set(_TEST_STUDENT) & set(row.cells)
+            or set(_TEST_STUDENT) & {*row.cells, ", ".join(row.cells[:2])}
             or (not value and not re.search(r"\w", row.cells[0]) and not any(map(is_email, row.cells)))
         ):
             others.add(row.line)
@@ -212,10 +216,14 @@ def _not_people(rows: list[_Row], sources: _Sources, *, headed: bool) -> set[int
         # A first line unlike all the others is a title, or a heading in a language that we do not know.
         (line, first), values = rest[0], [value for _, value in rest[1:]]
         if not is_email(first) and any(
-            not like(first) and all(map(like, values)) for like in (is_account, is_email)
+            not like(first) and all(map(like, values)) for like in (is_account, is_email, _has_words)
         ):
             others.add(line)
     return others
+
+
+def _has_words(value: str) -> bool:
+    return " " in value
 
 
 def _titles(headings: list[str], rows: list[_Row]) -> dict[str, int]:

@@ -35,10 +35,9 @@ def _plain(value: Any) -> Any:
 
 def respell(result: Result) -> None:
     """Give its names, rules and time one spelling, so that equal ones compare equal."""
-    if not "".join(result.players).isascii():
-        result.players = list(map(_composed, result.players))
-    if result.pool and not result.pool.isascii():
-        result.pool = _composed(result.pool)
+    if not (names := "".join(result.players) + (result.pool or "")).isascii() or " " in names:
+        result.players = list(map(_tidy_name, result.players))
+        result.pool = result.pool and _tidy_name(result.pool)
     if isinstance(result, Record) and result.rules:
         with suppress(RecursionError):  # Such rules are refused when they are used.
             result.rules = _plain(result.rules)
@@ -47,8 +46,8 @@ def respell(result: Result) -> None:
         result.started = from_ms(to_ms(time.replace("/", "-").removesuffix(" UTC"))) or time
 
 
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ")
+def _tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ").strip(" ") or name
 
 
 def _from_epoch(number: float) -> str | None:

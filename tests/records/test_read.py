@@ -138,6 +138,12 @@ def test_a_file_that_is_not_json_lines_gets_one_message(log, text):
     assert warning.startswith(f"{log}:1: this is not JSON Lines")
 
 
+def test_spaces_around_a_name_make_no_second_player_or_pool(log):
+    log.write_bytes(b'{"players":[" ann","b b "],"places":[1,2],"pool":"duel "}\n')
+    [result], _ = load(log, read=read_results)
+    assert (result.players, result.pool) == (["ann", "b b"], "duel")
+
+
 def test_a_name_is_one_in_either_normal_form_and_a_pool_may_look_like_a_number(log):
     log.write_bytes(
         b'{"players":["Zo\\u00eb","a b"],"places":[1,2],"pool":"2026","rated":true}\n'
