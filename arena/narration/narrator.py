@@ -88,8 +88,8 @@ class Narrator:
             return "Exactly right: {} " + ("loses nothing" if self._brief else "has no die to regain")
         if self.seating.places[seat]:
             return "{} loses the round, but has already left"
-        if self._brief:
-            return f"{{}} loses a {stake}" if left else "{} is out"
         if self._faults[seat] == FAULTS_TO_FORFEIT:
             return f"That is {FAULTS_TO_FORFEIT} faults, so {{}} forfeits"
+        if self._brief:
+            return f"{{}} loses a {stake}" if left else "{} is out"
         return f"{{}} loses a {stake} and has {left or 'none'} left"

@@ -14,6 +14,7 @@ from arena.game.rules import Rules
 from arena.narration.narrator import Narrator
 from arena.records.schema import Step
 from arena.text import plural, printable
+from arena.web.names import short_names
 
 
 class MatchHeader(Struct, frozen=True):
@@ -25,6 +26,8 @@ class MatchHeader(Struct, frozen=True):
     rules: dict[str, object]
     preset: str
     explained: list[str]
+    labels: list[str]
+    """The players' names, shortened to fit the table."""
 
 
 class Picture(Struct, frozen=True, omit_defaults=True):
@@ -71,7 +74,9 @@ class Scene(Struct, omit_defaults=True, kw_only=True):
 
 def match_header(match: str | None, pool: str | None, players: Sequence[str], rules: Rules) -> MatchHeader:
     names = list(map(printable, players))
-    return MatchHeader(match, pool, names, rules.options(), format_rules(rules), explain(rules))
+    return MatchHeader(
+        match, pool, names, rules.options(), format_rules(rules), explain(rules), short_names(names)
+    )
 
 
 def picture(wager: Wager) -> Picture:

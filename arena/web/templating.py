@@ -14,6 +14,7 @@ from arena.ratings import words
 from arena.records.times import NO_TIME, from_ms, to_ms
 from arena.text import plural, printable
 from arena.web import charts
+from arena.web.names import short_names
 
 STATIC = Path(__file__).with_name("static")
 UNFIT_NAME = "-"
@@ -71,7 +72,9 @@ _ENVIRONMENT = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_ENVIRONMENT.globals.update(link=link, plural=plural, charts=charts, rating_words=words)
+_ENVIRONMENT.globals.update(
+    link=link, plural=plural, charts=charts, rating_words=words, short_names=short_names
+)
 _ENVIRONMENT.filters.update(
     script_json=_script_json,
     moment=_moment,

@@ -106,10 +106,9 @@ def test_no_reader_is_told_that_a_third_fault_costs_one_die():
     hall, alice, bob = duel(Hall(pool("classic", coach=True)))
     while bob.turn:
         bob.move("BID 0 0")
-    *in_full, site = told = tellings(hall, alice)
+    told = tellings(hall, alice)
     assert [text.count("bob loses a die") for text in told] == [2] * 4
-    assert all("That is 3 faults, so bob forfeits." in text for text in in_full)
-    assert "bob is out.\nbob forfeits." in site
+    assert all("That is 3 faults, so bob forfeits." in text for text in told)
 
 
 def test_every_reader_is_told_a_poker_hand_in_words():

@@ -1,6 +1,7 @@
 """The site in Chromium. Its fixtures fail a test on any console error."""
 
 import re
+from collections import Counter
 
 import pytest
 
@@ -74,7 +75,12 @@ def test_a_replay_draws_every_move_and_a_seat_sees_only_what_it_saw(page, site, 
     page.select_option("#view", "1")
     opening = scenes[:-1][:30]
     for table, scene in zip(page.evaluate(EVERY_STEP, len(opening)), opening, strict=True):
-        seen = list(map(list, scene.shown))
+        if scene.type != "show":
+            public = scene.shown  # It stays on show while the dice are turned up one by one.
+        seen = [
+            sorted((Counter(now) | Counter(before)).elements())
+            for now, before in zip(scene.shown, public, strict=True)
+        ]
         if scene.kind != "common":
             seen[1] = list(scene.cups[1])
         elif scene.looking == 1:

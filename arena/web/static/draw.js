@@ -43,9 +43,19 @@ export function drawBid({ words, number, dice = [] }) {
 }
 
 /** What a move that is no bid says, in a word or two. */
-export function cry(scene) {
+function cry(scene) {
   const words = { liar: "Liar!", exact: "Exact!", accept: "Accept", fault: "Fault", leave: "Leaves" };
   return scene.type === "reroll" ? `Reroll ${scene.rerolled}` : words[scene.type];
+}
+
+/** A move, for a bubble or a list. */
+export function drawMove(scene) {
+  return cry(scene) ?? [drawBid(scene.bid), scene.rerolled && element("small", "rerolled", `rerolls ${scene.rerolled}`)];
+}
+
+/** A seat's short name, with the whole one on hover. */
+export function drawName({ players, labels }, seat) {
+  return Object.assign(element("bdi", "", labels[seat]), { title: players[seat] });
 }
 
 /** Only a certainty is 0% or 100%. */

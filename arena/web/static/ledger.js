@@ -1,9 +1,9 @@
 // The round's bids as they rise, each with the odds that its bidder saw.
-import { byId, cry, drawBid, element, fill, isBluff, isMove, percent } from "./draw.js";
+import { byId, drawBid, drawMove, drawName, element, fill, isBluff, isMove, percent } from "./draw.js";
 import { mayKnow } from "./table.js";
 
 /** `first` is the position in the match of the round's first scene. */
-export function drawLedger(round, first, players, view, goTo) {
+export function drawLedger(round, first, playbill, view, goTo) {
   const now = round.at(-1);
   const list = byId("ledger");
   const focused = list.contains(document.activeElement);
@@ -13,8 +13,8 @@ export function drawLedger(round, first, players, view, goTo) {
     const row = element(
       "button",
       scene.type,
-      element("bdi", "", players[scene.seat]),
-      element("b", "", cry(scene) ?? drawBid(scene.bid)),
+      drawName(playbill, scene.seat),
+      element("b", "", drawMove(scene)),
       odds && gauge(scene),
       byId("solver").checked && scene.solver && mayKnow(view, scene.seat, now) && drawAdvice(scene),
     );
@@ -22,11 +22,16 @@ export function drawLedger(round, first, players, view, goTo) {
     row.addEventListener("click", () => goTo(first + offset));
     return element("li", "", row);
   });
-  fill(list, rows).scrollTop = list.scrollHeight;
-  if (focused) list.lastElementChild?.firstChild.focus();
+  fill(list, rows);
+  if (focused) list.lastElementChild?.firstChild.focus({ preventScroll: true });
   byId("ledger-title").textContent = `Round ${now.round}`;
   const note = "Each mover’s chance of being right, from the dice it could see. Under 50%, a bid is a bluff.";
   byId("ledger-note").textContent = rows.length === 0 ? "No bid yet." : list.querySelector(".gauge") ? note : "";
+  showLatestBid();
+}
+
+export function showLatestBid() {
+  byId("ledger").scrollTop = byId("ledger").scrollHeight;
 }
 
 function gauge(scene) {

@@ -35,4 +35,5 @@ viewer.load(replay);
 followAddress(location.href);
 viewer.addEventListener("change", writeAddress);
 viewer.addEventListener("finish", () => viewer.play(false));
-addEventListener("hashchange", ({ newURL }) => /#.*=/.test(newURL) && followAddress(newURL));
+// A link within the page scrolls there, and the address then goes back to the move.
+addEventListener("hashchange", ({ newURL }) => (/#.*=/.test(newURL) ? followAddress(newURL) : writeAddress()));

@@ -1,5 +1,5 @@
 // The felt: seats round the edge, and the bid in the middle.
-import { cry, drawBid, drawDie, element, fill, isBluff, isMove, labelled, percent, sprite } from "./draw.js";
+import { drawBid, drawDie, drawMove, drawName, element, fill, isBluff, isMove, labelled, percent, sprite } from "./draw.js";
 
 const KINDS = { palifico: "palifico, no wilds", sum: "bid on the sum", common: "one shared cup" };
 const ORDINALS = { 1: "Winner", 2: "2nd", 3: "3rd" };
@@ -8,22 +8,33 @@ const ORDINALS = { 1: "Winner", 2: "2nd", 3: "3rd" };
 export const mayKnow = (view, seat, scene) =>
   view === "open" || view === `${seat}` || ["reveal", "end"].includes(scene.type);
 
+/** Removes one die of this face, and says whether there was one. */
+const take = (dice, face) => dice.includes(face) && dice.splice(dice.indexOf(face), 1).length > 0;
+
+function without(dice, others) {
+  const left = [...dice];
+  others.forEach((face) => take(left, face));
+  return left;
+}
+
 /** A cup, and the dice under it or beside it. */
 class Hand {
   #dice = element("div", "dice");
   #count = element("b", "under");
   node = element("div", "hand", element("div", "shaker", sprite("cup", "cup"), this.#count), this.#dice);
 
-  /** `known` are the faces to draw, and `shown` those of them that the whole table sees. */
-  draw(total, known, shown, scene) {
-    const judged = ["show", "reveal"].includes(scene.type) && scene.found && scene.kind !== "sum";
-    const wanted = judged && scene.kind !== "common" ? scene.bid.dice[0] : null;
-    const unclaimed = [...shown];
-    const dice = known.map((face) => {
-      const isPublic = unclaimed.includes(face) && unclaimed.splice(unclaimed.indexOf(face), 1);
-      if (!isPublic) return drawDie(face);
-      if (wanted) return drawDie(face, face === wanted || (scene.wild && face === 1) ? "hit" : "miss");
-      return drawDie(face, ["show", "reveal", "end"].includes(scene.type) ? "" : "on-show");
+  /** `round` has the scenes so far. `sees` is whether the viewer may look under this cup, which is number `cup`. */
+  draw(total, cup, sees, round) {
+    const scene = round.at(-1);
+    // A die that a reroll put on show stays there, but counts only once it is turned up in its turn.
+    const turned = round.some(({ type, seat }) => type === "reveal" || (type === "show" && (seat ?? 0) === cup));
+    const counted = turned && scene.type !== "end" ? scene.shown[cup] : [];
+    const onShow = scene.type === "end" ? [] : without(round.findLast(({ type }) => type !== "show").shown[cup], counted);
+    const known = [...counted, ...(sees && scene.cups ? without(scene.cups[cup], counted) : onShow)];
+    const wanted = scene.found && !["sum", "common"].includes(scene.kind) ? scene.bid.dice[0] : null;
+    const dice = known.map((face, at) => {
+      if (at >= counted.length) return drawDie(face, take(onShow, face) ? "on-show" : "");
+      return drawDie(face, !wanted ? "" : face === wanted || (scene.wild && face === 1) ? "hit" : "miss");
     });
     const hidden = total - known.length;
     fill(this.#dice, dice, known.length > 0 && Array.from({ length: hidden }, () => drawDie(0)));
@@ -46,10 +57,9 @@ export class Table {
     this.#playbill = playbill;
     this.#favoured = favoured;
     const common = playbill.rules.game === "common";
-    this.#seats = playbill.players.map((name) => {
+    this.#seats = playbill.players.map((_, number) => {
       const seat = { hand: new Hand(), speech: element("div", "speech"), lives: element("span", "lives") };
-      const plate = element("div", "plate", element("bdi", "", name), seat.lives);
-      plate.title = name;
+      const plate = element("div", "plate", drawName(playbill, number), seat.lives);
       return { ...seat, node: element("div", "seat", seat.speech, !common && seat.hand.node, plate) };
     });
     node.dataset.seats = this.#seats.length;
@@ -74,13 +84,14 @@ export class Table {
     this.#seats.forEach((seat, number) => this.#drawSeat(seat, number, round, view));
     const kind = KINDS[scene.kind] ?? (scene.wild ? "ones are wild" : "nothing is wild");
     if (scene.type === "end") {
-      const winner = element("bdi", "winner", this.#playbill.players[scene.seat]);
+      const name = this.#playbill.players[scene.seat];
+      const winner = element("bdi", name.length > 20 ? "winner long" : "winner", name);
       fill(this.#centre, element("p", "round", `After round ${scene.round}`), winner, element("p", "stamp", "wins"));
       return;
     }
     if (scene.kind === "common") {
       const sees = view === "open" || view === `${scene.looking}`;
-      this.#commonCup.draw(5, (sees && scene.cups?.[0]) || scene.shown[0], scene.shown[0], scene);
+      this.#commonCup.draw(5, 0, sees, round);
     }
     fill(
       this.#centre,
@@ -111,7 +122,7 @@ export class Table {
     if (!said) return null;
     const odds = said.odds != null && mayKnow(view, said.seat, scene);
     return [
-      element("span", "by", element("bdi", "", this.#playbill.players[said.seat]), odds && `: ${percent(said.odds)} likely`),
+      element("span", "by", drawName(this.#playbill, said.seat), odds && `: ${percent(said.odds)} likely`),
       odds && isBluff(said) && element("span", "tag bad", "bluff"),
     ];
   }
@@ -123,11 +134,7 @@ export class Table {
     const change = count - round[0].counts[number];
     const place = scene.places[number];
     const sees = view === "open" || view === `${number}`;
-    if (scene.kind !== "common") {
-      const shown = over ? [] : scene.shown[number];
-      const known = (sees && scene.cups?.[number]) || shown;
-      hand.draw(over ? (place === 1 ? count : 0) : round[0].counts[number], known, shown, scene);
-    }
+    if (scene.kind !== "common") hand.draw(over ? (place === 1 ? count : 0) : round[0].counts[number], number, sees, round);
     const { game, counters, start_dice: dice } = this.#playbill.rules;
     const full = game === "common" ? counters : dice;
     const pips = Array.from({ length: full }, (_, pip) => element("i", pip < count ? "" : "spent"));
@@ -139,7 +146,7 @@ export class Table {
     const latest = spoke && spoke === round.findLast(isMove);
     const unit = game === "common" ? "counter" : "die";
     if (settled) fill(speech, change > 0 ? `+1 ${unit}` : count ? `−1 ${unit}` : "Out");
-    else fill(speech, spoke && (cry(spoke) ?? drawBid(spoke.bid)));
+    else fill(speech, spoke && drawMove(spoke));
     const loud = settled ? change < 0 : latest && ["liar", "exact", "fault"].includes(spoke.type);
     speech.className = `speech ${loud ? "loud" : settled || latest ? "" : "old"}`;
     node.classList.toggle("on-turn", scene.turn === number);

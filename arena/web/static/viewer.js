@@ -1,6 +1,6 @@
 // Plays a list of scenes, which may still be growing, at a pace that a person can follow.
 import { byId, element, fill, sprite } from "./draw.js";
-import { drawLedger } from "./ledger.js";
+import { drawLedger, showLatestBid } from "./ledger.js";
 import { Table } from "./table.js";
 
 const HOLD_MS = { deal: 1400, liar: 1400, exact: 1400, fault: 2000, leave: 1800, reveal: 3200, end: 5000 };
@@ -17,6 +17,8 @@ export class Viewer extends EventTarget {
   #timer;
   /** The scene on show has had its time, and the next has not arrived. */
   #starved = true;
+  /** Whatever has the focus got it from a click, and not from Tab. */
+  #clicked = false;
 
   constructor() {
     super();
@@ -35,6 +37,8 @@ export class Viewer extends EventTarget {
     byId("solver").addEventListener("change", () => this.#draw());
     byId("speed").addEventListener("change", () => this.#wait());
     addEventListener("keydown", (event) => this.#press(event));
+    addEventListener("pointerdown", () => (this.#clicked = true));
+    new ResizeObserver(showLatestBid).observe(byId("ledger"));
   }
 
   get view() {
@@ -108,8 +112,8 @@ export class Viewer extends EventTarget {
     const first = this.#roundStart(this.position);
     const round = this.scenes.slice(first, this.position + 1);
     this.#table.draw(round, this.view);
-    drawLedger(round, first, this.#playbill.players, this.view, (position) => this.goTo(position));
-    fill(byId("caption"), scene.text).title = scene.text;
+    drawLedger(round, first, this.#playbill, this.view, (position) => this.goTo(position));
+    fill(byId("caption"), scene.text);
     Object.assign(byId("scrub"), { max: this.scenes.length - 1, value: this.position, ariaValueText: scene.text });
     this.dispatchEvent(new Event("change"));
   }
@@ -124,8 +128,13 @@ export class Viewer extends EventTarget {
   }
 
   #press(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
-    if (event.key === " " && event.target.matches("button, summary, [type=checkbox]")) return;
+    if (event.key === "Tab") this.#clicked = false;
+    if (event.ctrlKey || event.metaKey || event.altKey || ["Tab", "Shift", "Enter", "Escape"].includes(event.key)) return;
+    // A control that was clicked keeps no key. One that was tabbed to keeps those that it cannot do without.
+    if (this.#clicked && event.target.matches("button, input, select")) {
+      event.target.blur();
+      if (!/^F\d/.test(event.key)) event.preventDefault();
+    } else if (event.key === " " && event.target.matches("button, select, summary, [type=checkbox]")) return;
     const click = (id) => () => byId(id).hidden || byId(id).click();
     const choose = (id, pick) => () => {
       const select = byId(id);
