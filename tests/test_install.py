@@ -48,6 +48,9 @@ def test_an_installed_arena_serves_plays_ranks_replays_and_verifies(tmp_path, mo
         assert server.connect("HELLO me\nPLAY practice").play_until("END").keys["reason"] == "played"
         with urlopen(server.web) as page:
             assert b"duel" in page.read()
+        for path in ("/protocol", "/rules", "/start/bot.py"):
+            with urlopen(server.web + path) as page:
+                assert b"LIAR" in page.read()
     assert {"py", "sh"} <= {
         row["name"] for row in json.loads(run(arena, "rank", "data", "--json", cwd=tmp_path))
     }

@@ -10,11 +10,10 @@ from pathlib import Path
 
 import click
 
-from arena.accounts.sign_in import Auth
 from arena.cli.options import PORT, host_option
 from arena.ladder.config import Config, load_config
 from arena.ladder.service import Listeners, serve
-from arena.ladder.setup import Options
+from arena.ladder.setup import Options, Setup
 from arena.protocol.addresses import BOT_PORT, WEB_PORT, split_address
 from arena.server.tcp import address_text
 
@@ -48,15 +47,15 @@ def command(
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     options = Options(host, port, None if no_web else web_port, data, config_file, not no_house, web_host)
 
-    def ready(listeners: Listeners, auth: Auth) -> None:
+    def ready(listeners: Listeners, setup: Setup) -> None:
         with suppress(OSError):  # Its output may go to a file on the full disk.
-            _announce(config, data, listeners, auth)
+            _announce(setup, data, listeners)
 
     serve(config, options, ready)
 
 
-def _announce(config: Config, data: Path, listeners: Listeners, auth: Auth) -> None:
-    site = ""
+def _announce(setup: Setup, data: Path, listeners: Listeners) -> None:
+    config, auth, site = setup.config, setup.auth, ""
     click.echo(f"listening on {address_text(listeners.bots)}")
     if listeners.web:
         site = f"{'https' if config.tls and config.tls.web else 'http'}://{address_text(listeners.web)}"
@@ -68,12 +67,11 @@ def _announce(config: Config, data: Path, listeners: Listeners, auth: Auth) -> N
         host, port = public[0], public[1] or port
     host = "localhost" if host in ("0.0.0.0", "::") else host
     shown = f"[{host}]" if ":" in host else host
-    coached = next((name for name, pool in config.pools.items() if pool.coach), None)
     hello = "HELLO yourname" + ("" if auth == "open" else " secret=S")
     folder = subprocess.list2cmdline([data]) if sys.platform == "win32" else shlex.quote(str(data))
     invite = f"  Make an account:  arena admin invite NAME --data {folder}\n" if auth == "invite" else ""
-    by_hand = f"Play by hand:     nc {host} {port}    then type: {hello}    and: PLAY {coached}"
-    if not coached:  # The other pools' clocks are for programs.
+    by_hand = f"Play by hand:     nc {host} {port}    then type: {hello}    and: PLAY {setup.practice}"
+    if not setup.practice:  # The other pools' clocks are for programs.
         by_hand = f"Look around:      nc {host} {port}    then type: HELP"
     hand_in = ""
     if listeners.owners:

@@ -51,6 +51,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     idle_days: float | None = None
     auth: str | None = None
     public_address: str | None = None
+    practice: str | None = None
+    """The pool in which a person gets a match at once."""
     site_certificate: Certificate | None = None
     retired: tuple[str, ...] = ()
     submitted: tuple[str, ...] = ()

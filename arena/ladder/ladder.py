@@ -83,7 +83,7 @@ class Ladder:
 
         self.setup = setup
         self.store.config, self.store.sandbox = config.submissions or self.store.config, setup.sandbox
-        self.lobby.limits = config.limits
+        self.lobby.limits, self.lobby.practice = config.limits, setup.practice
         self.lobby.change_pools(pools, change_schedule, now)
         over = {name for name, final in finals.items() if final.state().stage == "over"}
         # A final that is over keeps the method that named its winner.
@@ -97,6 +97,7 @@ class Ladder:
             idle_days=config.idle_days,
             auth=setup.auth,
             public_address=config.public_address,
+            practice=setup.practice,
             site_certificate=setup.site_certificate,
             retired=retired,
             submitted=self.store.current_entries(),

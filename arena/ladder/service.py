@@ -15,7 +15,7 @@ from typing import Any
 import trio
 
 from arena.accounts.recovery import ServedAccounts
-from arena.accounts.sign_in import Auth, Authenticator
+from arena.accounts.sign_in import Authenticator
 from arena.errors import ArenaError
 from arena.hosting import site_socket
 from arena.hosting.place import Here, Place
@@ -54,7 +54,7 @@ class Listeners:
     """For the site's requests about submitted bots."""
 
 
-def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], None]) -> None:
+def serve(config: Config, options: Options, ready: Callable[[Listeners, Setup], None]) -> None:
     """Run until a signal says to stop. Whatever can be wrong with the set-up is raised before `ready`."""
     data = options.data.absolute()
     with ExitStack() as stack:
@@ -128,7 +128,7 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Auth], N
                     if listeners.web:
                         site_options = _site_options(listeners, setup)
                         tasks.start_soon(children.run_site, server, data, listeners.web, site_options)
-                    ready(listeners, setup.auth)
+                    ready(listeners, setup)
                     await anext(signals)
                     await _wind_down(server, ladder.setup.config.shutdown_s, signals)
                     tasks.cancel_scope.cancel()

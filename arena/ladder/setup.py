@@ -44,6 +44,12 @@ class Setup:
     """With those that did not build."""
     site_certificate: Certificate | None
 
+    @property
+    def practice(self) -> str | None:
+        """The pool to advise a person to play in: it has a coach, and house bots to play against."""
+        coached = (name for name, pool in self.config.pools.items() if pool.coach and not pool.start)
+        return next(coached, None) if self.house else None
+
 
 async def set_up(config: Config, options: Options, public: bool) -> Setup:
     """Read what the config names, and build its bots. `public` is of the address. Raises ArenaError."""

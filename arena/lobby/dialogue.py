@@ -9,10 +9,11 @@ from arena.lobby.limits import Meter
 from arena.lobby.listings import LISTINGS
 from arena.lobby.lobby import Lobby
 from arena.lobby.tables import Table
+from arena.narration.typed import typed_move
 from arena.protocol.errors import Amiss, Refusal, quoted
 from arena.protocol.lines import Line, parse_line
 from arena.protocol.messages import Error, Ok, Pong
-from arena.protocol.moves import MOVE_VERBS, parse_move, plain_move
+from arena.protocol.moves import MOVE_VERBS, format_move, parse_move, plain_move
 from arena.protocol.requests import parse_command, parse_hello, parse_play
 from arena.protocol.stdout import StdoutReader
 from arena.referee.match import GRACE_S
@@ -82,7 +83,7 @@ def _run(lobby: Lobby, client: Client, lines: list[str], arrived: float, now: fl
 
 
 def _line(lobby: Lobby, client: Client, text: str, arrived: float, now: float) -> None:
-    line = parse_line(text)
+    line = _spelt_out(lobby, client, parse_line(text))
     table = None if line.verb in ("RESIGN", "QUIT") else _turn_answered(lobby, client, line)
     if table and arrived > table.match.deadline + GRACE_S:
         line.keys["id"] = (
@@ -136,6 +137,15 @@ def _line(lobby: Lobby, client: Client, text: str, arrived: float, now: float) -
             lobby.charge_address(client.address, cost, now)
         if client.lines.charge(cost, rate, now):
             _drop_for_flooding(lobby, client, now)
+
+
+def _spelt_out(lobby: Lobby, client: Client, line: Line) -> Line:
+    """In a coached pool, a move may be typed as in `arena play`: `3 4` is `BID 3 4`."""
+    table = None if line.verb.lower() in _VERBS else _coached_table(lobby, client)
+    words = [line.verb, *line.args, *(["keep", line.keys["keep"]] if "keep" in line.keys else [])]
+    if table and (move := typed_move(" ".join(words), table.match.game.kind)):
+        return parse_line(format_move(move) + (f" id={line.keys['id']}" if "id" in line.keys else ""))
+    return line
 
 
 def _without_secret(line: Line, text: str) -> str:

@@ -44,6 +44,8 @@ class Lobby:
     ) -> None:
         self.pools = {pool.name.lower(): pool for pool in pools}
         self.limits = limits
+        self.practice: str | None = None
+        """The pool in which a person gets a match at once."""
         self.standings: Mapping[str, Sequence[Standing]] = {}
         """By pool, for `RANK`."""
         self.entries: dict[str, Client] = {}
@@ -79,7 +81,7 @@ class Lobby:
         if not trusted:
             self._strangers[client] = now
         names = tuple(pool.name for pool in self.pools.values())
-        first = next((pool.name for pool in self.pools.values() if pool.coach), names[0])
+        first = self.practice or next((pool.name for pool in self.pools.values() if not pool.coach), names[0])
         client.say(Greeting(VERSION, names, comment=f"new here? type HELLO yourname, then PLAY {first}"))
         return client
 
@@ -173,7 +175,8 @@ class Lobby:
         """Raises Refusal, and then the client is in no queue."""
         self._unqueue(client)
         pool = self._join(client, play, now)
-        client.say(Queued(pool.name, comment="a match starts in a moment" if pool.coach else ""))
+        when = "in a moment" if pool.name == self.practice else "once there is an opponent"
+        client.say(Queued(pool.name, comment=f"a match starts {when}" if pool.coach else ""))
 
     def change_pools(self, pools: Sequence[Pool], meanwhile: Callable[[], None], now: float) -> None:
         """Take everybody out of the schedule, call `meanwhile`, and put them back on the new terms.

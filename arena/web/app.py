@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.protocol.submissions import Denied
 from arena.referee.rerun import BadRecord
-from arena.web import api, my_api, my_pages, pages, streams
+from arena.web import api, my_api, my_pages, pages, start, streams
 from arena.web.archive import NotFound
 from arena.web.live import Crowded
 from arena.web.site import Site
@@ -48,9 +48,10 @@ def make_app(site: Site) -> ASGIApp:
     for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
         mimetypes.add_type(kind, suffix)
     gzip = [Middleware(GZipMiddleware, compresslevel=3)]
+    compressed = pages.ROUTES + start.ROUTES + api.ROUTES
     app = Starlette(
         routes=[
-            *(Route(route.path, route.endpoint, middleware=gzip) for route in pages.ROUTES + api.ROUTES),
+            *(Route(route.path, route.endpoint, middleware=gzip) for route in compressed),
             *streams.ROUTES,
             *my_pages.ROUTES,
             *my_api.ROUTES,

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from starlette.requests import Request
 
-from arena.protocol.addresses import format_address, split_address
+from arena.protocol.addresses import split_address
 from arena.web.archive import Archive, NotFound
 from arena.web.live import Live
 
@@ -29,10 +29,10 @@ class Join(Struct, frozen=True):
     port: int
     auth: str
     tls_port: int | None = None
-
-    @property
-    def address(self) -> str:
-        return format_address(self.host, self.port)
+    pool: str | None = None
+    """The pool for a first bot."""
+    practice: str | None = None
+    """The pool for a person."""
 
 
 @dataclass
@@ -68,7 +68,15 @@ class Site:
             host, port = public
         elif host in ("0.0.0.0", "::"):
             host, _ = split_address(request.headers.get("host", "")) or ("localhost", None)
-        return replace(join, host=host, port=port or join.port, auth=settings.auth or join.auth)
+        rated = (name for name, pool in settings.pools.items() if pool.rated and not pool.final)
+        return replace(
+            join,
+            host=host,
+            port=port or join.port,
+            auth=settings.auth or join.auth,
+            pool=next(rated, None),
+            practice=settings.practice,
+        )
 
     def need_live(self) -> Live:
         if self.live is None:

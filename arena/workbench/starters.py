@@ -22,7 +22,7 @@ _NICKNAMES = {"node": "javascript", "golang": "go", "shell": "bash", "python3": 
 
 
 def shipped(name: str) -> Path:
-    """A wheel has the samples and protocol.md inside the package, and a checkout has them beside it."""
+    """A wheel has the samples and two manuals inside the package, and a checkout has them beside it."""
     package = Path(__file__).parents[1]
     return package / name if (package / name).exists() else package.parent / name
 

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from starlette.requests import Request
 
 from arena.index.aliases import Aliases
+from arena.protocol.addresses import format_address
 from arena.protocol.messages import Status, encode
 from arena.web.archive import Archive
 from arena.web.live import LINGER_SECONDS, MOST_FEEDS, Crowded, Live
@@ -128,4 +129,5 @@ def test_spectators_are_limited_by_address_and_in_all():
 def test_the_address_to_join_is_one_that_the_visitor_can_safely_paste(bound, header, shown):
     request = Request({"type": "http", "headers": [(b"host", header.encode())]})
     site = Site(Archive(index=None, data=None, current=True), join=Join(bound, 7654, "open"))
-    assert site.join_for(request).address == shown
+    join = site.join_for(request)
+    assert format_address(join.host, join.port) == shown

@@ -6,10 +6,10 @@ import pytest
 from arena.game import new_game
 from arena.game.moves import RAISE, IllegalMove
 from arena.game.presets import PRESETS, parse_rules
+from arena.narration.typed import read_move
 from arena.protocol.messages import decode
 from arena.protocol.moves import format_move
 from arena.workbench.play.screen import Screen
-from arena.workbench.play.typed import read_move
 from tests.support.lobby import SEED, Hall, pool
 from tests.support.serving import serving
 from tests.support.tools import arena

@@ -12,11 +12,11 @@ from arena.game.moves import Bid, Sum
 from arena.game.rules import Rules
 from arena.game.view import View
 from arena.narration.narrator import Narrator
+from arena.narration.typed import choices
 from arena.narration.words import describe_counts, describe_round
 from arena.protocol.messages import End, Error, Fault, GameEvent, MatchStarted, Message, Out, Queued, YourTurn
 from arena.records.schema import Step
 from arena.text import plural
-from arena.workbench.play.typed import choices
 
 _MOST_OFFERED = 12 * 10 * 6
 """The highest sum at the biggest table. A server that offers more could exhaust our memory."""

@@ -16,6 +16,7 @@ from arena.errors import ArenaError
 from arena.game.events import DieShown, Moved, Revealed
 from arena.game.moves import IllegalMove
 from arena.game.view import View
+from arena.narration.typed import read_move
 from arena.protocol import messages as said
 from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.protocol.moves import reply_line
@@ -23,7 +24,6 @@ from arena.protocol.requests import Command, encode_request
 from arena.tasks import race
 from arena.text import printable
 from arena.workbench.play.screen import Screen
-from arena.workbench.play.typed import read_move
 
 _BEATS_S = {Moved: 0.3, DieShown: 0.5, Revealed: 1.5}
 """How long each of these stays the last thing on the screen, where the clock has time for that."""

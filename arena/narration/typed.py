@@ -1,4 +1,4 @@
-"""From what a person types to a legal move."""
+"""From what a person types to a move, in `arena play` and in a coached pool."""
 
 import re
 from contextlib import suppress
@@ -20,19 +20,25 @@ _NUMBERS = {word: number for number, word in enumerate(_NUMBER_WORDS.split(), 1)
 _HANDS = {2: "pair", 3: "three", 4: "four", 5: "five"}
 
 
+def typed_move(text: str, kind: str) -> Move | None:
+    """The move that the words spell in this kind of round, legal or not."""
+    words = re.findall(r"[a-z]+|[0-9]{1,4}", text.lower())
+    if action := _ACTIONS.get(" ".join(words)):
+        return action
+    if any(len(word) > 1 and _ACTIONS.get(word) in (LIAR, EXACT) for word in words):
+        return None  # "call 3 4" is no bid.
+    if "keep" not in words:
+        return _wager(words, kind)
+    cut = words.index("keep")
+    keep = tuple(int(digit) for number in _numbers(words[cut:]) for digit in str(number))
+    bid = None if kind == "common" else _wager(words[:cut], kind)
+    return Reroll(keep, bid if isinstance(bid, Bid) else None) if bid or kind == "common" else None
+
+
 def read_move(text: str, view: View) -> Move:
     """Raises IllegalMove, with advice, for anything that the referee would refuse."""
-    words = re.findall(r"[a-z]+|[0-9]{1,4}", text.lower())
-    move: Move
-    if action := _ACTIONS.get(" ".join(words)):
-        move = action
-    elif "keep" in words:
-        cut = words.index("keep")
-        keep = tuple(int(digit) for number in _numbers(words[cut:]) for digit in str(number))
-        bid = None if view.kind == "common" else _wager(words[:cut], view)
-        move = Reroll(keep, bid if isinstance(bid, Bid) else None)
-    else:
-        move = _wager(words, view)
+    if (move := typed_move(text, view.kind)) is None:
+        raise IllegalMove(f"type {choices(view)}")
     if verb_of(move) not in view.can:
         raise IllegalMove(f"you cannot do that now; type {choices(view)}")
     view.offer.check(move)
@@ -68,8 +74,8 @@ def _numbers(words: list[str]) -> list[int]:
     ]
 
 
-def _wager(words: list[str], view: View) -> Wager:
-    match view.kind, _numbers(words):
+def _wager(words: list[str], kind: str) -> Wager | None:
+    match kind, _numbers(words):
         case "common", numbers:
             with suppress(ValueError):
                 return Claim.parse(_claim_name(" ".join(words), numbers))
@@ -77,7 +83,7 @@ def _wager(words: list[str], view: View) -> Wager:
             return Sum(total)
         case "normal" | "palifico", [quantity, face]:
             return Bid(quantity, face)
-    raise IllegalMove(f"type {choices(view)}")
+    return None
 
 
 def _claim_name(text: str, numbers: list[int]) -> str:
