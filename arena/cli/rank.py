@@ -54,7 +54,9 @@ def command(logs: tuple[str, ...], as_json: bool, as_csv: bool, by: By, **select
     """Rate the entries in logs, with 95% intervals."""
     if as_json and as_csv:
         raise UsageError("give --json or --csv, not both")
-    ranking = rank_logs([*map(read_log, logs)], partial(click.echo, err=True), **selection)
+    if (files := tuple(map(read_log, logs))) != logs:
+        click.echo("A site gives only its matches, and not its host's window, voids or seasons.", err=True)
+    ranking = rank_logs(files, partial(click.echo, err=True), **selection)
     if as_json:
         rows = ranking.standings if by == "entry" else ranking.by(by)
         click.echo(msgspec.json.format(msgspec.json.encode(rows)))

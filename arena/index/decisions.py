@@ -117,7 +117,7 @@ class Decisions:
         if name.lower() in known:
             return known[name.lower()]
         if not self.seasons:
-            raise UsageError("no season has been closed here")
+            raise UsageError("there is no closed season here; only a data folder can have one")
         raise UsageError(f"no closed season is {name!r}; {suggest(name, [s.name for s in self.seasons])}")
 
 

@@ -39,8 +39,9 @@ def test_a_final_keeps_its_order_on_every_list_after_it_has_left_the_config(tmp_
         assert [row["name"] for row in rows] == ["solid", "farmer", "weak"]
     before = ranked()
     assert [(row["name"], row["runoff"]) for row in before] == [("solid", 1), ("farmer", 2), ("weak", 3)]
-    with serving(tmp_path, config="window = 5"):
-        pass
+    with serving(tmp_path, config="window = 5\n" + FINAL.replace("runoff", "rating")) as server:
+        assert "final is over, so it stays listed by runoff" in server.stderr
+    assert ranked() == before
     with serving(tmp_path, config="window = 10\nidle_days = 1", web=True) as server:
 
         def fetch(path):
@@ -50,6 +51,7 @@ def test_a_final_keeps_its_order_on_every_list_after_it_has_left_the_config(tmp_
         shown = eventually(lambda: json.loads(fetch("/api/pools/final"))["standings"])
         assert shown == [row | {"place": row["runoff"], "account": row["name"]} for row in before]
         assert "solid finished above farmer in 55% of 1,000 matches" in fetch("/pools/final")
+        assert json.loads(fetch("/api/pools/final"))["pool"]["final"]
         assert "2nd in the run-off" in fetch("/entries/farmer")
     assert ranked() == before
     assert ranked("--method", "rating")[0]["name"] == "farmer"
