@@ -94,7 +94,15 @@ def _from_word(word: str, folder: Path) -> Program | None:
         return _from_path(path)
     if path and path.suffix.lower() in LANGUAGES:
         return replace(_from_path(path), source=path)
+    if path and _is_source_saved_as_text(path):
+        raise UsageError(f"{printable(path.name)} was saved as a text file: rename it {printable(path.stem)}")
     return _from_command([str(path)], folder) if path else None
+
+
+def _is_source_saved_as_text(path: Path) -> bool:
+    """Such as Notepad's `bot.py.txt`, which would be run by `sh`."""
+    named_so = path.suffix.lower() == ".txt" and Path(path.stem).suffix.lower() in LANGUAGES.keys() - {".sh"}
+    return named_so and not commands.names_its_interpreter(path)
 
 
 def _from_line(line: str, folder: Path) -> Program:

@@ -14,6 +14,8 @@ _OF_INTEREST = re.compile(rf"id=|HELLO|PLAY|(?:^|[\r\n])\s?(?:{_MOVES}|{'|'.join
 _LAST_MOVE = re.compile(rf"(?s)(.*)((?:{_MOVES}|(?<![A-Za-z])(?i:{_MOVES}))(?:\s+[\w=,-]+){{0,4}}\s+id=\d+)")
 _LAST_GREETING = re.compile(r"(?<![A-Z])(?:HELLO\s+\S+|PLAY(?:\s+[\w.-]+)?)(?:\s+\w+=\S+)*\s*$")
 _WORDS_AND_ID = re.compile(r"(?:[^\s=]+\s+){0,5}id=(\d+)")
+_MISSPELT_ID = re.compile(rf"(?:{_MOVES})\s[\d\s]*(?:(?i:id)[\s:=]+)?\d+")
+"""Such as `LIAR 7`, or the `LIAR id= 7` of `print("LIAR id=", 7)`."""
 _SECRET = re.compile(r"(?i)(secret=)\S+")
 _TAKES_A_NAME = {"PLAY", "LIVE", "RANK", "WATCH", "UNWATCH"}
 _KEYS = {"id", "match", "matches", "pool", "vs"}
@@ -88,7 +90,7 @@ class StdoutReader:
         for text in filter(None, map(str.strip, _thinned(_decoded(whole).replace("\r", "\n").split("\n")))):
             if _OF_INTEREST.search(text := _shortened(text)):
                 self._sort(text)
-            elif not text.startswith("# "):
+            elif not _is_comment(text):
                 self._stray(text)
         if rest := self.unfinished:
             self.amiss = (
@@ -115,7 +117,7 @@ class StdoutReader:
     def _sort(self, text: str) -> None:
         line = parse_line(text)
         turn_id = line.keys.get("id", "")
-        if text.startswith("# "):
+        if _is_comment(text):
             return
         if _is_move(line):
             self._move(text, turn_id)
@@ -129,6 +131,8 @@ class StdoutReader:
             self._doubt(turn_id, text, text, _habit(text))
         elif found := _WORDS_AND_ID.fullmatch(text):
             self._doubt(found[1], text, text if turn_id else f"- {text}", _habit(text))
+        elif _MISSPELT_ID.fullmatch(text):
+            self._stray(text, Amiss.NO_ID)
         else:
             self._stray(text)
 
@@ -246,6 +250,11 @@ def _shortened(text: str) -> str:
     if len(text.encode()) <= MAX_CLIENT_LINE:
         return text
     return f"{text[:_KEPT]}...{text[-_KEPT:]}"
+
+
+def _is_comment(text: str) -> bool:
+    """`# # #` is a progress bar, which a move may follow."""
+    return text.startswith("# ") and not text.startswith("# #")
 
 
 def _habit(start: str) -> str:

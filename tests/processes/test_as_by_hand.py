@@ -4,6 +4,7 @@ import venv
 
 import pytest
 
+from arena.errors import UsageError
 from arena.processes.languages import recipe_for
 from tests.processes.helpers import run, write
 from tests.support.tools import need_program
@@ -60,6 +61,12 @@ async def test_a_helper_may_have_a_librarys_name(tmp_path):
     write(tmp_path / "bot.py", "import statistics; print(statistics.MINE)  # HELLO")
     write(tmp_path / "statistics.py", "MINE = 4")
     assert await run("bot.py", tmp_path) == "4"
+
+
+async def test_a_source_that_notepad_named_txt_is_not_handed_to_a_shell(tmp_path):
+    write(tmp_path / "bot.py.txt", "import sys")
+    with pytest.raises(UsageError, match=r"rename it bot\.py$"):
+        await run("bot.py.txt", tmp_path)
 
 
 async def test_a_compiled_source_finds_its_header_and_its_data_and_leaves_nothing(tmp_path):

@@ -72,6 +72,7 @@ def test_debug_text_with_the_open_id_is_not_the_reply_however_it_is_split(debug)
         "\r 50%|#  |\r100%|###| 9/9 [00:01<00:00]",
         "\r50%\r",
         "thinking... ",
+        "# # # ",
         "\x1b[0m",
         "." * 70_000,
         "\udcff",
@@ -151,6 +152,9 @@ def test_a_hello_that_was_meant_is_left_for_the_server_to_refuse_and_its_secret_
     ("output", "amiss"),
     [
         (b"LIAR\n", Amiss.NO_ID),
+        (b"LIAR id= 2\n", Amiss.NO_ID),
+        (b"BID 3 4 id: 2\n", Amiss.NO_ID),
+        (b"BID 3 4 2\n", Amiss.NO_ID),
         (b"RAISE id=1\n", Amiss.WRONG_ID),
         (b"LIAR id=2", Amiss.NO_NEWLINE),
         (b"{}\n", Amiss.STRAY),
