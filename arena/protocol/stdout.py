@@ -132,7 +132,7 @@ class StdoutReader:
         elif found := _WORDS_AND_ID.fullmatch(text):
             self._doubt(found[1], text, text if turn_id else f"- {text}", _habit(text))
         elif _MISSPELT_ID.fullmatch(text):
-            self._stray(text, Amiss.NO_ID)
+            self._move(text, "")
         else:
             self._stray(text)
 

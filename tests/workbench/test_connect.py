@@ -5,6 +5,8 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
+import pytest
+
 from arena.workbench.starters import sample
 from tests.runner.helpers import habits
 from tests.support.serving import serving
@@ -92,6 +94,20 @@ def test_only_its_moves_reach_the_server():
         assert [heard.readline() for _ in range(4)][2:] == ["LIAR id=7\n", "RAISE id=8\n"]
         say("BYE code=kicked")
         assert "bot sent stray text" in process.communicate(timeout=60)[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [("move", "no id"), ("move + ' ' + turn['id']", "no id"), ("move + ' id= 1'", "the wrong id")],
+)
+def test_the_ladder_learns_what_was_wrong_with_a_reply(reply, cause, tmp_path):
+    config = '[pools.duel]\nrules = "classic,start_dice=1"\nmove_ms = 2000\nbank_ms = 0'
+    with serving(tmp_path, house=True, config=config) as server:
+        bot = habits(turn=f"reply = {reply}")
+        arena("connect", f"127.0.0.1:{server.port}", "--matches", 1, "--", bot, env=SECRET)
+    (record,) = [record for record in server.records() if "bot" in record.players]
+    assert f"its reply had {cause}" in str(record)
 
 
 def test_a_refused_secret_names_the_variable():
