@@ -88,8 +88,11 @@ async def _run_all(program: Program, runs: list[list[Check]], patience: float, *
             harness = Harness(bot, patience, has_flags=has_flags)
             failed = await _first_failure(steps, harness)
         if failed:  # Only now has the bot written all its stderr.
-            _report(*failed, harness)
-            raise ArenaError(f"{program.name} failed the step '{failed[0].name}'")
+            step, failure = failed
+            _report(step, failure, harness)
+            # An upload's verdict is listed without the report, so it says what went wrong.
+            what = f"the step '{step.name}'" if has_flags else f"the check: {_shown(str(failure))}"
+            raise ArenaError(f"{program.name} failed {what}")
         slowest = max(slowest, harness.slowest)
     pace = f"{slowest * 1000:.0f} ms, of the {Pool(name='usual').move_ms} ms that a move usually has"
     click.echo(f"{program.name} passed. Its slowest reply took {pace}.")

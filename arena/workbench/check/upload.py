@@ -7,6 +7,7 @@ all that the build and the check have to say. It ends when its stdin does.
 import os
 import pickle
 import sys
+from dataclasses import replace
 from functools import partial
 
 import click
@@ -14,20 +15,21 @@ import trio
 
 from arena.errors import ArenaError
 from arena.hosting.source import Source
+from arena.hosting.stint import START_S
 from arena.processes.supervising import claim_stdout
 from arena.referee.pool import Pool
 from arena.tasks import race
 from arena.workbench.check.steps import check_briefly
 
-_CHECK_S = 45
+_CHECK_S = START_S + 45
 
 
 async def _judge(source: Source, pool: Pool) -> None:
-    program = await source.build()
+    program = replace(await source.build(), startup_s=START_S)
     click.echo(program.build_output)
     with trio.move_on_after(_CHECK_S):
         return await check_briefly(program, pool)
-    raise ArenaError(f"{program.name} did not finish a short match in {_CHECK_S} s")
+    raise ArenaError(f"{program.name} did not finish a short match in {_CHECK_S:g} s")
 
 
 def main() -> None:
