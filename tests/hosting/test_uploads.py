@@ -4,6 +4,7 @@ import json
 import shutil
 import ssl
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 
 from arena.accounts.throttle import FREE_TRIES, MOST_WAITING
 from tests.support.serving import eventually, serving
+from tests.support.submitted import shell_bot
 from tests.support.tools import arena, need_module, need_program
 from tests.support.uploads import BOT, Student, invite, taking_uploads
 from tests.support.zips import lay_out, link, zipped
@@ -43,10 +45,30 @@ def test_a_broken_upload_is_refused_in_the_checks_words_and_the_version_before_i
     assert (first["accepted"], first["entry"], first["pool"]) == (True, f"{student.name}@1", "duel")
     refused = student.upload("import nothing")
     assert (refused.status, refused.json["entry"]) == (422, None)
+    assert refused.json["verdict"].startswith("bot.py failed the check: it stopped with no HELLO")
     assert "No module named 'nothing'" in refused.json["build"]
     overview = student.ask().json
     assert overview["current"] == first["entry"]
     assert [row["name"] for row in overview["uploads"]] == ["refused-1", first["entry"]]
+
+
+@slow
+def test_the_check_waits_as_long_for_a_start_as_the_ladder_does(student):
+    assert student.upload(f"sleep 11\n{shell_bot()}", "bot.sh").json["verdict"] == "accepted"
+
+
+def test_without_a_sandbox_the_server_refuses_to_start(tmp_path):
+    (config := tmp_path / "arena.toml").write_text("[submissions]")
+    no_tools = (
+        "import runpy, arena.processes.sandbox as sandbox; sandbox.SYSTEM_PATH = ('/nowhere',);"
+        "runpy.run_module('arena', run_name='__main__')"
+    )
+    flags = "--port", "0", "--no-web", "--data", tmp_path / "data", "--config", config
+    result = subprocess.run(
+        [sys.executable, "-c", no_tools, "serve", *flags], capture_output=True, text=True, timeout=60
+    )
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "the sandbox is unavailable" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -140,13 +162,9 @@ def test_the_command_line_hands_in_a_folder_goes_back_and_withdraws(served, stud
     assert (first.returncode, json.loads(first.stdout)["entry"]) == (0, f"{student.name}@1")
     second = student.run("submit", lay_out(tmp_path / "bot.zip", {"bot.py": BOT}))
     assert second.stdout == f"accepted as {student.name}@2, which plays in table\n"
-    (tmp_path / "bad.py").write_text("print('\\x1b[2J'); input(); input()")
+    (tmp_path / "bad.py").write_text("exit('\\x1b[2Jmy last words')")
     bad = student.run("submit", tmp_path / "bad.py")
-    assert (bad.returncode, "Debug text belongs on stderr" in bad.stderr, "\x1b" in bad.stderr) == (
-        1,
-        True,
-        False,
-    )
+    assert (bad.returncode, "my last words" in bad.stderr, "\x1b" in bad.stderr) == (1, True, False)
     assert student.run("my use", "1", "--pool", "duel").stdout == f"{student.name}@1 plays in duel\n"
     assert f"* {student.name}@1" in student.run("my bots").stdout
     assert "ok    a match in table" in student.run("my logs", "2").stdout
@@ -157,7 +175,7 @@ def test_the_command_line_hands_in_a_folder_goes_back_and_withdraws(served, stud
     assert student.ask().json["current"] == f"{student.name}@2"
     assert f"{student.name}@2" in admin(served, "submissions").stdout
     assert "refused-1" in admin(served, "submissions", student.name).stdout
-    assert "Debug text" in admin(served, "logs", student.name, "refused-1").stdout
+    assert "my last words" in admin(served, "logs", student.name, "refused-1").stdout
     assert admin(served, "withdraw", student.name).returncode == 0
     assert student.ask().json["current"] is None
 
