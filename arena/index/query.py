@@ -234,4 +234,6 @@ def _match_row(db: sqlite3.Connection, number: int) -> MatchRow:
     name = "SELECT name FROM entries WHERE id = ?"
     players = [db.execute(name, (entry,)).fetchone()[0] for entry in array("i", entries)]
     row = MatchRow(number, match, pool, bool(rated), from_ms(started), players, list(places), *rest)
-    return replace(row, void=left_out == "void")
+    own = "SELECT total(faults) FROM seats WHERE entry = ? AND match = ?"
+    faults = [int(db.execute(own, (e, number)).fetchone()[0]) for e in array("i", entries) if row.faults]
+    return replace(row, void=left_out == "void", seat_faults=faults)

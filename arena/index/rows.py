@@ -101,6 +101,8 @@ class MatchRow(Struct, frozen=True):
     """0 for a bare result, which has no replay."""
     faults: int
     void: bool = False
+    seat_faults: list[int] = []
+    """Each seat's share of `faults`; empty if there were none."""
 
 
 class MatchFilter(Struct, frozen=True, kw_only=True):

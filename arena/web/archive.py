@@ -1,8 +1,9 @@
 """What the pages and the API say about finished matches. Every call blocks, so it belongs in a thread."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -70,6 +71,8 @@ class PoolPage(PoolSummary, frozen=True):
     pages: int
     head_to_head: list[Meeting]
     by: By
+    missing: list[str]
+    """What was searched for and not found."""
 
 
 class EntryPage(Struct, frozen=True):
@@ -91,6 +94,9 @@ class EntryPage(Struct, frozen=True):
     pages: int
     opponents: list[Meeting]
     faults: list[FaultRow]
+    faults_elsewhere: dict[str, int]
+    """By pool."""
+    void: bool
     recent: list[MatchRow]
 
 
@@ -135,21 +141,21 @@ class Archive:
         return boards
 
     def pool(self, name: str, search: str, page: int, limit: int, by: By = "entry") -> PoolPage:
-        """`search` has parts of names, with commas between. The heat map is of the entries on the page."""
+        """The heat map is of the entries on the page."""
         configured = self._manifest().pools.get(name)
         played = next((row for row in self.index.pools() if row.name == name), None)
         if not configured and not played:
             raise NotFound(f"There is no pool called {name}.")
         rows = self.listed(name, by)
-        parts = [part for part in map(str.strip, search.lower().split(",")) if part] or [""]
-        found = [(row, n) for n, row in enumerate(rows, 1) if any(part in row.name.lower() for part in parts)]
+        hits = self._search(search, [row.name for row in rows])
+        wanted = {name for names in hits.values() for name in names}
+        found = [(row, n) for n, row in enumerate(rows, 1) if not hits or row.name in wanted]
         part, pages = page_of(len(found), page, limit)
         shown = [ranked(*pair) for pair in found[part]]
         meetings = self.index.head_to_head(name, [row.name for row in shown])
         groups = len({row.group for row in rows})
-        return PoolPage(
-            self._terms(name, configured, played), len(rows), groups, shown, page, pages, meetings, by
-        )
+        terms, missing = self._terms(name, configured, played), [w for w, names in hits.items() if not names]
+        return PoolPage(terms, len(rows), groups, shown, page, pages, meetings, by, missing)
 
     def entry(self, name: str, pool: str | None, page: int, limit: int) -> EntryPage:
         """By default in the pool where it has played most. `page` is of its opponents.
@@ -188,6 +194,8 @@ class Archive:
             pages=pages,
             opponents=opponents[part],
             faults=self.index.faults(pool, name),
+            faults_elsewhere={row.pool: row.faults for row in played if row.faults and row is not totals},
+            void=self.index.is_void([name]),
             recent=self.index.matches(MatchFilter(pool=pool, entry=name), limit=_RECENT),
         )
 
@@ -208,6 +216,24 @@ class Archive:
         for number, path in enumerate(self.index.log_files(), 1):
             named[f"{number}-{path.name}" if path.name in named else path.name] = path
         return named
+
+    def unknown(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """Those that are no entry or account, each with the entries of its account, if it has any."""
+        entries_of = self.index.entries_of
+        return {name: entries_of(account_of(name)) for name in names if not entries_of(name)}
+
+    def _search(self, search: str, names: list[str]) -> dict[str, list[str]]:
+        """What each word between commas finds: the names that contain it.
+
+        In a list of several, a word that names an entry or an account finds only that.
+        """
+        words = [word for word in map(str.strip, search.lower().split(",")) if word]
+        keys = {name: (name.lower(), account_of(name)) for name in names}
+        whole = {*chain(*keys.values()), *self.index.known(words)} if words[1:] else set()
+        return {
+            word: [name for name, own in keys.items() if word in (own if word in whole else own[0])]
+            for word in words
+        }
 
     def _manifest(self) -> Manifest:
         manifest = Manifest()

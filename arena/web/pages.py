@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
@@ -72,9 +73,19 @@ async def _season(request: Request) -> Response:
 
 
 async def _matches(request: Request) -> Response:
-    site = site_of(request)
-    found, pools = await queries.matches(request), await site.in_thread(site.archive.pool_names)
-    return await page(request, "matches.html", found=found, pools=pools)
+    """A filter that makes no sense is shown in its form, with the reason, so that it can be put right."""
+    site, found, problem = site_of(request), None, None
+    names = filter(None, [queries.text(request, "entry"), queries.text(request, "opponent")])
+    try:
+        found = await queries.matches(request)
+    except HTTPException as error:
+        problem = error.detail
+    pools = await site.in_thread(site.archive.pool_names)
+    unknown = await site.in_thread(site.archive.unknown, names)
+    status = 400 if problem else 200
+    return await page(
+        request, "matches.html", status, found=found, pools=pools, problem=problem, unknown=unknown
+    )
 
 
 async def _match(request: Request) -> Response:
@@ -92,11 +103,13 @@ async def _match(request: Request) -> Response:
 
 
 async def _replay(request: Request, record: Record) -> Response:
+    site = site_of(request)
     try:
-        replay = await site_of(request).in_thread(replay_of, record)
+        replay = await site.in_thread(replay_of, record)
     except BadRecord as error:
         return await page(request, "unplayable.html", 422, record=record, cause=str(error))
-    return await page(request, "replay.html", record=record, replay=replay, seat=None)
+    void = await site.in_thread(site.archive.index.is_void, record.players, record.match)
+    return await page(request, "replay.html", record=record, replay=replay, seat=None, void=void)
 
 
 async def _download(request: Request) -> Response:

@@ -44,6 +44,11 @@ class PublicIndex:
     def aliases(self) -> Aliases:
         return self.decisions().aliases
 
+    def is_void(self, names: Sequence[str], match: str | None = None) -> bool:
+        """Whether the host has voided the match, or any of the entries."""
+        decisions = self.decisions()
+        return match in decisions.voided["match"] or any(map(decisions.is_void, map(self._real, names)))
+
     def pools(self) -> list[PoolStats]:
         return self._index.pools()
 

@@ -121,12 +121,12 @@ def _by(request: Request) -> By:
 def subject(request: Request) -> str:
     """The pool, entry, match or log that the path names."""
     name: str = request.path_params["name"]
-    return (text(request, "name") or name) if name == UNFIT_NAME else name
+    return request.query_params.get("name", name)[:_LONGEST] if name == UNFIT_NAME else name.strip()
 
 
 def text(request: Request, key: str) -> str | None:
-    """An empty parameter counts as absent, as a form sends its blank fields too."""
-    value = request.query_params.get(key, "")
+    """Without the spaces around it. An empty one counts as absent, as a form sends its blank fields too."""
+    value = request.query_params.get(key, "").strip()
     if len(value) > _LONGEST:
         raise HTTPException(400, f"{key} can have at most {_LONGEST} characters.")
     return value or None

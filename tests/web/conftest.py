@@ -8,7 +8,7 @@ from tests.support.tools import need_module, need_program
 from tests.web.samples import ALL
 from tests.web.visiting import browsing, get
 
-_POOLS = ("duel", "shared", "first", "second", "stage", "single", "dropped", "skipped")
+_POOLS = ("duel", "shared", "first", "second", "stage", "single", "dropped", "skipped", "firefox")
 LADDER_CONFIG = "".join(f"[pools.{name}]\nmove_ms = 600000\npace = 0\n" for name in _POOLS)
 
 
