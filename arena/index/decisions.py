@@ -12,12 +12,12 @@ from arena.index.aliases import Aliases
 from arena.protocol.names import account_of
 from arena.ratings.standing import Standing
 from arena.records.files import VOIDS, Source
-from arena.records.lines import Lines
+from arena.records.lines import MAX_LINE, Lines
 from arena.records.parse import trim
 from arena.records.read import Warn, warning
 from arena.records.schema import Result
 from arena.records.times import NO_TIME, from_ms, timestamp, to_ms
-from arena.records.write import LogFile
+from arena.records.write import LogFile, encode
 
 Action = Literal["void", "unvoid", "hide", "unhide", "close-season", "reopen-season"]
 Kind = Literal["account", "entry", "match"]
@@ -122,9 +122,12 @@ class Decisions:
 
 
 def decide(data: Path, decision: Decision) -> None:
-    """Raises OSError."""
+    """Raises OSError, or UsageError if the line could not be read back."""
+    decision = replace(decision, time=timestamp())
+    if len(encode(decision)) > MAX_LINE:
+        raise UsageError(f"a season's standings can take {MAX_LINE >> 20} MiB; retire some entries first")
     with LogFile(data / VOIDS) as log:
-        log.append(replace(decision, time=timestamp()))
+        log.append(decision)
 
 
 def decisions_of(sources: Sequence[Source], warn: Warn) -> Decisions:

@@ -107,6 +107,13 @@ def test_a_closed_season_outlasts_voids_configs_and_its_logs(data):
     assert marks(data, "--season", "Autumn") == first_marks
 
 
+def test_a_season_too_large_to_read_back_is_not_closed(data, monkeypatch):
+    monkeypatch.setattr("arena.index.decisions.MAX_LINE", 1000)
+    with pytest.raises(ArenaError, match="standings can take"):
+        admin(data, "close-season")
+    assert len(ranked(data)) == 5
+
+
 def test_a_season_that_was_closed_by_mistake_can_be_reopened(data):
     before = ranked(data)
     admin(data, "close-season")
