@@ -26,9 +26,11 @@ CREATE TABLE pools (
 -- `entries` and `places` are packed arrays, by seat. `left_out` is null, `void` or `past` (a closed season).
 CREATE TABLE matches (
     id INTEGER PRIMARY KEY, match TEXT UNIQUE, fingerprint INT, file INT, offset INT, pool INT, rated INT,
-    started INT, deal INT, entries BLOB, places BLOB, reason TEXT, rounds INT, faults INT, left_out TEXT
+    started INT, deal INT, entries BLOB, places BLOB, reason TEXT, rounds INT, faults INT, left_out TEXT,
+    knockout BLOB
 );
 CREATE INDEX matches_by_pool ON matches (pool);
+CREATE INDEX matches_of_knockouts ON matches (id) WHERE knockout IS NOT NULL;
 CREATE INDEX matches_with_faults ON matches (id, pool) WHERE faults > 0;
 CREATE TABLE seats (
     entry INT, match INT, pool INT, place INT, won INT, faults INT, PRIMARY KEY (entry, match)

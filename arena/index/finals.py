@@ -69,6 +69,7 @@ class FinalState(msgspec.Struct, frozen=True, kw_only=True):
     total: int | None = None
     """A round robin's matches."""
     seed_from: str | None = None
+    """The pool whose changing standings give the seeds."""
     drawn: bool = True
     """Until then, the entrants and their seeds follow the standings."""
     ties: tuple[Tie, ...] = ()

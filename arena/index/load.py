@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from arena.index.database import Stale, reading
@@ -18,14 +19,17 @@ from arena.ratings.rank import Selection
 from arena.ratings.results import Results
 from arena.records.files import Source, all_log_files
 from arena.records.read import Warn, read_results, warning
-from arena.records.schema import Result
+from arena.records.schema import InKnockout, Result
 from arena.records.times import from_ms
 
 _BATCH = 20_000
-_SINGLED_OUT = "SELECT id FROM matches WHERE match IN (SELECT value FROM json_each(:ids))"
+_SINGLED_OUT = """
+SELECT id FROM matches WHERE match IN (SELECT value FROM json_each(:ids))
+UNION ALL SELECT id FROM matches WHERE knockout IS NOT NULL
+"""
 _ROWS = f"""
-SELECT matches.match, name, matches.rated, started, entries, places FROM matches JOIN pools ON pools.id = pool
-WHERE matches.id IN ({_SINGLED_OUT})
+SELECT matches.match, name, matches.rated, started, entries, places, knockout
+FROM matches JOIN pools ON pools.id = pool WHERE matches.id IN ({_SINGLED_OUT})
 """
 _COLUMNS = f"""
 SELECT group_concat((pool << 9) | (rated << 8) | length(places)), group_concat(started), group_concat(deal),
@@ -61,7 +65,7 @@ def _load(
             for result in decisions.applied(result for result, _, _ in cursor.read_on(unindexed)):
                 results.add(result)
             warnings += (warning(cursor.path, *problem) for problem in cursor.problems)
-    # The columns have no ids, so the few matches that a decision names are taken one by one.
+    # The columns have no ids or ties, so the few matches of a decision or a knockout are taken one by one.
     ids = json.dumps([*decisions.voided["match"], *decisions.carried])
     _add_indexed(db, results, ids)
     for result in decisions.applied(_singled_out(db, results.names, ids)):
@@ -70,7 +74,7 @@ def _load(
 
 
 def _singled_out(db: sqlite3.Connection, names: list[str], ids: str) -> Iterator[Result]:
-    for match, pool, rated, ms, entries, places in db.execute(_ROWS, {"ids": ids}):
+    for match, pool, rated, ms, entries, places, knockout in db.execute(_ROWS, {"ids": ids}):
         players = [names[entry] for entry in array("i", entries)]
         yield Result(
             match=match,
@@ -79,6 +83,7 @@ def _singled_out(db: sqlite3.Connection, names: list[str], ids: str) -> Iterator
             started=from_ms(ms),
             players=players,
             places=list(places),
+            knockout=knockout and msgspec.json.decode(knockout, type=InKnockout),
         )
 
 

@@ -37,6 +37,7 @@ _MEANT = (
 """The entry of a name; or if there is none, the entries of that account."""
 _OWN, _OTHER = _MEANT.format(":entry"), _MEANT.format(":opponent")
 _POOL = "(SELECT id FROM pools WHERE name = :pool)"
+_WITHOUT = "(SELECT id FROM pools WHERE name IN (SELECT value FROM json_each(:without)))"
 _NAMED = "(SELECT id FROM entries WHERE key IN (SELECT value FROM json_each(:names)))"
 _MEETINGS = """
 SELECT one.name, other.name, wins, losses, ties FROM meetings
@@ -140,6 +141,7 @@ class Index:
         if not entry:
             entry, opponent = opponent, None
         values = {"pool": wanted.pool, "entry": entry, "opponent": opponent, "limit": limit}
+        values["without"] = json.dumps(wanted.without)
         values["before"] = _LAST_NUMBER if before is None else min(max(before, 0), _LAST_NUMBER)
         with reading(self._path) as db:
             if entry and opponent:
@@ -190,6 +192,8 @@ def _all_matches(wanted: MatchFilter) -> str:
         query = "SELECT id FROM matches INDEXED BY matches_with_faults WHERE id < :before AND faults > 0"
     if wanted.counted:
         query += f" AND {_COUNTED}"
+    if wanted.without:
+        query += f" AND pool NOT IN {_WITHOUT}"
     return f"{query} AND pool = {_POOL}" if wanted.pool else query
 
 
@@ -218,6 +222,8 @@ def _own_seat(wanted: MatchFilter) -> str:
     conditions = [f"own.entry IN {_OWN}", "own.match < :before"]
     if wanted.pool:
         conditions.append(f"own.pool = {_POOL}")
+    if wanted.without:
+        conditions.append(f"own.pool NOT IN {_WITHOUT}")
     if wanted.fault:
         conditions.append("own.faults")
     if wanted.counted:

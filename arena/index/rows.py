@@ -112,6 +112,8 @@ class MatchFilter(Struct, frozen=True, kw_only=True):
     """Without `entry`, it is taken as the entry."""
     outcome: Literal["won", "lost"] | None = None
     """For `entry`, which won if it alone came first; with an `opponent`, if it finished above that one."""
+    without: tuple[str, ...] = ()
+    """Pools to leave out."""
     counted: bool = False
     """Only the matches that head-to-head counts are of."""
     fault: bool = False

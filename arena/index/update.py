@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import astuple
 
 from arena.index.conduct import Conduct, Counts, conduct_of
@@ -121,6 +122,7 @@ class _Batch:
             number, result.match, fingerprint(result), self._cursor.progress.id, offset, pool, rated,
             started, deal_number(result.deal), entries.tobytes(), bytes(places), result.reason,
             len(record.rounds or ()) if record else 0, sum(len(conduct.faults) for conduct in conducts), why,
+            result.knockout and msgspec.json.encode(result.knockout),
         ))  # fmt: skip
         for entry, place, conduct in zip(entries, places, conducts, strict=True):
             won = place == 1 and places.count(1) == 1
@@ -133,7 +135,7 @@ class _Batch:
     def commit(self) -> int:
         with self._db as db:
             self._save_names(db)
-            db.executemany(f"INSERT INTO matches VALUES (?{', ?' * 14})", self._matches)
+            db.executemany(f"INSERT INTO matches VALUES (?{', ?' * 15})", self._matches)
             db.executemany("INSERT INTO seats VALUES (?, ?, ?, ?, ?, ?)", sorted(self._seats))
             db.executemany("INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)", self._faults)
             db.executemany(_DROP_OLD_FAULTS, {row[:2] for row in self._faults})

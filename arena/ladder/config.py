@@ -59,6 +59,7 @@ class PoolConfig(Struct, frozen=True, kw_only=True):
     host_starts: bool = False
     knockout: bool = False
     seed_from: str | None = None
+    seed_season: str | None = None
     top: Annotated[int, Meta(ge=2, le=MOST_IN_KNOCKOUT)] | None = None
 
     @property
@@ -230,8 +231,8 @@ def _problems(config: Config) -> Iterator[str]:
 
 def _final_problems(own_name: str, pools: Mapping[str, PoolConfig]) -> Iterator[str]:
     pool, plain = pools[own_name], PoolConfig()
-    if not pool.knockout and (pool.seed_from or pool.top):
-        yield "seed_from and top belong to a knockout, which needs knockout = true"
+    if not pool.knockout and (pool.seed_from or pool.seed_season or pool.top):
+        yield "seed_from, seed_season and top belong to a knockout, which needs knockout = true"
     if not (pool.roster or pool.start or pool.knockout):
         if any(
             getattr(pool, key) != getattr(plain, key)
@@ -265,6 +266,8 @@ def _knockout_problems(pool: PoolConfig, other_pools: list[str]) -> Iterator[str
     if pool.seed_from is not None and pool.seed_from not in other_pools:
         hint = suggest(pool.seed_from, other_pools) if other_pools else "keep that pool in the config"
         yield f"seed_from must name another pool, not {pool.seed_from!r}; {hint}"
+    if pool.seed_season and not pool.seed_from:
+        yield "seed_season needs seed_from, to name the pool"
     if pool.seats != 2:
         yield "a knockout is played at tables of 2 seats"
     if pool.series % 2 == 0:

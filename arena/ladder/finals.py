@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from arena.errors import UsageError, suggest
+from arena.index.decisions import Decisions
 from arena.index.finals import FinalState, progress, read_finals
 from arena.ladder.config import Config, PoolConfig
 from arena.ladder.matchmaking.final import Final
@@ -26,6 +27,7 @@ class Finals:
     def __init__(self, data: Path, log_folder: LogFolder) -> None:
         self.open: dict[str, Final] = {}
         """Those in the config. It changes in place, as others hold it."""
+        self.decisions = Decisions()
         self._config = Config()
         self._log_folder = log_folder
         self._states = read_finals(data)
@@ -61,6 +63,8 @@ class Finals:
         for name, final in self.open.items():
             terms = self._config.pools[name]
             rows = standings.get(terms.seed_from or name, ())
+            if terms.seed_season:
+                rows = self._frozen(terms.seed_season, terms.seed_from)
             if not terms.roster:  # A hosted bot stays in its own pool, so it could only be absent.
                 away = {account_of(bot.name) for bot in self._config.bots if (bot.pool or first) != name}
                 rows = [row for row in rows if account_of(row.name) not in away]
@@ -73,6 +77,14 @@ class Finals:
             raise UsageError(f"there is no final {name}; {hint}")
         self.open[name].start_round()
         return progress(self.open[name].state())
+
+    def _frozen(self, season: str, pool: str | None) -> list[Standing]:
+        """Empty while no season of that name has closed."""
+        try:
+            rows = self.decisions.season(season).standings
+        except UsageError:
+            return []
+        return [row for row in rows if row.pool == pool and not self.decisions.is_void(row.name)]
 
     def _take_up(self, name: str, terms: PoolConfig, earlier: FinalState | None) -> Final:
         assert terms.start is not None

@@ -15,6 +15,7 @@ from arena.accounts.database import Accounts
 from arena.errors import ArenaError, UsageError
 from arena.hosting.private_logs import PrivateLogs
 from arena.hosting.store import Store
+from arena.index.decisions import Decisions
 from arena.index.finals import FinalState, progress, withheld
 from arena.index.manifest import Manifest, PoolManifest, read_manifest
 from arena.ladder.control import Order
@@ -176,10 +177,11 @@ class Ladder:
         if retired != self.manifest.retired:
             self.set_standings(self._standings)
 
-    def set_season(self, since: int) -> None:
-        """When the open season began."""
-        if since != self._season_began:
-            self._season_began = since
+    def set_decisions(self, decisions: Decisions) -> None:
+        self.finals.decisions = decisions
+        self.finals.set_standings(self._listed)
+        if decisions.since != self._season_began:
+            self._season_began = decisions.since
             self._matchmaker.start_afresh()
             self.set_standings([])
 

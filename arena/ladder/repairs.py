@@ -144,7 +144,7 @@ class Repairs:
         """Closed seasons make the file too long to read at every look."""
         if (found := [stamp(self._data / VOIDS)]) != self._decisions_seen:
             self._decisions_trouble = mend_voids(self._data, self._accounts, self._troubles.mention)
-            self._ladder.set_season(decisions_of([self._data], lambda _: None).since)
+            self._ladder.set_decisions(decisions_of([self._data], lambda _: None))
             self._decisions_seen = found if found == [stamp(self._data / VOIDS)] else None
         return self._decisions_trouble
 

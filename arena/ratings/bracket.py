@@ -71,6 +71,6 @@ def places(results: Iterable[Result]) -> dict[str, int]:
             wins[result.knockout.tie].update({name.lower(): int(place == 1) for name, place in seats})
     found = {}
     for tie in sorted(wins, reverse=True):
-        for behind, (name, _) in enumerate(wins[tie].most_common()):
-            found[name] = losers_place(tie) - (not behind)
+        for name, won in wins[tie].items():
+            found[name] = losers_place(tie) - (2 * won > wins[tie].total())
     return found

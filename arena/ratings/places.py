@@ -47,7 +47,7 @@ def chosen(listed: Sequence[Standing], by: By, submitted: Collection[str] = ()) 
 
 
 def ranked(row: Standing, place: int) -> Ranked:
-    return Ranked(*astuple(row), place=place, account=account_of(row.name))  # type: ignore[misc]
+    return Ranked(*astuple(row), place=row.knockout or place, account=account_of(row.name))  # type: ignore[misc]
 
 
 def numbered(listed: Iterable[Standing]) -> list[Ranked]:

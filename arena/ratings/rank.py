@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from arena.protocol.names import ANCHOR, account_of
 from arena.ratings.batch import Floats, Ints, MatchBatch, batches
+from arena.ratings.bracket import places
 from arena.ratings.fit import ELO, Fit, fit
 from arena.ratings.forecast import forecast
 from arena.ratings.head_to_head import head_to_head, surprises
@@ -18,7 +19,7 @@ from arena.ratings.runoff import runoff
 from arena.ratings.standing import ANCHOR_RATING, DEFAULT_WINDOW, Standing, is_newcomer, is_provisional
 from arena.ratings.window import Window
 from arena.records.schema import Result
-from arena.records.times import NO_TIME, from_ms
+from arena.records.times import NO_TIME, from_ms, to_ms
 
 _Z_95 = 1.959964
 
@@ -68,7 +69,12 @@ def rank(results: Results, selection: Selection, *, with_runoff: bool = True) ->
         if selection.pool in (None, pool):
             window = selection.windows.get(pool, selection.window)
             rows = _rank_pool(pool, results.names, partial(matches, pool), window, with_runoff)
-            rows = [replace(row, first_played=first.get(row.name)) for row in rows]
+            ties = results.knockouts.get(pool, ())
+            placed = places(result for result in ties if since <= to_ms(result.started) < until)
+            rows = [
+                replace(row, first_played=first.get(row.name), knockout=placed.get(row.name.lower()))
+                for row in rows
+            ]
             standings += sorted(rows, key=lambda row: -row.rating)
     return standings
 

@@ -29,6 +29,8 @@ class Results:
         """By entry number."""
         self.columns: dict[tuple[str, bool, int], Columns] = defaultdict(Columns)
         """By pool, whether rated, and number of seats."""
+        self.knockouts: dict[str, list[Result]] = defaultdict(list)
+        """By pool, the matches that were part of one."""
         self._numbers: dict[str, int] = {}
         for result in results:
             self.add(result)
@@ -39,6 +41,8 @@ class Results:
         columns.places.extend(result.places)
         columns.started.append(to_ms(result.started))
         columns.deals.append(deal_number(result.deal))
+        if result.knockout:
+            self.knockouts[result.pool or DEFAULT_POOL].append(result)
 
     def number(self, name: str) -> int:
         """An entry's number, in any letter case. Which spelling is shown does not depend on their order."""

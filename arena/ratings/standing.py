@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
@@ -53,6 +54,8 @@ class Standing(Struct, frozen=True):
     """Which of the two its pool is listed by."""
     first_played: str | None = None
     """When its first match of any kind started, which tells an account's newest entry."""
+    knockout: int | None = None
+    """Its place in a knockout, which comes before any method. Those who went out in one round share it."""
 
 
 def is_provisional(played: int, margin: float) -> bool:
@@ -75,10 +78,11 @@ def ladder_order(standings: Iterable[Standing]) -> list[Standing]:
     for row in rows:
         most[row.pool] = max(most[row.pool], row.played)
 
-    def position(row: Standing) -> tuple[str, int, float]:
+    def position(row: Standing) -> tuple[str, float, int, float]:
         if row.method == "runoff" and row.runoff:
-            return row.pool, 0, row.runoff
-        return row.pool, row.group, -(row.low if is_newcomer(row, most[row.pool]) else row.rating)
+            return row.pool, row.knockout or inf, 0, row.runoff
+        rating = row.low if is_newcomer(row, most[row.pool]) else row.rating
+        return row.pool, row.knockout or inf, row.group, -rating
 
     return sorted(rows, key=position)
 
@@ -94,5 +98,9 @@ def closed_up(standings: Iterable[Standing]) -> list[Standing]:
 
 def best_first(standings: Iterable[Standing], method: Method | None) -> list[Standing]:
     """For programs: strictly by `method`, or else by each pool's own."""
-    rows = [replace(row, method=method or row.method) for row in standings]
-    return sorted(rows, key=lambda row: (row.pool, row.runoff if row.method == "runoff" else -row.rating))
+    rows = [replace(row, method=method, knockout=None) if method else row for row in standings]
+
+    def position(row: Standing) -> tuple[str, float, float | None]:
+        return row.pool, row.knockout or inf, row.runoff if row.method == "runoff" else -row.rating
+
+    return sorted(rows, key=position)

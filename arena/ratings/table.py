@@ -35,10 +35,10 @@ def _pool(rows: list[Standing]) -> Iterable[RenderableType]:
     lines = [["#", "Entry", "Chance", "Rating", "95% interval", "Matches", "Won", "Group"]]
     lines += (
         [
-            str(place),
+            str(row.knockout or place),
             printable(row.name),
             chance_text(row.chance or 0),
-            f"{row.rating:.0f}{'?' if row.provisional else ''}",
+            f"{row.rating:.0f}{'?' if row.provisional and not row.knockout else ''}",
             f"{row.low:.0f} to {row.high:.0f}",
             f"{row.matches:,}",
             f"{row.wins / max(row.matches, 1):.1%}",
@@ -48,9 +48,11 @@ def _pool(rows: list[Standing]) -> Iterable[RenderableType]:
     )
     wanted = [{"Chance": by_runoff, "Group": split}.get(heading, True) for heading in lines[0]]
     yield _Grid([list(compress(line, wanted)) for line in lines])
-    if by_runoff:
+    if rows[0].knockout:
+        yield Text("In order of the knockout; those who went out in one round share a place.", style="dim")
+    elif by_runoff:
         yield Text("In order of the instant run-off, with each entry's chance of being first.", style="dim")
-    if any(row.provisional for row in rows):
+    if any(row.provisional for row in rows) and not rows[0].knockout:
         caution = "" if by_runoff else "; a newcomer is placed by the low end of its interval"
         yield Text(f"? provisional: the rating is still uncertain{caution}", style="dim")
     if split:

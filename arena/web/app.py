@@ -2,6 +2,7 @@
 
 import mimetypes
 import sqlite3
+from dataclasses import replace
 from http import HTTPStatus
 
 from starlette.applications import Starlette
@@ -17,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.protocol.submissions import Denied
 from arena.referee.rerun import BadRecord
-from arena.web import api, my_api, my_pages, pages, start, streams
+from arena.web import api, finals, my_api, my_pages, pages, start, streams
 from arena.web.archive import NotFound
 from arena.web.live import Crowded
 from arena.web.site import Site
@@ -48,7 +49,7 @@ def make_app(site: Site) -> ASGIApp:
     for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
         mimetypes.add_type(kind, suffix)
     gzip = [Middleware(GZipMiddleware, compresslevel=3)]
-    compressed = pages.ROUTES + start.ROUTES + api.ROUTES
+    compressed = pages.ROUTES + start.ROUTES + finals.ROUTES + api.ROUTES
     app = Starlette(
         routes=[
             *(Route(route.path, route.endpoint, middleware=gzip) for route in compressed),
@@ -60,6 +61,7 @@ def make_app(site: Site) -> ASGIApp:
         exception_handlers=dict.fromkeys([HTTPException, Denied, *_TROUBLES], _explain),
     )
     app.state.site = site
+    app.state.site_for_programs = replace(site, archive=site.archive.for_programs())
     app.router.redirect_slashes = False  # The redirect would trust the Host header.
 
     async def with_headers(scope: Scope, receive: Receive, send: Send) -> None:

@@ -14,6 +14,7 @@ from arena.game.explain import explain
 from arena.game.presets import format_rules
 from arena.game.rules import Rules, RulesError
 from arena.index.excerpt import Excerpt
+from arena.index.finals import FinalState, progress, read_finals, withheld
 from arena.index.manifest import Manifest, PoolManifest, read_manifest
 from arena.index.query import Index
 from arena.index.rows import (
@@ -48,6 +49,8 @@ class Terms(Struct, frozen=True):
     seats: int
     rated: bool
     final: bool
+    progress: str | None
+    """Of a final that has a page."""
     open: bool
     """Whether the ladder still has this pool."""
     matches: int
@@ -107,11 +110,24 @@ class MatchPage(Struct, frozen=True):
 
 
 class Archive:
-    def __init__(self, index: Index, data: Path | None, *, current: bool) -> None:
+    def __init__(self, index: Index, data: Path | None, *, current: bool, for_programs: bool = False) -> None:
         """`data` has the manifest. Only a `current` ladder hides idle entries: in old logs all are idle."""
-        self.index = PublicIndex(index, data)
+        self.index = PublicIndex(index, data, self.withheld)
+        self._private_index = index
+        self._for_programs = for_programs
         self._data = data
         self._current = current
+
+    def for_programs(self) -> "Archive":
+        return Archive(self._private_index, self._data, current=self._current, for_programs=True)
+
+    def finals(self) -> dict[str, FinalState]:
+        return read_finals(self._data) if self._data else {}
+
+    def withheld(self) -> set[str]:
+        if not (self._current and (finals := self.finals())):
+            return set()
+        return withheld(finals, self.open_pools(), from_programs=self._for_programs)
 
     def pools(self) -> list[Terms]:
         configured = self._manifest().pools
@@ -168,7 +184,9 @@ class Archive:
             played = self.index.entry(versions[0])
         totals = next((row for row in played if pool in (None, row.pool)), None)
         if totals is None:
-            raise NotFound(f"{name} has not finished a match {f'in the pool {pool}' if played else 'here'}.")
+            where = f"in the pool {pool}" if played else "here"
+            unless = ", unless in a final that is still being shown" if self.withheld() else ""
+            raise NotFound(f"{name} has not finished a match {where}{unless}.")
         name, pool = totals.name, totals.pool
         standings = self.index.standings(pool)
         listed = self._manifest().listed(standings, time.time())
@@ -262,6 +280,7 @@ class Archive:
             seats=seats,
             rated=rated,
             final=bool((judging := self._manifest().judging().get(name)) and judging.final),
+            progress=progress(final) if (final := self.finals().get(name)) else None,
             open=self._current and configured is not None,
             matches=played.matches if played else 0,
             clock=clock,

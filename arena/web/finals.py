@@ -20,7 +20,7 @@ _ROUNDS_ON_A_WALL = 4
 
 
 def _public_state(archive: Archive, pool: str) -> FinalState:
-    if not (final := archive.index.finals().get(pool)):
+    if not (final := archive.finals().get(pool)):
         raise NotFound(f"There is no final called {pool}.")
     shown = archive.index.aliases().name
     showing = final.showing and replace(final.showing, players=tuple(map(shown, final.showing.players)))

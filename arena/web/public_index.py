@@ -1,6 +1,6 @@
 """The index as visitors may see it. The site has no other, so no page can show a hidden name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,7 +30,9 @@ from arena.records.schema import Record
 class PublicIndex:
     """It answers as `Index` does, but with aliases. An entry is asked for by its alias or by its name."""
 
-    def __init__(self, index: Index, data: Path | None) -> None:
+    def __init__(self, index: Index, data: Path | None, withheld: Callable[[], set[str]]) -> None:
+        """`withheld` gives the pools whose results are to be left out."""
+        self._withheld = withheld
         self._index, self._data = index, data
         self._read: tuple[object, Decisions] = None, Decisions()
 
@@ -56,7 +58,8 @@ class PublicIndex:
         return self._index.log_files()
 
     def standings(self, pool: str | None = None) -> list[Standing]:
-        return list(map(self.aliases().standing, self._index.standings(pool)))
+        shown, withheld = self.aliases().standing, self._withheld()
+        return [shown(row) for row in self._index.standings(pool) if row.pool not in withheld]
 
     def head_to_head(self, pool: str, names: Sequence[str]) -> list[Meeting]:
         return self._meetings(self._index.head_to_head(pool, list(map(self._real, names))))
@@ -71,8 +74,9 @@ class PublicIndex:
         return list(map(self.aliases().name, self._index.entries_of(self._real(player))))
 
     def entry(self, entry: str) -> list[EntryStats]:
-        shown = self.aliases().name
-        return [replace(row, name=shown(row.name)) for row in self._index.entry(self._real(entry))]
+        shown, withheld = self.aliases().name, self._withheld()
+        rows = self._index.entry(self._real(entry))
+        return [replace(row, name=shown(row.name)) for row in rows if row.pool not in withheld]
 
     def tallies(self, pool: str, entry: str) -> Tallies:
         return self._index.tallies(pool, self._real(entry))
@@ -87,7 +91,9 @@ class PublicIndex:
     def matches(self, wanted: MatchFilter, *, before: int | None = None, limit: int = 50) -> list[MatchRow]:
         entry, opponent = (name and self._real(name) for name in (wanted.entry, wanted.opponent))
         rows = self._index.matches(
-            replace(wanted, entry=entry, opponent=opponent), before=before, limit=limit
+            replace(wanted, without=tuple(self._withheld()), entry=entry, opponent=opponent),
+            before=before,
+            limit=limit,
         )
         shown = self.aliases().name
         return [replace(row, players=list(map(shown, row.players))) for row in rows]

@@ -98,7 +98,8 @@ def counted(open_now: Counter[str], address: str, crowded: Exception) -> Iterato
 
 
 def site_of(request: Request) -> Site:
-    site: Site = request.app.state.site
+    state = request.app.state
+    site: Site = state.site_for_programs if request.scope["path"].startswith("/api/") else state.site
     return site
 
 

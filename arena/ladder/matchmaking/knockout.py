@@ -90,7 +90,7 @@ class Knockout(Final):
         )
         return replace(
             self._state(entrants, sum(wins.total() for wins in self._wins.values())),
-            seed_from=self._config.seed_from,
+            seed_from=None if self._config.seed_season else self._config.seed_from,
             drawn=bool(self._bracket),
             ties=ties,
             shown=tuple(self._scores),
@@ -99,7 +99,9 @@ class Knockout(Final):
     def trouble(self) -> str | None:
         if self._bracket or self._why_too_early() or len(self._field()) > 1:
             return None
-        return f"{self._pool.name} cannot be drawn: {self._config.seed_from} has too few in its standings"
+        pool, season = self._config.seed_from, self._config.seed_season
+        when = f" of a closed season {season!a}" if season else ""
+        return f"{self._pool.name} cannot be drawn: {pool} has too few in its standings{when}"
 
     def is_over_for(self, entry: str) -> bool:
         seed = self._seeds.get(self._key(entry))
