@@ -79,10 +79,12 @@ def ladder_order(standings: Iterable[Standing]) -> list[Standing]:
         most[row.pool] = max(most[row.pool], row.played)
 
     def position(row: Standing) -> tuple[str, float, int, float]:
+        if row.knockout:
+            return row.pool, row.knockout, 0, -row.rating
         if row.method == "runoff" and row.runoff:
-            return row.pool, row.knockout or inf, 0, row.runoff
+            return row.pool, inf, 0, row.runoff
         rating = row.low if is_newcomer(row, most[row.pool]) else row.rating
-        return row.pool, row.knockout or inf, row.group, -rating
+        return row.pool, inf, row.group, -rating
 
     return sorted(rows, key=position)
 

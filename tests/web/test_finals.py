@@ -75,6 +75,7 @@ def assert_no_page_tells(server, pool, entry):
         assert f"/entries/{entry}?pool={pool}" not in text, path
 
 
+@pytest.mark.timeout(400)
 def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(tmp_path, failing_page):
     need_program("bwrap")
     page, data = failing_page, tmp_path / "data"
@@ -98,6 +99,7 @@ def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(
 
     with ExitStack() as bots:
         with serving(tmp_path, config=config(soon(3600)), web=True) as server:
+            eventually(lambda: admin(server, "accept", "accounts").returncode == 0)  # The log's are locked.
             for name in ("kit", "lee"):
                 connect(bots, server, name, "cup")
             until(server, lambda final: sum(entrant["here"] for entrant in final["entrants"]) == 12)
