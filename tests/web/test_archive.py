@@ -14,7 +14,7 @@ from arena.index.build import build_index
 from arena.index.manifest import Manifest, PoolManifest, write_manifest
 from arena.index.query import Index
 from arena.records.write import encode
-from arena.web import api, pages, start, streams
+from arena.web import api, finals, pages, start, streams
 from arena.web.archive import Archive
 from arena.web.templating import link
 from tests.support.logs import day_file, text_of
@@ -172,5 +172,5 @@ def test_a_missing_log_is_one_line(tmp_path):
 def test_the_manual_has_every_route():
     manual = Path(__file__).parents[2].joinpath("docs", "web.md").read_text(encoding="utf-8")
     documented = {re.sub(r"[A-Z]+", "{name}", path) for path in re.findall(r"`(/[\w/]*)`", manual)}
-    routes = pages.ROUTES + start.ROUTES + api.ROUTES + streams.ROUTES
+    routes = pages.ROUTES + start.ROUTES + api.ROUTES + finals.ROUTES + streams.ROUTES
     assert documented - {"/my"} == {route.path for route in routes}
