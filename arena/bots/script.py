@@ -5,9 +5,9 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from arena.bots.player import Listener, Player, Strategy
+from arena.bots.player import AsyncStrategy, Listener, Player, Strategy, is_async
 from arena.client.address import Address, tls_context
 from arena.client.blocking import play_on_pipes, play_over_tcp
 from arena.client.session import SECRET_VARIABLE, Session, Signup
@@ -17,7 +17,7 @@ from arena.text import warn
 
 
 def run(
-    strategy: Strategy,
+    strategy: Strategy | AsyncStrategy,
     *,
     on_line: Listener | None = None,
     host: str | None = None,
@@ -26,6 +26,7 @@ def run(
     pool: str | None = None,
     matches: int | None = None,
     tables: int = 1,
+    threads: bool = False,
     vs: Sequence[str] = (),
     tls: bool = False,
     argv: Sequence[str] | None = None,
@@ -35,6 +36,9 @@ def run(
     With a host this plays over TCP, signing in with the secret in ARENA_SECRET, if any, and
     reconnecting as needed. With none it speaks on stdin and stdout, and `print` goes to stderr.
     `on_line` is given every line from the server but `TURN`.
+
+    Several `tables` are answered one by one, unless `strategy` is `async`, which runs under asyncio,
+    or `threads` gives each turn a thread.
 
     The command line, `[HOST PORT [NAME [POOL [MATCHES]]]] [--tables N] [--vs NAMES] [--tls]`,
     overrides the keywords; pass `argv=[]` if your script has arguments of its own.
@@ -54,13 +58,19 @@ def run(
     host, port, tls = map(settings.pop, ("host", "port", "tls"))
     settings["vs"] = tuple(filter(None, settings["vs"].split(",")))
     try:
-        if host is None:
-            session = Session(Signup(**settings))
-            play_on_pipes(session, Player(strategy, on_line, session).answer)
+        address = None if host is None else Address(host, port, tls_context() if tls else None)
+        signup = Signup(secret=os.environ.get(SECRET_VARIABLE) if address else None, **settings)
+        if threads or is_async(strategy):
+            from arena.bots.concurrent import play_concurrently  # Other bots start sooner without Trio.
+
+            play_concurrently(strategy, on_line, address, signup)
+            return
+        session = Session(signup, str(address) if address else None)
+        answer = Player(cast(Strategy, strategy), on_line, session).answer
+        if address:
+            play_over_tcp(session, address, answer)
         else:
-            address = Address(host, port, tls_context() if tls else None)
-            session = Session(Signup(secret=os.environ.get(SECRET_VARIABLE), **settings), str(address))
-            play_over_tcp(session, address, Player(strategy, on_line, session).answer)
+            play_on_pipes(session, answer)
     except ArenaError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -36,27 +36,35 @@ def play_over_tcp(session: Session, address: Address, answer: Answer) -> None:
 
 
 def play_on_pipes(session: Session, answer: Answer) -> None:
-    """Takes stdout for the protocol, and sends whatever else the process prints to stderr."""
+    write = take_stdout()
+    session.connect()
+    write(session.output().encode())
+    while session.listening:
+        for text in answer(session.follow(session.split(read_stdin()))):
+            write(text.encode())
+    session.retry_after(monotonic())  # Raises if it was sent away.
+
+
+def read_stdin() -> bytes:
+    return os.read(0, _READ_SIZE)
+
+
+def take_stdout() -> Callable[[bytes], None]:
+    """The only way left to write to stdout. Whatever else the process prints goes to stderr."""
     # The descriptor is moved before any flush, so that text printed earlier goes to stderr too.
     out = os.dup(1)
     os.dup2(2, 1)
     sys.stdout.flush()
     sys.stdout = sys.stderr
 
-    def write(text: str) -> None:
-        data = text.encode()
+    def write(data: bytes) -> None:
         with suppress(BrokenPipeError):  # The arena has gone, and the end of input follows.
             while data:
                 data = data[os.write(out, data) :]
 
     if os.isatty(0):
         warn("speaking the protocol on stdin and stdout; to play on a server, give its HOST and PORT")
-    session.connect()
-    write(session.output())
-    while session.listening:
-        for text in answer(session.follow(session.split(os.read(0, _READ_SIZE)))):
-            write(text)
-    session.retry_after(monotonic())  # Raises if it was sent away.
+    return write
 
 
 def _open(address: Address) -> socket.socket:

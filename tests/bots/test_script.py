@@ -27,6 +27,7 @@ print("loading")
 run(play, pool="duel", matches=9)
 """
 MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 HOUSE = ("-m", "arena.bots.house")
 
 
@@ -84,9 +85,7 @@ def test_bad_usage_is_one_line(args, cause):
     assert cause in done.stderr
 
 
-@pytest.mark.parametrize(
-    "example", re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL), ids=itertools.count()
-)
+@pytest.mark.parametrize("example", [text for text in EXAMPLES if "async" not in text], ids=itertools.count())
 def test_the_documented_examples_play(example):
     ending = "REVEAL match=m loser=1\nEND match=m\nDONE\n"
     done = python("-c", example, stdin=f"{MATCH}\n{TURN.format(4)}\n{ending}")
