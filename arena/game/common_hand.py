@@ -1,6 +1,6 @@
 """The common-hand game: one cup of poker dice goes round, and each claim must beat the last."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 from arena.game.dice import Dice, Draws, without
 from arena.game.events import DieShown, Event, Moved
@@ -9,7 +9,7 @@ from arena.game.hands import CLAIMS, HAND_SIZE, Claim, best_claim, holds
 from arena.game.moves import ACCEPT, RAISE, IllegalMove, Move, Reroll
 from arena.game.offer import Offer
 from arena.game.rules import Rules
-from arena.game.view import Sight
+from arena.game.view import Sight, View
 
 # The verbs at each stage of holding the cup. A claim made at once accepts the cup unseen.
 _OFFERED = ("claim", "raise", "liar", "accept")
@@ -58,11 +58,19 @@ class CommonHand(Game):
         self._just_rerolled = 0
         self._set_stage(_MUST_CLAIM)
 
-    def _swap_cups(self, cups: Sequence[Dice]) -> None:
-        self.cups = (tuple(sorted(cups[0])),)
+    def _swap_cups(self, cups: Mapping[int, Dice]) -> None:
+        self.cups = (tuple(sorted(cups.get(0, self.cups[0]))),)
         if not self._just_rerolled:
             self._as_claimed = self.cups
         self._set_stage(self._stage)
+
+    def _take_up(self, view: View) -> None:
+        self._rerolled = view.rerolled or ()
+        if view.dice:
+            self.cups = self._as_claimed = (view.dice,)
+        # A view does not say how many dice its seat has just rerolled.
+        self._just_rerolled = int(bool(view.history) and view.can == _MUST_CLAIM)
+        self._set_stage(view.can if view.dice else _OFFERED)
 
     def _skip_turn(self) -> None:
         # The standing claim is judged on the dice it was made about, whatever the leaver rerolled.

@@ -8,7 +8,7 @@ from struct import Struct
 
 Dice = tuple[int, ...]
 
-_WORDS = Struct(">8I")
+_unpack = Struct(">8I").unpack
 _WORD_RANGE = 1 << 32
 
 
@@ -27,8 +27,9 @@ class Draws:
 
     def __init__(self, seed: str, purpose: str, round_number: int = 0, seat: int = 0) -> None:
         self._prefix = f"{seed}:{purpose}:{round_number}:{seat}:"
-        self._used = 0
+        self._block = 0
         self._words: tuple[int, ...] = ()
+        """What is left of the latest block."""
 
     def below(self, bound: int) -> int:
         """A uniform whole number from 0 to `bound` - 1."""
@@ -37,24 +38,25 @@ class Draws:
     def roll(self, number: int, weights: tuple[int, ...]) -> list[int]:
         """`number` dice, each one a draw below the sum of the weights."""
         edges, total, limit = _scale(weights)
-        dice = []
-        while number:
-            block, start = divmod(self._used, 8)
-            if not start:
-                self._words = _WORDS.unpack(sha256(f"{self._prefix}{block}".encode()).digest())
-            words = self._words[start : start + number]
-            self._used += len(words)
-            for word in words:
+        dice: list[int] = []
+        while needed := number - len(dice):
+            words = self._words
+            if not words:
+                words = _unpack(sha256(f"{self._prefix}{self._block}".encode()).digest())
+                self._block += 1
+            self._words = words[needed:]
+            for word in words[:needed]:
                 if word < limit:
-                    dice.append(bisect_right(edges, word % total))
-                    number -= 1
+                    dice.append(bisect_right(edges, word % total) if edges else word % total + 1)
         return dice
 
 
 @lru_cache(maxsize=256)
 def _scale(weights: tuple[int, ...]) -> tuple[tuple[int, ...], int, int]:
+    """Where each face starts, unless all weigh 1; the sum; and the first word that would bias a draw."""
     total = sum(weights)
-    return (0, *accumulate(weights)), total, _WORD_RANGE - _WORD_RANGE % total
+    edges = () if set(weights) == {1} else (0, *accumulate(weights))
+    return edges, total, _WORD_RANGE - _WORD_RANGE % total
 
 
 def without(dice: Dice, taken: Dice) -> Dice | None:

@@ -1,7 +1,7 @@
 """The engine: what both games share. `arena.game.new_game` makes one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Self
 
@@ -11,8 +11,10 @@ from arena.game.dice import Dice, Draws
 from arena.game.events import DieShown, Event, Placed, Revealed, RoundStarted
 from arena.game.moves import IllegalMove, Move, Wager
 from arena.game.offer import Offer
-from arena.game.rules import FACES, MAX_SEATS, MIN_SEATS, Rules, RulesError
+from arena.game.rules import FACES, LAST_EXACT_ROUND, MAX_SEATS, MIN_SEATS, Rules, RulesError
 from arena.game.view import Sight, View
+
+_NO_MOVES = Offer((), None, 0)
 
 
 class Seating:
@@ -60,6 +62,8 @@ class Game(Seating, ABC):
         self.over = False
         self.reason = "played"
         """Why the last seat to go out did so."""
+        self.one_round = False
+        """Set to end the game with this round. Its loser is placed behind the others, who share first."""
         self._any_loss = False
         self._had_palifico = frozenset[int]()
         self._reroll_draws: dict[int, Draws] = {}
@@ -69,18 +73,19 @@ class Game(Seating, ABC):
 
     def start_at(
         self,
-        cups: Sequence[Dice] | None = None,
+        cups: Sequence[Dice | None] | None = None,
         moves: Iterable[Move] = (),
         *,
         counts: Sequence[int] | None = None,
-        opener: int = 0,
+        opener: int | None = None,
         round_number: int = 1,
         palifico: bool = False,
         any_loss: bool | None = None,
     ) -> None:
         """Start at a position: the dice as they are now, after the `moves` of this round so far.
 
-        Without `cups`, the seed rolls them. `counts` are by default those of the cups, or full counters.
+        The seed rolls any cup that is not given. `counts` are by default those of the cups, or full.
+        The `opener` is by default the first seat with any.
         A seat with none is out, and one with one die has had its palifico round, unless this is it.
         `any_loss`, on which wild ones may depend, is by default whether any count is short.
         Raises RulesError or IllegalMove for a position that cannot be, and then the game is of no use.
@@ -88,10 +93,14 @@ class Game(Seating, ABC):
         seats, most = len(self.counts), max(self.counts)
         if self.round:
             raise RulesError("the game has already started")
-        if counts is None:
-            counts = [*map(len, cups)] if cups and self.rules.game == "single" else self.counts
+        if counts is None and cups and self.rules.game == "single":
+            counts = [most if cup is None else len(cup) for cup in cups]
+        elif counts is None:
+            counts = self.counts
         if len(counts) != seats or min(counts) < 0 or max(counts) > most or sum(map(bool, counts)) < 2:
             raise RulesError(f"{seats} seats need a count each, up to {most}, and two above 0, not {counts}")
+        if opener is None:
+            opener = next(seat for seat in range(seats) if counts[seat])
         if opener not in range(seats) or not counts[opener] or round_number < 1:
             raise RulesError(f"seat {opener} cannot open round {round_number}")
         self.counts, self.round = tuple(counts), round_number - 1
@@ -108,12 +117,44 @@ class Game(Seating, ABC):
             if cups is not None:
                 self.set_cups(cups)  # Again after each move, which may have been a reroll.
 
-    def set_cups(self, cups: Sequence[Dice]) -> None:
-        """Swap the dice, say for a guess at them. A cup's first die is its loaded one. Raises RulesError."""
+    def start_as_seen(self, view: View) -> None:
+        """Start where the seat on turn is. The seed rolls the dice that it cannot see. Raises RulesError.
+
+        A view does not say which round it is, so this takes a round for each lost die, or the nearest
+        number that explains what is wild and whether exact calls are left.
+        """
+        rules, palifico = self.rules, view.kind == "palifico"
+        number, any_loss = 1 + sum(self.counts) - sum(view.counts), None
+        if (
+            rules.exact
+            and view.history
+            and "exact" not in view.can
+            and (rules.palifico_exact or not palifico)
+        ):
+            number = LAST_EXACT_ROUND + 1
+        if view.kind == "normal" and rules.wild in ("until-loss", "after-loss"):
+            any_loss = view.wild == (rules.wild == "after-loss")
+        elif view.kind == "normal" and rules.wild.startswith("until-round-"):
+            last = int(rules.wild.removeprefix("until-round-"))
+            number = min(number, last) if view.wild else max(number, last + 1)
+        self.start_at(
+            counts=view.counts, opener=view.seat, round_number=number, palifico=palifico, any_loss=any_loss
+        )
+        self.history = [*view.history]
+        self._take_up(view)
+
+    def set_cups(self, cups: Sequence[Dice | None]) -> None:
+        """Swap the dice, say for a guess at them. Raises RulesError.
+
+        None leaves a cup as it is. A cup's first die is its loaded one.
+        """
         sizes = [*map(len, self.cups)]
-        if [*map(len, cups)] != sizes or not all(die in FACES for cup in cups for die in cup):
+        given = {seat: cup for seat, cup in enumerate(cups) if cup is not None}
+        if len(cups) != len(sizes) or not all(
+            len(cup) == sizes[seat] and all(die in FACES for die in cup) for seat, cup in given.items()
+        ):
             raise RulesError(f"the cups must hold {sizes} dice, each from 1 to 6, not {cups}")
-        self._swap_cups(cups)
+        self._swap_cups(given)
 
     def copy(self) -> Self:
         """A game that goes its own way from here. The same moves bring it the same dice."""
@@ -158,8 +199,12 @@ class Game(Seating, ABC):
         """Set the round's `kind`, `wild`, `cups`, `sights` and `offer`."""
 
     @abstractmethod
-    def _swap_cups(self, cups: Sequence[Dice]) -> None:
+    def _swap_cups(self, cups: Mapping[int, Dice]) -> None:
         """Put in dice of the right number, and let the seats see them."""
+
+    @abstractmethod
+    def _take_up(self, view: View) -> None:
+        """Bring a round that was just dealt to what the view shows. The `history` is there already."""
 
     @abstractmethod
     def _skip_turn(self) -> None:
@@ -206,7 +251,10 @@ class Game(Seating, ABC):
         events.append(Revealed(self.cups, found, loser, self.counts))
         if loser is not None and not counts[loser] and not self.places[loser]:
             events.append(self._place(loser, "forfeit" if forfeit else "played"))
-        if not self.over:
+        if self.one_round:
+            self.places = [place or (self.living if s == loser else 1) for s, place in enumerate(self.places)]
+            self._finish()
+        elif not self.over:
             events.append(self._begin_round(opener))
         return events
 
@@ -215,6 +263,9 @@ class Game(Seating, ABC):
         self.reason = reason
         if self.living == 1:
             self.places[self.places.index(0)] = 1
-            self.over = True
-            self.offer = Offer((), None, 0)
+            self._finish()
         return Placed(seat, self.places[seat], reason)
+
+    def _finish(self) -> None:
+        self.over = True
+        self.offer = _NO_MOVES

@@ -50,6 +50,8 @@ class Action(Enum):
     ACCEPT = "accept"
     RAISE = "raise"
 
+    __hash__ = object.__hash__  # Moves are looked up at every turn, and Enum's own hash is written in Python.
+
 
 LIAR, EXACT, ACCEPT, RAISE = Action.LIAR, Action.EXACT, Action.ACCEPT, Action.RAISE
 

@@ -1,6 +1,6 @@
 """The moves open to the seat on turn: `can`, `min` and `max`."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -9,6 +9,9 @@ from arena.game.moves import Bid, IllegalMove, Move, Reroll, Sum, Wager, verb_of
 
 Minimums = tuple[int | None, ...]
 """The lowest legal quantity for the faces 1 to 6; None where a face cannot be bid."""
+
+_bid = cache(Bid)
+"""Offers share their bids, which keeps them small, and quick to look up."""
 
 
 class Offer(Struct, frozen=True, cache_hash=True):
@@ -20,13 +23,13 @@ class Offer(Struct, frozen=True, cache_hash=True):
     max: int | Sum | Claim
     """The highest quantity, sum or claim; 0 once the match is over."""
 
-    @lru_cache(maxsize=256)  # noqa: B019 - an offer is a small value, and equal ones share an entry
+    @lru_cache(maxsize=1024)  # noqa: B019 - an offer is a small value, and equal ones share an entry
     def raises(self) -> tuple[Wager, ...]:
         """Every legal bid, sum or claim, from the smallest."""
         match self.min, self.max:
             case tuple() as lowest, int() as top:
                 faces = [(face, low) for face, low in enumerate(lowest, 1) if low]
-                return tuple(Bid(n, face) for n in range(1, top + 1) for face, low in faces if n >= low)
+                return tuple(_bid(n, face) for n in range(1, top + 1) for face, low in faces if n >= low)
             case Sum(low), Sum(top):
                 return tuple(map(Sum, range(low, top + 1)))
             case Claim(low), Claim(top):
@@ -39,29 +42,32 @@ class Offer(Struct, frozen=True, cache_hash=True):
             raise IllegalMove(self._only("RAISE"))
         return _smallest(self)
 
+    def has_bid(self, bid: Bid) -> bool:
+        if type(self.min) is not tuple or type(self.max) is not int or not 1 <= bid.face <= 6:
+            return False
+        lowest = self.min[bid.face - 1]
+        return lowest is not None and lowest <= bid.quantity <= self.max
+
     def check(self, move: Move) -> None:
         """Raise IllegalMove unless the move is on offer. Which dice a reroll keeps is not judged here."""
         verb = verb_of(move)
         if verb not in self.can:
             raise IllegalMove(self._only(verb.upper()))
         match move.bid if isinstance(move, Reroll) else move:
-            case Bid() as bid:
-                self._check_bid(bid)
+            case Bid() as bid if not self.has_bid(bid):
+                raise IllegalMove(self._fault_in(bid))
             case Sum() | Claim() as wager if wager not in self.raises():
                 raise IllegalMove(f"the {verb} must be from {self.min} to {self.max}, not {wager}")
 
-    def _check_bid(self, bid: Bid) -> None:
-        if not isinstance(self.min, tuple) or not isinstance(self.max, int):
-            raise IllegalMove("this game has no bids: send REROLL keep=DICE alone")
+    def _fault_in(self, bid: Bid) -> str:
+        if not isinstance(self.min, tuple):
+            return "this game has no bids: send REROLL keep=DICE alone"
         if not 1 <= bid.face <= len(self.min):
-            raise IllegalMove(
-                f"a die has no face {bid.face}: the quantity comes first, then a face from 1 to 6"
-            )
+            return f"a die has no face {bid.face}: the quantity comes first, then a face from 1 to 6"
         lowest = self.min[bid.face - 1]
         if lowest is None:
-            raise IllegalMove(f"face {bid.face} cannot be bid now; the smallest bid is {_smallest(self)}")
-        if not lowest <= bid.quantity <= self.max:
-            raise IllegalMove(f"a bid on face {bid.face} needs a quantity from {lowest} to {self.max}")
+            return f"face {bid.face} cannot be bid now; the smallest bid is {_smallest(self)}"
+        return f"a bid on face {bid.face} needs a quantity from {lowest} to {self.max}"
 
     def _only(self, verb: str) -> str:
         if not self.can:

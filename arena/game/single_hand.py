@@ -1,6 +1,6 @@
 """The single-hand game: each seat has its own cup, and bids are on all the dice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TypeVar
 
@@ -8,10 +8,10 @@ from arena.game.bidding import offers
 from arena.game.dice import Dice, Draws, without
 from arena.game.events import DieShown, Event, Moved
 from arena.game.game import Game
-from arena.game.moves import EXACT, LIAR, RAISE, Bid, IllegalMove, Move, Reroll, Sum, Wager, tally, target
+from arena.game.moves import EXACT, RAISE, Bid, IllegalMove, Move, Reroll, Wager, tally, target, verb_of
 from arena.game.offer import Offer
 from arena.game.rules import LAST_EXACT_ROUND, Rules, RulesError
-from arena.game.view import Sight
+from arena.game.view import Sight, View, hidden_dice
 
 _T = TypeVar("_T")
 
@@ -25,19 +25,20 @@ class SingleHand(Game):
         """Under `loaded`, what each seat's loaded die shows; 0 once it is on show."""
 
     def play(self, move: Move) -> list[Event]:
-        seat = self.turn
-        if move is RAISE:
-            move = _smallest_raise(self.offer)
+        if type(move) is Bid and self.offer.has_bid(move):
+            moved = _moved(self.turn, "bid", move)
+        elif type(move) is Reroll:
+            self.offer.check(move)
+            moved = self._reroll(move)
         else:
-            _check(self.offer, move)
-        if isinstance(move, Bid):
-            return [_moved(seat, "bid", self._stand(move))]
-        if move is LIAR or move is EXACT:
-            return [Moved(seat, move.value), *self._showdown(exact=move is EXACT)]
-        if isinstance(move, Reroll):
-            return [self._reroll(move)]
-        assert isinstance(move, Sum)
-        return [Moved(seat, "sum", self._stand(move))]
+            moved = _judge(self.offer, self.turn, move)
+        wager = moved.bid
+        if wager is None:
+            return [moved, *self._showdown(exact=move is EXACT)]
+        self.history.append((self.turn, wager))
+        self.turn = self.after[self.turn]
+        self.offer = self._offers[self.turn][wager]
+        return [moved]
 
     def _deal(self) -> None:
         rules = self.rules
@@ -48,27 +49,40 @@ class SingleHand(Game):
             and self.round <= LAST_EXACT_ROUND
             and (self.kind != "palifico" or rules.palifico_exact)
         )
-        self.cups = tuple(
-            [
-                self._roll(Draws(self.seed, "cup", self.round, seat), seat, count, loaded=True)
-                if count
-                else ()
-                for seat, count in enumerate(self.counts)
-            ]
-        )
+        cups = []
+        for seat, count in enumerate(self.counts):
+            cups.append(self._roll(Draws(self.seed, "cup", self.round, seat), seat, count) if count else ())
+        self.cups = tuple(cups)
         self._shown: tuple[Dice, ...] | None = ((),) * len(self.cups) if rules.reroll else None
         self._look()
         self.offer = self._offers[self.turn][None]
 
-    def _swap_cups(self, cups: Sequence[Dice]) -> None:
-        for seat, shown in enumerate(self._shown or ()):
-            if without(cups[seat], shown) is None:
+    def _swap_cups(self, cups: Mapping[int, Dice]) -> None:
+        for seat, cup in cups.items():
+            if self._shown and without(cup, shown := self._shown[seat]) is None:
                 raise RulesError(f"the cup of seat {seat} must hold the dice that it has shown, {shown}")
-        self._first_die = tuple(
-            cup[0] if first and cup else 0 for first, cup in zip(self._first_die, cups, strict=True)
-        )
-        self.cups = tuple(tuple(sorted(cup)) for cup in cups)
+        for seat, cup in cups.items():
+            if cup and self._first_die[seat]:
+                self._first_die = _with(self._first_die, seat, cup[0])
+            self.cups = _with(self.cups, seat, tuple(sorted(cup)))
         self._look()
+
+    def _take_up(self, view: View) -> None:
+        me, self._shown = view.seat, view.shown
+        if self.favoured and view.favoured:
+            self.favoured = _with(self.favoured, me, view.favoured)
+        cups = _with(self.cups, me, view.dice)
+        for seat, shown in enumerate(view.shown or ()):
+            if shown and seat != me:
+                draws = Draws(self.seed, "cup", self.round, seat)
+                hidden = self._roll(draws, seat, view.counts[seat] - len(shown))
+                cups = _with(cups, seat, tuple(sorted(shown + hidden)))
+        # Not even its owner is told which die is loaded. The likeliest is one that shows the favoured face.
+        likeliest = max(hidden_dice(view), key=lambda die: die == view.favoured)
+        self._first_die = _with(self._first_die, me, likeliest if self.favoured else 0)
+        self.cups = cups
+        self._look()
+        self.offer = self._offers[me][view.bid]
 
     def _round_kind(self) -> str:
         rules = self.rules
@@ -81,7 +95,7 @@ class SingleHand(Game):
             return "sum"
         return "palifico" if palifico else "normal"
 
-    def _roll(self, draws: Draws, seat: int, number: int, *, loaded: bool) -> Dice:
+    def _roll(self, draws: Draws, seat: int, number: int, *, loaded: bool = True) -> Dice:
         if self.favoured and loaded:
             dice = draws.roll(1, self.rules.loaded_weights(self.favoured[seat]))
             self._first_die = _with(self._first_die, seat, dice[0])
@@ -94,21 +108,12 @@ class SingleHand(Game):
     def _look(self) -> None:
         """Work out what each seat can see and do, now that dice have been dealt or shown."""
         kind, wild, counts, shown, favoured = self.kind, self.wild, self.counts, self._shown, self.favoured
-        self.sights = [
-            Sight(kind, wild, counts, cup, shown, favoured[seat] if favoured else None)
-            for seat, cup in enumerate(self.cups)
-        ]
-        position = self.rules, kind, wild, sum(counts), self._exact
-        self._offers = [offers(*position, False)] * len(counts)
-        for seat, dice in enumerate(shown or ()):
-            if counts[seat] - len(dice) > 1:
-                self._offers[seat] = offers(*position, True)
-
-    def _stand(self, wager: Wager) -> Wager:
-        self.history.append((self.turn, wager))
-        self.turn = self.after[self.turn]
-        self.offer = self._offers[self.turn][wager]
-        return wager
+        self.sights = []
+        self._offers = [offers(self.rules, kind, wild, sum(counts), self._exact, False)] * len(counts)
+        for seat, cup in enumerate(self.cups):
+            self.sights.append(Sight(kind, wild, counts, cup, shown, favoured[seat] if favoured else None))
+            if shown and len(cup) - len(shown[seat]) > 1:
+                self._offers[seat] = offers(self.rules, kind, wild, sum(counts), self._exact, True)
 
     def _skip_turn(self) -> None:
         self.turn = self.after[self.turn]
@@ -133,7 +138,7 @@ class SingleHand(Game):
         self._shown = _with(self._shown, seat, shown)
         self.cups = _with(self.cups, seat, cup)
         self._look()
-        return Moved(seat, "reroll", self._stand(move.bid), keep, len(rest))
+        return Moved(seat, "reroll", move.bid, keep, len(rest))
 
     def _showdown(self, *, exact: bool) -> list[Event]:
         caller = self.turn
@@ -158,5 +163,12 @@ def _with(by_seat: tuple[_T, ...], seat: int, value: _T) -> tuple[_T, ...]:
 
 # Play revisits the same few positions endlessly, so its events and what the offers say are worth remembering.
 _moved = lru_cache(maxsize=8192)(Moved)
-_check = lru_cache(maxsize=16384)(Offer.check)
-_smallest_raise = lru_cache(maxsize=16384)(Offer.smallest_raise)
+
+
+@lru_cache(maxsize=16384)
+def _judge(offer: Offer, seat: int, move: Move) -> Moved:
+    """The event of any move but a reroll. Raises IllegalMove."""
+    if move is RAISE:
+        move = offer.smallest_raise()
+    offer.check(move)
+    return _moved(seat, verb_of(move), move if isinstance(move, Wager) else None)
