@@ -1,6 +1,7 @@
 """house-random, which makes any legal move, and the randomness of all the house bots."""
 
 import os
+from contextvars import ContextVar
 from random import Random
 
 from arena.bots.turn import Turn
@@ -9,6 +10,8 @@ from arena.game.view import hidden_dice
 from arena.protocol.names import SEED_VARIABLE
 
 _SALT = os.urandom(16).hex()
+TURN_SEED = ContextVar("TURN_SEED", default="")
+"""The simulator sets this for each turn, so that its own seed decides the luck."""
 
 
 def play(turn: Turn) -> Move:
@@ -30,6 +33,6 @@ def luck(turn: Turn) -> Random:
     so that a run comes out the same however its matches interleave.
     """
     # With no seed the turn's id joins in, or an opponent could learn the fixed answer to each position.
-    salt = os.environ.get(SEED_VARIABLE) or f"{_SALT}:{turn.id}"
+    salt = TURN_SEED.get() or os.environ.get(SEED_VARIABLE) or f"{_SALT}:{turn.id}"
     history = ",".join([f"{seat}:{wager}" for seat, wager in turn.history])
     return Random(f"{salt} {turn.seat} {turn.counts} {turn.dice} {history} {turn.can}")
