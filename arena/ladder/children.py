@@ -27,7 +27,7 @@ from arena.server.tcp import address_text
 log = logging.getLogger(__name__)
 
 _START_S = 15
-"""The extra time that a child has for its first word."""
+"""The extra time for a child's first word. It grows with each failure, as the machine may only be slow."""
 _SILENT_S, _HUNG_S = 4, 10
 """A child that says nothing for this long is announced, and then restarted."""
 _STEADY_S = 30
@@ -125,7 +125,7 @@ class _Child:
 
     async def _watch(self, process: trio.Process) -> None:
         """It counts its own turns rather than the time, so a server that was frozen blames no child."""
-        silent, well = -_START_S, 0
+        silent, well = -_START_S * min(1 + self._failures, 8), 0
         while silent < _HUNG_S:
             self.heard = False
             await trio.sleep(1)

@@ -1,10 +1,13 @@
 """When the server starts its own processes again, and when it does not."""
 
 import errno
+from contextlib import asynccontextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import trio
+import trio.testing
 
 from arena.accounts.database import Accounts
 from arena.accounts.sign_in import Authenticator
@@ -12,6 +15,7 @@ from arena.errors import ArenaError
 from arena.ladder import children, hosted_bots
 from arena.lobby.troubles import Troubles
 from arena.processes.resolving import house_bot
+from arena.processes.supervising import STDOUT_CLAIMED
 from arena.server.server import Server
 from tests.support.club import Club
 
@@ -30,6 +34,30 @@ async def test_a_indexer_that_cannot_start_is_tried_again(tmp_path, monkeypatch,
         await children.run_indexer(tmp_path, print, Troubles())
     assert caplog.text.count("the indexer cannot start (Cannot allocate memory)") == 1
     assert len(tries) == 3
+
+
+async def test_a_child_that_is_slow_to_start_gets_more_time_at_each_try(
+    tmp_path, monkeypatch, autojump_clock
+):
+    @asynccontextmanager
+    async def slow_indexer(argv, keep):
+        ours, its = trio.testing.memory_stream_pair()
+
+        async def start():
+            await trio.sleep(50)
+            await its.send_all(STDOUT_CLAIMED + b'{"standings":[]}\n')
+
+        async with trio.open_nursery() as tasks:
+            tasks.start_soon(start)
+            yield SimpleNamespace(stdio=ours, returncode=-9, kill=its.send_stream.close)
+            tasks.cancel_scope.cancel()
+
+    monkeypatch.setattr(children, "_process", slow_indexer)
+    monkeypatch.setattr(children.groups, "kill", lambda process: process.kill())
+    published = []
+    with trio.move_on_after(150):
+        await children.run_indexer(tmp_path, published.append, Troubles())
+    assert published == [[]]
 
 
 @pytest.mark.parametrize(
