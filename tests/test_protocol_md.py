@@ -41,6 +41,7 @@ async def play_bobs_part(bob, script):
 
 
 async def perform(nursery, arena, script, watching):
+    """The transcript as it really goes. A line that fits the script's `…` is given as the script has it."""
     client = alice = await arena.call()
     begun = not script[0].startswith("S: ARENA")
     if begun:
@@ -56,14 +57,16 @@ async def perform(nursery, arena, script, watching):
     if watching:
         client = await arena.call()
         await client.until("ARENA")
-    for text in script:
+    for at, text in enumerate(script):
         if text.startswith("C: "):
             await client.send(text[3:])
             continue
         heard = await client.line()
-        assert re.fullmatch(".*".join(map(re.escape, text[3:].split("…"))), heard), f"{text}\ngot {heard}"
+        if not re.fullmatch(".*".join(map(re.escape, text[3:].split("…"))), heard):
+            return [*script[:at], f"S: {heard}"]
         if heard.startswith("QUEUED"):
             await seat_bob()
+    return script
 
 
 @pytest.mark.parametrize(("fence", "script"), TRANSCRIPTS, ids=[fence for fence, _ in TRANSCRIPTS])
@@ -72,7 +75,7 @@ async def test_the_server_says_what_the_transcript_says(nursery, fence, script):
     arena = Venue(nursery, pool(rules))
     arena.server.clock.now = arena.server.clock.tick = lambda: 0.0  # A slow machine spends no bank time.
     try:
-        await perform(nursery, arena, script.splitlines(), "watching" in flags)
+        assert await perform(nursery, arena, script.splitlines(), "watching" in flags) == script.splitlines()
     finally:
         nursery.cancel_scope.cancel()
         arena.close()

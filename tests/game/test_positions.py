@@ -62,8 +62,9 @@ def test_any_position_of_a_match_can_be_set_up_from_its_dice_and_moves(preset):
         twin.start_at(game.cups, moves, palifico=game.kind == "palifico", **where)
         assert [twin.view(seat) for seat in range(3)] == [game.view(seat) for seat in range(3)]
         move = random_move(game.view(), rng)
+        mover = game.turn
         moved, *rest = game.play(move)
-        assert isinstance(moved, Moved)
+        assert (type(moved), moved.seat) == (Moved, mover)
         if rest:
             dealt, moves = rest[-1], []
         elif game.kind == "common":  # The kept dice may be gone, but only their number is public.

@@ -136,6 +136,7 @@ def test_a_new_version_neither_erases_the_old_nor_is_less_certain():
     games = [won(f"a@{version} house-odds", 60) + won(f"house-odds a@{version}", 40) for version in range(4)]
     results = in_turn([result for version in games for result in version])
     capped, whole = ranked(results, window=100), ranked(results, window=0)
+    assert capped.keys() == {"house-odds", "a@0", "a@1", "a@2", "a@3"}
     for name, row in capped.items():
         assert row.matches == whole[name].matches
         assert (row.rating, margin(row)) == pytest.approx((whole[name].rating, margin(whole[name])), abs=1.5)
@@ -265,7 +266,7 @@ def test_newcomers_who_outnumber_the_settled_widen_none_of_their_intervals(newco
         for match in range(matches)
     ]
     alone, joined = ranked(field), ranked(field + arrivals)
-    assert all(margin(joined[name]) < 1.02 * margin(row) for name, row in alone.items())
+    assert max(margin(joined[name]) / margin(row) for name, row in alone.items()) < 1.02
 
 
 def test_a_small_pool_is_ranked_without_scipy():

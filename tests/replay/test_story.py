@@ -69,6 +69,8 @@ def test_a_seat_is_told_nothing_of_other_cups_before_the_call(number):
 @pytest.mark.parametrize("number", range(5))
 def test_a_seat_sees_the_common_cup_only_while_it_holds_it(number):
     lines = told(random_record(PRESETS["common-hand"], number=number), 0, odds=True).splitlines()
+    assert any("[" in line for line in lines)
+    assert any(line.startswith("  bob") for line in lines)
     for before, line, after in zip(lines, lines[1:], lines[2:], strict=False):
         if "[" in line:
             assert "calls it a lie" in before or after.startswith("  alice")

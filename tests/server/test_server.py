@@ -56,9 +56,11 @@ async def test_lines_that_need_no_reply_reach_all_of_a_crowd_in_turn(nursery, se
     for caller in callers:
         await caller.until("ARENA")
     nursery.start_soon(chatter)
-    with trio.fail_after(0.05):
+    began = trio.current_time()
+    with trio.move_on_after(1):
         for caller in callers:
             await caller.until("NOTE")
+    assert trio.current_time() - began < 0.05  # Of the test's own clock, which only sleeping moves.
 
 
 async def test_a_client_dismissed_before_it_is_served_still_gets_its_bye(nursery, server, autojump_clock):

@@ -151,12 +151,16 @@ def test_the_home_page_keeps_itself_current(own_page, ladder):
     page.goto(ladder.web)
     duel = Duel(ladder, "single")
     running = page.locator(f"aside a[href$='{duel.match}']")
-    while not running.count():
+    assert not running.count()
+    for _ in range(50):
         with page.expect_response(f"{ladder.web}/"):
             page.clock.run_for(5000)
         page.wait_for_timeout(200)
+        if running.count():
+            break
     running.click()
     caption(page, "Round 1")
+    assert page.url == f"{ladder.web}/matches/{duel.match}"
 
 
 def assert_still_text(page):
@@ -210,8 +214,10 @@ def test_a_long_match_is_unpacked_and_opens_at_the_move_in_its_address(page, tmp
     write_standalone(tmp_path / "long.html", record, None)
     page.goto(f"{(tmp_path / 'long.html').as_uri()}#move=1500")
     caption(page, scenes[1500].text)
+    assert page.input_value("input[type=range]") == "1500"  # Many scenes have the same words.
     page.keyboard.press("End")
     caption(page, scenes[-1].text)
+    assert page.input_value("input[type=range]") == str(len(scenes) - 1)
 
 
 def test_the_solvers_advice_shows_on_request_and_only_for_dice_that_the_viewer_may_know(page, site):

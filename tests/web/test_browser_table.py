@@ -184,3 +184,5 @@ def test_the_link_to_a_move_outlasts_a_look_at_the_seed(page, replays):
     open_at(page, replays, "long", 7)
     page.get_by_role("link", name="dice checked").click()
     page.wait_for_function("() => scrollY > 0 && location.hash === '#move=7'")
+    page.reload()
+    assert page.input_value("input[type=range]") == "7"

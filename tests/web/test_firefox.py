@@ -105,3 +105,4 @@ def test_a_live_match_through_a_dropped_connection(firefox, ladder):
         duel.call()
         cable.site = ladder.web
         firefox.shows("#caption", "The dice make")
+        assert not any("cannot be reached" in text for text in firefox.texts("#notice"))

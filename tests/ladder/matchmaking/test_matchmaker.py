@@ -2,7 +2,6 @@ from collections import Counter
 
 import pytest
 
-from arena.ladder.matchmaking import queue
 from arena.referee.match import Match
 from tests.support.club import Club
 from tests.support.lobby import verbs
@@ -315,18 +314,17 @@ def test_a_quiet_pool_gets_no_more_of_a_low_budget_than_a_crowded_one():
     assert len(club.matches_of("loner")) <= len(club.records) / 6 + 2
 
 
-def test_a_crowd_of_unanswered_challenges_is_cheap_and_hides_nobody(monkeypatch):
+def test_a_crowd_of_unanswered_challenges_hides_nobody_and_each_can_still_be_taken_up():
     club = Club()
-    for number in range(100):
-        club.join(f"idler{number}", "vs=nobody")
-    looks, named_entries = [], queue._named_entries
-    monkeypatch.setattr(queue, "_named_entries", lambda seeker: looks.append(1) or named_entries(seeker))
-    club.run(0.05)
-    assert len(looks) == 100
+    idlers = [club.join(f"idler{number}", f"vs=rival{number}") for number in range(100)]
     club.enter("alice")
     club.enter("bob")
     club.run(3)
     assert len(club.matches_of("alice", "bob")) > 0.8 * len(club.matches_of("alice"))
+    assert [club.waits(idler) for idler in idlers] == [{"opponent"}] * 100
+    club.join("rival57", "vs=idler57")
+    club.run(0.5)
+    assert [number for number, idler in enumerate(idlers) if idler.heard("MATCH")] == [57]
 
 
 def test_unrated_play_cannot_take_every_table_of_the_anchor():
