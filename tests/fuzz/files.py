@@ -1,0 +1,157 @@
+"""Targets for the files that users write or hand in."""
+
+import gzip
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from arena.accounts.class_list import read_class_list
+from arena.errors import ArenaError, UsageError
+from arena.game.presets import PRESETS
+from arena.ladder.config import parse_config
+from arena.ladder.finals import Finals
+from arena.processes import commands
+from arena.processes.downloads import read_download
+from arena.processes.main_file import main_file, program_in
+from arena.processes.submissions import read_submission
+from arena.protocol.names import is_account, is_entry
+from arena.ratings.rank import standings_of
+from arena.records.read import read_records
+from arena.records.write import LogFolder, encode
+from arena.referee.rerun import BadRecord, verify
+from tests.support.games import random_record
+from tests.support.zips import zipped
+
+CONFIG = b"""auth = "open"
+title = "Club"
+public_address = "arena.example:4040"
+window = 5
+idle_days = 2.5
+limits = { connections = 9 }
+tls = { cert = "a.pem", web = true }
+[submissions]
+size_mb = 1.5
+deadline = 2027-02-01T00:00:00+01:00
+[pools.duel]
+rules = "stacked,weights=1,2,3,4,5,6,wild=until-round-3"
+method = "runoff"
+[pools.final]
+rules = { preset = "perudo", exact = false }
+roster = ["a", "b"]
+start = 2027-03-01T14:00:00Z
+[pools.cup]
+knockout = true
+seed_from = "duel"
+top = 8
+matches = 3
+show_s = 5
+start = 2027-03-02T14:00:00Z
+[[bots]]
+name = "a"
+command = ["x"]
+"""
+
+
+def ignore(warning):
+    pass
+
+
+@contextmanager
+def saved(data, name):
+    """In a folder of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, name)).write_bytes(data)
+        yield path
+
+
+def log(data):
+    """Returns how many records verify."""
+    verified = 0
+    with saved(data, "fuzz.jsonl") as path, suppress(UsageError):
+        records = list(read_records([path], ignore))
+        for record in records:
+            with suppress(BadRecord):
+                verify(record)
+                verified += 1
+        assert all(row.low <= row.rating <= row.high for row in standings_of(records))
+    return verified
+
+
+def config(data):
+    """Returns the finals that it sets."""
+    with tempfile.TemporaryDirectory() as folder, suppress(UsageError):
+        return finals_of(parse_config(data), Path(folder))
+    return []
+
+
+def finals_of(config, data):
+    """As a server that starts takes them up."""
+    with LogFolder(data) as logs:
+        finals = Finals(data, logs)
+        finals.configure(config, finals.prepare(config, {}))
+        return list(finals.states())
+
+
+def class_list(data):
+    """The first line is `--column`. Returns the accounts."""
+    column, _, text = data.partition(b"\n")
+    with saved(text, "class.csv") as path, suppress(UsageError):
+        accounts = [one.account for one in read_class_list(path, ignore, column.decode(errors="replace"))]
+        assert accounts
+        assert all(map(is_account, accounts)), accounts
+        return accounts
+    return []
+
+
+def archive(data):
+    """A zip, or else what to zip: a name and its content, with a form feed before the next file.
+
+    It is read as one submission and as a class's download. Returns the main file of each bot.
+    """
+    if not data.startswith(b"PK"):
+        files = (file.partition(b"\n") for file in data.split(b"\f"))
+        data = zipped(
+            {name.decode(errors="replace").replace("\0", "") or "x": text for name, _, text in files}
+        )
+    programs = []
+    with saved(data, "fuzz.zip") as path:
+        with suppress(ArenaError):
+            programs.append(read_submission(path, path.with_name("one")))
+            assert programs[0] == program_in(path.with_name("one"))
+        with suppress(UsageError):
+            for each in read_download(path, Path(tempfile.mkdtemp(dir=path.parent))):
+                assert is_entry(each.name), each
+                programs += [] if isinstance(each.bot, ArenaError) else [each.bot]
+        for program in programs:
+            with suppress(UsageError):
+                commands.own_interpreter(program.folder / main_file(program))
+                commands.launchable(program.recipe.run, program.folder)
+        return [main_file(program) for program in programs]
+
+
+def _short_matches():
+    for rules in PRESETS.values():
+        short = {"counters": 1} if rules.game == "common" else {"start_dice": 2}
+        yield encode(random_record(msgspec.structs.replace(rules, **short), mishaps=0.1))
+
+
+SEEDS = {
+    log: [*_short_matches(), gzip.compress(b'{"players":["a","b","c"],"places":[1,2,2],"deal":"d"}\n')],
+    config: [CONFIG],
+    class_list: [
+        b'\nCS 101\nStudent,SIS Login ID,Email\nPoints Possible,,\n"Lee, Ann",alee,a@b.edu\nBo Li,,bo@b.edu\n',
+        "\nsep=;\nVorname;Nachname\nZoë;Müller\n# gone\nTotal;1\n".encode(),
+        b"2\n" + "1\tann\r\n2\tbob\r\n".encode("utf-16"),
+        b"name\nname,id\nann,1\nTeam 3,2\n",
+        b"\nann\nbob\ncy\n",
+    ],
+    archive: [
+        b"bot/main.py\nimport util\nprint('HELLO')\fbot/util.py\nx = 1\f__MACOSX/._a\n\fbot/data/\n",
+        b"leeann_LATE_12_345_bot-1.py\nprint('HELLO')\fbo_13_346_Bot (1).java.txt\npublic class A { void main(",
+        b"Zo Li_7_assignsubmission_file/run\n#!/usr/bin/env sh\r\necho\fhw_cy_attempt_2026-01-01-10-00-00_a.go\n",
+        b"src/main.c\nint main() {}\fsrc/odds.c\n\ftool\n#!/bin/sh -e\n",
+        zipped({"class/ann.zip": zipped({"a/bot.js": "HELLO"}), "class/bob.rs": "fn main() {}"}),
+    ],
+}

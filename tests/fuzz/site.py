@@ -1,0 +1,241 @@
+"""Targets for the site, with the server's part in uploads behind it, and for the data folder that it shows."""
+
+import tempfile
+from base64 import b64encode
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from shutil import copytree
+from unittest.mock import patch
+from urllib.parse import unquote
+
+import h11
+import trio
+
+from arena.accounts import hashing
+from arena.accounts.database import Accounts
+from arena.accounts.sign_in import Authenticator
+from arena.errors import UsageError
+from arena.hosting import site_socket
+from arena.hosting.intake import Intake
+from arena.hosting.owners import Owners
+from arena.hosting.private_logs import PrivateLogs
+from arena.hosting.store import Store
+from arena.index.build import reindex
+from arena.index.database import INDEX
+from arena.index.finals import FINALS, finals_text
+from arena.index.manifest import MANIFEST
+from arena.index.query import Index
+from arena.index.ranking import rank_logs
+from arena.ladder.config import parse_config
+from arena.lobby.troubles import Troubles
+from arena.processes.submissions import temporary_folder
+from arena.protocol.submissions import Caller, OwnerRequest
+from arena.records.files import VOIDS
+from arena.web.app import make_app
+from arena.web.archive import Archive
+from arena.web.site import Join, Site
+from tests.fuzz.files import finals_of, ignore
+from tests.fuzz.wire import CUT, nothing_logged
+from tests.support.club import Club
+from tests.support.lobby import Hall, pool
+from tests.support.logs import day_file, ladder_records, text_of
+
+RECORDS = ladder_records(12)
+CUP = """[pools.cup]
+rules = "classic,start_dice=1"
+knockout = true
+roster = ["ann", "bob", "cy"]
+matches = 1
+show_s = 1
+start = 2026-01-01T00:00:00Z
+"""
+SMALL_FILES = {
+    VOIDS: b"""{"action":"void","entry":"bob@v1","time":"1970-01-01T00:00:00.000Z","reason":"late"}
+{"action":"hide","account":"alice"}
+{"action":"unvoid","match":"m"}
+{"action":"close-season","season":{"name":"Spring","until":"1970-01-01T03:00:00.000Z","running":["m"],\
+"submitted":["bob@v2"],"standings":[{"pool":"duel","name":"bob@v2","rating":1510.5,"low":1400,"high":1600,\
+"matches":2,"wins":1,"group":1,"played":2,"runoff":1,"chance":0.5,"method":"runoff",\
+"last_played":"1970-01-01T01:00:00.000Z","surprise":{"opponent":"Alice","matches":2,"score":1,"predicted":0.2}}]}}
+""",
+    MANIFEST: b"""{"v":1,"title":"Club","window":5,"idle_days":30000,"auth":"open","public_address":"a:1",
+"practice":"duel","retired":["bob@v1"],"submitted":["bob@v2"],"hosted":["cy"],
+"pools":{"duel":{"seats":2,"rated":true,"rules":{"start_dice":5,"weights":[1,1,1,1,1,1],"wild":"always"},
+"move_ms":1000,"bank_ms":0,"final":false,"method":"runoff"},
+"cup":{"seats":2,"rated":true,"rules":{},"move_ms":1,"bank_ms":null,"final":true}},
+"closed":{"table":{"window":3,"method":"rating","final":false}}}""",
+}
+PAGES = (
+    *("/", "/pools/duel?by=account", "/pools/cup", "/entries/bob@v2", "/accounts/bob"),
+    *("/seasons", "/seasons/1", "/matches?counted=yes", "/start"),
+)
+
+
+class Accepting:
+    """In place of the sandbox: nothing that the fuzzer uploads is run."""
+
+    async def judge(self, source, pool):
+        return "", "built"
+
+
+def _cup_half_way():
+    club = Club(CUP, house=())
+    for name in ("ann", "bob", "cy"):
+        club.enter(name, "cup")
+    while not club.finals["cup"].state().shown:
+        club.run(0.5)
+    return finals_text({"cup": club.finals["cup"].state()})
+
+
+SMALL_FILES[FINALS] = _cup_half_way()
+
+
+@cache
+def _original():
+    data = temporary_folder()
+    day_file(data, 1).write_bytes(text_of(RECORDS))
+    for name, text in SMALL_FILES.items():
+        (data / name).write_bytes(text)
+    reindex(data, ignore)
+    with Accounts(data):
+        return data
+
+
+@contextmanager
+def _data_folder():
+    with tempfile.TemporaryDirectory() as folder:
+        yield copytree(_original(), Path(folder, "data"))
+
+
+def _app(data, owners=None):
+    archive = Archive(Index(data / INDEX), data, current=True)
+    return make_app(Site(archive, None, Join("0.0.0.0", 4040, "open"), owners))
+
+
+async def _status(app, text):
+    """`text` is a method and a path, headers, a blank line and a body. What is not HTTP reaches no app."""
+    head, _, body = text.partition(b"\n\n")
+    first, *lines = head.split(b"\n")
+    method, _, address = first.partition(b" ")
+    headers = [*(line.partition(b": ")[::2] for line in lines), (b"content-length", b"%d" % len(body))]
+    try:
+        request = h11.Request(method=method, target=address, headers=headers, http_version="1.0")
+    except h11.LocalProtocolError:
+        return 400
+    path, _, query = request.target.partition(b"?")
+    scope = {
+        **{"type": "http", "asgi": {"spec_version": "2.4"}, "scheme": "http", "client": ("127.0.0.1", 1)},
+        **{"method": method.decode().upper(), "path": unquote(path.decode()), "query_string": query},
+        "headers": list(request.headers),
+    }
+    sent = []
+
+    async def receive():
+        return {"type": "http.request", "body": body}
+
+    async def send(message):
+        sent.append(message)
+
+    await app(scope, receive, send)
+    assert sent[0]["status"] < 500, (text, sent)
+    return sent[0]["status"]
+
+
+@cache
+def _lasting_app():
+    return _app(_original())
+
+
+def pages(data):
+    """One request of the public site. Returns its status."""
+    return trio.run(_status, _lasting_app(), data)
+
+
+@asynccontextmanager
+async def _taking_uploads(data):
+    """The app, and a session of ann's, whose secret is `s`."""
+    with (
+        Accounts(data) as accounts,
+        site_socket.listen() as listener,
+        patch.object(hashing, "_COST", (2, 1, 1)),
+    ):
+        async with trio.open_nursery() as tasks:
+            store, logs = Store(data, accounts), PrivateLogs(data, Troubles())
+            intake, checker = (
+                Intake(store, logs, Accepting(), tasks),
+                Authenticator(accounts, "open", Hall().lobby),
+            )
+            server = Owners(store, logs, intake, checker, lambda: [pool()])
+            tasks.start_soon(site_socket.serve, listener, server.answer)
+            answer = await server.answer(
+                OwnerRequest(Caller("127.0.0.1", account="ann", secret="s"), "sign in")
+            )
+            yield _app(data, site_socket.name_of(listener)), answer.session
+            tasks.cancel_scope.cancel()
+
+
+def owners(data):
+    """Up to three requests about submitted bots, which ann's cookie and secret go with unless they bring others."""
+
+    async def visit(folder):
+        async with _taking_uploads(folder) as (app, session):
+            signed = b"\ncookie: arena_session=%s\nauthorization: Basic %s" % (
+                session.encode(),
+                b64encode(b"ann:s"),
+            )
+            parts = (request.partition(b"\n\n") for request in data.split(CUT)[:3])
+            return [await _status(app, head + signed + b"\n\n" + body) for head, _, body in parts]
+
+    with _data_folder() as folder, nothing_logged():
+        return trio.run(visit, folder)
+
+
+def folder(data):
+    """The first line names one of the data folder's small files. Returns the statuses of the pages."""
+    name, _, text = data.partition(b"\n")
+
+    async def visit(app):
+        return [await _status(app, b"GET " + page.encode()) for page in PAGES]
+
+    if (name := name.decode(errors="replace")) not in SMALL_FILES:
+        return []
+    with _data_folder() as data:
+        (data / name).write_bytes(text)
+        with suppress(UsageError):
+            finals_of(parse_config(CUP.encode()), data)
+        for season in (None, "1"):
+            with suppress(UsageError):
+                rank_logs([data], ignore, season=season).by("account")
+        return trio.run(visit, _app(data))
+
+
+_FORM = b"\ncontent-type: application/x-www-form-urlencoded\nhost: a\norigin: http://a\n\n"
+_UPLOAD = b"""POST /my/upload\ncontent-type: multipart/form-data; boundary=b; charset=utf-8\n
+--b\r\nContent-Disposition: form-data; name="pool"\r\n\r\nduel\r
+--b\r\nContent-Disposition: form-data; name="bot"; filename="bot.py"\r\n\r\nprint()\r\n--b--\r\n"""
+
+SEEDS = {
+    pages: [
+        b"GET /pools/duel?q=bob&page=1&limit=5&by=entry",
+        b"GET /entries/bob@v2?pool=duel&page=1&limit=5",
+        b"GET /api/entries/-?name=bob@v2",
+        b"GET /accounts/bob\naccept-encoding: gzip",
+        b"GET /seasons/1?pool=duel&by=account&page=1&limit=5",
+        b"GET /matches?pool=duel&entry=bob@v2&opponent=house-odds&outcome=won&faults=no&counted=yes&before=9",
+        b"GET /api/matches/%s/replay" % RECORDS[1].match.encode(),
+        b"GET /api/log?player=bob@v2&last=2",
+        b"GET /logs/2026-01-01-001.jsonl\nrange: bytes=0-9",
+        b"GET /start/bot.py\nhost: arena.example:80",
+        b"GET /static/base.css\nif-none-match: a\nif-modified-since: 1\nrange: bytes=1-2",
+    ],
+    owners: [
+        b"PUT /api/my/uploads/bot.py?pool=duel\n\nprint()\x01PUT /api/my/current/1\x01GET /api/my/logs/ann@1",
+        _UPLOAD + b"\x01GET /my\x01GET /my/logs/1",
+        b"PUT /api/my/uploads/a.zip\n\nPK\x01POST /my/use"
+        + _FORM
+        + b"version=1&pool=duel\x01POST /my/withdraw",
+        b"POST /my/sign-in" + _FORM + b"account=bob&secret=s\x01GET /api/my\nauthorization: Basic Y3k6cw==",
+    ],
+    folder: [name.encode() + b"\n" + text for name, text in SMALL_FILES.items()],
+}
