@@ -141,7 +141,7 @@ SEEDS = {
     log: [*_short_matches(), gzip.compress(b'{"players":["a","b","c"],"places":[1,2,2],"deal":"d"}\n')],
     config: [CONFIG],
     class_list: [
-        b'\nCS 101\nStudent,SIS Login ID,Email\nPoints Possible,,\n"Lee, Ann",alee,a@b.edu\nBo Li,,bo@b.edu\n',
+        b'\nCS 101\nStudent,SIS Login ID,Email\nPoints Possible,,\n"Lee, Ann",alee,a@b.edu\nBo,,bo@b.edu\n',
         "\nsep=;\nVorname;Nachname\nZoë;Müller\n# gone\nTotal;1\n".encode(),
         b"2\n" + "1\tann\r\n2\tbob\r\n".encode("utf-16"),
         b"name\nname,id\nann,1\nTeam 3,2\n",
@@ -149,8 +149,8 @@ SEEDS = {
     ],
     archive: [
         b"bot/main.py\nimport util\nprint('HELLO')\fbot/util.py\nx = 1\f__MACOSX/._a\n\fbot/data/\n",
-        b"leeann_LATE_12_345_bot-1.py\nprint('HELLO')\fbo_13_346_Bot (1).java.txt\npublic class A { void main(",
-        b"Zo Li_7_assignsubmission_file/run\n#!/usr/bin/env sh\r\necho\fhw_cy_attempt_2026-01-01-10-00-00_a.go\n",
+        b"leeann_LATE_12_345_bot-1.py\nHELLO\fbo_13_346_Bot (1).java.txt\npublic class A { void main(",
+        b"Zo_7_assignsubmission_file/run\n#!/usr/bin/env sh\r\n\fhw_cy_attempt_2026-01-01-10-00-00_a.go\n",
         b"src/main.c\nint main() {}\fsrc/odds.c\n\ftool\n#!/bin/sh -e\n",
         zipped({"class/ann.zip": zipped({"a/bot.js": "HELLO"}), "class/bob.rs": "fn main() {}"}),
     ],

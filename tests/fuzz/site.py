@@ -1,4 +1,4 @@
-"""Targets for the site, with the server's part in uploads behind it, and for the data folder that it shows."""
+"""Targets for the site, with the server's part in uploads behind it, and for its data folder."""
 
 import tempfile
 from base64 import b64encode
@@ -125,14 +125,19 @@ async def _status(app, text):
         return 400
     path, _, query = request.target.partition(b"?")
     scope = {
-        **{"type": "http", "asgi": {"spec_version": "2.4"}, "scheme": "http", "client": ("127.0.0.1", 1)},
-        **{"method": method.decode().upper(), "path": unquote(path.decode()), "query_string": query},
+        "type": "http",
+        "asgi": {"spec_version": "2.4"},
+        "scheme": "http",
+        "client": ("127.0.0.1", 1),
+        "method": method.decode().upper(),
+        "path": unquote(path.decode()),
+        "query_string": query,
         "headers": list(request.headers),
     }
-    sent = []
+    unread, sent = [{"type": "http.request", "body": body}], []
 
     async def receive():
-        return {"type": "http.request", "body": body}
+        return unread.pop() if unread else await trio.sleep_forever()
 
     async def send(message):
         sent.append(message)
@@ -176,7 +181,7 @@ async def _taking_uploads(data):
 
 
 def owners(data):
-    """Up to three requests about submitted bots, which ann's cookie and secret go with unless they bring others."""
+    """Up to three requests about submitted bots, to which ann's cookie and secret are added."""
 
     async def visit(folder):
         async with _taking_uploads(folder) as (app, session):

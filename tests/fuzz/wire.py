@@ -83,7 +83,7 @@ def stdout(data):
 
 
 def _as_alice_hears(preset):
-    rules = f"{preset},{'counters' if PRESETS[preset].game == 'common' else 'start_dice'}=1"
+    rules = f"{preset},{'counters' if PRESETS[preset].game == 'common' else 'start_dice'}=2"
     hall, alice, bob = duel(Hall(pool(rules)))
     alice.send("POOLS\nWHO\nLIVE\nSTATUS\nPING\nFOLD")
     hall.play_out(alice, bob)
@@ -103,7 +103,7 @@ SEEDS = {
         b"WELCOME name=alice\nBYE code=shutdown # soon\n\x01WELCOME name=alice\nPONG\nERROR code=x\n",
     ],
     stdout: [
-        b"Hello world\nHELLO a\n 50%|#|PLAY\nsending LIAR id=1\n\x01LIAR id=1\n\x01100%|#|BID 2 3 id=2\n \x01",
-        b"\xef\xbb\xbfhello a secret=s\r\nplay duel\r\n# hm\nLIAR 7\nFOLD id=3\n \x01RAISE id=4\n\x01RAISE id=5\n",
+        b"Hello world\nHELLO a\n5%|PLAY\nsending LIAR id=1\n\x01LIAR id=1\n\x01100%|#|BID 2 3 id=2\n \x01",
+        b"\xef\xbb\xbfhello a secret=s\r\nplay\r\n# hm\nLIAR 7\nFOLD id=3\n \x01RAISE id=4\n\x01RAISE id=5\n",
     ],
 }

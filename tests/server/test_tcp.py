@@ -29,7 +29,7 @@ async def test_a_full_server_says_so_until_somebody_leaves(venue):
 
 async def test_each_address_has_its_own_limit_and_loopback_has_none(venue, monkeypatch):
     origins = iter(["first", "first", "second", "loopback", "loopback"])
-    monkeypatch.setattr(tcp, "_origin", lambda host: next(origins))
+    monkeypatch.setattr(tcp, "origin_of", lambda host: next(origins))
     arena = venue(connections_per_address=1)
     verdicts = [(await greeting(arena, name))[1] for name in "abcde"]
     assert verdicts == ["in", "too-many-connections", "in", "in", "in"]
@@ -43,7 +43,7 @@ async def test_an_account_takes_the_place_of_the_oldest_stranger(venue, monkeypa
     async def sign_in(hello, address):
         return Identity(hello.name, guest=hello.name.startswith("guest"))
 
-    monkeypatch.setattr(tcp, "_origin", lambda host: "campus")
+    monkeypatch.setattr(tcp, "origin_of", lambda host: "campus")
     arena = venue(sign_in=sign_in, **{limit: 3})
     strangers = []
     for number in range(3):
@@ -87,7 +87,7 @@ async def test_a_refused_keepalive_option_costs_nobody_a_connection(venue, monke
     ],
 )
 def test_addresses_are_grouped_as_one_user_could_hold_them(host, origin):
-    assert tcp._origin(host) == origin
+    assert tcp.origin_of(host) == origin
 
 
 def test_a_port_in_use_is_one_clear_error():
