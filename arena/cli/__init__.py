@@ -12,7 +12,7 @@ from arena.text import warn
 COMMANDS = (
     *("new", "check", "match", "tournament", "exploit", "connect", "submit", "my", "play", "rules"),
     *("serve", "admin", "web"),
-    *("rank", "replay", "verify"),
+    *("rank", "replay", "analyze", "export", "verify"),
 )
 
 

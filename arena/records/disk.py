@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -41,12 +42,17 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+def write_all(path: Path, content: bytes | Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines([content] if isinstance(content, bytes) else content)
+
+
+def write_whole(path: Path, content: bytes | Iterable[bytes], mode: int = 0o666) -> None:
     """Readers see the old file or the new one, never a part. Raises OSError."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         draft.touch(mode)
-        draft.write_bytes(content)
+        write_all(draft, content)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -3,10 +3,11 @@
 import errno
 import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from arena.errors import ArenaError, UsageError
-from arena.records.disk import write_whole
+from arena.records.disk import write_all, write_whole
 
 
 def check_writable(path: Path) -> None:
@@ -21,7 +22,7 @@ def check_writable(path: Path) -> None:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
-def save(path: Path, content: bytes) -> None:
+def save(path: Path, content: bytes | Iterable[bytes]) -> None:
     """The file is whole or as it was, and keeps its permissions and the links to it. Raises ArenaError."""
     try:
         file = Path(os.path.realpath(path))
@@ -32,6 +33,6 @@ def save(path: Path, content: bytes) -> None:
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
             write_whole(file, content, stat.S_IMODE(file.stat().st_mode))
         else:  # It cannot be replaced, only written to.
-            path.write_bytes(content)
+            write_all(path, content)
     except OSError as error:
         raise ArenaError(f"cannot write {path}: {error.strerror}") from None

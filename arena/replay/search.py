@@ -1,7 +1,7 @@
 """Finding matches in a log, and seats in a match."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -19,23 +19,26 @@ class Filter(Struct, frozen=True):
     lost: bool = False
     faults: bool = False
     """A fault or a forfeit: of the player if there is one, or else of anybody."""
+    pool: str | None = None
 
     def __post_init__(self) -> None:
         if self.lost and self.player is None:
             raise UsageError("every match has a loser: give --player with --lost")
 
+    def seats(self, record: Record) -> Sequence[int]:
+        return range(len(record.players)) if self.player is None else seats_of(record, self.player)
+
     def accepts(self, record: Record) -> bool:
-        seats = range(len(record.players)) if self.player is None else seats_of(record, self.player)
-        return any(
+        return self.pool in (None, record.pool) and any(
             (not self.lost or record.places[seat] > 1)
             and (not self.faults or any(step.seat == seat for step in _faults(record)))
-            for seat in seats
+            for seat in self.seats(record)
         )
 
     def __str__(self) -> str:
         who = self.player or "a player"
         verbs = ["lost"] * self.lost + ["faulted or forfeited"] * self.faults
-        return f"{who} {' and '.join(verbs) or 'played'}"
+        return f"{who} {' and '.join(verbs) or 'played'}" + (f" in the pool {self.pool}" if self.pool else "")
 
 
 def matching(log: Source, wanted: Filter, warn: Warn) -> Iterator[Record]:

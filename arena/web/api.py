@@ -13,6 +13,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from arena.index.rows import PoolStats
+from arena.replay.analysis.report import Analysis
 from arena.web import queries
 from arena.web.archive import PoolSummary
 from arena.web.live import Health, Now
@@ -48,6 +49,11 @@ def _json(path: str, query: Callable[[Request], Awaitable[object]]) -> Route:
 async def _pools(request: Request) -> list[PoolSummary]:
     site = site_of(request)
     return await site.in_thread(site.archive.overview)
+
+
+async def _analysis(request: Request) -> Analysis:
+    site, entry = site_of(request), await queries.entry(request)
+    return (await site.analyses.of(site.archive.index, entry.totals)).need()
 
 
 async def _replay(request: Request) -> Response:
@@ -111,6 +117,7 @@ ROUTES = [
     _json("/api/pools", _pools),
     _json("/api/pools/{name}", queries.pool),
     _json("/api/entries/{name}", queries.entry),
+    _json("/api/entries/{name}/analysis", _analysis),
     _json("/api/accounts/{name}", queries.account),
     _json("/api/seasons", queries.seasons),
     _json("/api/seasons/{name}", queries.season),

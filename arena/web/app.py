@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arena.protocol.submissions import Denied
 from arena.referee.rerun import BadRecord
 from arena.web import api, finals, my_api, my_pages, pages, start, streams
+from arena.web.analysis import Busy
 from arena.web.archive import NotFound
 from arena.web.live import Crowded
 from arena.web.site import Site
@@ -38,6 +39,7 @@ _TROUBLES: dict[type[Exception], tuple[int, str | None]] = {
     NotFound: (404, None),
     BadRecord: (422, None),
     Crowded: (503, "The site has all the spectators that it can take. Try again in a moment."),
+    Busy: (503, "Many visitors are waiting for an analysis. Try again in a minute."),
     NoAnswer: (503, "The referee is not answering. Try again in a moment."),
     sqlite3.DatabaseError: (503, "The index of matches cannot be read just now. Try again in a moment."),
 }

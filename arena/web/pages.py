@@ -57,7 +57,15 @@ async def _pool(request: Request) -> Response:
 
 
 async def _entry(request: Request) -> Response:
-    return await page(request, "entry.html", entry=await queries.entry(request))
+    site, entry = site_of(request), await queries.entry(request)
+    shown = await site.in_thread(site.analyses.ready, site.archive.index, entry.totals)
+    return await page(request, "entry.html", entry=entry, shown=shown)
+
+
+async def _analysed_entry(request: Request) -> Response:
+    site, entry = site_of(request), await queries.entry(request)
+    shown = await site.analyses.of(site.archive.index, entry.totals)
+    return await page(request, "entry.html", entry=entry, shown=shown)
 
 
 async def _account(request: Request) -> Response:
@@ -131,6 +139,7 @@ ROUTES = [
     Route("/", _home),
     Route("/pools/{name}", _pool),
     Route("/entries/{name}", _entry),
+    Route("/entries/{name}/analysis", _analysed_entry),
     Route("/accounts/{name}", _account),
     Route("/seasons", _seasons),
     Route("/seasons/{name}", _season),

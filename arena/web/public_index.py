@@ -43,6 +43,11 @@ class PublicIndex:
                 self._read = found, decisions_of([self._data], lambda _: None)
         return self._read[1]
 
+    def edition(self) -> object:
+        """It changes whenever the decisions do."""
+        self.decisions()
+        return self._read[0]
+
     def aliases(self) -> Aliases:
         return self.decisions().aliases
 
@@ -101,6 +106,9 @@ class PublicIndex:
     def record(self, match: str) -> Record | None:
         record = self._index.record(match)
         return record and self.aliases().record(record)
+
+    def records(self, numbers: Sequence[int]) -> list[Record]:
+        return list(map(self.aliases().record, self._index.records(numbers)))
 
     def excerpt(self, wanted: Excerpt) -> Iterator[Record]:
         entries = wanted.entries and list(map(self._real, wanted.entries))

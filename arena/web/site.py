@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from starlette.requests import Request
 
 from arena.protocol.addresses import split_address
+from arena.web.analysis import Analyses
 from arena.web.archive import Archive, NotFound
 from arena.web.live import Live
 
@@ -48,6 +49,7 @@ class Site:
     """Owners' requests that are with the server, by address."""
     uploading: set[str] = field(default_factory=set)
     """The accounts whose upload is being received."""
+    analyses: Analyses = field(default_factory=Analyses)
     _threads: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(4))
     _slow_thread: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(1))
 

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from arena.narration.words import percent
 from arena.ratings import words
 from arena.records.times import NO_TIME, from_ms, to_ms
+from arena.replay.analysis import report
 from arena.text import plural, printable
 from arena.web import charts
 from arena.web.names import short_names
@@ -73,7 +74,12 @@ _ENVIRONMENT = jinja2.Environment(
     auto_reload=False,
 )
 _ENVIRONMENT.globals.update(
-    link=link, plural=plural, charts=charts, rating_words=words, short_names=short_names
+    link=link,
+    plural=plural,
+    charts=charts,
+    rating_words=words,
+    analysis_words=report,
+    short_names=short_names,
 )
 _ENVIRONMENT.filters.update(
     script_json=_script_json,

@@ -1,5 +1,4 @@
 import errno
-from pathlib import Path
 
 import pytest
 
@@ -14,15 +13,14 @@ def test_a_file_keeps_its_permissions_and_the_link_to_it(tmp_path):
     assert (link.is_symlink(), file.read_bytes(), file.stat().st_mode & 0o777) == (True, b"new", 0o600)
 
 
-def test_a_disk_that_fills_leaves_the_old_file_whole(tmp_path, monkeypatch):
-    def fill(path, content):
-        path.write_text("ne")
+def test_a_disk_that_fills_leaves_the_old_file_whole(tmp_path):
+    def fill():
+        yield b"ne"
         raise OSError(errno.ENOSPC, "No space left on device")
 
     (file := tmp_path / "my marks.csv").write_text("old")
-    monkeypatch.setattr(Path, "write_bytes", fill)
     with pytest.raises(ArenaError, match=r"my marks\.csv: No space left"):
-        save(file, b"new")
+        save(file, fill())
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

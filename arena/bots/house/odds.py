@@ -6,7 +6,7 @@ Every ladder's ratings are measured from this bot, so its play must never change
 from arena.bots.house import poker
 from arena.bots.turn import Turn
 from arena.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll, Wager, tally
-from arena.game.view import hidden_dice
+from arena.game.view import View, hidden_dice
 
 
 def play(turn: Turn) -> Move:
@@ -21,7 +21,7 @@ def play(turn: Turn) -> Move:
     return with_reroll(turn, wager) if wager else LIAR
 
 
-def smallest_raises(turn: Turn) -> list[Wager]:
+def smallest_raises(turn: View) -> list[Wager]:
     """The lowest legal bid on each face, from the smallest; or the lowest sum or claim."""
     lowest = turn.offer.min
     if isinstance(lowest, tuple):

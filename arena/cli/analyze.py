@@ -1,0 +1,30 @@
+"""`arena analyze`: why a bot loses."""
+
+import click
+import msgspec
+
+from arena.cli.logs import reading
+from arena.cli.options import LOG_HELP
+from arena.replay.analysis.analyze import analyze
+from arena.replay.analysis.render import render
+from arena.replay.search import Filter
+
+
+@click.command(epilog=LOG_HELP)
+@click.argument("log")
+@click.option(
+    "--player", metavar="NAME", required=True, help="The entry, or an account with all its entries."
+)
+@click.option("--pool", metavar="POOL", help="Only matches in this pool.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(log: str, player: str, pool: str | None, as_json: bool) -> None:
+    """Find where a player's dice go, and its costliest habits.
+
+    \b
+      arena match bot.py house-odds --matches 1000 --log games.jsonl
+      arena analyze games.jsonl --player bot
+    """
+    wanted = Filter(player, pool=pool)
+    with reading(log, wanted) as (records, warn):
+        analysis = analyze(records, wanted.seats, warn)
+    click.echo(msgspec.json.format(msgspec.json.encode(analysis)) if as_json else render(analysis, log))

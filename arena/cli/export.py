@@ -1,0 +1,50 @@
+"""`arena export`: every decision of a log, as a table."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from arena.cli.logs import reading
+from arena.cli.options import LOG_HELP
+from arena.errors import ArenaError, UsageError
+from arena.records.saving import check_writable, save
+from arena.replay.decisions import whole_matches
+from arena.replay.export import export
+from arena.replay.search import Filter
+from arena.runner.progress import discard
+
+
+@click.command(epilog=LOG_HELP)
+@click.argument("log")
+@click.option("--player", metavar="NAME", help="Only the decisions of this entry or account.")
+@click.option("--pool", metavar="POOL", help="Only matches in this pool.")
+@click.option("--csv", type=Path, default="-", metavar="FILE", help="Where to write; - is stdout.")
+def command(log: str, player: str | None, pool: str | None, csv: Path) -> None:
+    """Write every decision as a row of CSV.
+
+    A row has what the seat knew, its legal moves, its move, the hidden dice and the outcome.
+    """
+    to_stdout = str(csv) == "-"
+    if not to_stdout:
+        check_writable(csv)
+        if csv.name.lower().endswith((".jsonl", ".gz")) or csv.resolve() == Path(log).resolve():
+            raise UsageError(f"{csv} is named like a log; --csv takes the table to write, such as turns.csv")
+    wanted = Filter(player, pool=pool)
+    with reading(log, wanted, progress=not to_stdout) as (records, warn):
+        blocks = export(whole_matches(records, wanted.seats, warn))
+        if to_stdout:
+            _print(blocks)
+        else:
+            save(csv, blocks)
+
+
+def _print(blocks: Iterable[bytes]) -> None:
+    try:
+        sys.stdout.buffer.writelines(blocks)
+        sys.stdout.flush()
+    except OSError as error:
+        discard(sys.stdout)
+        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has had all that it wants.
+            raise ArenaError(f"cannot print the table: {error.strerror}") from None

@@ -1,0 +1,29 @@
+"""What the commands that replay a whole log share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from arena.cli.options import read_log
+from arena.records.read import Warn
+from arena.records.schema import Record
+from arena.replay.search import Filter, matching
+from arena.runner.progress import Display
+from arena.text import plural
+
+
+@contextmanager
+def reading(log: str, wanted: Filter, *, progress: bool = True) -> Iterator[tuple[Iterator[Record], Warn]]:
+    """The wanted matches, which are counted on stderr as they are taken, and a way to warn meanwhile."""
+    source, display = read_log(log, player=wanted.player), Display()
+    display.shows_progress = progress
+
+    def counted() -> Iterator[Record]:
+        for number, record in enumerate(matching(source, wanted, display.say), 1):
+            display.update(number, plural(number, "match", "matches"))
+            yield record
+
+    display.begin(None)
+    try:
+        yield counted(), display.say
+    finally:
+        display.end()

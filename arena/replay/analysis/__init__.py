@@ -1,0 +1,1 @@
+"""Why a player loses: `arena analyze`, and the same on the entry's page."""
