@@ -279,7 +279,8 @@ def _knockout_problems(pool: PoolConfig, other_pools: list[str]) -> Iterator[str
 def _bot_problems(bot: BotConfig, pools: Mapping[str, PoolConfig]) -> Iterator[str]:
     if not is_entry(bot.name) or is_house(bot.name):
         yield f"its name must be {NAME_RULE}, and not start with house-"
-    if not bot.sandbox and bot != BotConfig(name=bot.name, command=bot.command, pool=bot.pool):
+    plain = BotConfig(name=bot.name, command=bot.command)
+    if not bot.sandbox and (bot.memory_mb, bot.processes) != (plain.memory_mb, plain.processes):
         yield "memory_mb and processes are limits of the sandbox, so they need sandbox = true"
     pool = pools.get(bot.pool or next(iter(pools)))
     if pool is None:

@@ -104,3 +104,8 @@ def test_the_manual_has_every_key_and_its_examples_load():
 def test_a_line_that_is_not_toml_is_quoted_with_its_invisible_characters():
     with pytest.raises(UsageError, match=r"line 2.*'window =\\xa05'"):
         parse_config("# copied from a page\nwindow =\N{NO-BREAK SPACE}5\n".encode())
+
+
+def test_a_bot_outside_the_sandbox_can_be_given_time_to_save():
+    (bot,) = parse_config(b'[[bots]]\nname = "a"\ncommand = "x"\nshutdown_s = 90').bots
+    assert bot.shutdown_s == 90
