@@ -53,14 +53,11 @@ def as_cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def csv_bytes(table: str) -> bytes:
-    """Excel reads UTF-8 only after a byte order mark. ASCII needs none, and scripts are simpler without."""
-    return table.encode("ascii" if table.isascii() else "utf-8-sig")
-
-
 def csv_file(rows: Iterable[Iterable[object]]) -> bytes:
     """Rows of text, numbers, truths and None, as any spreadsheet opens them."""
     table = io.StringIO()
     cells = ([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(table, lineterminator="\n").writerows(cells)
-    return csv_bytes(table.getvalue())
+    text = table.getvalue()
+    # Excel reads UTF-8 only after a byte order mark. ASCII needs none, and scripts are simpler without.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")

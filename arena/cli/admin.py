@@ -1,6 +1,5 @@
 """`arena admin`."""
 
-import json
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
@@ -12,7 +11,8 @@ import click
 
 from arena.accounts.class_list import read_class_list
 from arena.accounts.people import Person
-from arena.cli.my import json_option, show_json, show_logs, show_uploads
+from arena.cli.my import show_logs, show_uploads
+from arena.cli.options import json_option, show_json
 from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import Admin, administering
 from arena.ladder.admin_results import ResultsAdmin
@@ -20,11 +20,13 @@ from arena.ladder.admin_submissions import SubmissionsAdmin
 from arena.ladder.folder import check_owner
 from arena.text import csv_file, plural, printable, warn
 
-_DATA_HELP = "The data folder.  [default: arena-data]"
+_data_option = click.option(
+    "--data", type=Path, metavar="FOLDER", help="The data folder.  [default: arena-data]"
+)
 
 
 @click.group("admin")
-@click.option("--data", type=Path, metavar="FOLDER", help=_DATA_HELP)
+@_data_option
 @click.pass_context
 def command(context: click.Context, data: Path | None) -> None:
     """Manage a ladder's accounts and data.
@@ -53,16 +55,16 @@ def _action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
         except OSError as error:
             raise ArenaError(f"cannot use {error.filename or data}: {error.strerror}") from None
 
-    return command.command()(click.option("--data", type=Path, metavar="FOLDER", help=_DATA_HELP)(run))
+    return command.command()(_data_option(run))
 
 
 @_action
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def status(admin: Admin, as_json: bool) -> None:
     """Show the server's state and troubles, and who is connected."""
     facts = admin.status()
     if as_json:
-        click.echo(json.dumps(facts, indent=2))
+        show_json(facts)
         return
     facts["hidden"] = [f"{name} (as {alias})" for name, alias in facts["hidden"].items()]
     if "online" in facts:

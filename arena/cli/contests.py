@@ -1,27 +1,26 @@
 """The options and output that `arena match` and `arena tournament` share."""
 
-import io
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
-from arena.cli.options import RULES_HELP, Between, bot_options
+from arena.cli.options import RULES_HELP, Between, bot_options, json_option, show_json
 from arena.errors import ArenaError, UsageError
 from arena.game.presets import parse_rules
 from arena.game.rules import MAX_SEATS, MIN_SEATS
 from arena.ratings.sprt import Hypotheses
 from arena.ratings.standing import Method, best_first
-from arena.records.saving import check_writable
+from arena.records.saving import check_writable, save
 from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 from arena.runner.contest import Contest, Format, RunOptions
 from arena.runner.entrants import Entrants
 from arena.runner.progress import Display, RaisingConsole, discard
-from arena.runner.render import print_report, save_csv, write_csv
+from arena.runner.render import print_report, report_csv
 from arena.runner.report import RunReport
 from arena.runner.run import Run
 
@@ -61,7 +60,7 @@ _OPTIONS = (
     click.option(
         "--transcript", type=_FILE, metavar="FILE", help="Write every line to and from each bot; - is stderr."
     ),
-    click.option("--json", "as_json", is_flag=True, help="Print the report as JSON."),
+    json_option,
     click.option("--csv", type=_FILE, metavar="FILE", help="Write the standings as CSV; - is stdout."),
     click.option(
         "--feedback",
@@ -121,7 +120,7 @@ def run_contest(
     undelivered = None
     try:  # Files come first, as whoever reads stdout may stop, or keep us waiting for ever.
         if csv_file:
-            save_csv(report, csv_file)
+            save(csv_file, report_csv(report))
         if run.feedback:
             run.feedback.save(report.left_out, report.faults)
     except ArenaError as error:
@@ -137,9 +136,8 @@ def run_contest(
 
 def _print(report: RunReport, *, as_json: bool, as_csv: bool) -> None:
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(report)))
+        show_json(report)
     elif as_csv:
-        write_csv(report, table := io.StringIO())
-        click.echo(table.getvalue().encode(), nl=False)
+        click.echo(report_csv(report).removeprefix(BOM_UTF8), nl=False)  # Here it is for a program.
     else:
         print_report(report, RaisingConsole())

@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import Any, Concatenate
 
 import click
-import msgspec
 
-from arena.cli.options import ca_option
+from arena.cli.options import ca_option, json_option, show_json
 from arena.client.session import SECRET_VARIABLE
 from arena.errors import UsageError
 from arena.protocol.submissions import Logs, Overview, PoolResult, UploadRow
 from arena.text import plural, printable, printable_lines
 from arena.workbench.submitting import Account
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def with_account(function: Callable[Concatenate[Account, ...], None]) -> Callable[..., None]:
@@ -83,10 +80,6 @@ def use(account: Account, version: str, pool: str | None) -> None:
 def withdraw(account: Account) -> None:
     """Stop your version from playing. It is kept, with its results."""
     _show_current(account.withdraw())
-
-
-def show_json(value: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value)))
 
 
 def show_uploads(uploads: Sequence[UploadRow], current: str | None) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
+import msgspec
 
 from arena.processes.program import SHUTDOWN_S, Program
 from arena.processes.resolving import resolve
@@ -56,6 +57,7 @@ method_option = click.option(
     metavar="rating|runoff",
     help="List by rating, or by instant run-off, which beating the weak cannot win.  [default: rating]",
 )
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 tls_option = click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")
 ca_option = click.option(
     "--ca", type=Path, metavar="FILE", help="Use TLS, and trust only this PEM certificate."
@@ -100,3 +102,7 @@ def read_bot(words: Sequence[str], *, sandbox: bool, **starting: Any) -> Program
     """One BOT, or a command that the shell has split. The keywords are those of `bot_options`."""
     program = resolve(words[0] if len(words) == 1 else words)
     return replace(program, sandbox=Sandbox() if sandbox and not program.house else None, **starting)
+
+
+def show_json(value: object) -> None:
+    click.echo(msgspec.json.format(msgspec.json.encode(value)))

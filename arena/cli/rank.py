@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any, get_args
 
 import click
-import msgspec
 
-from arena.cli.options import LOG_HELP, Between, method_option, read_log
+from arena.cli.options import LOG_HELP, Between, method_option, read_log, show_json
 from arena.errors import UsageError
 from arena.index.ranking import rank_logs
 from arena.ratings.places import COLUMNS, By
@@ -36,7 +35,7 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
     type=click.Choice(get_args(By)),
     default="entry",
     metavar="entry|account|best",
-    help="List every entry, each account's current version, or its best.  [default: entry]",
+    help="List every entry, each account's current version, or its best.",
 )
 @method_option
 @click.option("--pool", metavar="POOL", help="Rank only this pool.")
@@ -58,8 +57,7 @@ def command(logs: tuple[str, ...], as_json: bool, as_csv: bool, by: By, **select
         click.echo("A site gives only its matches, and not its host's window, voids or seasons.", err=True)
     ranking = rank_logs(files, partial(click.echo, err=True), **selection)
     if as_json:
-        rows = ranking.standings if by == "entry" else ranking.by(by)
-        click.echo(msgspec.json.format(msgspec.json.encode(rows)))
+        show_json(ranking.standings if by == "entry" else ranking.by(by))
     elif as_csv:
         click.echo(csv_file([COLUMNS, *(row.cells() for row in ranking.by(by))]), nl=False)
     elif listed := ranking.by(by):

@@ -1,11 +1,11 @@
 """`arena submit`: hand a bot in."""
 
-import json
 from pathlib import Path
 
 import click
 
-from arena.cli.my import json_option, with_account
+from arena.cli.my import with_account
+from arena.cli.options import json_option, show_json
 from arena.errors import ArenaError
 from arena.text import printable, printable_lines
 from arena.workbench.submitting import Account
@@ -24,7 +24,7 @@ def command(account: Account, path: Path, pool: str | None, as_json: bool) -> No
     """
     verdict = account.submit(path, pool)
     if as_json:
-        click.echo(json.dumps(verdict, indent=2))
+        show_json(verdict)
     if not verdict["accepted"]:
         raise ArenaError(f"refused: {verdict['verdict']}", printable_lines(verdict["build"]))
     if not as_json:

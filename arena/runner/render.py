@@ -1,10 +1,7 @@
 """A report for people, in the terminal or as CSV."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
 
 from msgspec.structs import replace
 from rich import box
@@ -16,10 +13,9 @@ from rich.text import Text
 from arena.ratings.sprt import expected_score
 from arena.ratings.standing import ladder_order
 from arena.ratings.table import standings_table
-from arena.records.saving import save
 from arena.runner.progress import quote
 from arena.runner.report import FAULT_KINDS, Comparison, Faults, RunReport, Sprt
-from arena.text import as_cell, csv_bytes, plural, printable
+from arena.text import csv_file, plural, printable
 
 _FAULT_WORDS = {
     "timeout": ("timeout", "timeouts"),
@@ -155,43 +151,34 @@ def _some(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 3 else f"{len(names)} others"
 
 
-def save_csv(report: RunReport, path: Path) -> None:
-    write_csv(report, table := io.StringIO())
-    save(path, csv_bytes(table.getvalue()))
-
-
-def write_csv(report: RunReport, file: TextIO) -> None:
+def report_csv(report: RunReport) -> bytes:
     """A row for each bot, with its standing, its faults and its row of the crosstable."""
     above = {row.name: f"above {row.name}" for row in report.standings}
     runoff = ["chance"] if any(row.method == "runoff" for row in report.standings) else []
     student = _STUDENT if report.students else ()
-    writer = csv.DictWriter(
-        file,
-        ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *student, *above.values(), *runoff],
-        lineterminator="\n",
-    )
-    writer.writeheader()
+    columns = ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *student, *above.values(), *runoff]
     faults = {row.name: row for row in report.faults}
+    rows: list[dict[str, object]] = []
     for place, row in enumerate(report.standings, 1):
         own = faults.get(row.name, Faults(row.name))
-        writer.writerow(
+        rows.append(
             {
                 "place": place,
                 **{key: getattr(row, key) for key in (*_STANDING, *runoff)},
                 **{kind: getattr(own, kind) for kind in FAULT_KINDS},
-                "problem": as_cell(own.causes[0].text) if own.causes else "",
+                "problem": own.causes[0].text if own.causes else "",
                 **_origin(report, row.name),
                 **{above[other]: count for other, count in report.crosstable[row.name].items()},
             }
         )
-    for bot in report.left_out:
-        writer.writerow(
-            {"name": as_cell(bot.name), "problem": as_cell(bot.reason), **_origin(report, bot.name)}
-        )
+    rows += (
+        {"name": bot.name, "problem": bot.reason, **_origin(report, bot.name)} for bot in report.left_out
+    )
+    return csv_file([columns, *(map(row.get, columns) for row in rows)])
 
 
 def _origin(report: RunReport, name: str) -> dict[str, str]:
     cells = {"submission": report.submissions.get(name, "")}
     if row := report.students.get(name):
         cells.update(zip(_STUDENT, (row.student, row.id, "late" if row.late else "", row.main), strict=True))
-    return {column: as_cell(cell) for column, cell in cells.items()}
+    return cells

@@ -9,7 +9,7 @@ from arena.ratings.sprt import Hypotheses
 from arena.ratings.standing import Standing
 from arena.records.schema import Record
 from arena.runner.plan import Plan
-from arena.runner.render import print_report, write_csv
+from arena.runner.render import print_report, report_csv
 from arena.runner.report import LeftOut, RunReport
 from arena.runner.scoreboard import Scoreboard
 
@@ -68,8 +68,7 @@ def test_no_cell_of_the_csv_is_a_formula():
     report = report_of(
         left_out=[LeftOut(name, name, "") for name in names], submissions={n: n for n in names}
     )
-    write_csv(report, file := io.StringIO())
     for delimiter in ",;\t":
-        rows = list(csv.reader(io.StringIO(file.getvalue()), delimiter=delimiter))
+        rows = list(csv.reader(io.StringIO(report_csv(report).decode()), delimiter=delimiter))
         assert len(rows) == len(names) + 1
         assert not [cell for row in rows for cell in row if cell.strip().startswith(tuple("=+-@"))]
