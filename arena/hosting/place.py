@@ -16,10 +16,10 @@ from arena.hosting.source import Source, remove_builds
 from arena.hosting.stint import Stint
 from arena.hosting.store import Store
 from arena.lobby.client import Identity
+from arena.processes.child_pipes import STDOUT_CLAIMED
 from arena.processes.installed import ARENA_PACKAGE
 from arena.processes.program import Program, Recipe
 from arena.processes.running import start
-from arena.processes.supervising import STDOUT_CLAIMED
 from arena.protocol.requests import Hello
 from arena.referee.pool import Pool
 from arena.server.server import Server, known_as

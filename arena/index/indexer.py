@@ -18,7 +18,7 @@ import msgspec
 
 from arena.index.database import INDEX
 from arena.index.query import Index
-from arena.processes.supervising import claim_stdout
+from arena.processes.child_pipes import claim_stdout, write_fully
 from arena.ratings.standing import Standing
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.2, 2.0
@@ -45,11 +45,10 @@ class _Reporter:
         self._lock = threading.Lock()
 
     def send(self, report: IndexerReport) -> None:
-        line = memoryview(msgspec.json.encode(report) + b"\n")
+        line = msgspec.json.encode(report) + b"\n"
         try:
             with self._lock:
-                while line:
-                    line = line[os.write(self._output, line) :]
+                write_fully(self._output, line)
         except OSError:
             self.unheard.set()
 

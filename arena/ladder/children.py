@@ -17,8 +17,9 @@ from arena.ladder.repairs import without_folder
 from arena.lobby.client import Identity
 from arena.lobby.troubles import Troubles
 from arena.processes import groups
+from arena.processes.child_pipes import until_claimed
 from arena.processes.installed import ARENA_PACKAGE
-from arena.processes.supervising import STDOUT_CLAIMED, supervise
+from arena.processes.supervising import supervise
 from arena.ratings.standing import Standing
 from arena.server.link import Link
 from arena.server.server import Server, known_as
@@ -112,12 +113,9 @@ class _Child:
 
     async def _talk(self, pipes: trio.abc.Stream, talk: _Talk) -> None:
         try:
-            heard = bytearray()
-            while not heard.endswith(STDOUT_CLAIMED):
-                if not (byte := await pipes.receive_some(1)):
-                    return
-                heard += byte
-            if stray := heard.removesuffix(STDOUT_CLAIMED).strip():
+            if (printed := await until_claimed(pipes)) is None:
+                return
+            if stray := printed.strip():
                 log.warning("%s printed %r as it started", self._name, stray[:200].decode(errors="replace"))
             await talk(pipes)
         except Exception:  # No child is worth the server.

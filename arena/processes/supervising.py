@@ -1,36 +1,11 @@
 """Keeping something running, until a signal says to stop."""
 
-import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import NoReturn
 
 import trio
-
-STDOUT_CLAIMED = b"\0arena\0"
-"""What a child prints before this, as a `sitecustomize` may, is not meant for its parent."""
-
-
-def claim_stdout() -> int:
-    """In a child: a descriptor that alone leads to the parent. Whatever else is printed goes to stderr."""
-    descriptor = os.dup(1)
-    os.dup2(2, 1)
-    with suppress(OSError):  # If the parent has gone, the child's next write says so too.
-        os.write(descriptor, STDOUT_CLAIMED)
-    return descriptor
-
-
-def claim_stdin() -> int:
-    """In a child: a descriptor that alone comes from the parent, for a thread to wait on.
-
-    On Windows, loading a library such as numpy inspects stdin, and hangs while a thread is reading that.
-    """
-    descriptor = os.dup(0)
-    os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
-    os.close(nothing)
-    return descriptor
 
 
 async def supervise(

@@ -12,6 +12,7 @@ import msgspec
 import trio
 
 from arena.errors import ArenaError
+from arena.processes.child_pipes import until_claimed
 from arena.processes.groups import OWN_GROUP
 from arena.runner.batch import Batch, Event, Finished, Incident, Sink
 
@@ -38,6 +39,7 @@ class _WorkerProcess:
         self._pipes = process.stdio
         self._sink = sink
         self._unread = b""
+        self._has_started = False
 
     async def play(self, batch: Batch, overstayed: set[str]) -> None:
         await self._order(batch, overstayed)
@@ -70,6 +72,8 @@ class _WorkerProcess:
         await self._pipes.aclose()
 
     async def _listen(self) -> Finished | None:
+        if not self._has_started:
+            self._has_started = await until_claimed(self._pipes) is not None
         async for data in self._pipes:
             lines, _, self._unread = (self._unread + data).rpartition(b"\n")
             events: list[Event] = _decode(lines)

@@ -16,8 +16,9 @@ import trio
 
 from arena.errors import ArenaError, first_error
 from arena.processes.building import prepare
+from arena.processes.child_pipes import claim_stdin, claim_stdout, write_fully
 from arena.processes.program import Program
-from arena.processes.supervising import claim_stdin, on_stop_signal
+from arena.processes.supervising import on_stop_signal
 from arena.runner.batch import Batch, Event, Finished
 from arena.runner.batch_server import BatchServer
 from arena.runner.preflight import preflight
@@ -28,6 +29,7 @@ _REPORT_S = 0.1
 class _Worker:
     def __init__(self, builds: Path) -> None:
         self._builds = builds
+        self._output = claim_stdout()
         self._prepared: dict[str, Program] = {}
         self._events: list[Event] = []
         self._playing = trio.CancelScope()
@@ -51,7 +53,7 @@ class _Worker:
             if self._server:
                 await self._server.finish()
             self._flush()
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._output)
         self._flush()
 
     def _stop(self) -> None:
@@ -94,11 +96,10 @@ class _Worker:
             self._flush()
 
     def _flush(self) -> None:
-        data = memoryview(msgspec.json.Encoder().encode_lines(self._events))
+        data = msgspec.json.Encoder().encode_lines(self._events)
         self._events.clear()
         try:
-            while data:
-                data = data[os.write(1, data) :]
+            write_fully(self._output, data)
         except OSError:
             self._stop()
 

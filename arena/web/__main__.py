@@ -10,7 +10,7 @@ import trio
 
 from arena.index.database import INDEX
 from arena.index.query import Index
-from arena.processes.supervising import claim_stdin, claim_stdout
+from arena.processes.child_pipes import claim_stdin, claim_stdout
 from arena.records.files import CONTROL
 from arena.server.tcp import bind
 from arena.web.archive import Archive

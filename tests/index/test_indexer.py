@@ -14,7 +14,7 @@ from arena.index.decisions import Decision, decide
 from arena.index.manifest import Manifest, write_manifest
 from arena.index.query import Index
 from arena.index.upkeep import Upkeep
-from arena.processes.supervising import STDOUT_CLAIMED
+from arena.processes.child_pipes import STDOUT_CLAIMED
 from tests.support.logs import append, day_file, ladder_records, text_of
 from tests.support.mishaps import MISHAPS
 from tests.support.tools import arena

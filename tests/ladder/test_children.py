@@ -14,8 +14,8 @@ from arena.accounts.sign_in import Authenticator
 from arena.errors import ArenaError
 from arena.ladder import children, hosted_bots
 from arena.lobby.troubles import Troubles
+from arena.processes.child_pipes import STDOUT_CLAIMED
 from arena.processes.resolving import house_bot
-from arena.processes.supervising import STDOUT_CLAIMED
 from arena.server.server import Server
 from tests.support.club import Club
 

@@ -172,3 +172,11 @@ def test_bad_usage_is_named_and_plays_nothing(line, cause, tmp_path):
     assert isinstance(error, UsageError)
     assert cause in str(error)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_python_that_prints_as_it_starts_spoils_no_run(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\nif '-P' in sys.orig_argv:\n    print('Welcome', flush=True)\n    print('buffered')\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    assert report("match", "house-odds", "house-random", "-n", 2, "-j", 1, *SHORT)["matches"] == 2

@@ -8,7 +8,7 @@ import sys
 from contextlib import ExitStack
 from itertools import islice
 
-from arena.processes.supervising import STDOUT_CLAIMED
+from arena.processes.child_pipes import STDOUT_CLAIMED
 from arena.web import api, pages, streams
 from tests.support.serving import eventually, serving
 from tests.web.duels import Duel

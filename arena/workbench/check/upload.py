@@ -16,7 +16,7 @@ import trio
 from arena.errors import ArenaError
 from arena.hosting.source import Source
 from arena.hosting.stint import START_S
-from arena.processes.supervising import claim_stdout
+from arena.processes.child_pipes import claim_stdout
 from arena.referee.pool import Pool
 from arena.tasks import race
 from arena.workbench.check.steps import check_briefly
