@@ -1,5 +1,6 @@
 """`arena admin`."""
 
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
@@ -103,8 +104,9 @@ def invite(
         raise ArenaError("nobody was invited")
     headings = list(people[-1].columns)
     rows = [[one.account, secret, *map(one.columns.get, headings)] for one, secret in invited]
-    # As bytes, since the secrets would be lost to a name that the console cannot encode.
-    click.echo(csv_file([["name", "secret", *headings], *rows]), nl=False)
+    # As bytes, since the secrets would be lost to a name that the console cannot encode. Scripts look for
+    # the heading `name`, so no byte order mark goes before it.
+    click.echo(csv_file([["name", "secret", *headings], *rows]).removeprefix(BOM_UTF8), nl=False)
     if dry_run:
         warn(f"a dry run: without --dry-run, this makes {plural(len(invited), 'account')}")
 

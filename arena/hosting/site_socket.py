@@ -23,7 +23,8 @@ _CREDENTIALS = struct.Struct("iII")
 
 
 def listen() -> socket.socket:
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     listener = socket.socket(socket.AF_UNIX)
     listener.bind("")  # The kernel picks a name.
     listener.listen(socket.SOMAXCONN)
@@ -57,7 +58,8 @@ async def serve(listener: socket.socket, answer: Callable[[OwnerRequest], Awaita
 
 
 def _is_own_user(stream: trio.SocketStream) -> bool:
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     _, user, _ = _CREDENTIALS.unpack(
         stream.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
     )

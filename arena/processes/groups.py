@@ -48,8 +48,10 @@ class TiedProcess:
         return self._popen.poll()
 
     async def wait(self) -> int:
+        if sys.platform != "linux":
+            raise NotImplementedError
         async with self._waiting:
-            while sys.platform == "linux" and self.returncode is None:
+            while self.returncode is None:
                 try:
                     descriptor = os.pidfd_open(self.pid)
                 except (AttributeError, OSError):  # Some builds of Python lack it.

@@ -9,6 +9,7 @@ import ctypes
 import errno
 import os
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -79,6 +80,8 @@ def filter_descriptor() -> Iterator[int]:
 @cache
 def _compiled() -> bytes:
     """It is shorter than the least that a pipe holds."""
+    if sys.platform != "linux":
+        raise NotImplementedError
     try:
         library = ctypes.CDLL("libseccomp.so.2")
     except OSError:

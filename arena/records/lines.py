@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import BinaryIO
+from typing import IO
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 MAX_LINE = 16 << 20
@@ -26,7 +26,7 @@ class Lines:
     Python's gzip module stops at the first damage and hides where members start, so zlib is used directly.
     """
 
-    def __init__(self, file: BinaryIO, damaged: Callable[[str], None]) -> None:
+    def __init__(self, file: IO[bytes], damaged: Callable[[str], None]) -> None:
         self._file = file
         self._damaged = damaged
         self.ended = True

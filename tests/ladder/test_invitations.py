@@ -23,7 +23,7 @@ CLASS = 'Name,Email,Note\n"Müller, Zoë",zoe@a.example,=1+1\n李明,lm@a.exampl
 def invite(folder, text, *args):
     (folder / "class.csv").write_text(text, encoding="utf-8")
     output = admin(folder / "data", "invite", "--file", folder / "class.csv", *args)
-    return list(csv.reader(output.removeprefix("\ufeff").splitlines()))
+    return list(csv.reader(output.splitlines()))
 
 
 def test_secrets_are_printed_beside_the_lists_columns_which_are_kept(tmp_path):
@@ -43,12 +43,12 @@ def test_no_column_repeats_or_hides_the_first_two(tmp_path, text, more):
     assert invite(tmp_path, text)[0] == ["name", "secret", *more]
 
 
-def test_names_are_printed_as_excel_reads_them_whatever_the_console_can_encode(tmp_path):
+def test_names_are_printed_as_plain_utf_8_whatever_the_console_can_encode(tmp_path):
     (tmp_path / "class.csv").write_text(CLASS, encoding="utf-8")
     argv = [sys.executable, "-m", "arena", "admin", "invite", "--file", "class.csv"]
     env = os.environ | {"PYTHONIOENCODING": "cp1252"}
     output = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True).stdout.decode()
-    assert output.startswith("\ufeffname,secret,")
+    assert output.startswith("name,secret,")
     assert "李明" in output
     assert admin(tmp_path / "data", "invite", "ann").startswith("name,secret\n")
 
