@@ -15,7 +15,7 @@ from arena.client.blocking import read_stdin, take_stdout
 from arena.client.remote import Remote
 from arena.client.session import Heard, Signup
 from arena.errors import first_error
-from arena.protocol.messages import Fault, Message, Welcome, match_ended
+from arena.protocol.messages import Fault, Greeting, Message, match_ended
 from arena.protocol.moves import reply_line
 from arena.text import warn
 
@@ -67,7 +67,7 @@ class _Tables:
             case Fault(match, seat, "timeout") if seat == self._remote.session.matches[match].seat:
                 warn(f"no move in time in match {match}, which loses the round")
                 self._give_up(match)
-            case Welcome():  # After a break, the turns that are still open are asked again.
+            case Greeting():  # After a break, the turns that are still open are asked again.
                 for match in [*self._open]:
                     self._give_up(match)
             case _ if over := match_ended(message):

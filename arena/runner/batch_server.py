@@ -22,7 +22,10 @@ from arena.tasks import race
 _CRASH, _HANG, _SILENCE = 1, 4, 10
 _HANGS = {
     _HANG: "stopped answering in time",
-    _SILENCE: f"answered no turn: {FLUSH_ADVICE}, read input a line at a time, or look for an endless loop",
+    _SILENCE: (
+        f"answered no turn: {FLUSH_ADVICE}, read input a line at a time, or look for an endless loop. "
+        "A slow bot needs fewer tables, or to answer them all at once"
+    ),
 }
 _PATIENCE = 20
 _PATIENCE_ONCE_PROVEN = 100

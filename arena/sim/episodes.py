@@ -15,7 +15,7 @@ try:
     from gymnasium import spaces
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        f"the environments need {error.name}, which comes with the arena's extra rl: pip install -e '.[rl]'"
+        f"the environments need {error.name}, which comes with the arena's extra rl: pip install '.[rl]'"
     ) from None
 
 METADATA = {"name": "liars_dice_v0", "render_modes": ["ansi"], "render_fps": 1, "is_parallelizable": False}

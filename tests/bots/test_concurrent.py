@@ -92,6 +92,16 @@ def test_a_turn_that_timed_out_is_given_up_and_holds_up_nothing(kind):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("ending", ["END match=m", "OUT match=m place=2", "ARENA protocol=1 pools=duel"])
+def test_a_turn_is_given_up_when_its_match_ends_or_the_connection_is_new(ending):
+    with talking(script("async")) as bot:
+        print(TURN.format("stuck"), file=bot.stdin)
+        assert bot.stderr.readline() == "thinking\n"
+        print(ending, file=bot.stdin)
+        assert bot.stderr.readline() == "cancelled\n"
+
+
+@pytest.mark.slow
 @both
 def test_ctrl_c_ends_a_bot_that_is_thinking_quietly(kind):
     with talking(
