@@ -73,9 +73,7 @@ class Matchmaker(Schedule):
             if name not in finals
         }
         self.rotation.set_queues(self._queues)
-        self._house_play = {
-            name: HousePlay(house_names, queue.config.pool(name)) for name, queue in self._queues.items()
-        }
+        self._house_play = self._new_house_play()
         self._most_tables = config.limits.tables_per_account
         self._budget.per_day = config.log_mb_per_day * 1e6
 
@@ -91,9 +89,7 @@ class Matchmaker(Schedule):
                 form.played, form.met_house = 0, {}
         for habits in self._habits.values():
             habits.paced = 0
-        self._house_play = {
-            name: HousePlay(self._house_names, play.pool) for name, play in self._house_play.items()
-        }
+        self._house_play = self._new_house_play()
 
     def match_logged(self, record: Record, size: int) -> None:
         pool = record.pool or ""
@@ -182,6 +178,12 @@ class Matchmaker(Schedule):
                     if not self._is_ready(seeker, now):
                         draw.remove(seeker)
                 leads.append(lead)
+
+    def _new_house_play(self) -> dict[str, HousePlay]:
+        return {
+            name: HousePlay(queue.invited(self._house_names), queue.config.pool(name))
+            for name, queue in self._queues.items()
+        }
 
     def _account(self, name: str, now: float) -> AccountState:
         return self._accounts.setdefault(name, AccountState(now))

@@ -56,7 +56,6 @@ class Queue:
         self.leaders: Sequence[str] = ()
         self._house = house
         self._uninvited = () if is_solved(config.pool(name).rules, config.seats) else (SOLVER,)
-        """House bots that fill no seats here, though an entry may ask for them by name."""
         self._rng = rng
 
     @property
@@ -86,6 +85,10 @@ class Queue:
         self._submitted = Counter(accounts)
         self._accounts += self._submitted
 
+    def invited(self, house: Iterable[str]) -> list[str]:
+        """Those of these house bots that the server seats here unasked."""
+        return [name for name in house if name not in self._uninvited]
+
     def played(self, seeker: Seeker) -> int:
         row = self._standings.get(seeker.client.name.lower())
         return max(seeker.form.played, row.matches if row else 0)
@@ -114,7 +117,7 @@ class Queue:
     def _house_owed(self, form: EntryState, leads: bool) -> list[str]:
         """The anchor comes first. A newcomer meets every house bot as often, and a leader those that lead."""
         owed = []
-        for bot in self._house:
+        for bot in self.invited(self._house):
             often = bot == ANCHOR or form.played < _NEWCOMER_MATCHES or (leads and bot in self.leaders)
             if form.played + 1 - form.met_house.get(bot, 0) >= (ANCHOR_EVERY if often else _HOUSE_EVERY):
                 owed.append(bot)
@@ -226,8 +229,8 @@ class Queue:
         return self._rng.choices(range(len(ratings)), [1 + 4 * p * (1 - p) for p in chances])[0]
 
     def _filled(self, party: list[Seeker], house: list[Client]) -> Seating | None:
-        free = [bot for bot in self._house.values() if bot not in house and _can_serve(bot, party[0])]
-        free = [bot for bot in free if bot.name not in self._uninvited]
+        invited = (self._house[name] for name in self.invited(self._house))
+        free = [bot for bot in invited if bot not in house and _can_serve(bot, party[0])]
         empty = self.config.seats - len(party) - len(house)
         if not 0 <= empty <= len(free):
             return None

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from arena.ladder.matchmaking.queue import ANCHOR_EVERY
 from arena.referee.match import Match
 from tests.support.club import Club
 from tests.support.lobby import verbs
@@ -342,8 +343,8 @@ def test_unrated_play_cannot_take_every_table_of_the_anchor():
 def test_the_solver_fills_seats_only_in_pools_that_it_has_solved_and_comes_to_any_when_asked(pool, joins):
     club = Club(pool, house=("house-random", "house-odds", "house-solver"))
     club.enter("alice")
-    club.run(5)
-    assert club.matches_of("alice")
+    club.run(30)
+    assert len(club.matches_of("alice")) > 2 * ANCHOR_EVERY  # By then it is owed each house bot.
     assert bool(club.matches_of("house-solver")) == joins
     club.enter("bob", "duel vs=house-solver")
     club.run(2)
