@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from arena.accounts.people import Person
 from arena.errors import ArenaError
 from arena.protocol.names import account_of
-from arena.records.disk import inode
+from arena.records.disk import inode, remove_journal
 
 FILE = "accounts.sqlite"
 VERSION = 2
@@ -268,9 +268,3 @@ class Accounts:
     def _damaged(self, cause: str) -> Damaged:
         advice = "put a backup's copy in its place, or remove it and give every account a new secret"
         return Damaged(f"{self._path} is damaged ({cause}); {advice}")
-
-
-def remove_journal(path: Path) -> None:
-    """That of a lost database must not be applied to the next."""
-    for suffix in ("-wal", "-shm"):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import msgspec
 
-from arena.accounts.database import FILE, LOCKED, SCHEMA, Accounts, Damaged, remove_journal
+from arena.accounts.database import FILE, LOCKED, SCHEMA, Accounts, Damaged
 from arena.index.database import INDEX
 from arena.index.decisions import Decision, decisions_of, read_decisions
 from arena.index.query import Index
 from arena.protocol.names import account_of, is_house
-from arena.records.disk import inode, set_aside, stamp, write_whole
+from arena.records.disk import inode, remove_journal, set_aside, stamp, write_whole
 from arena.records.files import MATCHES, VOIDS
 from arena.records.read import Warn, read_results
 from arena.records.write import encode

@@ -25,7 +25,7 @@ from arena.hosting.source import Source, has_hash
 from arena.processes.archives import UnpackLimits
 from arena.processes.program import Program
 from arena.processes.sandbox import Sandbox
-from arena.records.disk import sync_folder
+from arena.records.disk import sync_folder, write_all
 from arena.text import plural
 
 FOLDER = "submissions"
@@ -142,7 +142,8 @@ class Store:
             upload = Upload(account, arrived, file, len(content), hashlib.sha256(content).hexdigest())
             try:
                 (self.data / FOLDER).mkdir(mode=0o700, exist_ok=True)
-                _write_durably(self.path(upload), content)
+                self.path(upload).parent.mkdir(parents=True)
+                write_all(self.path(upload), content, sync=True)
             except OSError as error:
                 self.tidy_after(upload)
                 raise ArenaError(f"the server cannot store {file}: {error.strerror}") from None
@@ -247,11 +248,3 @@ def loss_trouble(lost: Iterable[Upload], retired: Sequence[str]) -> str | None:
 
 def _number(version: Upload) -> int:
     return int(version.entry.partition("@")[2])
-
-
-def _write_durably(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True)
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())

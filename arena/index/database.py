@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from arena.records.disk import remove_journal
+
 INDEX = "index.sqlite"
 VERSION = 3
 
@@ -72,7 +74,7 @@ class Stale(Exception):
 def writing(path: Path) -> Iterator[sqlite3.Connection]:
     """Creates the index if there is none. Raises Stale if it is corrupt or of another version."""
     if not path.exists():
-        remove(path)  # A journal left by a deleted index must not be applied to the new one.
+        remove_journal(path)
     try:
         with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as db:
             db.execute("PRAGMA synchronous = NORMAL")
@@ -105,8 +107,8 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def remove(path: Path) -> None:
-    for suffix in ("", "-wal", "-shm"):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+    remove_journal(path)
 
 
 def _open(path: Path, options: str) -> sqlite3.Connection | None:

@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 
 from arena.ratings.bracket import Sides, round_name
+from arena.records.disk import read_json
 
 FINALS = "finals.json"
 
@@ -108,7 +109,4 @@ def finals_text(finals: dict[str, FinalState]) -> bytes:
 
 def read_finals(data: Path) -> dict[str, FinalState]:
     """By pool. Empty if the file is lost or damaged, as the server then makes it anew from the log."""
-    try:
-        return msgspec.json.decode((data / FINALS).read_bytes(), type=dict[str, FinalState])
-    except (OSError, ValueError, msgspec.DecodeError):
-        return {}
+    return read_json(data / FINALS, dict[str, FinalState]) or {}

@@ -1,6 +1,5 @@
 """Reading on in the log from where the index stopped."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from msgspec import Struct
 
 from arena.errors import UsageError
 from arena.index.database import Stale
+from arena.records.disk import stamp
 from arena.records.files import open_log
 from arena.records.lines import Lines
 from arena.records.parse import Damage, Parser, clash, fingerprint
@@ -46,7 +46,7 @@ class LogCursor:
         self._line = progress.lines + 1
 
     def is_current(self) -> bool:
-        return stamp_of(self.path) == self.progress.stamp
+        return _stamp(self.path) == self.progress.stamp
 
     def read_on(self, unindexed: dict[str, int]) -> Iterator[tuple[Result, int, bytes]]:
         """Each new match with its line's offset and text. `progress` moves on once such a line is done.
@@ -58,7 +58,7 @@ class LogCursor:
         (reported,) = self._db.execute(query, (progress.id, progress.lines)).fetchone()
         try:
             with open_log(self.path) as file:
-                stamp = _stamp(os.fstat(file.fileno()))
+                opened = _stamp(file.fileno()) or ""
                 # Damage in the part that is skipped has been reported already.
                 damaged: Damage | None = None
                 lines = Lines(file, lambda cause: damaged(cause) if damaged else None)
@@ -90,7 +90,7 @@ class LogCursor:
                     self._line += 1
         except OSError as error:
             raise UsageError(f"cannot read {self.path}: {error.strerror}") from None
-        progress.stamp, progress.verbatim, self.members = stamp, lines.verbatim, lines.members
+        progress.stamp, progress.verbatim, self.members = opened, lines.verbatim, lines.members
 
     def known_warnings(self, *, to_end: bool) -> list[str]:
         """What the index has noted, up to the end of the file or to where `read_on` starts."""
@@ -141,16 +141,10 @@ def cursors(db: sqlite3.Connection, index: Path, paths: list[Path]) -> Iterator[
         earlier.add(progress.id)
 
 
-def stamp_of(path: Path) -> str | None:
-    """Changes whenever a file does. None if it is not there."""
-    try:
-        return _stamp(path.stat())
-    except OSError:
-        return None
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_size}:{status.st_mtime_ns}"
+def _stamp(file: Path | int) -> str | None:
+    """Without the inode, so that a data folder can be moved or copied with its index."""
+    found = stamp(file)
+    return f"{found.size}:{found.written_ns}" if found else None
 
 
 def _name(path: Path, home: Path) -> str:

@@ -4,12 +4,11 @@ It lies outside the index, which forgets such a file as soon as it is rebuilt.
 """
 
 import sqlite3
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from arena.records.disk import write_whole
+from arena.records.disk import read_json, write_whole
 from arena.text import plural
 
 LOSSES = "losses.json"
@@ -64,9 +63,7 @@ class Losses(msgspec.Struct):
 
 def read_losses(path: Path) -> Losses:
     """None are known if it cannot be read."""
-    with suppress(OSError, ValueError, msgspec.DecodeError):
-        return msgspec.json.decode(path.read_bytes(), type=Losses)
-    return Losses()
+    return read_json(path, Losses) or Losses()
 
 
 def write_losses(path: Path, losses: Losses) -> None:

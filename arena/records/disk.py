@@ -6,10 +6,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import msgspec
 
 if sys.platform != "win32":
     import fcntl
+
+_T = TypeVar("_T")
 
 
 def mark_in_use(descriptor: int) -> None:
@@ -42,20 +46,40 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def write_all(path: Path, content: bytes | Iterable[bytes]) -> None:
+def write_all(path: Path, content: bytes | Iterable[bytes], *, sync: bool = False) -> None:
+    """With `sync`, it waits until the content is on the disk."""
     with path.open("wb") as file:
         file.writelines([content] if isinstance(content, bytes) else content)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
 
 
-def write_whole(path: Path, content: bytes | Iterable[bytes], mode: int = 0o666) -> None:
+def write_whole(
+    path: Path, content: bytes | Iterable[bytes], mode: int = 0o666, *, sync: bool = False
+) -> None:
     """Readers see the old file or the new one, never a part. Raises OSError."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         draft.touch(mode)
-        write_all(draft, content)
+        write_all(draft, content, sync=sync)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_json(path: Path, kind: type[_T]) -> _T | None:
+    """For a file of the arena's own that it can do without. None if it is missing or damaged."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+
+
+def remove_journal(database: Path) -> None:
+    """That of a lost SQLite database must not be applied to the next."""
+    for suffix in ("-wal", "-shm"):
+        Path(f"{database}{suffix}").unlink(missing_ok=True)
 
 
 def set_aside(path: Path) -> None:

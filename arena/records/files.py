@@ -1,17 +1,16 @@
 """Where logs lie on disk, what they are called, and gzipping a finished one."""
 
 import gzip
-import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from arena.errors import UsageError
-from arena.records.disk import sync_folder
+from arena.records.disk import sync_folder, write_all
 
 Source = str | Path
 """A file, a .gz file, a data folder, or `-` for standard input."""
@@ -89,7 +88,7 @@ def pack(path: Path) -> None:
             target.rename(next(name for name in names if not name.exists()))
         draft = path.with_name(f".{target.name}.tmp")
         try:
-            _compress(path, draft)
+            write_all(draft, _compressed(path), sync=True)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -97,9 +96,7 @@ def pack(path: Path) -> None:
     path.unlink()
 
 
-def _compress(source: Path, target: Path) -> None:
-    with source.open("rb") as plain, target.open("wb") as packed:
+def _compressed(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as plain:
         while text := plain.read(_MEMBER_BYTES) + plain.readline():
-            packed.write(gzip.compress(text, compresslevel=6, mtime=0))
-        packed.flush()
-        os.fsync(packed.fileno())
+            yield gzip.compress(text, compresslevel=6, mtime=0)

@@ -10,7 +10,7 @@ import msgspec
 
 from arena.errors import ArenaError, UsageError
 from arena.game.dice import derive_seed
-from arena.records.disk import in_use
+from arena.records.disk import in_use, read_json, write_whole
 from arena.records.read import read_records
 from arena.records.schema import Record
 from arena.records.times import DAY_S
@@ -128,12 +128,8 @@ class RunLog:
 
     def _write_note(self) -> None:
         if self.path.is_file():  # Not for a pipe or a device.
-            draft = self.path.with_name(f".{self.path.name}.tmp")
-            with draft.open("wb") as file:
-                file.write(msgspec.json.format(msgspec.json.encode(self.note)) + b"\n")
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(note_path(self.path))
+            text = msgspec.json.format(msgspec.json.encode(self.note)) + b"\n"
+            write_whole(note_path(self.path), text, sync=True)
 
 
 def _cached_log(note: RunNote, resume: bool, say: Callable[[str], None]) -> Path:
@@ -158,10 +154,7 @@ def _cached_log(note: RunNote, resume: bool, say: Callable[[str], None]) -> Path
 
 
 def _read_note(log: Path) -> RunNote | None:
-    try:
-        return msgspec.json.decode(note_path(log).read_bytes(), type=RunNote)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return None
+    return read_json(note_path(log), RunNote)
 
 
 def _size(log: Path) -> int:
