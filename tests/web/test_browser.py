@@ -52,7 +52,9 @@ def test_a_keyboard_gets_from_the_leaderboard_to_an_entry_and_its_replay(page, s
     assert page.locator(".heat td a").count() == 12
     follow(page.get_by_role("link", name="Alice"))
     played = [record for record in LADDER if record.pool == "duel" and "Alice" in record.players]
-    assert f"of {sum(record.rated for record in played)} rated matches" in page.locator(".figures").inner_text()
+    assert (
+        f"of {sum(record.rated for record in played)} rated matches" in page.locator(".figures").inner_text()
+    )
     assert page.locator(".chart polyline").is_visible()
     follow(page.get_by_role("link", name="All →"))
     page.get_by_label("Opponent").fill("house-odds")
