@@ -7,7 +7,7 @@ from typing import Any
 import click
 import trio
 
-from arena.cli.options import BOT_HELP, COUNT, bot_options, ca_option, read_bot, tls_option
+from arena.cli.options import BOT_HELP, COUNT, bot_options, ca_option, read_bot, tls_option, transcript_option
 from arena.client.address import parse_address
 from arena.client.session import SECRET_VARIABLE, Signup
 from arena.workbench.bridge import connect
@@ -19,6 +19,8 @@ from arena.workbench.bridge import connect
 @click.option("--name", metavar="NAME", help="The entry, such as alice@v2.  [default: the bot's name]")
 @click.option("--pool", metavar="POOL", help="Where to queue.  [default: the server's first]")
 @click.option("--matches", "-n", type=COUNT, metavar="N", help="How many matches.  [default: until Ctrl-C]")
+@click.option("--vs", default="", metavar="NAME,...", help="Play only these opponents, unrated.")
+@transcript_option
 @bot_options(startup_s=30)
 @tls_option
 @ca_option
@@ -28,6 +30,8 @@ def command(
     name: str | None,
     pool: str | None,
     matches: int | None,
+    vs: str,
+    transcript: Path | None,
     tls: bool,
     ca: Path | None,
     **starting: Any,
@@ -38,5 +42,6 @@ def command(
     again. Ctrl-C stops after the running matches.
     """
     program = read_bot(bot, **starting)
-    signup = Signup(name or program.name, pool, matches, secret=os.environ.get(SECRET_VARIABLE))
-    trio.run(connect, program, parse_address(address, tls=tls, ca=ca), signup)
+    opponents = tuple(filter(None, map(str.strip, vs.split(","))))
+    signup = Signup(name or program.name, pool, matches, vs=opponents, secret=os.environ.get(SECRET_VARIABLE))
+    trio.run(connect, program, parse_address(address, tls=tls, ca=ca), signup, transcript)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from arena.cli.options import RULES_HELP, Between, bot_options, json_option, show_json
+from arena.cli.options import RULES_HELP, Between, bot_options, json_option, show_json, transcript_option
 from arena.errors import ArenaError, UsageError
 from arena.game.presets import parse_rules
 from arena.game.rules import MAX_SEATS, MIN_SEATS
@@ -57,9 +57,7 @@ _OPTIONS = (
     click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
     click.option("--log", type=_FILE, metavar="FILE", help="Append the matches, for replay and rank."),
     click.option("--resume", is_flag=True, help="Go on with this same command after an interruption."),
-    click.option(
-        "--transcript", type=_FILE, metavar="FILE", help="Write every line to and from each bot; - is stderr."
-    ),
+    transcript_option,
     json_option,
     click.option("--csv", type=_FILE, metavar="FILE", help="Write the standings as CSV; - is stdout."),
     click.option(

@@ -12,6 +12,7 @@ from arena.ratings.sprt import Hypotheses
 from arena.runner.entrants import gather
 
 _MATCHES = 200
+_EACH = 100
 _SPRT_CAP = 40_000
 _ELO = Between(-1000, 1000, float)
 _RATE = Between(0.0001, 0.49, float)
@@ -24,7 +25,8 @@ _RATE = Between(0.0001, 0.49, float)
     "-n",
     type=COUNT,
     metavar="N",
-    help=f"How many matches in all.  [default: {_MATCHES}; with --sprt, at most {_SPRT_CAP}]",
+    help=f"How many matches in all.  [default: {_MATCHES}; with --against, {_EACH} for each BOT; "
+    f"with --sprt, at most {_SPRT_CAP}]",
 )
 @click.option("--sprt", is_flag=True, help="Play until it is clear whether the first bot is better.")
 @click.option("--elo0", type=_ELO, metavar="ELO", help="The gain that is not better.  [default: 0]")
@@ -35,8 +37,8 @@ _RATE = Between(0.0001, 0.49, float)
     "--against",
     multiple=True,
     metavar="FIELD",
-    help="Compare the two by how they do against a BOT, a list with commas, or a folder of submissions. "
-    "May be repeated.",
+    help="Compare any number of BOTs by how they do against a BOT, a list with commas, or a folder "
+    "of submissions. May be repeated.",
 )
 @click.option("--seats", type=SEATS, metavar="N", help="The table size for --against.  [default: 2]")
 @contest_options
@@ -54,25 +56,26 @@ def command(
       arena match bot.py house-odds
       arena match new.py old.py --sprt
       arena match new.py old.py --sprt --against house-odds,house-bluffer
+      arena match "bot.py --depth "{1..5} --against house-odds
     """
     tuning = {key: value for key in Hypotheses.__struct_fields__ if (value := options.pop(key)) is not None}
     hypotheses = Hypotheses(**tuning)
-    if not MIN_SEATS <= len(bots) <= MAX_SEATS:
+    if not against and not MIN_SEATS <= len(bots) <= MAX_SEATS:
         raise UsageError(f"a match takes {MIN_SEATS} to {MAX_SEATS} bots, as in: arena match BOT house-odds")
-    if (sprt or against) and len(bots) != 2:
-        raise UsageError("--sprt and --against compare two bots: NEW, then OLD")
+    if sprt and len(bots) != 2:
+        raise UsageError("--sprt can only compare two bots: NEW, then OLD")
     if tuning and not sprt:
         raise UsageError(f"--{next(iter(tuning))} needs --sprt")
     if not hypotheses.elo0 < hypotheses.elo1:
         raise UsageError("--elo1 must be above --elo0")
     if seats not in (None, len(bots)) and not against:
         raise UsageError("a match has one seat for each BOT: name a bot again to fill more, or use --against")
-    matches = matches or (_SPRT_CAP if sprt else _MATCHES)
-    entrants = gather(bots, against)
+    matches = matches or (_SPRT_CAP if sprt else _EACH * len(bots) if against else _MATCHES)
+    entrants = gather(bots, against, candidates=bool(against))
     run_contest(
         "against" if against else "match",
         entrants,
-        seats or len(bots),
+        seats or (MIN_SEATS if against else len(bots)),
         matches,
         hypotheses if sprt else None,
         **options,

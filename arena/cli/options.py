@@ -58,6 +58,12 @@ method_option = click.option(
     help="List by rating, or by instant run-off, which beating the weak cannot win.  [default: rating]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+transcript_option = click.option(
+    "--transcript",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write every line to and from each bot; - is stderr.",
+)
 tls_option = click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")
 ca_option = click.option(
     "--ca", type=Path, metavar="FILE", help="Use TLS, and trust only this PEM certificate."

@@ -40,6 +40,8 @@ class Attached:
         self.reader = LineReader(MAX_CLIENT_LINE) if listener else StdoutReader(remarks.stray, self._hold)
         self.hurried = self.program.sandbox is not None
         """It has hung, or has nowhere to save anything, so it does not get its `shutdown_s`."""
+        self.tap: Tap | None = None
+        """Sees a dialogue that is held with `send` and `next_line`."""
         self._listener = listener
         self._unread: deque[str] = deque()
         self._held = trio.Event()
@@ -69,6 +71,8 @@ class Attached:
         )
 
     async def send(self, text: str) -> None:
+        if self.tap:
+            self.tap(">", text.encode())
         with suppress(*_GONE):  # Reading will find that the bot has gone.
             if self.stream:
                 await self.stream.send_all(text.encode())
@@ -133,6 +137,8 @@ class Attached:
 
     async def _read(self) -> bool:
         data = bytes(await self.stream.receive_some()) if self.stream else b""
+        if self.tap:
+            self.tap("<", data)
         self._unread += self.reader.feed(data)
         return bool(data)
 

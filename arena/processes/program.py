@@ -14,7 +14,7 @@ PYTHON = "{python}"
 """Stands for the arena's own interpreter, whose path differs from machine to machine."""
 
 SHUTDOWN_S = 30
-_LONGEST_PART = 32
+LONGEST_PART = 32
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def name_from(text: str) -> str:
     """The valid entry name that is nearest to a file's name."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     parts = (re.sub(r"[^\w.-]+", "-", part).strip("_.-") for part in plain.split("@", 1))
-    name = "@".join(part[:_LONGEST_PART] for part in parts if part)
+    name = "@".join(part[:LONGEST_PART] for part in parts if part)
     return re.sub(r"(?i)^(house)-", r"\1_", name) or "bot"
 
 
@@ -91,4 +91,4 @@ def _numbered(name: str, number: int) -> str:
     account, at, version = name.partition("@")
     # A bot named `house` must not turn into a house bot.
     suffix = f"_{number}" if account.lower() == "house" else f"-{number}"
-    return account[: _LONGEST_PART - len(suffix)] + suffix + at + version
+    return account[: LONGEST_PART - len(suffix)] + suffix + at + version

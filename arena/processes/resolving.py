@@ -81,7 +81,9 @@ def _split_label(text: str, folder: Path) -> tuple[str | None, str]:
         value = first.partition("=")[2]
         command = next((word for word in others if not _ASSIGNMENT.match(word)), "")
         is_value = value in _VALUES or not (_ASSIGNMENT.match(value) or commands.find(value, folder))
-        if is_value and (commands.is_path(command) or shutil.which(command)):
+        # Before a bare file, a word may as well be a mistyped interpreter, but a number cannot.
+        is_number_before_file = not value[:1].isalpha() and _existing(command, folder)
+        if is_value and (commands.is_path(command) or shutil.which(command) or is_number_before_file):
             return None, text
     return label, rest.strip()
 

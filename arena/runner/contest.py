@@ -47,7 +47,7 @@ class Contest:
     @property
     def rivals(self) -> tuple[str, str] | None:
         """The two bots that are being compared."""
-        if self.format == "against" or (self.format == "match" and self.pool.seats == 2):
+        if len(self.entrants.candidates) == 2 or (self.format == "match" and self.pool.seats == 2):
             return self.names[0], self.names[1]
         return None
 
@@ -60,12 +60,14 @@ class Contest:
 
     @property
     def fewest_bots(self) -> int:
-        return self.pool.seats + (self.format == "against")
+        return self.pool.seats - 1 + max(len(self.entrants.candidates), 1)
 
     def tables(self, names: Sequence[str]) -> list[list[Lineup]]:
         seats = self.pool.seats
         if self.format == "against":
-            return [[lineup, (names[1], *lineup[1:])] for lineup in gauntlet(names[0], names[2:], seats)]
+            count = len(self.entrants.candidates)
+            field = round_robin(names[count:], seats - 1)
+            return [[(candidate, *others) for candidate in names[:count]] for others in field]
         lineups = (
             gauntlet(names[0], names[1:], seats) if self.format == "gauntlet" else round_robin(names, seats)
         )
@@ -78,9 +80,9 @@ class Contest:
 
     def terms(self) -> dict[str, str]:
         """What must not change if a run is resumed, by the name that the user knows."""
-        pool = self.pool
+        pool, candidates = self.pool, self.entrants.candidates
         return {
-            "the format": self.format,
+            "the format": self.format if len(candidates) in (0, 2) else f"{len(candidates)} against a field",
             "--seats": str(pool.seats),
             "--rules": format_rules(pool.rules),
             "the clock": "off"

@@ -1,7 +1,7 @@
 """The bots that a command names, and whose they are."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from arena.processes.submissions import temporary_folder
 from arena.protocol.names import HOUSE_BOTS
 from arena.runner.batch import Unfit
 from arena.runner.report import StudentRow
+from arena.runner.sweep import named_by_arguments
 from arena.text import printable
 
 
@@ -21,6 +22,8 @@ from arena.text import printable
 class Entrants:
     programs: list[Program] = field(default_factory=list)
     """In the order given, under unique names."""
+    candidates: dict[str, str] = field(default_factory=dict)
+    """The first programs, if they are to face a field of the others: each BOT as it was typed."""
     submitted: dict[str, str] = field(default_factory=dict)
     """For each that came from a folder of submissions, what it is called there."""
     students: dict[str, StudentRow] = field(default_factory=dict)
@@ -30,10 +33,11 @@ class Entrants:
     """What lies in those folders and is no bot."""
 
 
-def gather(bots: Iterable[str], others: Iterable[str] = ()) -> Entrants:
+def gather(bots: Sequence[str], others: Iterable[str] = (), *, candidates: bool = False) -> Entrants:
     """Each of `bots` is one bot. Each of `others` may also be a folder or zip of submissions, or a list."""
     entrants = Entrants()
-    found: list[Program | Submission] = [resolve(bot) for bot in bots]
+    programs = [resolve(bot) for bot in bots]
+    found: list[Program | Submission] = [*(named_by_arguments(programs) if candidates else programs)]
     for text in (part for other in others for part in _listed(other)):
         if _may_hold_submissions(text) and (submissions := _submissions(text, scratch := temporary_folder())):
             found += submissions
@@ -46,6 +50,10 @@ def gather(bots: Iterable[str], others: Iterable[str] = ()) -> Entrants:
             entrants.programs.append(replace(each, name=name))
         else:
             _enter(entrants, name, each)
+    if candidates:
+        entrants.candidates = {
+            each.name: _encodable(bot) for each, bot in zip(entrants.programs, bots, strict=False)
+        }
     return entrants
 
 

@@ -31,7 +31,7 @@ class Plan:
     """Deals go round the tables. Each is played `width` times: by each of its lineups, from every seat."""
 
     tables: Sequence[Sequence[Lineup]]
-    """Usually one lineup each; two where two bots take turns to face the same opponents."""
+    """Usually one lineup each; more where candidates take turns to face the same opponents."""
     matches: int
     duplicate: bool
     """Whether the matches of a deal really share their dice."""

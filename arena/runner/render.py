@@ -14,7 +14,7 @@ from arena.ratings.sprt import expected_score
 from arena.ratings.standing import ladder_order
 from arena.ratings.table import standings_table
 from arena.runner.progress import quote
-from arena.runner.report import FAULT_KINDS, Comparison, Faults, RunReport, Sprt
+from arena.runner.report import FAULT_KINDS, Candidate, Comparison, Faults, RunReport, Sprt
 from arena.text import csv_file, plural, printable
 
 _FAULT_WORDS = {
@@ -39,6 +39,7 @@ def print_report(report: RunReport, console: Console) -> None:
         list(_left_out(report)),
         list(_students(report)),
         list(_renamed(report)),
+        list(_candidates(report)),
         list(_conclusion(report)),
     ]
     for number, section in enumerate(filter(None, sections)):
@@ -111,12 +112,36 @@ def _renamed(report: RunReport) -> Iterator[Text]:
     yield from (Text(f"  {name} is {printable(file)}") for name, file in renamed.items())
 
 
+def _candidates(report: RunReport) -> Iterator[RenderableType]:
+    if not report.candidates:
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column("Candidate", overflow="fold")
+    for heading in ("Score", "Elo", "95% interval"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for row in report.candidates:
+        gap = [f"{row.elo:+.0f}", f"{row.low:+.0f} to {row.high:+.0f}"]
+        is_best = row is report.candidates[0]
+        table.add_row(Text(printable(row.bot)), f"{row.score:.1%}", *(["", ""] if is_best else gap))
+    yield Text("Against the field, with each one's gap to the best", style="bold")
+    yield table
+
+
+def _best(candidates: list[Candidate]) -> Text:
+    best, *others = candidates
+    close = [row.name for row in others if row.high >= 0]
+    ending = f", but it is too close to call with {_some(close)}: play more --matches" if close else ""
+    return Text(f"{best.name} did best{ending}.", style="bold")
+
+
 def _conclusion(report: RunReport) -> Iterator[Text]:
     deals = "each deal played from every seat" if report.duplicate else "each with fresh dice"
     played = plural(report.matches, "match", "matches")
     yield Text(
         f"{played}{'' if report.complete else ' so far'}, {deals}, in {report.seconds:.1f} s.", style="dim"
     )
+    if len(report.candidates) > 2:
+        yield _best(report.candidates)
     if not (gap := report.comparison):
         return
     against = f" against {_some(gap.against)}" if gap.against else ""

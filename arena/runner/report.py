@@ -18,6 +18,20 @@ class Comparison(Struct):
     high: float
 
 
+class Candidate(Struct):
+    """How a bot did against the field, over whole deals."""
+
+    name: str
+    bot: str
+    """As it was typed."""
+    score: float
+    """The share of its opponents that it was placed above."""
+    elo: float
+    """Its gap to the best candidate, which lies between `low` and `high`."""
+    low: float
+    high: float
+
+
 class Sprt(Struct):
     verdict: Verdict
     llr: float
@@ -86,3 +100,4 @@ class RunReport(Struct, kw_only=True):
     comparison: Comparison | None
     sprt: Sprt | None
     students: dict[str, StudentRow] = {}
+    candidates: list[Candidate] = []

@@ -294,6 +294,7 @@ class Run:
             students=self._contest.entrants.students,
             comparison=board.comparison(),
             sprt=board.sprt(),
+            candidates=board.candidates(self._contest.entrants.candidates),
         )
 
 

@@ -1,7 +1,7 @@
 """The results so far, each counted once."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from arena.ratings.sprt import Evidence, Hypotheses
 from arena.records.schema import Record, Result, Step
 from arena.runner.batch import Incident
 from arena.runner.plan import Plan
-from arena.runner.report import Cause, Comparison, Faults, Sprt
+from arena.runner.report import Candidate, Cause, Comparison, Faults, Sprt
+from arena.runner.sweep import compare
 
 _CAUSES_OF_A_KIND = 2
 _MISHAPS = {"fault", "forfeit", "resign"}
@@ -71,6 +72,17 @@ class Scoreboard:
         )
         elo, low, high = (round(value, 1) + 0.0 for value in self._evidence.elo())
         return Comparison(*self._rivals, list(field), self._evidence.deals, elo, low, high)
+
+    def candidates(self, bots: Mapping[str, str]) -> list[Candidate]:
+        deals = defaultdict[int, list[Result]](list)
+        for result, *_ in self.counted() if bots else ():
+            deals[(result.fixture or 0) // self._plan.width].append(result)
+        whole = [results for results in deals.values() if len(results) == self._plan.width]
+        most = self._plan.seats * (self._plan.seats - 1)
+        scores = {
+            name: [sum(_beaten(one, name) for one in results) / most for results in whole] for name in bots
+        }
+        return compare(scores, bots) if whole else []
 
     def sprt(self) -> Sprt | None:
         if not (test := self._hypotheses):

@@ -2,6 +2,8 @@
 
 import dataclasses
 import signal
+from functools import partial
+from pathlib import Path
 
 import trio
 from msgspec.structs import replace
@@ -14,13 +16,14 @@ from arena.processes.attaching import Attached, attach
 from arena.processes.building import prepared
 from arena.processes.program import Program
 from arena.protocol.errors import Refusal
-from arena.protocol.lines import parse_line
+from arena.protocol.lines import Line, parse_line
 from arena.protocol.messages import Greeting, encode
 from arena.protocol.moves import MOVE_VERBS
-from arena.protocol.requests import LOOK_UPS, Command, parse_hello
+from arena.protocol.requests import LOOK_UPS, Command, parse_hello, parse_play
 from arena.tasks import race
 from arena.text import plural, printable
 from arena.workbench.results import Commentary, tell
+from arena.workbench.transcript import transcribing
 
 PATIENCE_S = 30
 """For a bot to read what it is sent."""
@@ -29,17 +32,19 @@ _PASSED_ON = MOVE_VERBS | LOOK_UPS | {"RESIGN", "QUIT", "STOP", "PING"}
 _ADVICE = "arena check may show why"
 
 
-async def connect(program: Program, address: Address, signup: Signup) -> None:
+async def connect(program: Program, address: Address, signup: Signup, transcript: Path | None = None) -> None:
     """Play as `signup` asks, at as many tables as the bot does. Raises ArenaError."""
     greeting, standings = await look_up(address, Command("RANK", signup.pool))
     tell(f"connected to {address}{' with TLS' if address.tls else ''}")
-    async with prepared(program) as program, attach(dataclasses.replace(program, show_stderr=True)) as bot:
-        remote = Remote(address, replace(signup, tables=await _tables_asked(bot, greeting)))
-        results = Commentary(address, remote.session, standings)
-        bridge = _Bridge(bot, remote, results)
-        await race(
-            lambda: remote.run(bridge.to_bot), bridge.to_server, bridge.stop_on_signal, results.follow_rating
-        )
+    async with prepared(program) as program:
+        with transcribing(transcript, program.name) as transcriber:
+            # On our stderr, the bot's is shown already.
+            on_stderr = transcriber.stderr if transcriber and str(transcript) != "-" else None
+            async with attach(dataclasses.replace(program, show_stderr=True), on_stderr) as bot:
+                bot.tap = transcriber.tap if transcriber else None
+                remote = Remote(address, replace(signup, tables=await _tables_asked(bot, greeting)))
+                results = Commentary(address, remote.session, standings)
+                await _Bridge(bot, remote, results).run()
     await results.sum_up()
 
 
@@ -62,6 +67,25 @@ async def _tables_asked(bot: Attached, greeting: Greeting) -> int:
     raise ArenaError(f"the bot sent no HELLO within {seconds:g} s; {hint}")
 
 
+def _override(line: Line, signup: Signup) -> str:
+    """What to say of a bot's `PLAY`, unless it gets all that it asks for."""
+    try:
+        play = parse_play(line)
+    except Refusal as refusal:
+        return f"it is also wrong ({refusal.advice})"
+    wishes = {
+        "--pool": (play.pool, signup.pool),
+        "--matches": (play.matches, signup.matches),
+        "--vs": (",".join(play.vs), ",".join(signup.vs)),
+    }
+    flags = [
+        f"{flag} {own}"
+        for flag, (own, given) in wishes.items()
+        if own and str(own).lower() != str(given).lower()
+    ]
+    return f"to play so, give {' '.join(flags)}" if flags else ""
+
+
 def _stray(text: str) -> None:
     if parse_line(text).verb:
         tell(f"not sent, as it is no move: {printable(text)}")
@@ -78,6 +102,11 @@ class _Bridge:
         self._bot = bot
         self._remote = remote
         self._results = results
+        self._overridden = False
+
+    async def run(self) -> None:
+        playing = partial(self._remote.run, self.to_bot)
+        await race(playing, self.to_server, self.stop_on_signal, self._results.follow_rating)
 
     async def to_bot(self, heard: Heard) -> None:
         passed_on = ""
@@ -96,6 +125,13 @@ class _Bridge:
                 await self._remote.send(f"{text}\n")
             elif line.verb != "PLAY":
                 _stray(text)
+            elif not self._overridden and (why := _override(line, self._remote.session.signup)):
+                self._overridden = True
+                tell(
+                    printable(
+                        f"the bot's own {text.strip()} is not sent, as arena connect queues for it: {why}"
+                    )
+                )
         if not self._remote.session.done:
             raise await _gone(self._bot)
 

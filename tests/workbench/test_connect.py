@@ -75,7 +75,30 @@ def test_it_comes_back_after_a_break_and_finishes_its_match_on_ctrl_c():
             out, err = process.communicate(timeout=60)
     assert out == "m  won  against \\x1b[2Jeve\nbot won 1 of 1 match\n"
     assert "trying again" in err
+    assert "not sent" not in err
     assert process.returncode == 0
+
+
+def test_it_plays_whom_it_is_told_and_says_what_it_overrode(tmp_path):
+    bot = altered(tmp_path, ("\\nPLAY\\n", "\\nPLAY duel matches=9 vs=bob\\n"))
+    flags = "--pool", "duel", "--vs", "house-odds, ann", "--transcript", tmp_path / "lines.txt"
+    with scripted("connect", "{}", *flags, "--", bot) as (process, visit), visit() as (say, heard):
+        say(f"{MATCH}\nTURN id=7 can=liar history=-")
+        assert [heard.readline() for _ in range(3)][1:] == ["PLAY duel vs=house-odds,ann\n", "LIAR id=7\n"]
+        say("DONE")
+        err = process.communicate(timeout=60)[1]
+    assert re.search(r"own PLAY duel matches=9 vs=bob is not sent.* give --matches 9 --vs bob\n", err)
+    lines = (tmp_path / "lines.txt").read_text(encoding="utf-8")
+    assert "altered > TURN id=7 can=liar history=-\naltered < LIAR id=7\naltered > DONE\n" in lines
+    assert "altered < HELLO sample-python" in lines
+    assert "hush" not in lines
+
+
+def test_a_transcript_never_takes_the_place_of_a_bot(tmp_path):
+    text = (bot := altered(tmp_path)).read_text(encoding="utf-8")
+    with scripted("connect", "{}", "--transcript", bot, "--", bot) as (process, _):
+        assert "altered.py looks like a bot" in process.communicate(timeout=60)[1]
+    assert bot.read_text(encoding="utf-8") == text
 
 
 def test_a_bot_that_crashes_ends_the_command_with_its_last_words():
