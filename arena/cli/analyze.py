@@ -1,10 +1,9 @@
 """`arena analyze`: why a bot loses."""
 
 import click
-import msgspec
 
 from arena.cli.logs import reading
-from arena.cli.options import LOG_HELP
+from arena.cli.options import LOG_HELP, json_option, show_json
 from arena.replay.analysis.analyze import analyze
 from arena.replay.analysis.render import render
 from arena.replay.search import Filter
@@ -16,7 +15,7 @@ from arena.replay.search import Filter
     "--player", metavar="NAME", required=True, help="The entry, or an account with all its entries."
 )
 @click.option("--pool", metavar="POOL", help="Only matches in this pool.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(log: str, player: str, pool: str | None, as_json: bool) -> None:
     """Find where a player's dice go, and its costliest habits.
 
@@ -27,4 +26,7 @@ def command(log: str, player: str, pool: str | None, as_json: bool) -> None:
     wanted = Filter(player, pool=pool)
     with reading(log, wanted) as (records, warn):
         analysis = analyze(records, wanted.seats, warn)
-    click.echo(msgspec.json.format(msgspec.json.encode(analysis)) if as_json else render(analysis, log))
+    if as_json:
+        show_json(analysis)
+    else:
+        click.echo(render(analysis, log))

@@ -9,6 +9,7 @@ from arena.game.view import View
 from arena.records.schema import Record
 from arena.replay.analysis.report import Losses, Rate
 from arena.replay.decisions import Decision, PlayedRound
+from arena.text import plural
 
 _MOST_OPPONENTS = 10
 _BANDS = ("under 20%", "20 to 40%", "40 to 60%", "60 to 80%", "80% or more")
@@ -24,7 +25,7 @@ class LossTables:
     def add(self, record: Record, played: PlayedRound) -> None:
         """At a table, a showdown that it lost counts only against the opponent who won it."""
         if played.dice not in self._by_dice:
-            self._by_dice[played.dice] = Losses(f"{played.dice} left")
+            self._by_dice[played.dice] = Losses(f"{plural(played.dice, 'die', 'dice')} left")
         how, winner = _loss(played)
         for row in (self.total, self.by_opening[not played.opened], self._by_dice[played.dice]):
             _count(row, how)
