@@ -6,31 +6,30 @@ from importlib import import_module
 
 import click
 
+from arena.cli.sections import SectionedGroup
 from arena.errors import ArenaError, UsageError, suggest
 from arena.text import warn
 
-COMMANDS = (
-    *("new", "check", "match", "tournament", "exploit", "connect", "submit", "my", "play", "rules"),
-    *("serve", "admin", "web"),
-    *("rank", "replay", "analyze", "export", "verify"),
-)
+_SECTIONS = {
+    "To enter a contest": "rules play new check connect submit my",
+    "To make a bot better": "match replay analyze exploit export",
+    "To host a contest": "serve admin tournament rank web verify",
+}
 
 
-class _LazyGroup(click.Group):
+class _LazyGroup(SectionedGroup):
     """Imports only the command that runs, so that none pays for another's dependencies."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in COMMANDS:
-            raise UsageError(f"there is no command {cmd_name!r}; {suggest(cmd_name, COMMANDS)}")
+        if cmd_name not in (names := self.list_commands(ctx)):
+            raise UsageError(f"there is no command {cmd_name!r}; {suggest(cmd_name, names)}")
         command: click.Command = import_module(f"arena.cli.{cmd_name}").command
         return command
 
 
 @click.group(
     cls=_LazyGroup,
+    sections=_SECTIONS,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     epilog="Results go to stdout, and progress and warnings to stderr. The exit status is 0 for success, "
     "1 for a check or run that failed or was cut short, and 2 for bad usage or config.",

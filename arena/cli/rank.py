@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import Any, get_args
 
 import click
@@ -11,6 +12,7 @@ from arena.cli.options import LOG_HELP, Between, method_option, read_log, show_j
 from arena.errors import UsageError
 from arena.index.ranking import rank_logs
 from arena.ratings.places import COLUMNS, By
+from arena.records.saving import save
 from arena.records.times import DAY_MS, NO_TIME, to_ms
 from arena.text import csv_file
 
@@ -27,9 +29,15 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 
 
 @click.command(epilog=LOG_HELP)
-@click.argument("logs", metavar="LOG...", nargs=-1, required=True)
+@click.argument("logs", metavar="LOG...", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, best first in each pool.")
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
+@click.option(
+    "--csv",
+    is_flag=False,
+    flag_value="-",
+    metavar="FILE",
+    help="Write the standings to a .csv file; - or no FILE is stdout.",
+)
 @click.option(
     "--by",
     type=click.Choice(get_args(By)),
@@ -49,17 +57,25 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 @click.option("--until", metavar="TIME", callback=_time, help="Through this UTC day, or up to this time.")
 @click.option("--unrated", is_flag=True, help="Count unrated matches too.")
 @click.option("--season", metavar="NAME", help="A closed season, by name or number; `all` for the whole log.")
-def command(logs: tuple[str, ...], as_json: bool, as_csv: bool, by: By, **selection: Any) -> None:
+def command(logs: tuple[str, ...], as_json: bool, csv: str | None, by: By, **selection: Any) -> None:
     """Rate the entries in logs, with 95% intervals."""
-    if as_json and as_csv:
-        raise UsageError("give --json or --csv, not both")
+    if csv and csv != "-" and not csv.lower().endswith(".csv"):
+        logs, csv = (*logs, csv), "-"  # As in `--csv matches.jsonl`, which must not be overwritten.
+    if not logs:
+        raise click.MissingParameter(param_hint="'LOG...'", param_type="argument")
+    if as_json and csv == "-":
+        raise UsageError("--json and --csv would both print: give --csv a file")
     if (files := tuple(map(read_log, logs))) != logs:
         click.echo("A site gives only its matches, and not its host's window, voids or seasons.", err=True)
     ranking = rank_logs(files, partial(click.echo, err=True), **selection)
+    if csv:
+        table = csv_file([COLUMNS, *(row.cells() for row in ranking.by(by))])
+        if csv == "-":
+            click.echo(table, nl=False)
+            return
+        save(Path(csv), table)
     if as_json:
         show_json(ranking.standings if by == "entry" else ranking.by(by))
-    elif as_csv:
-        click.echo(csv_file([COLUMNS, *(row.cells() for row in ranking.by(by))]), nl=False)
     elif listed := ranking.by(by):
         from rich.console import Console
 

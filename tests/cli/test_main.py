@@ -1,6 +1,9 @@
 """What every command has in common."""
 
+import re
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
 import click
 import pytest
@@ -67,17 +70,25 @@ def test_no_summary_of_a_command_is_cut_off(run, group, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     status, out, _ = run(f"{group} --help")
     assert status == 0
-    assert "..." not in out.split("Commands:")[1]
+    assert "..." not in out.split("Options:")[1]
+    assert not re.search(r"\n {9,}\S", out.split("Options:")[1])
+
+
+def test_the_help_lists_every_command_once():
+    context = click.Context(cli.arena)
+    modules = (import_module(f"arena.cli.{module.name}") for module in iter_modules(cli.__path__))
+    commands = [module.__name__.split(".")[-1] for module in modules if hasattr(module, "command")]
+    assert sorted(cli.arena.list_commands(context)) == sorted(commands)
+    assert sorted(admin.command.list_commands(context)) == sorted(admin.command.commands)
 
 
 def test_a_flag_is_spelt_alike_in_every_command_that_has_it():
-    commands = [cli.arena.get_command(click.Context(cli.arena), name) for name in cli.COMMANDS]
+    context = click.Context(cli.arena)
+    commands = [cli.arena.get_command(context, name) for name in cli.arena.list_commands(context)]
     spellings = {}
     for command in (*commands, *admin.command.commands.values()):
         for option in (param for param in command.params if isinstance(param, click.Option)):
             assert option.help
             assert option.is_flag or option.metavar, option.opts
-            if option.name == "as_csv":  # `rank` prints it, where a run, which prints its progress, saves it.
-                continue
-            spelling = (option.opts, option.metavar)
+            spelling = (option.opts, isinstance(option.type, click.Choice) or option.metavar)
             assert spellings.setdefault(option.opts[0], spelling) == spelling, command.name

@@ -31,6 +31,17 @@ def duels(*args):
     return sum(row["matches"] for row in rows(*args, "--pool", "duel")) / 2
 
 
+def test_csv_is_printed_or_saved_and_never_overwrites_a_log(data):
+    log = day_file(data, 1)
+    table = run(log, "--csv").stdout
+    assert table.startswith("pool,")
+    assert run(log, "--csv", "-").stdout == run("--csv", log).stdout == table
+    assert log.read_bytes() == text_of(MATCHES)
+    assert "house-odds" in run(log, "--csv", data / "marks.CSV").stdout
+    assert (data / "marks.CSV").read_text() == table
+    assert "Missing argument 'LOG...'" in run("--csv").stderr
+
+
 def test_json_is_best_first_in_each_pool(data):
     found = rows(data)
     assert list(found[0])[:7] == ["pool", "name", "rating", "low", "high", "matches", "wins"]

@@ -76,7 +76,7 @@ def test_the_marks_have_a_row_for_everybody_on_the_class_list(data):
         ("bob", "Bob Roy", "", "1", "bob", "20", ""),
         ("dee", "Dee Orr", "resit", "", "", "0", "no rated match"),
     ]
-    assert [row["place"] for row in marks(data, "--best")] == ["3", "1", "2", ""]
+    assert [row["place"] for row in marks(data, "--by", "best")] == ["3", "1", "2", ""]
     admin(data, "void", "cy")
     assert [row["note"] for row in marks(data)] == ["void", "", "", "no rated match"]
 
