@@ -30,6 +30,11 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f"did you mean {close[0]}?" if close else ""
 
 
+def with_hint(message: str, word: str, choices: Iterable[str]) -> str:
+    """A message about an unknown word, with the question if there is one."""
+    return "; ".join(filter(None, (message, did_you_mean(word, choices))))
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The second half of an error about a misspelt word."""
     known = list(choices)

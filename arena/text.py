@@ -3,8 +3,9 @@
 import csv
 import io
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from textwrap import fill
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 """Unicode and one code page. A few accented names are too little to tell one code page from another."""
@@ -35,6 +36,17 @@ def printable_lines(text: str) -> str:
 def plural(count: int, one: str, many: str = "") -> str:
     """A count with its noun: `1 die`, `2 dice`."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def first_few(names: Sequence[str]) -> str:
+    """`ann, bob, cy and 2 more`."""
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+
+
+def paragraph(text: str, start: str = "") -> str:
+    """For a report in a terminal. The lines after the first are indented as far as its `start`."""
+    indent = " " * len(start)
+    return fill(printable(text), 100, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def shortened(text: str, longest: int = 500) -> str:

@@ -16,9 +16,7 @@ from arena.records.disk import inode, remove_journal, set_aside, stamp, write_wh
 from arena.records.files import MATCHES, VOIDS
 from arena.records.read import Warn, read_results
 from arena.records.write import encode
-from arena.text import plural
-
-_NAMED = 3
+from arena.text import first_few, plural
 
 
 def lock_unknown_names(data: Path, accounts: Accounts, hosted: Iterable[str] = ()) -> None:
@@ -44,10 +42,10 @@ def lock_unknown_names(data: Path, accounts: Accounts, hosted: Iterable[str] = (
 def locked_trouble(accounts: Accounts) -> str | None:
     if not (names := accounts.locked()):
         return None
-    some = ", ".join(names[:_NAMED]) + (", ..." if len(names) > _NAMED else "")
     return (
-        f"{FILE} has lost {plural(len(names), 'rated account')} ({some}), now locked; restore a backup, "
-        "give out new secrets with `arena admin invite`, or free the names with `arena admin accept accounts`"
+        f"{FILE} has lost {plural(len(names), 'rated account')} ({first_few(names)}), now locked; "
+        "restore a backup, give out new secrets with `arena admin invite`, "
+        "or free the names with `arena admin accept accounts`"
     )
 
 

@@ -1,6 +1,5 @@
 """The options and output that `arena match` and `arena tournament` share."""
 
-import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
@@ -19,7 +18,7 @@ from arena.records.times import DAY_MS
 from arena.referee.pool import Pool
 from arena.runner.contest import Contest, Format, RunOptions
 from arena.runner.entrants import Entrants
-from arena.runner.progress import Display, RaisingConsole, discard
+from arena.runner.progress import Display, RaisingConsole, printing
 from arena.runner.render import print_report, report_csv
 from arena.runner.report import RunReport
 from arena.runner.run import Run
@@ -124,11 +123,10 @@ def run_contest(
     except ArenaError as error:
         undelivered = error
     try:
-        _print(report, as_json=as_json, as_csv=print_csv)
-    except OSError as error:
-        discard(sys.stdout)
-        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has had all that it wants.
-            undelivered = undelivered or ArenaError(f"cannot print the report: {error.strerror}")
+        with printing("the report"):
+            _print(report, as_json=as_json, as_csv=print_csv)
+    except ArenaError as error:
+        undelivered = undelivered or error
     run.finish(undelivered)
 
 

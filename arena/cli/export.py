@@ -1,19 +1,18 @@
 """`arena export`: every decision of a log, as a table."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from arena.cli.logs import reading
 from arena.cli.options import LOG_HELP
-from arena.errors import ArenaError, UsageError
+from arena.errors import UsageError
 from arena.records.saving import check_writable, save
 from arena.replay.decisions import whole_matches
 from arena.replay.export import export
 from arena.replay.search import Filter
-from arena.runner.progress import discard
+from arena.runner.progress import printing
 
 
 @click.command(epilog=LOG_HELP)
@@ -35,16 +34,7 @@ def command(log: str, player: str | None, pool: str | None, csv: Path) -> None:
     with reading(log, wanted, progress=not to_stdout) as (records, warn):
         blocks = export(whole_matches(records, wanted.seats, warn))
         if to_stdout:
-            _print(blocks)
+            with printing("the table"):
+                sys.stdout.buffer.writelines(blocks)
         else:
             save(csv, blocks)
-
-
-def _print(blocks: Iterable[bytes]) -> None:
-    try:
-        sys.stdout.buffer.writelines(blocks)
-        sys.stdout.flush()
-    except OSError as error:
-        discard(sys.stdout)
-        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has had all that it wants.
-            raise ArenaError(f"cannot print the table: {error.strerror}") from None

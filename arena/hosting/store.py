@@ -26,12 +26,11 @@ from arena.processes.archives import UnpackLimits
 from arena.processes.program import Program
 from arena.processes.sandbox import Sandbox
 from arena.records.disk import sync_folder, write_all
-from arena.text import plural
+from arena.text import first_few, plural
 
 FOLDER = "submissions"
 _INCOMING = Path(FOLDER, ".incoming")
 _BUILDS = Path("builds", "submitted")
-_NAMED = 3
 
 
 @dataclass
@@ -239,9 +238,8 @@ def loss_trouble(lost: Iterable[Upload], retired: Sequence[str]) -> str | None:
     """To retire a version is to go on without it."""
     if not (names := [version.entry for version in lost if version.entry not in retired]):
         return None
-    some = ", ".join(names[:_NAMED]) + (", ..." if len(names) > _NAMED else "")
     return (
-        f"{FOLDER}/ has lost {plural(len(names), 'version')} ({some}), removed or changed; "
+        f"{FOLDER}/ has lost {plural(len(names), 'version')} ({first_few(names)}), removed or changed; "
         "put a backup's copy back, or give each up with `arena admin retire`"
     )
 

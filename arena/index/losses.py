@@ -9,13 +9,12 @@ from pathlib import Path
 import msgspec
 
 from arena.records.disk import read_json, write_whole
-from arena.text import plural
+from arena.text import first_few
 
 LOSSES = "losses.json"
 ACCEPTED = "losses-accepted.json"
 """Written by `arena admin`, as the other is by the indexer."""
 
-_NAMED = 3
 _LATEST = """
 SELECT name, match, max(matches.id) FROM matches JOIN files ON files.id = file
 WHERE matches.id > ? AND match NOT NULL GROUP BY file
@@ -55,9 +54,9 @@ class Losses(msgspec.Struct):
         advice = "restore a backup's copy, or run `arena admin accept log`"
         troubles = {}
         if gone:
-            troubles["gone"] = f"matches have gone from the log and the ratings ({_some(gone)}); {advice}"
+            troubles["gone"] = f"matches have gone from the log and the ratings ({first_few(gone)}); {advice}"
         if damaged:
-            troubles["damaged"] = f"the log has lines that cannot be read ({_some(damaged)}); {advice}"
+            troubles["damaged"] = f"the log has lines that cannot be read ({first_few(damaged)}); {advice}"
         return troubles
 
 
@@ -69,8 +68,3 @@ def read_losses(path: Path) -> Losses:
 def write_losses(path: Path, losses: Losses) -> None:
     """Raises OSError."""
     write_whole(path, msgspec.json.encode(losses))
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {plural(len(names) - _NAMED, 'more file')}" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

@@ -14,7 +14,7 @@ from arena.accounts.database import FILE, LOCKED, Accounts
 from arena.accounts.hashing import new_secret, quick_hash
 from arena.accounts.people import Person, with_distinct_accounts
 from arena.accounts.recovery import lock_unknown_names, locked_trouble, mend_voids
-from arena.errors import ArenaError, UsageError, did_you_mean
+from arena.errors import ArenaError, UsageError, with_hint
 from arena.hosting.store import Store, loss_trouble
 from arena.index.decisions import decisions_of
 from arena.index.losses import ACCEPTED, LOSSES, read_losses, write_losses
@@ -191,13 +191,13 @@ class Admin:
         with self._change():
             self.accounts.set_banned(_account_name(name) if banned else self.known_account(name), banned)
         if name.lower() not in known:
-            self.warn(f"{name} has no account here, but the name is banned{_hint(name, known)}")
+            self.warn(with_hint(f"{name} has no account here, but the name is banned", name, known))
         self.tell_server(*[Order("dismiss", name, "banned")] if banned else [])
 
     def retire(self, name: str, retired: bool) -> None:
         """Take an entry off the ladder. Its matches still count towards others' ratings."""
         if not self.accounts.entry(name):
-            raise UsageError(f"there is no entry {name}{_hint(name, self.accounts.entries())}")
+            raise UsageError(with_hint(f"there is no entry {name}", name, self.accounts.entries()))
         with self._change():
             self.accounts.set_retired(name, retired)
             # A running server writes that file itself, and without its config nobody else can write it anew.
@@ -248,7 +248,7 @@ class Admin:
     def known_account(self, name: str) -> str:
         known = self.accounts.accounts()
         if _account_name(name).lower() not in known:
-            raise UsageError(f"there is no account {name}{_hint(name, known)}")
+            raise UsageError(with_hint(f"there is no account {name}", name, known))
         return name
 
 
@@ -264,8 +264,3 @@ def _account_name(name: str) -> str:
     if not is_account(name) or is_house(name):
         raise UsageError(f"{name!r} cannot be an account: use {NAME_RULE}, but not house-")
     return name
-
-
-def _hint(name: str, known: Iterable[str]) -> str:
-    hint = did_you_mean(name, known)
-    return f"; {hint}" if hint else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from arena.accounts.recovery import mend_voids
-from arena.errors import ArenaError, UsageError, did_you_mean
+from arena.errors import ArenaError, UsageError, with_hint
 from arena.index.decisions import ALL_SEASONS, Action, Decision, Decisions, Kind, Season, decide, decisions_of
 from arena.index.finals import read_finals
 from arena.ladder.admin import Admin
@@ -112,8 +112,7 @@ class ResultsAdmin:
                 return kind
             if kind == kinds[0] != "match":
                 names.add(key)
-        hint = did_you_mean(name, names)
-        raise UsageError(f"there is no {' or '.join(kinds)} {name}" + (f"; {hint}" if hint else ""))
+        raise UsageError(with_hint(f"there is no {' or '.join(kinds)} {name}", name, names))
 
     def _subjects(self) -> Iterator[tuple[Kind, str]]:
         """Logs may have been copied in from elsewhere, with names that this server never met."""

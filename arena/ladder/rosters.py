@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from arena.accounts.database import LOCKED, Accounts
-from arena.errors import did_you_mean
+from arena.errors import with_hint
 from arena.ladder.setup import Setup
 from arena.protocol.names import account_of
 
@@ -25,5 +25,5 @@ def roster_warnings(setup: Setup, accounts: Accounts) -> Iterator[str]:
     )
     unknown = [(pool, name) for pool, name in names if account_of(name) not in known]
     for pool, name in unknown:
-        hint = did_you_mean(account_of(name), known) if len(unknown) <= _MOST_HINTS else ""
-        yield f"{name} is on the roster of {pool} but has no account, so {outcome}" + (hint and f"; {hint}")
+        warning = f"{name} is on the roster of {pool} but has no account, so {outcome}"
+        yield with_hint(warning, account_of(name), known if len(unknown) <= _MOST_HINTS else ())

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from arena.errors import ArenaError, UsageError, did_you_mean
+from arena.errors import ArenaError, UsageError, with_hint
 from arena.protocol.names import account_of
 from arena.records.files import Source
 from arena.records.read import Warn, find_record, last_record, read_records
@@ -53,8 +53,7 @@ def matching(log: Source, wanted: Filter, warn: Warn) -> Iterator[Record]:
     if found:
         return
     if wanted.player and wanted.player.lower() not in {*entries, *map(account_of, entries)}:
-        question = did_you_mean(wanted.player, entries)
-        raise ArenaError(f"the log holds no match of {wanted.player}" + (question and f"; {question}"))
+        raise ArenaError(with_hint(f"the log holds no match of {wanted.player}", wanted.player, entries))
     raise ArenaError("the log holds no match" + (f" in which {wanted}" if wanted != Filter() else ""))
 
 

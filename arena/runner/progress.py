@@ -3,12 +3,15 @@
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.text import Text
 
+from arena.errors import ArenaError
 from arena.text import printable
 
 _PLAIN_EVERY_S = 30
@@ -20,11 +23,23 @@ def quote(output: str) -> list[str]:
     return [f"  | {printable(line[:300])}" for line in output.splitlines()[-_QUOTED_LINES:]]
 
 
-def discard(stream: TextIO) -> None:
+def _discard(stream: TextIO) -> None:
     """Send what is left for a stream that has failed nowhere, or Python would fail again as it exits."""
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, stream.fileno())
     os.close(nowhere)
+
+
+@contextmanager
+def printing(what: str) -> Iterator[None]:
+    """Around the printing of a result. Raises ArenaError if stdout fails."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        _discard(sys.stdout)
+        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has had all that it wants.
+            raise ArenaError(f"cannot print {what}: {error.strerror}") from None
 
 
 class RaisingConsole(Console):
@@ -48,7 +63,7 @@ class Display:
         try:
             self._console.print(lines, soft_wrap=not self._console.is_terminal)
         except OSError:  # The run matters more than the news of it.
-            discard(sys.stderr)
+            _discard(sys.stderr)
 
     def begin(self, total: int | None, done: int = 0, status: str = "") -> None:
         """`total` is None when there is no knowing how long it will take."""

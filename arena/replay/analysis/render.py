@@ -2,24 +2,22 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from textwrap import fill
 
 from arena.narration.words import percent
 from arena.replay.analysis.report import FEWEST, NO_HABIT, Analysis, Example, Losses, Rate
-from arena.text import plural, printable
+from arena.text import paragraph, plural, printable
 
-_WIDTH = 100
 _MOST_NAMED = 5
 
 
 def render(analysis: Analysis, log: str) -> str:
     """`log` is as the user gave it, for the commands that replay the examples."""
-    return "\n".join(map(printable, _lines(analysis, log)))
+    return "\n".join(_lines(analysis, log))
 
 
 def _lines(analysis: Analysis, log: str) -> Iterator[str]:
     total = analysis.losses
-    yield from _wrap(
+    yield paragraph(
         f"{_some(analysis.entries)} won {analysis.wins:,} of {plural(analysis.matches, 'match', 'matches')} "
         f"under {_some(analysis.rules)}, and lost {total.lost:,} of {plural(total.rounds, 'round')}."
     )
@@ -30,11 +28,11 @@ def _lines(analysis: Analysis, log: str) -> Iterator[str]:
     for number, habit in enumerate(analysis.habits, 1):
         yield ""
         yield f"{number}. {habit.title}."
-        yield from _wrap(habit.evidence, "   ")
-        yield from _wrap(f"Try: {habit.advice}", "   ")
-        yield from _wrap(f"Example, round {habit.example.round}: {habit.example.text}", "   ")
+        yield paragraph(habit.evidence, "   ")
+        yield paragraph(f"Try: {habit.advice}", "   ")
+        yield paragraph(f"Example, round {habit.example.round}: {habit.example.text}", "   ")
         if habit.example.match:
-            yield f"     {_replay_command(log, habit.example)}"
+            yield f"     {printable(_replay_command(log, habit.example))}"
     groups = [total], analysis.by_dice, analysis.by_opening, analysis.by_opponent
     yield from _table(
         ["Where the dice go", "Rounds", "Lost", "Share", "Wrong calls", "Caught bids", "Faults"],
@@ -84,10 +82,3 @@ def _share(share: float | None) -> str:
 def _some(names: list[str]) -> str:
     more = len(names) - _MOST_NAMED
     return " and ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _wrap(text: str, indent: str = "") -> list[str]:
-    wrapped = fill(
-        printable(text), _WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
-    )
-    return wrapped.splitlines()
