@@ -18,10 +18,10 @@ import trio
 
 from arena.accounts.database import Upload
 from arena.errors import ArenaError
-from arena.hosting.journal import Ending
 from arena.hosting.place import BESIDES_BUILDING_S, Place, Write, judge
 from arena.hosting.relay import relay
 from arena.hosting.source import Source, remove_builds
+from arena.hosting.stderr_log import Ending
 from arena.hosting.stint import Stint
 from arena.hosting.store import Store
 from arena.lobby.client import Identity

@@ -11,8 +11,8 @@ import trio
 
 from arena.accounts.database import Upload
 from arena.errors import ArenaError
-from arena.hosting.journal import Ending, Journal
 from arena.hosting.source import Source, remove_builds
+from arena.hosting.stderr_log import Ending, StderrLog
 from arena.hosting.stint import Stint
 from arena.hosting.store import Store
 from arena.lobby.client import Identity
@@ -80,16 +80,16 @@ class Here(Place):
     async def play(self, stint: Stint, version: Upload, write: Write) -> Ending:
         key = version, self._store.sandbox
         program = self._programs.pop(key, None) or await self._store.program(version)
-        journal, server = Journal(), self._server
-        async with journal.attach(program) as bot:
+        log, server = StderrLog(), self._server
+        async with log.attach(program) as bot:
             # Each has an address of its own, so that one's flood is not held against the rest.
             stint.connected(client := server.connect(f"submitted {stint.entry}"), server.clock.now())
-            serve = partial(bot.serve, server, client, known_as(stint.identity()), journal.tap)
-            await race(serve, partial(journal.keep_passing_on, write))
-        await write(journal.take())
+            serve = partial(bot.serve, server, client, known_as(stint.identity()), log.tap)
+            await race(serve, partial(log.keep_passing_on, write))
+        await write(log.take())
         # If it never spoke, the fault may be the sandbox's or the build's, and preparing it again will tell.
         self._programs[key] = program if client.identity else await self._store.program(version)
-        return Ending.of(bot.process)
+        return Ending(bot.process.ending, bot.process.stderr)
 
     async def forget(self, version: Upload) -> None:
         self._programs = {key: program for key, program in self._programs.items() if key[0] != version}

@@ -6,9 +6,9 @@ from functools import partial
 import trio
 
 from arena.errors import ArenaError
-from arena.hosting.journal import Ending, Journal
 from arena.hosting.place import Write
 from arena.hosting.source import Source
+from arena.hosting.stderr_log import Ending, StderrLog
 from arena.processes.attaching import Attached
 from arena.protocol.lines import parse_line
 from arena.protocol.requests import Command, Hello, encode_request
@@ -24,26 +24,26 @@ async def relay(source: Source, ladder: tuple[str, int], ticket: Hello, write: W
 
     The ladder voids a match whose link breaks, so nothing that the bot does may end the link from this side.
     """
-    program, journal = await source.build(), Journal()
+    program, log = await source.build(), StderrLog()
     try:
         with trio.fail_after(_CONNECT_S):
             stream = await trio.open_tcp_stream(*ladder)
     except (OSError, trio.TooSlowError):
         raise ArenaError(f"a worker cannot reach the ladder at {ladder[0]}, port {ladder[1]}") from None
-    async with stream, journal.attach(program) as bot:
-        wire = _Wire(stream, bot, journal)
+    async with stream, log.attach(program) as bot:
+        wire = _Wire(stream, bot, log)
         # Before any line of the bot's, so that it can sign in as nobody else.
         await wire.send(encode_request(ticket))
-        await race(wire.to_bot, wire.to_ladder, wire.beat, partial(journal.keep_passing_on, write))
-    await write(journal.take())
-    return Ending.of(bot.process)
+        await race(wire.to_bot, wire.to_ladder, wire.beat, partial(log.keep_passing_on, write))
+    await write(log.take())
+    return Ending(bot.process.ending, bot.process.stderr)
 
 
 class _Wire:
-    def __init__(self, stream: trio.SocketStream, bot: Attached, journal: Journal) -> None:
+    def __init__(self, stream: trio.SocketStream, bot: Attached, log: StderrLog) -> None:
         self._stream = stream
         self._bot = bot
-        self._journal = journal
+        self._log = log
         self._writing = trio.Lock()
 
     async def send(self, text: str) -> bool:
@@ -59,7 +59,7 @@ class _Wire:
         with suppress(*_BROKEN):
             async for data in self._stream:
                 lines, newline, begun = (begun + data).rpartition(b"\n")
-                self._journal.tap(">", lines)
+                self._log.tap(">", lines)
                 await self._bot.send((lines + newline).decode(errors="replace"))
 
     async def to_ladder(self) -> None:

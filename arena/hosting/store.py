@@ -225,10 +225,6 @@ class Store:
             build_s=self.config.build_s,
         )
 
-    async def source(self, upload: Upload) -> Program:
-        """Named as its entry and bound to the sandbox, but not yet built."""
-        return await self.source_of(upload).read()
-
     async def program(self, upload: Upload) -> Program:
         """Ready to start in the sandbox. It is built once, and again only if the build has been removed."""
         return await self.source_of(upload).build()

@@ -1,1 +1,1 @@
-"""The long-running server: config, accounts, matchmaking, the index and live ratings."""
+"""The long-running server: its config, matchmaking, hosted bots and admin."""

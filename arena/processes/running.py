@@ -14,7 +14,7 @@ from arena.processes.program import Program
 from arena.processes.sandbox import Sandbox
 from arena.processes.system_calls import filter_descriptor
 from arena.protocol.addresses import LOOPBACK
-from arena.text import printable
+from arena.text import printable, printable_lines
 
 TAIL_BYTES = 16_384
 _LAST_WORDS_SECONDS = 0.2
@@ -64,10 +64,14 @@ class Running:
         return f"killed by {_SIGNALS[number]}" if number in _SIGNALS else f"exited with status {code}"
 
     @property
+    def ending(self) -> str:
+        """`status` with a verb, for a sentence: `was killed by SIGSEGV`."""
+        return f"was {self.status}" if self.status.startswith("killed") else self.status
+
+    @property
     def stderr(self) -> str:
         """The last of what it wrote there, safe to show on a terminal."""
-        lines = self._tail.decode(errors="replace").expandtabs().splitlines()
-        return "\n".join(map(printable, lines))
+        return printable_lines(self._tail.decode(errors="replace"))
 
     async def wait(self) -> str:
         """Wait for the bot to exit, and for its last words. Returns `status`."""

@@ -7,24 +7,21 @@ from typing import NoReturn
 
 import trio
 
+_FIRST_DELAY_S = 0.5
+_HEALTHY_AFTER_S = 30
 
-async def supervise(
-    run: Callable[[], Awaitable[object]],
-    *,
-    first_delay: float = 0.5,
-    longest_delay: float = 60.0,
-    healthy_after: float = 30.0,
-) -> NoReturn:
-    """Call `run` again whenever it returns. The pause doubles each time, until a run lasts `healthy_after`.
+
+async def supervise(run: Callable[[], Awaitable[object]], *, longest_delay: float) -> NoReturn:
+    """Call `run` again whenever it returns. The pause doubles each time, until a run has lasted a while.
 
     Exceptions pass through: `run` catches and reports those that are worth another try.
     """
-    delay = first_delay
+    delay = _FIRST_DELAY_S
     while True:
         started = trio.current_time()
         await run()
-        if trio.current_time() - started >= healthy_after:
-            delay = first_delay
+        if trio.current_time() - started >= _HEALTHY_AFTER_S:
+            delay = _FIRST_DELAY_S
         await trio.sleep(delay)
         delay = min(2 * delay, longest_delay)
 

@@ -123,9 +123,8 @@ class BotProcess:
             return self._delay()
         if self.client and self.client.bye:
             return f"was sent BYE {self.client.bye}"
-        status = self._bot.process.status
-        status = f"was {status}" if status.startswith("killed") else status
-        return status if self.queued.is_set() else f"{status} before it said {self._awaited()}"
+        ending = self._bot.process.ending
+        return ending if self.queued.is_set() else f"{ending} before it said {self._awaited()}"
 
     async def _converse(self, bot: Attached) -> None:
         if await bot.connect(inf):

@@ -1,1 +1,1 @@
-"""The read-only site."""
+"""The site. It changes nothing itself: what owners ask for is passed on to the server."""

@@ -130,22 +130,29 @@ class Archive:
         return withheld(finals, self.open_pools(), from_programs=self._for_programs)
 
     def pools(self) -> list[Terms]:
-        configured = self._manifest().pools
+        configured = self.settings().pools
         played = {row.name: row for row in self.index.pools()}
         return [self._terms(name, configured.get(name), played.get(name)) for name in configured | played]
 
     def pool_names(self) -> list[str]:
-        return list(self._manifest().pools | {row.name: row for row in self.index.pools()})
+        return list(self.settings().pools | {row.name: row for row in self.index.pools()})
 
     def settings(self) -> Manifest:
         """Those of the ladder, which a reload can change."""
-        return self._manifest()
+        manifest = Manifest()
+        if self._data:
+            with suppress(UsageError):  # The indexer and `arena rank` report a damaged one.
+                manifest = read_manifest(self._data)
+        shown = self.index.aliases().name
+        retired, submitted = (tuple(map(shown, names)) for names in (manifest.retired, manifest.submitted))
+        manifest = replace(manifest, retired=retired, submitted=submitted)
+        return manifest if self._current else replace(manifest, idle_days=None)
 
     def open_pools(self) -> list[str]:
-        return list(self._manifest().pools)
+        return list(self.settings().pools)
 
     def listed(self, pool: str, by: By = "entry") -> list[Standing]:
-        manifest = self._manifest()
+        manifest = self.settings()
         return chosen(manifest.listed(self.index.standings(pool), time.time()), by, manifest.submitted)
 
     def overview(self) -> list[PoolSummary]:
@@ -158,7 +165,7 @@ class Archive:
 
     def pool(self, name: str, search: str, page: int, limit: int, by: By = "entry") -> PoolPage:
         """The heat map is of the entries on the page."""
-        configured = self._manifest().pools.get(name)
+        configured = self.settings().pools.get(name)
         played = next((row for row in self.index.pools() if row.name == name), None)
         if not configured and not played:
             raise NotFound(f"There is no pool called {name}.")
@@ -189,7 +196,7 @@ class Archive:
             raise NotFound(f"{name} has not finished a match {where}{unless}.")
         name, pool = totals.name, totals.pool
         standings = self.index.standings(pool)
-        listed = self._manifest().listed(standings, time.time())
+        listed = self.settings().listed(standings, time.time())
         standing = next((row for row in (*listed, *standings) if row.name.lower() == name.lower()), None)
         place = next((place for place, row in enumerate(listed, 1) if row is standing), 0)
         opponents = self.index.opponents(pool, name)
@@ -253,16 +260,6 @@ class Archive:
             for word in words
         }
 
-    def _manifest(self) -> Manifest:
-        manifest = Manifest()
-        if self._data:
-            with suppress(UsageError):  # The indexer and `arena rank` report a damaged one.
-                manifest = read_manifest(self._data)
-        shown = self.index.aliases().name
-        retired, submitted = (tuple(map(shown, names)) for names in (manifest.retired, manifest.submitted))
-        manifest = replace(manifest, retired=retired, submitted=submitted)
-        return manifest if self._current else replace(manifest, idle_days=None)
-
     def _terms(self, name: str, configured: PoolManifest | None, played: PoolStats | None) -> Terms:
         clock, options, rules = None, None, None
         if configured:
@@ -279,7 +276,7 @@ class Archive:
             name=name,
             seats=seats,
             rated=rated,
-            final=bool((judging := self._manifest().judging().get(name)) and judging.final),
+            final=bool((judging := self.settings().judging().get(name)) and judging.final),
             progress=progress(final) if (final := self.finals().get(name)) else None,
             open=self._current and configured is not None,
             matches=played.matches if played else 0,

@@ -4,16 +4,15 @@ from collections.abc import Awaitable, Callable
 
 from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from arena.protocol.addresses import split_address
 from arena.protocol.submissions import Caller, Denied
-from arena.web.archive import NotFound
 from arena.web.owners import ask, check_length, need_uploads, receiving, with_results
 from arena.web.pages import page
 from arena.web.site import address_of, site_of
-from arena.workbench.starters import SAMPLES, sample
+from arena.workbench.starters import SAMPLES
 
 _HOME = "/my"
 _COOKIE = "arena_session"
@@ -67,12 +66,6 @@ async def _logs(request: Request) -> Response:
     except Denied as denied:
         return await _show(request, denied.status, str(denied))
     return await page(request, "my_logs.html", logs=answer.logs)
-
-
-async def _starter(request: Request) -> Response:
-    if (language := request.path_params["name"]) not in SAMPLES:
-        raise NotFound(f"There is no starter in {language}.")
-    return FileResponse(sample(language), filename=SAMPLES[language], media_type="application/octet-stream")
 
 
 def _form(path: str, act: Callable[[Request], Awaitable[Response | None]]) -> Route:
@@ -145,7 +138,6 @@ async def _withdraw(request: Request) -> None:
 ROUTES = [
     Route(_HOME, _show),
     Route(f"{_HOME}/logs/{{name}}", _logs),
-    Route(f"{_HOME}/starters/{{name}}", _starter),
     _form("sign-in", _sign_in),
     _form("sign-out", _sign_out),
     _form("upload", _upload),

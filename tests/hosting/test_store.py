@@ -68,7 +68,7 @@ async def test_an_upload_that_came_in_time_stands_at_the_deadline_though_it_is_b
 
 async def test_a_file_that_was_changed_on_disk_is_never_run(store):
     version = await hand_in(store, "print(1)")
-    assert (await store.source(version)).sandbox
+    assert (await store.source_of(version).read()).sandbox
     store.path(version).write_text("print(2)")
     with pytest.raises(ArenaError, match="ann@1 has been removed or changed"):
         await store.program(version)

@@ -103,6 +103,6 @@ async def test_the_pause_doubles_to_a_cap_and_resets_after_a_healthy_run(autojum
         starts.append(trio.current_time())
         await trio.sleep(30 if len(starts) == 5 else 0)
 
-    with trio.move_on_after(45):
-        await supervise(crash, first_delay=1, longest_delay=4, healthy_after=30)
-    assert starts == [0, 1, 3, 7, 11, 42, 44]
+    with trio.move_on_after(38):
+        await supervise(crash, longest_delay=2)
+    assert starts == [0, 0.5, 1.5, 3.5, 5.5, 36, 37]

@@ -41,7 +41,7 @@ class _Entry:
     stints: int = 0
     false_starts: int = 0
     """Stints in a row that it ended by its own fault before any match."""
-    mishaps: int = 0
+    arena_failures: int = 0
     """Stints in a row that the arena failed."""
     not_before: float = 0.0
 
@@ -158,9 +158,9 @@ class Rotation:
         if not (entry := self._entries.get(stint.entry)):
             return
         entry.stint, entry.slept = None, now
-        entry.mishaps = entry.mishaps + 1 if our_fault else 0
+        entry.arena_failures = entry.arena_failures + 1 if our_fault else 0
         if our_fault:
-            entry.not_before = now + min(2 ** min(entry.mishaps - 1, 10), _LONGEST_PAUSE_S)
+            entry.not_before = now + min(2 ** min(entry.arena_failures - 1, 10), _LONGEST_PAUSE_S)
         elif stint.matches:
             entry.false_starts = 0
         elif its_fault:

@@ -13,7 +13,6 @@ from arena.lobby.limits import Meter
 from arena.processes.attaching import Attached, attach
 from arena.processes.program import Program
 from arena.processes.remarks import Kind
-from arena.processes.running import Running
 from arena.protocol.lines import parse_line
 from arena.records.times import timestamp
 
@@ -34,13 +33,8 @@ class Ending(NamedTuple):
     status: str
     stderr: str
 
-    @classmethod
-    def of(cls, process: Running) -> "Ending":
-        status = process.status
-        return cls(f"was {status}" if status.startswith("killed") else status, process.stderr)
 
-
-class Journal:
+class StderrLog:
     def __init__(self) -> None:
         self._title = "starting"
         self._titled = False
