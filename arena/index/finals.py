@@ -10,8 +10,9 @@ from typing import Literal
 
 import msgspec
 
-from arena.ratings.bracket import Sides, round_name
+from arena.ratings.bracket import Bracket, Sides, round_name
 from arena.records.disk import read_json
+from arena.records.times import has_date
 
 FINALS = "finals.json"
 
@@ -108,5 +109,36 @@ def finals_text(finals: dict[str, FinalState]) -> bytes:
 
 
 def read_finals(data: Path) -> dict[str, FinalState]:
-    """By pool. Empty if the file is lost or damaged, as the server then makes it anew from the log."""
-    return read_json(data / FINALS, dict[str, FinalState]) or {}
+    """By pool. What is lost or damaged is left out, as the server then makes it anew from the log."""
+    finals = read_json(data / FINALS, dict[str, FinalState]) or {}
+    return {pool: final for pool, final in finals.items() if is_consistent(final)}
+
+
+def is_consistent(final: FinalState) -> bool:
+    """Whether its times are dates, and its ties are those that its entrants and its scores make."""
+    if not (has_date(final.start) and has_date(final.round_began)):
+        return False
+    if not final.knockout:
+        return not (final.ties or final.shown)
+    entrants = len(final.entrants)
+    if len({entrant.name.lower() for entrant in final.entrants}) < max(entrants, 2 * final.drawn):
+        return False
+    bracket = Bracket(max(entrants, 1))
+    layout = [(tie, number) for number in range(1, bracket.rounds + 1) for tie in bracket.ties(number)]
+    if [(tie.number, tie.round) for tie in final.ties] != layout:
+        return False
+    if final.drawn and not 0 <= final.round <= bracket.rounds:
+        return False
+    scores = {tie.number: tie.score for tie in final.ties if tie.score}
+    if sorted(scores) != sorted(final.shown):
+        return False
+    results: dict[int, tuple[int, int]] = {}
+    for number in final.shown:
+        (first, second), wins = bracket.sides(number, results), scores[number].wins
+        if not (first and second):
+            return False
+        results[number] = (first, second) if wins[0] >= wins[1] else (second, first)
+    return all(
+        (tie.seeds, tie.bye) == (bracket.sides(tie.number, results), bracket.is_bye(tie.number))
+        for tie in final.ties
+    )

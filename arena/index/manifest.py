@@ -124,5 +124,5 @@ def read_manifest(data: Path) -> Manifest:
         return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Manifest)
     except FileNotFoundError:
         return Manifest()
-    except (OSError, ValueError, msgspec.DecodeError) as error:
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise UsageError(f"cannot read {path}: {error}; `arena serve` writes it anew") from None

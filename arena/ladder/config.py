@@ -22,7 +22,7 @@ from arena.protocol.addresses import TLS_PORT, split_address
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.ratings.standing import DEFAULT_WINDOW, Method
 from arena.records.schema import MOST_IN_KNOCKOUT
-from arena.records.times import DAY_MS
+from arena.records.times import DAY_MS, has_date
 from arena.referee.pool import Pool
 from arena.text import shortened
 
@@ -197,7 +197,7 @@ def _section(kind: type[_S], table: object, prefix: str) -> _S:
         if key in ("start", "deadline") and type(value) is date:
             raise UsageError(f"{prefix}{key} needs a time and its zone, such as {value}T14:00:00Z")
     try:
-        return msgspec.convert(table, kind)
+        section = msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
         cause, _, key = str(error).partition(" - at `$.")
         cause = re.sub(r" \| null|`", "", cause).replace("object", "table").replace("Object", "It is")
@@ -206,6 +206,11 @@ def _section(kind: type[_S], table: object, prefix: str) -> _S:
         if key == "method`":
             cause = f"it must be rating or runoff, not {table['method']!r}"
         raise UsageError(f"{(prefix + key[:-1]).rstrip('.')}: {cause[0].lower()}{cause[1:]}") from None
+    for key in table:
+        moment = getattr(section, key)
+        if isinstance(moment, datetime) and moment.tzinfo and not has_date(moment.timestamp()):
+            raise UsageError(f"{prefix}{key} must fall in the years 1 to 9999, in UTC too")
+    return section
 
 
 def _problems(config: Config) -> Iterator[str]:

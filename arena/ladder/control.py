@@ -91,7 +91,7 @@ def send_order(data: Path, order: Order) -> dict[str, Any] | None:
     lost_lock = (data / MATCHES).exists() and not (data / LOCK).exists()
     while (served := is_served(data)) or lost_lock or (data / CONTROL).exists():
         if served:
-            with suppress(OSError, ValueError, OverflowError, msgspec.DecodeError):
+            with suppress(OSError, ValueError, OverflowError, RecursionError, msgspec.DecodeError):
                 return _exchange(msgspec.json.decode((data / CONTROL).read_bytes(), type=_Address), order)
         if time.monotonic() > deadline:
             if served:

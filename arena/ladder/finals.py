@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 from arena.errors import UsageError, suggest
@@ -106,9 +106,7 @@ class Finals:
 
     def _played(self, pool: str, since: float) -> Iterator[Result]:
         first, today = datetime.fromtimestamp(since, UTC).date(), datetime.now(UTC).date()
-        days = (first + timedelta(days) for days in range((today - first).days + 1))
-        files = [file for day in days for file in self._log_folder.files_of(day)]
-        for result in read_results(files, log.warning):
+        for result in read_results(self._log_folder.files_of(first, today), log.warning):
             if (
                 result.pool == pool
                 and result.fixture is not None

@@ -72,7 +72,7 @@ def read_json(path: Path, kind: type[_T]) -> _T | None:
     """For a file of the arena's own that it can do without. None if it is missing or damaged."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (OSError, ValueError, msgspec.DecodeError):
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return None
 
 

@@ -25,6 +25,11 @@ def to_ms(text: str | None) -> int:
     return (moment - _EPOCH) // _MILLISECOND
 
 
+def has_date(seconds: float) -> bool:
+    """Whether a Unix time falls, in UTC, in the years 1 to 9999. No other can be written as a date."""
+    return _FIRST.timestamp() <= seconds < _LAST.timestamp()
+
+
 def from_ms(ms: int) -> str | None:
     return None if ms == NO_TIME else timestamp(_EPOCH + ms * _MILLISECOND)
 

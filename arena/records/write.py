@@ -215,10 +215,10 @@ class LogFolder(AbstractContextManager["LogFolder"]):
                 self._file = None
             self.sync()
 
-    def files_of(self, day: date) -> list[Path]:
-        """A UTC day's files, gzipped or not."""
+    def files_of(self, day: date, until: date | None = None) -> list[Path]:
+        """A UTC day's files, gzipped or not, and with `until` those of each day up to that one."""
         files = log_files(self.folder) if self.folder.is_dir() else []
-        return [path for path in files if path.name.startswith(day.isoformat())]
+        return [path for path in files if str(day) <= path.name[:10] <= str(until or day)]
 
     def _rotate(self, now: float) -> _CopiedFile:
         old = self._file

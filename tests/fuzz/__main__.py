@@ -18,7 +18,8 @@ import atheris
 with atheris.instrument_imports(include=["arena", "tomllib"]):
     from tests.fuzz.targets import SEEDS
 
-TOKEN = re.compile(rb'"[^"\n]*"|[\w.@%+-]+')
+TOKEN = re.compile(rb'"[^"\n]*":|("[^"\n]*"|[\w.@%+-]+)')
+"""Its group is a value, and not a key of JSON."""
 AWKWARD = [
     *b'0 -1 1 3 13 65536 1e308 -1e308 1e-320 nan inf null true false [] {} "" - . .. / %00 %ff %2F'.split(),
     *(str(number).encode() for number in (10**12, 10**18 - 1, 2**63 - 1, 2**64, -(2**63), 10**400)),
@@ -31,15 +32,21 @@ target = {each.__name__: each for each in SEEDS}[sys.argv[1]]
 folder = Path(tempfile.mkdtemp(prefix="arena-fuzz-")).resolve()
 scratch, corpus = folder / "scratch", folder / "corpus"
 end = time.monotonic() + float(sys.argv[2] if len(sys.argv) > 2 else 180)
-inputs, findings = 0, set()
+inputs, began, findings = 0, 0.0, set()
+
+
+def kind(value):
+    return value.startswith(b'"'), value.lstrip(b"-")[:1].isdigit()
 
 
 def mutate(data, most, seed):
     """Changed bytes seldom get past a JSON decoder, so half of the changes are to a whole value."""
-    rng, tokens = random.Random(seed), list(TOKEN.finditer(data))
+    rng, tokens = random.Random(seed), [token for token in TOKEN.finditer(data) if token[1]]
     if not tokens or rng.random() < 0.5:
         return atheris.Mutate(data, most)
-    old, new = rng.choice(tokens), rng.choice(AWKWARD) if rng.random() < 0.7 else rng.choice(tokens)[0]
+    old, values = rng.choice(tokens), AWKWARD if rng.random() < 0.7 else [token[0] for token in tokens]
+    alike = [each for each in values if kind(each) == kind(old[0])]
+    new = rng.choice(alike if alike and rng.random() < 0.8 else values)
     return (data[: old.start()] + new + data[old.end() :])[:most]
 
 
@@ -50,9 +57,11 @@ def keep_inside(event, args):
 
 
 def run(data):
-    global inputs
+    global inputs, began
+    began = began or time.process_time()
     if time.monotonic() > end:
-        print(f"{inputs:,} inputs in {time.process_time():.0f} s of CPU; {len(findings)} found", flush=True)
+        spent = time.process_time() - began
+        print(f"{inputs:,} inputs in {spent:.0f} s of processor time; {len(findings)} found", flush=True)
         for each in (scratch, corpus) if findings else (folder,):
             shutil.rmtree(each)
         os._exit(bool(findings))

@@ -23,8 +23,9 @@ from arena.hosting.private_logs import PrivateLogs
 from arena.hosting.store import Store
 from arena.index.build import reindex
 from arena.index.database import INDEX
-from arena.index.finals import FINALS, finals_text
-from arena.index.manifest import MANIFEST
+from arena.index.decisions import read_decisions
+from arena.index.finals import FINALS, read_finals
+from arena.index.manifest import MANIFEST, read_manifest
 from arena.index.query import Index
 from arena.index.ranking import rank_logs
 from arena.ladder.config import parse_config
@@ -35,9 +36,8 @@ from arena.records.files import VOIDS
 from arena.web.app import make_app
 from arena.web.archive import Archive
 from arena.web.site import Join, Site
-from tests.fuzz.files import finals_of, ignore
+from tests.fuzz.files import finals_of, ignore, saved
 from tests.fuzz.wire import CUT, nothing_logged
-from tests.support.club import Club
 from tests.support.lobby import Hall, pool
 from tests.support.logs import day_file, ladder_records, text_of
 
@@ -65,11 +65,20 @@ SMALL_FILES = {
 "move_ms":1000,"bank_ms":0,"final":false,"method":"runoff"},
 "cup":{"seats":2,"rated":true,"rules":{},"move_ms":1,"bank_ms":null,"final":true}},
 "closed":{"table":{"window":3,"method":"rating","final":false}}}""",
+    FINALS: b"""{"cup":{"pool":"cup","knockout":true,"start":1767225600,"matches":1,"stage":"playing",
+"round":2,"round_began":1767225602.15,"played":2,"drawn":true,"total":null,"shown":[3],
+"entrants":[{"name":"ann","here":true},{"name":"bob","place":3},{"name":"cy"}],
+"showing":{"match":"m","players":["ann","cy"],"tie":1,"begins":1767225603.2,"ends":1767225604.2},
+"ties":[{"number":2,"round":1,"seeds":[1,null],"bye":true,"played":0,"score":null},
+{"number":3,"round":1,"seeds":[2,3],"bye":false,"played":1,"score":{"wins":[0,1],"match":"n","forfeit":false}},
+{"number":1,"round":2,"seeds":[1,3],"bye":false,"played":1,"score":null}]}}""",
 }
-PAGES = (
-    *("/", "/pools/duel?by=account", "/pools/cup", "/entries/bob@v2", "/accounts/bob"),
-    *("/seasons", "/seasons/1", "/matches?counted=yes", "/start"),
-)
+PAGES = {
+    VOIDS: ("/entries/bob@v2", "/seasons", "/seasons/1"),
+    MANIFEST: ("/", "/pools/duel?by=account"),
+    FINALS: ("/finals/cup", "/finals/cup/projector"),
+}
+"""Those that show the most of each file."""
 
 
 class Accepting:
@@ -77,18 +86,6 @@ class Accepting:
 
     async def judge(self, source, pool):
         return "", "built"
-
-
-def _cup_half_way():
-    club = Club(CUP, house=())
-    for name in ("ann", "bob", "cy"):
-        club.enter(name, "cup")
-    while not club.finals["cup"].state().shown:
-        club.run(0.5)
-    return finals_text({"cup": club.finals["cup"].state()})
-
-
-SMALL_FILES[FINALS] = _cup_half_way()
 
 
 @cache
@@ -197,22 +194,32 @@ def owners(data):
 
 
 def folder(data):
-    """The first line names one of the data folder's small files. Returns the statuses of the pages."""
-    name, _, text = data.partition(b"\n")
+    """The first line names one of the data folder's small files. Returns the statuses of its pages."""
+    first, _, text = data.partition(b"\n")
 
     async def visit(app):
-        return [await _status(app, b"GET " + page.encode()) for page in PAGES]
+        return [await _status(app, b"GET " + page.encode()) for page in PAGES[name]]
 
-    if (name := name.decode(errors="replace")) not in SMALL_FILES:
+    if (name := first.decode(errors="replace")) not in SMALL_FILES or not _is_taken(name, text):
         return []
     with _data_folder() as data:
         (data / name).write_bytes(text)
         with suppress(UsageError):
-            finals_of(parse_config(CUP.encode()), data)
-        for season in (None, "1"):
-            with suppress(UsageError):
-                rank_logs([data], ignore, season=season).by("account")
+            if name == FINALS:
+                finals_of(parse_config(CUP.encode()), data)
+            else:
+                rank_logs([data], ignore, season="1" if name == VOIDS else None).by("account")
         return trio.run(visit, _app(data))
+
+
+def _is_taken(name, text):
+    """Whether its reader finds nothing wrong. Pages are slow, so they are spent on no other."""
+    with saved(text, name) as path, suppress(UsageError):
+        if name == VOIDS:
+            warnings = []
+            return read_decisions(path, warnings.append) and not warnings
+        return (read_finals if name == FINALS else read_manifest)(path.parent)
+    return False
 
 
 _FORM = b"\ncontent-type: application/x-www-form-urlencoded\nhost: a\norigin: http://a\n\n"
@@ -229,6 +236,7 @@ SEEDS = {
         b"GET /seasons/1?pool=duel&by=account&page=1&limit=5",
         b"GET /matches?pool=duel&entry=bob@v2&opponent=house-odds&outcome=won&faults=no&counted=yes&before=9",
         b"GET /api/matches/%s/replay" % RECORDS[1].match.encode(),
+        b"GET /finals/cup/projector",
         b"GET /api/log?player=bob@v2&last=2",
         b"GET /logs/2026-01-01-001.jsonl\nrange: bytes=0-9",
         b"GET /start/bot.py\nhost: arena.example:80",

@@ -29,7 +29,7 @@ def test_the_seeds_of_users_files_are_understood():
 
 def test_the_seeds_of_the_site_are_answered():
     assert set(read(site.pages)) == {200, 206}
-    assert read(site.folder) == [[200] * len(site.PAGES)] * len(site.SMALL_FILES)
+    assert read(site.folder) == [[200] * len(pages) for pages in site.PAGES.values()]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux takes uploads")

@@ -92,6 +92,8 @@ def test_files_rotate_at_the_size_cap_and_at_midnight(tmp_path):
             log.append(record)
     assert names(tmp_path) == ["1970-01-01-001.jsonl", "1970-01-01-002.jsonl", "1970-01-02-001.jsonl"]
     assert b"".join(file.read_bytes() for file in log.files_of(date(1970, 1, 1))) == text_of(RECORDS[:3])
+    assert [file.name for file in log.files_of(date.min, date(1970, 1, 2))] == names(tmp_path)
+    assert [file.name for file in log.files_of(date(1970, 1, 2), date.max)] == names(tmp_path)[2:]
     assert load(tmp_path) == (RECORDS[:4], [])
 
 

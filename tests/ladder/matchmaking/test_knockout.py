@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from arena.errors import UsageError
-from arena.index.finals import FinalState, progress
+from arena.index.finals import FinalState, is_consistent, progress
 from arena.ladder.config import PoolConfig
 from arena.ladder.matchmaking.seeding import seeded
 from arena.ratings.bracket import places
@@ -31,7 +31,9 @@ def club_of(config, names=NAMES, tables=1, **options):
 
 def state(club):
     """As it comes back from the file."""
-    return msgspec.json.decode(msgspec.json.encode(club.finals["duel"].state()), type=FinalState)
+    final = msgspec.json.decode(msgspec.json.encode(club.finals["duel"].state()), type=FinalState)
+    assert is_consistent(final)
+    return final
 
 
 def run_until(club, condition, step=0.25):
