@@ -171,8 +171,8 @@ def _is_heading(cell: str) -> bool:
 
 
 def _key(heading: str) -> str:
-    """`E-mail addresses` and `EMAIL_ADDRESS` are one heading."""
-    key = re.sub(r"[\W_]", "", unicodedata.normalize("NFC", heading).lower())
+    """`E-mail addresses` and `EMAIL_ADDRESS` are one heading. One with no letter or digit stays as it is."""
+    key = re.sub(r"[\W_]", "", unicodedata.normalize("NFC", heading).lower()) or heading
     return next((one for one in (key.removesuffix("s"), key.removesuffix("es")) if one in _HEADINGS), key)
 
 

@@ -1,6 +1,8 @@
 """Targets for the files that users write or hand in."""
 
+import csv
 import gzip
+import io
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +23,11 @@ from arena.ratings.rank import standings_of
 from arena.records.read import read_records
 from arena.records.write import LogFolder, encode
 from arena.referee.rerun import BadRecord, verify
+from arena.replay.analysis.analyze import analyze
+from arena.replay.analysis.render import render
+from arena.replay.decisions import whole_matches
+from arena.replay.export import COLUMNS, export
+from arena.replay.story import story
 from tests.support.games import random_record
 from tests.support.zips import zipped
 
@@ -67,16 +74,24 @@ def saved(data, name):
 
 
 def log(data):
-    """Returns how many records verify."""
+    """As `verify`, `replay`, `rank`, `export` and `analyze` read it. Returns how many records verify."""
     verified = 0
-    with saved(data, "fuzz.jsonl") as path, suppress(UsageError):
+    with saved(data, "fuzz.jsonl") as path, suppress(ArenaError):
         records = list(read_records([path], ignore))
         for record in records:
             with suppress(BadRecord):
                 verify(record)
                 verified += 1
+                assert all(line.isprintable() for text in story(record, None) for line in text.split("\n"))
         assert all(row.low <= row.rating <= row.high for row in standings_of(records))
+        table = b"".join(export(whole_matches(records, _every_seat, ignore))).decode()
+        assert {len(row) for row in csv.reader(io.StringIO(table))} == {len(COLUMNS)}
+        assert render(analyze(records, _every_seat, ignore), path.name).replace("\n", "").isprintable()
     return verified
+
+
+def _every_seat(record):
+    return range(len(record.players))
 
 
 def config(data):

@@ -231,6 +231,7 @@ SEEDS = {
     pages: [
         b"GET /pools/duel?q=bob&page=1&limit=5&by=entry",
         b"GET /entries/bob@v2?pool=duel&page=1&limit=5",
+        b"GET /entries/bob@v2/analysis?pool=duel",
         b"GET /api/entries/-?name=bob@v2",
         b"GET /accounts/bob\naccept-encoding: gzip",
         b"GET /seasons/1?pool=duel&by=account&page=1&limit=5",
