@@ -113,6 +113,7 @@ def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(
             (tmp_path / "arena.toml").write_text(begun := config(soon(0)), encoding="utf-8")
             assert admin(server, "reload").returncode == 0
             page.get_by_text("Waiting for the host to start the round of 16").wait_for()
+            page.locator(".bracket").wait_for()  # The draw comes a moment after the reload.
             assert page.locator(".tie.bye bdi").all_inner_texts() == ["ann@1", "bob@1", "cy@1"]
             assert admin(server, "start", "cup").stdout == "cup is playing the round of 16\n"
             until(server, lambda final: len(final["shown"]) >= 2)
