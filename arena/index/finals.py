@@ -50,6 +50,7 @@ class Showing(msgspec.Struct, frozen=True):
     match: str
     players: tuple[str, ...]
     tie: int | None
+    forfeit: bool
     begins: float
     ends: float
 

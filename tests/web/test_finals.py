@@ -155,7 +155,7 @@ def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(
 
 def test_a_round_robin_has_the_same_start_and_ending(tmp_path, page):
     def config(start):
-        return f'[pools.final]\nroster = ["ann", "bob", "cy"]\nstart = {start}\nshow_s = 3\n{RULES}'
+        return f'[pools.final]\nroster = ["ann", "bob", "cy"]\nstart = {start}\nshow_s = 6\n{RULES}'
 
     with serving(tmp_path, config=config(soon(90_000)), web=True) as server, ExitStack() as bots:
         for name in ("ann", "bob", "cy"):

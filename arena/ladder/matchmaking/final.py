@@ -214,8 +214,9 @@ class Final(Schedule):
             brief = min(show_s, _INTERLUDE_S)
             begins = max(now + brief, self._show_resumes)
             tie = result.knockout.tie if result.knockout else None
-            ends = begins + (brief if result.reason == "forfeit" else show_s)
-            self._showing = Showing(result.match or "", tuple(result.players), tie, begins, ends)
+            forfeit = result.reason == "forfeit"
+            ends = begins + (brief if forfeit else show_s)
+            self._showing = Showing(result.match or "", tuple(result.players), tie, forfeit, begins, ends)
 
     def _state(self, entrants: Sequence[Entrant], played: int) -> FinalState:
         stage: Stage = "playing"

@@ -5,7 +5,7 @@ import { Table } from "./table.js";
 const TICK_MS = 50;
 const RETRY_MS = 1000;
 /** How the match's time is shared out. Any other scene counts 1. */
-const WEIGHTS = { show: 0.3, reveal: 2.5, end: 5 };
+const WEIGHTS = { show: 0.3, reveal: 2.5, leave: 5, end: 5 };
 
 /** The server's time less this page's, in seconds. The quickest answer so far tells it best. */
 let lead = -Infinity;
