@@ -42,6 +42,7 @@ CREATE TABLE IF NOT EXISTS people (
     account TEXT PRIMARY KEY COLLATE NOCASE, listed_as TEXT NOT NULL, columns TEXT NOT NULL
 );
 CREATE TABLE IF NOT EXISTS deletions (account TEXT NOT NULL, row_count INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS voids (id INTEGER PRIMARY KEY, text BLOB);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -217,12 +218,9 @@ class Accounts:
 
     def spare_voids(self) -> bytes:
         """A second copy of voids.jsonl."""
-        if not self._run("SELECT 1 FROM sqlite_master WHERE name = 'voids'"):
-            return b""
         return b"".join(text for (text,) in self._run("SELECT text FROM voids"))
 
     def set_spare_voids(self, text: bytes) -> None:
-        self._run("CREATE TABLE IF NOT EXISTS voids (id INTEGER PRIMARY KEY, text BLOB)")
         self._run("REPLACE INTO voids VALUES (1, ?)", text)
 
     def check(self) -> None:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from anyascii import anyascii
 
 from arena.errors import UsageError
-from arena.protocol.names import is_account
+from arena.protocol.names import LONGEST_PART, is_account
 
-_LONGEST_ACCOUNT = 32
 _EMAIL = re.compile(r"(?:[^<>@]*<)?(?P<user>[^\s@<>]+)@[^\s@<>.]+\.[^\s@<>]+>?")
 _NOT_IN_NAMES = re.compile(r"[@#=/\\<>|;\x00-\x1f\ufffd]")
 
@@ -39,7 +38,7 @@ def account_for(text: str) -> str | None:
     else:
         return None
     words = re.findall(r"[a-z0-9_-]+", re.sub("['`]", "", anyascii(text).lower()))
-    account = ".".join(words).strip("._-")[:_LONGEST_ACCOUNT].rstrip("._-")
+    account = ".".join(words).strip("._-")[:LONGEST_PART].rstrip("._-")
     return account or None
 
 
@@ -66,7 +65,7 @@ def with_distinct_accounts(people: Iterable[Person], known: Mapping[str, Person]
         elif account != person.listed_as:
             while account in taken:
                 number = str(next(numbers.setdefault(person.account, count(2))))
-                account = person.account[: _LONGEST_ACCOUNT - len(number)] + number
+                account = person.account[: LONGEST_PART - len(number)] + number
             taken.add(account)
         distinct.append(person._replace(account=account))
     return distinct

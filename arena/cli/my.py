@@ -13,10 +13,10 @@ from arena.client.session import SECRET_VARIABLE
 from arena.errors import UsageError
 from arena.protocol.submissions import Logs, Overview, PoolResult, UploadRow
 from arena.text import plural, printable, printable_lines
-from arena.workbench.submitting import Account
+from arena.workbench.submitting import RemoteAccount
 
 
-def with_account(function: Callable[Concatenate[Account, ...], None]) -> Callable[..., None]:
+def with_account(function: Callable[Concatenate[RemoteAccount, ...], None]) -> Callable[..., None]:
     @click.argument("url")
     @click.option(
         "--name",
@@ -29,7 +29,7 @@ def with_account(function: Callable[Concatenate[Account, ...], None]) -> Callabl
     def run(url: str, name: str, ca: Path | None, **arguments: Any) -> None:
         if not (secret := os.environ.get(SECRET_VARIABLE, "").strip()):
             raise UsageError(f"put the secret of {name} in the environment variable {SECRET_VARIABLE}")
-        function(Account(url, name, secret, ca), **arguments)
+        function(RemoteAccount(url, name, secret, ca), **arguments)
 
     return run
 
@@ -45,7 +45,7 @@ def command() -> None:
 @command.command()
 @with_account
 @json_option
-def bots(account: Account, as_json: bool) -> None:
+def bots(account: RemoteAccount, as_json: bool) -> None:
     """List your uploads, with their verdicts and ratings."""
     overview = account.overview()
     if as_json:
@@ -61,7 +61,7 @@ def bots(account: Account, as_json: bool) -> None:
 @with_account
 @click.argument("version", required=False)
 @json_option
-def logs(account: Account, version: str | None, as_json: bool) -> None:
+def logs(account: RemoteAccount, version: str | None, as_json: bool) -> None:
     """Show the build, stderr and crashes of a version, or of your latest upload."""
     (show_json if as_json else show_logs)(account.logs(version))
 
@@ -70,14 +70,14 @@ def logs(account: Account, version: str | None, as_json: bool) -> None:
 @with_account
 @click.argument("version")
 @click.option("--pool", metavar="POOL", help="Where it plays.  [default: your last]")
-def use(account: Account, version: str, pool: str | None) -> None:
+def use(account: RemoteAccount, version: str, pool: str | None) -> None:
     """Go back to an earlier version, or move one to another pool."""
     _show_current(account.use(version, pool))
 
 
 @command.command()
 @with_account
-def withdraw(account: Account) -> None:
+def withdraw(account: RemoteAccount) -> None:
     """Stop your version from playing. It is kept, with its results."""
     _show_current(account.withdraw())
 

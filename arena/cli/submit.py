@@ -8,7 +8,7 @@ from arena.cli.my import with_account
 from arena.cli.options import json_option, show_json
 from arena.errors import ArenaError
 from arena.text import printable, printable_lines
-from arena.workbench.submitting import Account
+from arena.workbench.submitting import RemoteAccount
 
 
 @click.command("submit")
@@ -16,7 +16,7 @@ from arena.workbench.submitting import Account
 @click.argument("path", type=Path)
 @click.option("--pool", metavar="POOL", help="Where it plays.  [default: your last, or the server's first]")
 @json_option
-def command(account: Account, path: Path, pool: str | None, as_json: bool) -> None:
+def command(account: RemoteAccount, path: Path, pool: str | None, as_json: bool) -> None:
     """Hand in a bot, for a ladder to play while you are away.
 
     URL is the ladder's site, and PATH a source file, a folder or a zip. The account's secret is read from

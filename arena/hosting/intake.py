@@ -12,6 +12,7 @@ from arena.hosting.place import Place
 from arena.hosting.private_logs import PrivateLogs
 from arena.hosting.store import Pending, Store
 from arena.protocol.submissions import Denied, too_large
+from arena.records.files import without_folder
 from arena.records.times import DAY_S
 from arena.referee.pool import Pool
 from arena.text import plural
@@ -73,7 +74,8 @@ class Intake:
         settled = upload
         try:
             async with self._builders:
-                refusal, words = await self._judge(upload, pool)
+                verdict = await self._place.judge(self._store.source_of(upload), pool)
+            refusal, words = (without_folder(text, self._store.data) for text in verdict)
             self._logs.append(upload, "build", words)
             if refusal:
                 self._store.refuse(upload, refusal)
@@ -92,7 +94,3 @@ class Intake:
         self._store.failures[upload.account] = (
             f"the server failed to take {upload.file}, and nothing has changed; try again, or tell the host"
         )
-
-    async def _judge(self, upload: Upload, pool: Pool) -> tuple[str, str]:
-        refusal, words = await self._place.judge(self._store.source_of(upload), pool)
-        return self._store.without_paths(refusal), self._store.without_paths(words)

@@ -16,6 +16,7 @@ from arena.hosting.store import Store
 from arena.protocol.errors import Refusal, quoted
 from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry
 from arena.protocol.submissions import Answer, Caller, Denied, Overview, OwnerRequest
+from arena.records.files import without_folder
 from arena.records.times import DAY_S, timestamp
 from arena.referee.pool import Pool
 from arena.server.tcp import origin_of
@@ -84,7 +85,7 @@ class Owners:
         except UsageError as error:
             raise Denied(404, str(error)) from None
         except ArenaError as error:
-            raise Denied(503, self._store.without_paths(str(error))) from None
+            raise Denied(503, without_folder(str(error), self._store.data)) from None
 
     async def _account(self, caller: Caller) -> str:
         if caller.session:

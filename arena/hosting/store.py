@@ -5,7 +5,6 @@ transaction that makes it a version, so a kill at any point leaves either a whol
 """
 
 import hashlib
-import os
 import shutil
 import time
 from collections import defaultdict
@@ -207,10 +206,6 @@ class Store:
 
     def is_whole(self, upload: Upload) -> bool:
         return has_hash(self.path(upload), upload.sha256)
-
-    def without_paths(self, text: str) -> str:
-        """For an author, who need not know where the data folder is."""
-        return text.replace(f"{self.data}{os.sep}", "")
 
     def source_of(self, upload: Upload) -> Source:
         # A version stays good however the host lowers the limit afterwards.

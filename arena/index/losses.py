@@ -22,7 +22,7 @@ WHERE matches.id > ? AND match NOT NULL GROUP BY file
 _DAMAGED = "SELECT name, count(*) FROM problems JOIN files ON files.id = file GROUP BY file"
 
 
-class Losses(msgspec.Struct):
+class LogLosses(msgspec.Struct):
     last: dict[str, str] = {}
     """The id of each file's last match. If the log has that anywhere, the file was not removed or cut."""
     gone: dict[str, str] = {}
@@ -60,11 +60,11 @@ class Losses(msgspec.Struct):
         return troubles
 
 
-def read_losses(path: Path) -> Losses:
+def read_losses(path: Path) -> LogLosses:
     """None are known if it cannot be read."""
-    return read_json(path, Losses) or Losses()
+    return read_json(path, LogLosses) or LogLosses()
 
 
-def write_losses(path: Path, losses: Losses) -> None:
+def write_losses(path: Path, losses: LogLosses) -> None:
     """Raises OSError."""
     write_whole(path, msgspec.json.encode(losses))

@@ -13,7 +13,6 @@ import msgspec
 import trio
 
 from arena.index.indexer import IndexerReport
-from arena.ladder.repairs import without_folder
 from arena.lobby.client import Identity
 from arena.lobby.troubles import Troubles
 from arena.processes import groups
@@ -21,6 +20,7 @@ from arena.processes.child_pipes import until_claimed
 from arena.processes.installed import ARENA_PACKAGE
 from arena.processes.supervising import supervise
 from arena.ratings.standing import Standing
+from arena.records.files import without_folder
 from arena.server.link import Link
 from arena.server.server import Server, known_as
 from arena.server.tcp import address_text

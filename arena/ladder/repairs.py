@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +19,7 @@ from arena.index.manifest import MANIFEST, manifest_text
 from arena.ladder.folder import LOCK, FolderLock
 from arena.ladder.ladder import Ladder
 from arena.records.disk import stamp, write_whole
-from arena.records.files import CONTROL, MATCHES, VOIDS
+from arena.records.files import CONTROL, MATCHES, VOIDS, without_folder
 from arena.records.write import LogFolder
 
 log = logging.getLogger(__name__)
@@ -29,11 +28,6 @@ _EVERY_S = 0.25
 _REST_FACTOR = 50
 """A copy of the accounts is followed by a rest this many times as long, so a crowd's sign-ins stay cheap."""
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-def without_folder(text: str, data: Path) -> str:
-    """Anybody may read a trouble, so it does not say where the data folder is."""
-    return text.replace(f"{data}{os.sep}", "").replace(str(data), "the data folder")
 
 
 class Repairs:

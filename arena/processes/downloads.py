@@ -25,6 +25,7 @@ from arena.processes.languages import LANGUAGES
 from arena.processes.main_file import SCRIPTS, has_script, program_in
 from arena.processes.program import Program, name_from
 from arena.processes.submissions import read_members
+from arena.protocol.names import LONGEST_PART
 from arena.text import printable
 
 _LIMITS = UnpackLimits()
@@ -221,4 +222,4 @@ def _moved(files: Iterable[Member], top: str) -> Iterator[Member]:
 
 
 def _with_id(name: str, id: str) -> str:
-    return name_from(f"{name[: max(31 - len(id), 1)]}-{id}")
+    return name_from(f"{name[: max(LONGEST_PART - 1 - len(id), 1)]}-{id}")

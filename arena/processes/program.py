@@ -9,12 +9,12 @@ from itertools import count
 from pathlib import Path
 
 from arena.processes.sandbox import Sandbox
+from arena.protocol.names import LONGEST_PART
 
 PYTHON = "{python}"
 """Stands for the arena's own interpreter, whose path differs from machine to machine."""
 
 SHUTDOWN_S = 30
-LONGEST_PART = 32
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from arena.processes.installed import ARENA_PACKAGE
 from arena.processes.languages import LANGUAGES, recipe_for
 from arena.processes.main_file import has_script, program_in
 from arena.processes.program import PYTHON, Program, Recipe, name_from
-from arena.processes.submissions import read_submission, temporary_folder
+from arena.processes.submissions import read_submission
 from arena.protocol.names import HOUSE_BOTS, HOUSE_PREFIX, NAME_RULE, is_entry, is_house
+from arena.records.disk import temporary_folder
 from arena.text import printable
 
 _ASSIGNMENT = re.compile(r"[A-Z_][A-Z0-9_]*=")

@@ -1,6 +1,5 @@
 """One submission, from what was handed in to a folder that holds a bot."""
 
-import atexit
 import re
 from collections.abc import Iterable
 from itertools import count, islice
@@ -52,16 +51,6 @@ def read_members(files: Iterable[Member], target: Path, limits: UnpackLimits = _
         return program_in(target)
     except OSError as error:
         raise ArenaError(f"cannot unpack the submission: {error.strerror}") from None
-
-
-def temporary_folder() -> Path:
-    """A private one, which is removed when this program ends."""
-    try:
-        folder = TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
-    except OSError as error:
-        raise ArenaError(f"cannot make a temporary folder: {error.strerror}") from None
-    atexit.register(folder.cleanup)
-    return Path(folder.name)
 
 
 def _listed(files: Iterable[Member], limits: UnpackLimits) -> list[Member]:

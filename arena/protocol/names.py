@@ -9,11 +9,14 @@ ANCHOR = "house-odds"
 SEED_VARIABLE = "ARENA_BOT_SEED"
 """Makes the play of the house bots repeatable."""
 
-_PART = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"
+LONGEST_PART = 32
+"""Of an account, and of what follows its `@`."""
+
+_PART = f"[A-Za-z0-9][A-Za-z0-9_.-]{{0,{LONGEST_PART - 1}}}"
 _ACCOUNT = re.compile(_PART)
 _ENTRY = re.compile(f"{_PART}(@{_PART})?")
 
-NAME_RULE = "1 to 32 of A-Z a-z 0-9 _ . -, starting with a letter or digit"
+NAME_RULE = f"1 to {LONGEST_PART} of A-Z a-z 0-9 _ . -, starting with a letter or digit"
 
 
 def is_entry(name: str) -> bool:

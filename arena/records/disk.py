@@ -1,14 +1,18 @@
 """File operations that take care: over crashes, over other processes, or over Windows."""
 
+import atexit
 import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeVar
 
 import msgspec
+
+from arena.errors import ArenaError
 
 if sys.platform != "win32":
     import fcntl
@@ -80,6 +84,16 @@ def remove_journal(database: Path) -> None:
     """That of a lost SQLite database must not be applied to the next."""
     for suffix in ("-wal", "-shm"):
         Path(f"{database}{suffix}").unlink(missing_ok=True)
+
+
+def temporary_folder() -> Path:
+    """A private one, which is removed when this program ends."""
+    try:
+        folder = TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
+    except OSError as error:
+        raise ArenaError(f"cannot make a temporary folder: {error.strerror}") from None
+    atexit.register(folder.cleanup)
+    return Path(folder.name)
 
 
 def set_aside(path: Path) -> None:

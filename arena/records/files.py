@@ -1,6 +1,7 @@
 """Where logs lie on disk, what they are called, and gzipping a finished one."""
 
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -69,6 +70,11 @@ def is_packed(path: Path) -> bool:
     except (OSError, EOFError, zlib.error):
         return False
     return True
+
+
+def without_folder(text: str, data: Path) -> str:
+    """For a message to anybody but the host, who alone need know where the data folder is."""
+    return text.replace(f"{data}{os.sep}", "").replace(str(data), "the data folder")
 
 
 def _is_log(name: str) -> bool:

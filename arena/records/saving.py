@@ -36,3 +36,7 @@ def save(path: Path, content: bytes | Iterable[bytes]) -> None:
             write_all(path, content)
     except OSError as error:
         raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+
+
+def cannot_write(path: Path | None, error: OSError) -> str:
+    return f"cannot write {error.filename or path}: {error.strerror}"

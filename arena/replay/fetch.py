@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from arena.errors import ArenaError
-from arena.processes.submissions import temporary_folder
+from arena.records.disk import temporary_folder
 from arena.workbench.site_client import SiteClient
 
 _BLOCK = 1 << 16

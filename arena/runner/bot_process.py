@@ -18,7 +18,7 @@ from arena.protocol.requests import MAX_TABLES, Hello, Play
 from arena.records.schema import Record
 from arena.referee.pool import Pool
 from arena.runner.batch import Event, Incident, Printed, Waiting
-from arena.runner.outputs import Transcriber
+from arena.runner.transcript import Transcriber
 from arena.server.clock import TICK_S
 from arena.server.server import Server
 from arena.tasks import race

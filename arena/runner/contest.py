@@ -125,8 +125,6 @@ class RunOptions:
             raise UsageError(f"{sources[0]} looks like a bot: --log, --transcript and --csv each take a FILE")
         if str(self.log) == "-":
             raise UsageError("--log needs a file, as the report goes to stdout")
-        if not self.startup_s > 0:
-            raise UsageError("--startup must be a number above 0")
 
     @property
     def outputs(self) -> list[Path]:

@@ -10,8 +10,8 @@ from arena.processes.downloads import Submission, read_download
 from arena.processes.main_file import SCRIPTS, has_script, main_file, speaks
 from arena.processes.program import Program, unique
 from arena.processes.resolving import resolve
-from arena.processes.submissions import temporary_folder
 from arena.protocol.names import HOUSE_BOTS
+from arena.records.disk import temporary_folder
 from arena.runner.batch import Unfit
 from arena.runner.report import StudentRow
 from arena.runner.sweep import named_by_arguments

@@ -1,6 +1,5 @@
 """A contest from start to end: the preflight, the batches, and the report."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -19,17 +18,18 @@ from arena.processes.python import debuggable
 from arena.processes.sandbox import Sandbox
 from arena.processes.supervising import on_stop_signal
 from arena.protocol.names import SEED_VARIABLE
+from arena.records.saving import cannot_write
 from arena.records.schema import Record
 from arena.runner.batch import Batch, Event, Executor, Incident, Played, Printed, Said, Unfit, Waiting
 from arena.runner.contest import Contest, RunOptions
 from arena.runner.feedback import Feedback
 from arena.runner.local import LocalExecutor, cores
-from arena.runner.outputs import cannot_write, output
 from arena.runner.plan import MOST_PROCESSES, Plan
 from arena.runner.progress import Display
 from arena.runner.report import LeftOut, RunReport
 from arena.runner.run_log import RunLog, RunNote
 from arena.runner.scoreboard import Scoreboard, crosstable
+from arena.runner.transcript import open_transcript
 from arena.server.new_match import new_id, new_seed
 from arena.text import plural
 
@@ -77,7 +77,7 @@ class Run:
                 tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
             )
             if path := self._options.transcript:
-                self._transcript = stack.enter_context(output(path, sys.stderr, append=self._options.resume))
+                self._transcript = stack.enter_context(open_transcript(path, append=self._options.resume))
             try:
                 trio.run(self._play, Path(builds))
             except* ArenaError as errors:

@@ -12,11 +12,11 @@ from arena.errors import ArenaError, UsageError
 from arena.game.dice import derive_seed
 from arena.records.disk import in_use, read_json, write_whole
 from arena.records.read import read_records
+from arena.records.saving import cannot_write
 from arena.records.schema import Record
 from arena.records.times import DAY_S
 from arena.records.write import LogFile
 from arena.runner.batch import Unfit
-from arena.runner.outputs import cannot_write
 from arena.runner.plan import match_id
 
 _KEPT_S = 14 * DAY_S

@@ -13,7 +13,7 @@ from arena.runner.report import Candidate, Cause, Comparison, Faults, Sprt
 from arena.runner.sweep import compare
 
 _CAUSES_OF_A_KIND = 2
-_MISHAPS = {"fault", "forfeit", "resign"}
+_FAULT_ACTIONS = {"fault", "forfeit", "resign"}
 
 
 class Outcome(NamedTuple):
@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
 
     result: Result
     moves: int
-    mishaps: Sequence[Step]
+    faults: Sequence[Step]
 
 
 class Scoreboard:
@@ -41,11 +41,11 @@ class Scoreboard:
     def add(self, record: Record) -> None:
         assert record.fixture is not None
         steps = record.steps()
-        mishaps = tuple([step for step in steps if step.action in _MISHAPS])
+        faults = tuple([step for step in steps if step.action in _FAULT_ACTIONS])
         result = Result(**{key: getattr(record, key) for key in Result.__struct_fields__})
-        self.outcomes[record.fixture] = Outcome(result, len(steps) - len(mishaps), mishaps)
+        self.outcomes[record.fixture] = Outcome(result, len(steps) - len(faults), faults)
         if record.reason == "played":
-            failed = {step.seat for step in mishaps}
+            failed = {step.seat for step in faults}
             self._proven.update(name for seat, name in enumerate(record.players) if seat not in failed)
         self._weigh_deals()
 
@@ -94,8 +94,8 @@ class Scoreboard:
     def faults(self, names: Iterable[str]) -> list[Faults]:
         """For the bots that have any."""
         rows = {name: Faults(name) for name in names}
-        for result, _, mishaps in self.counted():
-            for step in mishaps:
+        for result, _, faults in self.counted():
+            for step in faults:
                 row = rows[result.players[step.seat]]
                 kind = "crash" if step.reason == "disconnect" else step.reason or step.action
                 if not getattr(row, kind) and step.detail:

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from arena.processes.program import LONGEST_PART, Program, name_from
+from arena.processes.program import Program, name_from
+from arena.protocol.names import LONGEST_PART
 from arena.ratings.sprt import Evidence
 from arena.runner.report import Candidate
 

@@ -21,7 +21,7 @@ _REFUSED = 422
 _T = TypeVar("_T")
 
 
-class Account:
+class RemoteAccount:
     """One account on one site. Failures are ArenaError."""
 
     def __init__(self, url: str, name: str, secret: str, ca: Path | None = None) -> None:

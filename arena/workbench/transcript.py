@@ -1,14 +1,14 @@
 """`arena connect --transcript`: a bot's dialogue with the bridge, which never holds the secret."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from arena.errors import UsageError
 from arena.processes.languages import LANGUAGES
+from arena.records.saving import cannot_write
 from arena.runner.batch import Said
-from arena.runner.outputs import Transcriber, cannot_write, output
+from arena.runner.transcript import Transcriber, open_transcript
 from arena.text import warn
 
 
@@ -31,5 +31,5 @@ def transcribing(path: Path | None, label: str) -> Iterator[Transcriber | None]:
             failed = True
             warn(f"{cannot_write(path, error)}; playing on without a transcript")
 
-    with output(path, sys.stderr) as file, closing(Transcriber(label, write)) as transcriber:
+    with open_transcript(path) as file, closing(Transcriber(label, write)) as transcriber:
         yield transcriber

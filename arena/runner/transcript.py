@@ -1,5 +1,6 @@
-"""The files that a run writes for the user, and the lines of its transcript."""
+"""The lines of `--transcript`, and the file that they go to."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from arena.errors import UsageError
+from arena.records.saving import cannot_write
 from arena.runner.batch import Said
 from arena.text import printable
 
@@ -16,10 +18,10 @@ _MOST_STDERR = 1 << 20
 
 
 @contextmanager
-def output(path: Path, dash: TextIO, *, append: bool = False) -> Iterator[TextIO]:
-    """`dash` is where `-` leads. The caller flushes, and reports what goes wrong then."""
+def open_transcript(path: Path, *, append: bool = False) -> Iterator[TextIO]:
+    """`-` is stderr. The caller flushes, and reports what goes wrong then."""
     if str(path) == "-":
-        yield dash
+        yield sys.stderr
         return
     try:
         file = path.open("a" if append else "w", encoding="utf-8", newline="")
@@ -30,10 +32,6 @@ def output(path: Path, dash: TextIO, *, append: bool = False) -> Iterator[TextIO
     finally:
         with suppress(OSError):
             file.close()
-
-
-def cannot_write(path: Path | None, error: OSError) -> str:
-    return f"cannot write {error.filename or path}: {error.strerror}"
 
 
 class Transcriber:
