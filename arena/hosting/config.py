@@ -1,4 +1,4 @@
-"""The `[submissions]` table of the config. docs/submissions.md explains each key."""
+"""The `[submissions]` table of the config. docs/config.md explains each key."""
 
 import time
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""The host's config file. docs/hosting.md explains each key."""
+"""The host's config file. docs/config.md explains each key."""
 
 import re
 import tomllib

@@ -46,7 +46,7 @@ class Advice(Struct, frozen=True, omit_defaults=True):
 
 
 class Scene(Struct, omit_defaults=True, kw_only=True):
-    """The whole table at one moment. docs/web.md explains each field."""
+    """The whole table at one moment. docs/api.md explains each field."""
 
     type: str
     text: str

@@ -25,18 +25,18 @@ def test_the_guides_commands_lead_from_a_class_list_to_marks(tmp_path):
         return done.stdout
 
     need_program("bwrap")
-    need_program("curl")
     script = "".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL))
     before, after = script.split("arena serve --host 0.0.0.0 --config arena.toml\n")
     run(before)
     (tmp_path / "data").symlink_to("arena-data")  # The server is started here, on free ports of loopback.
     with serving(tmp_path, "--config", tmp_path / "arena.toml", web=True) as served:
         eventually(lambda: get(served.web, "/my").status == 200)
-        first_days, later = after.replace("http://localhost:7655", served.web).split("arena admin void")
-        shown = run(first_days)
-        assert "accepted as ann@1, which plays in duel" in shown
+        new, submit, *later = after.replace("http://localhost:7655", served.web).splitlines()
+        run(new)
+        for student in ("ann", "bob"):
+            assert f"accepted as {student}@1, which plays in duel" in run(submit.replace("ann", student))
         eventually(lambda: get(served.web, "/api/pools/duel").json["entries"] == 2)
-        run(f"arena admin void{later}")
+        run("\n".join(later))
     for name in ("assignment-1.csv", "marks.csv"):
         with (tmp_path / name).open(encoding="utf-8-sig") as marks:
             rows = list(csv.DictReader(marks))

@@ -5,6 +5,7 @@ import pytest
 
 from arena.errors import UsageError
 from arena.game.rules import Rules
+from arena.hosting.config import SubmissionsConfig
 from arena.ladder.config import BotConfig, Config, PoolConfig, TlsConfig, parse_config
 from arena.lobby.limits import Limits
 
@@ -18,7 +19,7 @@ FINAL = "[pools.f]\nstart = 2026-01-01T10:00:00Z\n"
 KNOCKOUT = f'[pools.duel]\n{FINAL}knockout = true\nseed_from = "duel"\n'
 MANUAL = "".join(
     (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
-    for name in ("hosting.md", "finals.md")
+    for name in ("config.md", "finals.md")
 )
 
 
@@ -95,7 +96,7 @@ def test_utf16_is_refused_by_name():
 
 
 def test_the_manual_has_every_key_and_its_examples_load():
-    for section in (Config, PoolConfig, BotConfig, TlsConfig, Limits):
+    for section in (Config, PoolConfig, BotConfig, TlsConfig, Limits, SubmissionsConfig):
         for key in section.__struct_fields__:
             assert re.search(rf"`\[*{key}\b", MANUAL), key
     examples = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)

@@ -170,7 +170,8 @@ def test_a_missing_log_is_one_line(tmp_path):
 
 
 def test_the_manual_has_every_route():
-    manual = Path(__file__).parents[2].joinpath("docs", "web.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    manual = "".join((docs / name).read_text(encoding="utf-8") for name in ("web.md", "api.md"))
     documented = {re.sub(r"[A-Z]+", "{name}", path) for path in re.findall(r"`(/[\w/]*)`", manual)}
     routes = pages.ROUTES + start.ROUTES + api.ROUTES + finals.ROUTES + streams.ROUTES
     assert documented - {"/my"} == {route.path for route in routes}
