@@ -262,10 +262,10 @@ def _layout(kind: type[Struct]) -> list[tuple[str, str, Any, Any]]:
 
 
 @cache
-def _readers(kind: type[Struct]) -> list[tuple[str, str, Callable[[Any], Any], bool]]:
+def _readers(kind: type[Struct]) -> list[tuple[str, str | None, Callable[[Any], Any], bool]]:
     """A field that takes several keys has no key of its own, and its parser is given them all."""
     return [
-        (name, "", _PARTS[name], True)
+        (name, None, _PARTS[name], True)
         if name in _PARTS
         else (name, key, _parser(form, dash=default is NODEFAULT), default is NODEFAULT)
         for name, key, form, default in _layout(kind)

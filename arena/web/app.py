@@ -1,5 +1,6 @@
 """The site as an ASGI application: its routes, the headers on every answer, and its error pages."""
 
+import logging
 import mimetypes
 import sqlite3
 from dataclasses import replace
@@ -50,6 +51,8 @@ def make_app(site: Site) -> ASGIApp:
     # Windows takes these from its registry, where they are often wrong, and browsers then refuse the files.
     for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
         mimetypes.add_type(kind, suffix)
+    # It warns of every garbled form, so any visitor could fill the host's terminal.
+    logging.getLogger("python_multipart").setLevel(logging.ERROR)
     gzip = [Middleware(GZipMiddleware, compresslevel=3)]
     compressed = pages.ROUTES + start.ROUTES + finals.ROUTES + api.ROUTES
     app = Starlette(

@@ -64,7 +64,7 @@ def test_every_message_goes_there_and_back_whatever_keys_are_added(kind):
             offer = Offer(("liar",), some(wager | None, rng), some(wager, rng))
             message = replace(message, kind=name, offer=offer)
         line = encode(message)
-        assert decode(line) == decode(line.replace(" ", " novel=1,x ", 1)) == message
+        assert decode(line) == decode(line.replace(" ", " novel=1,x =nameless ", 1)) == message
 
 
 def decode_request(line):

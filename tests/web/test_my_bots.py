@@ -110,3 +110,11 @@ def test_a_student_goes_from_an_invitation_to_a_crash_its_traceback_and_a_rated_
         page.get_by_text("You have no version on the ladder").wait_for()
         arena("admin", "reset", "cy", "--data", served.data)
         page.get_by_role("button", name="Sign in").wait_for()
+
+
+def test_a_garbled_form_is_the_visitors_mistake_and_writes_nothing_to_the_hosts_terminal(served):
+    before, headers = served.stderr, {"Content-Type": "multipart/form-data; boundary=n"}
+    for body in (b"--b\r\n", b"--n\r\nContent-\xff: x\r\n\r\n"):
+        assert get(served.web, "/my/sign-in", method="POST", headers=headers, body=body).status == 400
+    assert "Sign in" in get(served.web, "/my").text
+    assert served.stderr == before
