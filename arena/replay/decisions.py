@@ -29,7 +29,7 @@ class Decision(Struct, gc=False):
     step: Step
     view: View
     next_view: View
-    """What the seat that plays next knew at that moment."""
+    """What the seat that plays next knew: after a bid, as its turn came."""
     cups: tuple[Dice, ...]
     wager: Wager | None = None
     """The bid, sum or claim that was made."""
@@ -89,8 +89,10 @@ def rounds_of(record: Record, seats: Container[int]) -> list[PlayedRound]:
                 if played:
                     played.lost, played.leaving = True, step
                 continue
-            decision = Decision(turn, step, game.view(), game.view(game.after[game.turn]), game.cups)
+            view, cups = game.view(), game.cups
+            unmoved = None if step.bid else game.view(game.after[game.turn])
             frame = next(frames)
+            decision = Decision(turn, step, view, unmoved or game.view(), cups)
             if step.bid:
                 decision.wager = wager = parse_wager(step.bid)
                 seen = replace(frame, view=decision.view).judged_view() if step.keep else decision.view

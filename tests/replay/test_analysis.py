@@ -67,6 +67,14 @@ def test_letting_lies_pass_is_named():
     assert analysed(matches("patient", 150, rival=liar)).habits[0].kind == "calls-late"
 
 
+@pytest.mark.slow
+def test_only_an_opponent_that_reads_bids_is_said_to(tmp_path):
+    hasty = altered(tmp_path, ("< -3", "< 3"))
+    for rival, reads in (("house-odds", False), ("house-reader", True)):
+        arena("match", hasty, rival, "--seed", 1, "--no-clock", "--log", log := tmp_path / f"{rival}.jsonl")
+        assert ("give its dice away" in arena("analyze", log, "--player", "altered").stdout) == reads
+
+
 def test_a_few_matches_prove_nothing():
     few = analysed(matches("calls too early", 80)[:2])
     assert few.habits == []

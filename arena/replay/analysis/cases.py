@@ -8,13 +8,15 @@ from msgspec import Struct
 from arena.bots.house.odds import smallest_raises
 from arena.game.explain import say
 from arena.game.moves import Wager, parse_wager
-from arena.game.odds import chance, chance_in_hindsight
+from arena.game.odds import chance
+from arena.game.view import View
 from arena.narration.words import describe_fault, percent
 from arena.records.schema import Step
 from arena.replay.analysis.costs import BANDS, Other, Raise, band, class_of
 from arena.replay.decisions import Decision, PlayedRound
 
 Kind = Literal["calls-early", "calls-late", "overbids", "opens-high", "exact-calls", "readable", "faults"]
+CaseKind = Kind | Literal["read-on-purpose"]
 
 LONG_SHOT = 0.35
 _NEEDLESS_DOUBT = 0.8
@@ -24,7 +26,7 @@ _NEEDLESS_RISK = 0.3
 
 
 class Case(Struct, gc=False):
-    kind: Kind
+    kind: CaseKind
     decision: Decision | None
     """None for leaving the match."""
     lost: int
@@ -57,12 +59,12 @@ def cases_of(played: PlayedRound) -> Iterator[Case]:
             yield case
     if played.leaving:
         yield _fault(played, played.leaving, None)
-    elif case := _read_by_opponent(played):
-        yield case
+    else:
+        yield from _read_by_opponent(played)
 
 
-def likeliest_raise(decision: Decision) -> Wager | None:
-    return max(smallest_raises(decision.view), key=lambda wager: chance(decision.view, wager), default=None)
+def likeliest_raise(view: View) -> Wager | None:
+    return max(smallest_raises(view), key=lambda wager: chance(view, wager), default=None)
 
 
 def _raise(decision: Decision, wager: Wager) -> Raise:
@@ -70,7 +72,7 @@ def _raise(decision: Decision, wager: Wager) -> Raise:
 
 
 def _call(played: PlayedRound, decision: Decision, bid: Wager, odds: float) -> Iterator[Case]:
-    is_exact, best = decision.step.action == "exact", likeliest_raise(decision)
+    is_exact, best = decision.step.action == "exact", likeliest_raise(decision.view)
     other: Other
     if is_exact and (odds < 0.5 or not best):
         other, better = float(decision.margin(bid) >= 0), None
@@ -108,7 +110,7 @@ def _overbid(played: PlayedRound, decision: Decision) -> Case | None:
     wager, odds = decision.wager, decision.wager_odds
     if wager is None or odds is None or odds >= LONG_SHOT or decision.step.keep:
         return None
-    best = likeliest_raise(decision)
+    best = likeliest_raise(decision.view)
     if best is None or (best_odds := chance(decision.view, best)) - odds < _NEEDLESS_RISK:
         return None
 
@@ -131,27 +133,28 @@ def _fault(played: PlayedRound, step: Step, decision: Decision | None) -> Case:
     )
 
 
-def _read_by_opponent(played: PlayedRound) -> Case | None:
+def _read_by_opponent(played: PlayedRound) -> Iterator[Case]:
     """A showdown that an opponent risked against the odds of its own dice, after the player had bid.
 
     Had the player's bids told nothing, the opponent would have won it just as often as those odds say.
-    At a larger table, it may have read somebody else.
+    At a larger table, it may have read somebody else. Only if it had a likelier move does this show
+    that it reads bids at all.
     """
-    if played.seats > 2 or not played.decisions or played.steps[-1].action != "liar":
-        return None
-    first, (bid, call) = played.decisions[0], played.steps[-2:]
-    view, said = first.view, first.wager
-    if not said or not bid.bid or view.shown or view.kind != "normal":
-        return None
-    wager, was_called = parse_wager(bid.bid), bid.seat == played.seat
-    odds = chance_in_hindsight(
-        view.rules, view.wild, first.cups, call.seat if was_called else bid.seat, wager
-    )
+    bids = [decision for decision in played.decisions if decision.wager]
+    if played.seats > 2 or not bids or played.steps[-1].action != "liar":
+        return
+    first, theirs, (bid, _) = bids[0], bids[-1].next_view, played.steps[-2:]
+    if not first.wager or not bid.bid or theirs.shown or theirs.kind != "normal":
+        return
+    said, wager, was_called = first.wager, parse_wager(bid.bid), bid.seat == played.seat
+    odds = chance(theirs, wager)
     if (right := 1 - odds if was_called else odds) >= 0.5:
-        return None
+        return
 
     def tell() -> str:
         reply = f"{'called' if was_called else 'bid'} {say(wager)}"
         return f"bid {say(said)}. An opponent then {reply} on a chance of {percent(right)}, and was right."
 
-    return Case("readable", first, played.lost, round(right, 2), -right, tell)
+    yield Case("readable", first, played.lost, round(right, 2), -right, tell)
+    if was_called or odds < chance(theirs, likeliest_raise(theirs) or wager):
+        yield Case("read-on-purpose", first, played.lost, round(right, 2), -right, tell)

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 from arena.game.explain import say_dice
 from arena.game.odds import chance
 from arena.records.schema import Record
-from arena.replay.analysis.cases import Case, Kind, cases_of, likeliest_raise
+from arena.replay.analysis.cases import Case, CaseKind, Kind, cases_of, likeliest_raise
 from arena.replay.analysis.costs import BANDS, BidResults, Cost, Other, band, class_of, cost_of
 from arena.replay.analysis.report import FEWEST, Example, Habit
 from arena.replay.analysis.wording import describe_habit
@@ -25,7 +25,7 @@ _ONE_DIE, _MORE_DICE, _ANY_DICE = (True,), (False,), (True, False)
 
 
 class _Key(NamedTuple):
-    kind: Kind
+    kind: CaseKind
     one_die: bool
     thresholds: range
 
@@ -67,10 +67,12 @@ class Habits:
 
     def _note_call(self, decision: Decision) -> None:
         view = decision.view
-        if view.bid and chance(view, view.bid) >= 0.5 and (best := likeliest_raise(decision)):
+        if view.bid and chance(view, view.bid) >= 0.5 and (best := likeliest_raise(decision.view)):
             self._declined[int(chance(view, best) * BANDS)] += 1  # A sure raise is above every band.
 
     def _habits(self, kind: Kind) -> Iterator[Habit]:
+        if kind == "readable" and not self._cost("read-on-purpose", _ANY_DICE, 0).is_sure:
+            return
         scopes = [_ONE_DIE, _MORE_DICE] if self._is_worse_at_one_die(kind) else [_ANY_DICE]
         for scope in scopes:
             costs = {at: cost for at in range(BANDS) if (cost := self._cost(kind, scope, at)).is_sure}
@@ -91,7 +93,7 @@ class Habits:
             )
 
     def _is_worse_at_one_die(self, kind: Kind) -> bool:
-        if self._rounds[False] < FEWEST:
+        if self._rounds[False] < FEWEST or kind == "readable":  # That is the opponent's doing.
             return False
         scale = self._rounds[True] / self._rounds[False]
         costs = ((self._cost(kind, _ONE_DIE, at), self._cost(kind, _MORE_DICE, at)) for at in range(BANDS))
@@ -112,14 +114,14 @@ class Habits:
         safe = sum(count for at, count in self._declined.items() if at > riskiest)
         return riskiest >= band(0.5) and (kind != "calls-early" or safe <= _SELDOM * self._declined.total())
 
-    def _keys(self, kind: Kind, scope: tuple[bool, ...], threshold: int) -> list[_Key]:
+    def _keys(self, kind: CaseKind, scope: tuple[bool, ...], threshold: int) -> list[_Key]:
         return [
             key
             for key in self._cases
             if key.kind == kind and key.one_die in scope and threshold in key.thresholds
         ]
 
-    def _cost(self, kind: Kind, scope: tuple[bool, ...], threshold: int) -> Cost:
+    def _cost(self, kind: CaseKind, scope: tuple[bool, ...], threshold: int) -> Cost:
         keys = self._keys(kind, scope, threshold)
         return cost_of((case for key in keys for case in self._cases[key].items()), self._bids)
 
