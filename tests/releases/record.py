@@ -12,6 +12,7 @@ from pathlib import Path
 
 from arena.game.presets import PRESETS
 from arena.protocol.moves import format_move
+from tests.releases.contest import record_contest
 from tests.releases.surface import surface
 from tests.support.games import random_move
 from tests.support.lobby import Hall, pool
@@ -88,6 +89,7 @@ def main(target):
     (target / "surface.json").write_text(json.dumps(surface(), indent=1) + "\n")
     with tempfile.TemporaryDirectory() as scratch:
         record_data(Path(scratch), target)
+        record_contest(Path(scratch) / "contest", target)
         for number, rules in enumerate(RULES):
             log = Path(scratch) / f"{number}.jsonl"
             assert arena(

@@ -7,14 +7,16 @@ from pathlib import Path
 import pytest
 
 from arena.protocol.lines import parse_line
+from tests.releases.contest import ask
 from tests.releases.surface import surface
 from tests.support.lobby import Hall, pool
 from tests.support.serving import eventually, serving
 from tests.support.tools import arena
 
-pytestmark = pytest.mark.parametrize(
-    "release", sorted(Path(__file__).parent.glob("v[0-9]*")), ids=lambda folder: folder.name
-)
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("v[0-9]*")), ids=lambda folder: folder.name)
+def release(request):
+    return request.param
 
 
 def read(path):
@@ -43,6 +45,17 @@ def test_its_data_folder_is_served_with_its_secrets_bans_and_voids(release, tmp_
         assert "mallory" not in expected
         looker = server.connect()
         eventually(lambda: {row["name"] for row in looker.ask("RANK duel")} == expected)
+
+
+@pytest.mark.parametrize(
+    "contest", sorted(Path(__file__).parent.glob("v*/contest")), ids=lambda f: f.parent.name
+)
+def test_its_contest_keeps_its_submissions_seasons_knockout_and_marks(contest, tmp_path):
+    data = shutil.copytree(contest, tmp_path / "data")
+    for question, expected in json.loads(read(contest.parent / "answers.json")).items():
+        assert expected
+        for row, old in zip(ask(question, data), expected, strict=True):
+            assert {key: row[key] for key in old} == old
 
 
 def test_its_dialogues_are_still_spoken(release):
