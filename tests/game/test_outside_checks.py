@@ -125,5 +125,6 @@ def value_to_opener(rules):
 
 
 @pytest.mark.parametrize(("rules", "value"), [("plain", -1 / 9), ("classic,bid_ones=false", -7 / 327)])
+@pytest.mark.slow
 def test_one_die_each_has_the_value_published_in_thomasahle_snyd(rules, value):
     assert value_to_opener(f"{rules},start_dice=1") == pytest.approx(value, abs=1e-6)

@@ -25,6 +25,7 @@ method = "runoff"
 """
 
 
+@pytest.mark.slow
 def test_a_final_keeps_its_order_on_every_list_after_it_has_left_the_config(tmp_path):
     (tmp_path / "data").mkdir()
     played = in_turn([replace(result, pool="final") for result in FARMED])

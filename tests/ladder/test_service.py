@@ -92,6 +92,7 @@ def test_a_secret_survives_a_restart_and_is_stored_nowhere(tmp_path):
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and b"hunter" in file.read_bytes()]
 
 
+@pytest.mark.slow
 def test_set_up_mistakes_get_one_line_and_no_traceback(tmp_path):
     (tmp_path / "bad.toml").write_text("[pools.duel]\nseat = 2")
     (tmp_path / "ghost.toml").write_text('[[bots]]\nname = "ghost"\ncommand = "./nowhere"')
@@ -248,6 +249,7 @@ def test_a_sandboxed_bot_plays_but_cannot_see_the_data_folder(tmp_path):
         assert server.connect("HELLO alice\nPLAY matches=1").play_until("END").keys["reason"] == "played"
 
 
+@pytest.mark.slow
 def test_a_final_goes_on_after_a_restart_and_has_its_own_standings(tmp_path):
     config = QUICK + f'roster = ["alice", "bob"]\nmatches = 2\nstart = {datetime.now(UTC).isoformat()}'
     for _ in range(2):

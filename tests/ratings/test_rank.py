@@ -197,6 +197,7 @@ def test_deals_that_cancel_luck_narrow_the_interval():
 @pytest.mark.parametrize(
     ("seats", "options"), [(2, {}), (4, {}), (2, {"luck": 0.8}), (4, {"window": 40})], ids=str
 )
+@pytest.mark.slow
 def test_intervals_cover_the_truth_19_times_in_20(seats, options):
     assert 0.93 <= coverage(120, 8, seats, 240, **options) <= 0.97
 

@@ -53,6 +53,7 @@ def test_the_sparse_fit_agrees_with_the_exact_one(make, window, error, monkeypat
     assert (ratings_and_widths()[1] == sparse_widths).all()
 
 
+@pytest.mark.slow
 def test_20000_entries_take_memory_by_their_pairings():
     rng = np.random.default_rng(0)
     results = Results(duels(at_random(rng, np.zeros(20_000), 2, 20_000), 1))

@@ -1,6 +1,7 @@
 """A data folder with all that a contest keeps: a class list, submissions, a season and a knockout."""
 
 import csv
+import gzip
 import json
 import os
 import shutil
@@ -54,6 +55,9 @@ def record_contest(scratch, target):
     admin("hide", "cy")
     with serving(scratch, config=CONFIG + CUP.format(datetime.now(UTC).isoformat())) as server:
         eventually(lambda: len(server.connect().ask("RANK cup")) == 3)
+    for log in (data / "matches").glob("*.jsonl"):
+        log.with_suffix(".jsonl.gz").write_bytes(gzip.compress(log.read_bytes()))
+        log.unlink()
     passing = shutil.ignore_patterns("*.lock", "builds", "index.sqlite*", "control.json")
     shutil.copytree(data, target / "contest", ignore=passing)
     answers = {question: ask(question, data) for question in QUESTIONS}

@@ -113,6 +113,7 @@ def test_a_bot_that_crashes_now_and_then_forfeits_only_those_matches():
         assert (record["places"][seat], record["rounds"][-1]["dice"][seat]) == (2, [6])
 
 
+@pytest.mark.slow
 def test_a_bot_that_hangs_now_and_then_is_restarted():
     clock = "--move-ms", 150, "--bank-ms", 0, "--shutdown", 0.1
     result = report(
@@ -131,6 +132,7 @@ def test_sprt_finds_the_better_bot_and_says_so():
     assert "Verdict: better" in done.stdout
 
 
+@pytest.mark.slow
 def test_identical_bots_end_the_test_against_a_field():
     bots = rogue("plain", "new"), rogue("plain", "old")
     result = report(

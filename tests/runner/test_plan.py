@@ -60,6 +60,7 @@ def test_fresh_deals_share_no_dice_and_still_balance_the_seats():
     assert sum(fixture.players[0] == "a" for fixture in fixtures) == 50
 
 
+@pytest.mark.slow
 def test_a_class_of_thirty_starts_fewer_processes_than_it_has_pairs():
     tables = round_robin(CLASS, 2)
     assert sorted(tables) == sorted(combinations(CLASS, 2))

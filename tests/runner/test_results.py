@@ -44,6 +44,7 @@ def test_a_name_that_the_console_cannot_encode_is_escaped_there_and_whole_in_the
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.slow
 def test_results_that_could_not_be_saved_are_printed_and_can_be_saved_by_resuming():
     done = subprocess.run([*COMMAND, "--csv", "/dev/full"], capture_output=True, text=True, check=False)
     assert (done.returncode, "Standings" in done.stdout) == (1, True)

@@ -124,6 +124,7 @@ def test_ctrl_c_does_not_wait_for_a_bot_that_will_not_exit():
 
 
 @pytest.mark.parametrize("sprt", [(), ("--sprt", "--elo1", 0.001)])
+@pytest.mark.slow
 def test_a_process_lasts_through_many_batches_and_never_sees_a_deal_twice(sprt):
     short = "--rules", "classic,start_dice=1"
     result = report(
@@ -138,6 +139,7 @@ def test_a_process_lasts_through_many_batches_and_never_sees_a_deal_twice(sprt):
     assert len(set(dealt)) == len(dealt) == 1200
 
 
+@pytest.mark.slow
 def test_stderr_is_shown_only_on_request():
     command = "match", habits(turn="print('hmm \\x1b[2J', file=sys.stderr)"), "house-odds", "-n", 1, *SHORT
     assert "hmm" not in arena(*command).stderr
@@ -145,6 +147,7 @@ def test_stderr_is_shown_only_on_request():
 
 
 @pytest.mark.parametrize("stop", ["breakpoint()", "import pdb; pdb.set_trace()"])
+@pytest.mark.slow
 def test_without_a_clock_the_debugger_talks_at_the_terminal(stop):
     ours, theirs = os.openpty()
     bot = habits(turn=f"CODE.clear(); {stop}")

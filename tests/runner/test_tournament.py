@@ -72,6 +72,7 @@ def test_a_bot_that_flushes_only_its_hello_times_out_and_is_given_up_on():
     assert "answered no turn: flush stdout" in causes(hoarder)
 
 
+@pytest.mark.slow
 def test_a_gauntlet_at_tables_of_three_leaves_out_a_bot_that_never_says_hello():
     bots = "house-odds", "house-random", "house-bluffer", rogue("mute"), "house-random"
     result = report("tournament", *bots, "--gauntlet", "--seats", 3, "-n", 3, "--startup", 2, *SHORT)
