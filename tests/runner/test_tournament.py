@@ -4,6 +4,8 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests.processes.helpers import write
 from tests.runner.helpers import ROGUE, SHORT, causes, faults, records, report, rogue
 from tests.support.tools import arena, need_program
