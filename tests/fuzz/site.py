@@ -30,8 +30,8 @@ from arena.index.query import Index
 from arena.index.ranking import rank_logs
 from arena.ladder.config import parse_config
 from arena.lobby.troubles import Troubles
-from arena.processes.submissions import temporary_folder
 from arena.protocol.submissions import Caller, OwnerRequest
+from arena.records.disk import temporary_folder
 from arena.records.files import VOIDS
 from arena.web.app import make_app
 from arena.web.archive import Archive

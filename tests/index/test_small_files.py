@@ -4,7 +4,7 @@ import pytest
 
 from arena.errors import UsageError
 from arena.index.finals import FINALS, read_finals
-from arena.index.losses import Losses, read_losses
+from arena.index.losses import LogLosses, read_losses
 from arena.index.manifest import MANIFEST, read_manifest
 from tests.fuzz.site import SMALL_FILES
 
@@ -40,6 +40,6 @@ def test_nesting_without_end_is_damage_like_any_other(tmp_path):
     for name in (FINALS, MANIFEST, "losses.json"):
         (tmp_path / name).write_bytes(b'{"a":{"b":' + b"[" * 100_000)
     assert read_finals(tmp_path) == {}
-    assert read_losses(tmp_path / "losses.json") == Losses()
+    assert read_losses(tmp_path / "losses.json") == LogLosses()
     with pytest.raises(UsageError, match="writes it anew"):
         read_manifest(tmp_path)
