@@ -1,6 +1,5 @@
 """Time and memory of `analyze` and `export`, as a log grows: python -m tests.benchmarks.analysis [MATCHES]"""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,14 +9,20 @@ from msgspec.structs import replace
 
 from arena.records.write import encode
 from tests.benchmarks.big_log import STOCK, play
-from tests.support.tools import ARENA
+
+# The command reads its own peak, as the one that a parent is told of is never below the parent's.
+MEASURED = """
+import sys, time, arena.cli
+arena.cli.main()
+peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1]
+print(f"{time.process_time():.0f} s of CPU, {int(peak) / 1024:.0f} MB", file=sys.stderr)
+"""
 
 
 def cost(*args):
-    with subprocess.Popen([*ARENA, *map(str, args)], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return f"{usage.ru_utime + usage.ru_stime:.0f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB"
+    argv = [sys.executable, "-c", MEASURED, *map(str, args)]
+    done = subprocess.run(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    return done.stderr.splitlines()[-1]
 
 
 def write(log, matches):
@@ -32,11 +37,7 @@ def main(most=100_000):
     with TemporaryDirectory() as folder:
         log = Path(folder, "log.jsonl")
         for matches in (most // 10, most):
-            # A child's peak memory counts its parent's, so the parent must stay small.
-            if not (writer := os.fork()):
-                write(log, matches)
-                os._exit(0)
-            os.waitpid(writer, 0)
+            write(log, matches)
             for command in ("analyze", "export"):
                 print(f"{command}, {matches:,} duels: {cost(command, log, '--player', 'ann')}", flush=True)
 

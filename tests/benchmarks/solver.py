@@ -1,4 +1,4 @@
-"""house-solver and `arena exploit`: python -m tests.benchmarks.solver [wins|cost|gaps|exploit]...
+"""house-solver and `arena exploit`: python -m tests.benchmarks.solver [wins|cost|values|gaps|exploit]...
 
 `wins` plays `arena match` from fresh processes. `gaps` takes the longest, at about ten minutes.
 """
@@ -12,8 +12,11 @@ from pathlib import Path
 from arena.bots.house import bluffer, solver
 from arena.bots.player import Player
 from arena.exploit.report import interval
+from arena.game.presets import parse_rules
 from arena.protocol.names import HOUSE_BOTS, SOLVER
+from arena.solver.__main__ import effort
 from arena.solver.best_response import best_response
+from arena.solver.equilibrium import solve
 from arena.solver.round import Round
 from arena.solver.scope import CLASSIC
 from arena.solver.strategy import TABLES, solved
@@ -57,6 +60,13 @@ def cost():
     print(f"{1000 * timed.seconds / timed.moves:.3f} ms of CPU a move; {size / 1e6:.2f} MB of tables")
 
 
+def values():
+    """Beside those of thomasahle/snyd, with the effort that the shipped tables had."""
+    for counts, published in {(1, 1): -7 / 327, (2, 1): 7 / 27, (1, 2): -5 / 54}.items():
+        _, found = solve(Round(parse_rules("classic,bid_ones=false"), counts), *effort(counts))
+        print(f"{counts}: the opener gains {found:+.4f}; published {published:+.4f}")
+
+
 def gaps():
     """Exact up to three dice in all. Beyond that, the walk stops at unlikely bids, for a lower bound."""
     for counts in [(1, 1), (2, 1), (1, 2), (2, 2), (3, 3), (4, 4), (5, 5)]:
@@ -80,6 +90,6 @@ def exploit():
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    parts = {part.__name__: part for part in (cost, wins, gaps, exploit)}
+    parts = {part.__name__: part for part in (cost, wins, values, gaps, exploit)}
     for name in sys.argv[1:] or parts:
         parts[name]()
