@@ -68,7 +68,7 @@ SMALL_FILES = {
     FINALS: b"""{"cup":{"pool":"cup","knockout":true,"start":1767225600,"matches":1,"stage":"playing",
 "round":2,"round_began":1767225602.15,"played":2,"drawn":true,"total":null,"shown":[3],
 "entrants":[{"name":"ann","here":true},{"name":"bob","place":3},{"name":"cy"}],
-"showing":{"match":"m","players":["ann","cy"],"tie":1,"begins":1767225603.2,"ends":1767225604.2},
+"showing":{"match":"m","players":["ann","cy"],"tie":1,"forfeit":false,"begins":1767225603.2,"ends":1767225604.2},
 "ties":[{"number":2,"round":1,"seeds":[1,null],"bye":true,"played":0,"score":null},
 {"number":3,"round":1,"seeds":[2,3],"bye":false,"played":1,"score":{"wins":[0,1],"match":"n","forfeit":false}},
 {"number":1,"round":2,"seeds":[1,3],"bye":false,"played":1,"score":null}]}}""",

@@ -29,6 +29,7 @@ def sandboxes(process):
     return [pid for pid in children.split() if os.path.realpath(f"/proc/{pid}/exe").endswith("bwrap")]
 
 
+@pytest.mark.slow
 def test_a_malformed_scheduler_is_refused_at_the_start(tmp_path, data):
     (config := tmp_path / "arena.toml").write_text(CONFIG.format("nowhere"))
     result = arena("serve", "--port", 0, "--no-web", "--data", data, "--config", config)

@@ -40,6 +40,7 @@ def admin(served, *args):
     return arena("admin", *args, "--data", served.data)
 
 
+@pytest.mark.slow
 def test_a_broken_upload_is_refused_in_the_checks_words_and_the_version_before_it_stays(student):
     first = student.upload().json
     assert (first["accepted"], first["entry"], first["pool"]) == (True, f"{student.name}@1", "duel")

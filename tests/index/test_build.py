@@ -115,6 +115,7 @@ def test_the_index_agrees_with_the_log_before_and_after_it_catches_up(data, tmp_
 
 
 @pytest.mark.parametrize("change", READ_ON | START_ANEW)
+@pytest.mark.slow
 def test_an_index_that_starts_as_a_copy_equals_a_fresh_one(data, tmp_path_factory, change):
     (READ_ON | START_ANEW)[change](data)
     copy, fresh = (tmp_path_factory.mktemp(name) / INDEX for name in ("copy", "fresh"))

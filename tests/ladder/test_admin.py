@@ -56,6 +56,7 @@ def test_an_invitation_evicts_whoever_had_the_name_without_a_secret(tmp_path):
         assert verdict(server, f"ann secret={secret}") == "welcome"
 
 
+@pytest.mark.slow
 def test_a_new_secret_is_shown_even_if_the_server_does_not_answer(tmp_path):
     admin(tmp_path, "invite", "ann")
     with held(tmp_path), Accounts(tmp_path) as accounts:

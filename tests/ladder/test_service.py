@@ -78,6 +78,7 @@ def test_sample_bots_play_each_other_and_live_ratings_equal_arena_rank(tmp_path)
     assert server.records()[-1].match in arena("replay", server.data).stdout
 
 
+@pytest.mark.slow
 def test_house_bots_fill_a_table_of_twelve(tmp_path):
     with serving(tmp_path, config=QUICK + "seats = 12", house=True) as server:
         players = server.connect("HELLO alice\nPLAY").until("MATCH").keys["players"].split(",")
@@ -224,6 +225,7 @@ def test_a_log_that_cannot_grow_pauses_play_until_it_can(tmp_path):
         waiting.until("MATCH")
 
 
+@pytest.mark.slow
 def test_a_hosted_bot_plays_under_its_configured_name_and_is_restarted(tmp_path):
     shutil.copy(SAMPLES / "bot.py", tmp_path)
     (tmp_path / "flaky.sh").write_text(

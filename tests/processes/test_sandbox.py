@@ -43,6 +43,7 @@ async def boxed(folder, name, text, **limits):
 
 
 @pytest.mark.parametrize("name", HELLO)
+@pytest.mark.slow
 async def test_each_language_builds_and_runs(tmp_path, name):
     tool, text = HELLO[name]
     need_program(tool)

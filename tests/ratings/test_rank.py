@@ -203,6 +203,7 @@ def test_intervals_cover_the_truth_19_times_in_20(seats, options):
 
 
 @pytest.mark.parametrize("seats", [2, 4])
+@pytest.mark.slow
 def test_the_fit_agrees_with_choix(seats):
     choix = need_module("choix")
     results = simulate(np.random.default_rng(0), ELOS, seats, 150)

@@ -39,6 +39,7 @@ POOLS = {
 
 
 @pytest.mark.parametrize(("make", "window", "error"), POOLS.values(), ids=POOLS)
+@pytest.mark.slow
 def test_the_sparse_fit_agrees_with_the_exact_one(make, window, error, monkeypatch):
     def ratings_and_widths():
         rows = sorted(rank(results, Selection(window=window)), key=lambda row: row.name)

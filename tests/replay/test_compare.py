@@ -140,6 +140,7 @@ def test_a_tcp_bot_that_exits_is_not_waited_for():
         list(compare(random_record(PRESETS["classic"]), bot, "alice", print))
 
 
+@pytest.mark.slow
 def test_a_silent_bot_is_asked_whether_it_flushes():
     bot = read_bot([python("import time; time.sleep(60)")], startup_s=0.1, sandbox=False)
     with pytest.raises(ArenaError, match=r"no HELLO within 0\.1 s; does it flush"):

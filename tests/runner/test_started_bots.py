@@ -100,6 +100,7 @@ def test_a_learner_saves_after_a_verdict_and_when_another_bot_cannot_start():
     assert text("table") == "2"
 
 
+@pytest.mark.slow
 def test_too_little_time_to_save_is_reported():
     result = report("match", habits(end="time.sleep(600)"), "house-odds", "-n", 1, "--shutdown", 0.1, *SHORT)
     assert "killed 0.1 s after its input ended" in causes(faults(result)["bot"])

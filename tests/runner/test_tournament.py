@@ -64,6 +64,7 @@ def test_a_bot_that_always_crashes_is_given_up_on():
     assert result["crosstable"] == {"house-odds": {"crasher": 100}, "crasher": {"house-odds": 0}}
 
 
+@pytest.mark.slow
 def test_a_bot_that_flushes_only_its_hello_times_out_and_is_given_up_on():
     result = report(
         "match", rogue("hoarder"), "house-odds", "-n", 40, "-j", 1, "--move-ms", 150, "--bank-ms", 0, *SHORT

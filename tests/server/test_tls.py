@@ -46,6 +46,7 @@ async def test_a_match_is_played_over_tls_and_the_stream_ends_right_after_bye(ve
     assert await alice.bye() == "quit"
 
 
+@pytest.mark.slow
 async def test_a_handshake_that_never_comes_is_given_up_on(venue, tls):
     assert await (await venue(tls=tls[0], sign_in_s=0.05).call()).line() is None
 

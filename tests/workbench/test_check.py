@@ -38,6 +38,7 @@ FLAWS = {
 
 
 @pytest.mark.parametrize("flaw", FLAWS)
+@pytest.mark.slow
 def test_a_flaw_fails_its_own_step_with_the_dialogue_and_a_fix(flaw, tmp_path):
     step, advice, change = FLAWS[flaw]
     # A reply that has lost its id could be debug text, so the check waits for another.
@@ -49,6 +50,7 @@ def test_a_flaw_fails_its_own_step_with_the_dialogue_and_a_fix(flaw, tmp_path):
     assert "  S: " in result.stdout
 
 
+@pytest.mark.slow
 def test_a_bot_that_does_not_flush_is_told_to(tmp_path):
     result = invoke("check", altered(tmp_path, ("writer.flush()", "pass")), "--timeout", 1)
     assert "FAIL  greeting" in result.stdout

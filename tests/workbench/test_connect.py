@@ -40,6 +40,7 @@ def scripted(*args):
                 process.kill()
 
 
+@pytest.mark.slow
 def test_over_tls_a_bot_earns_a_rating_and_never_sees_the_secret(tmp_path):
     authority = need_module("trustme").CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")

@@ -95,6 +95,7 @@ def test_on_a_server_a_person_gets_the_practice_pool(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["play", "check"])
+@pytest.mark.slow
 def test_a_bot_has_as_long_to_start_as_the_option_says(command):
     done = arena(command, "sleep 60", "--startup", 0.2, input=MOVES)
     assert done.returncode == 1

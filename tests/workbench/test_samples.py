@@ -44,6 +44,7 @@ def turns():
     return "\n".join(lines[::3]) + "\n"
 
 
+@pytest.mark.slow
 def test_each_sample_passes_the_check_under_every_preset(program, capsys):
     trio.run(check, program, PRESETS, 30)
     assert "ok    rules: common-hand" in capsys.readouterr().out
