@@ -40,13 +40,11 @@ class LineReader:
             return []
         self._started = True
         data = self._partial + data
-        if (
-            len(data) <= self._limit
-            and data.isascii()
-            and not (_NUL in data or _BACKSPACE in data or _DELETE in data)
-        ):
-            whole, newline, self._partial = data.rpartition(b"\n")
-            return whole.decode().split("\n") if newline else []
+        if data.isascii() and not (_NUL in data or _BACKSPACE in data or _DELETE in data):
+            lines = data.decode().split("\n")
+            if len(data) <= self._limit or max(map(len, lines)) <= self._limit:
+                self._partial = lines.pop().encode()
+                return lines
         return self._feed_slowly(data)
 
     def finish(self) -> list[str]:
