@@ -47,9 +47,9 @@ def spectate(site, watched):
 
 
 def period(name, probe, seconds):
-    (before,) = probe.ask("STATUS")
+    before = probe.ask("STATUS")[-1]
     time.sleep(seconds)
-    (after,) = probe.ask("STATUS")
+    after = probe.ask("STATUS")[-1]
     moves, timeouts, stalled = (
         int(after[key]) - int(before[key]) for key in ("moves", "timeouts", "stalled_ms")
     )
