@@ -1,6 +1,7 @@
 """A final's page, its projector view and its JSON. They show what the server has made public, and no more."""
 
 import time
+from functools import lru_cache
 
 from msgspec.structs import replace
 from starlette.requests import Request
@@ -13,10 +14,17 @@ from arena.records.times import from_ms
 from arena.web import queries
 from arena.web.api import json_response
 from arena.web.archive import Archive, NotFound
+from arena.web.names import short_names
 from arena.web.pages import page
 from arena.web.site import site_of
 
 _ROUNDS_ON_A_WALL = 4
+
+
+@lru_cache(maxsize=16)
+def _labels(*names: str) -> dict[str, str]:
+    """Cached, since it compares every two names, and a whole audience asks for the page."""
+    return dict(zip(names, short_names(names), strict=True))
 
 
 def _public_state(archive: Archive, pool: str) -> FinalState:
@@ -47,6 +55,7 @@ async def _page(request: Request) -> Response:
         request,
         "final.html",
         final=final,
+        labels=_labels(*(entrant.name for entrant in final.entrants)),
         projector=projector,
         is_open=is_open,
         showing=showing,

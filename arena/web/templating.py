@@ -51,7 +51,7 @@ def _moment(text: str | None) -> str:
 def _duration(ms: float) -> str:
     if ms >= 120_000:
         return f"{ms / 60_000:,.1f}".removesuffix(".0") + " min"
-    return f"{ms:.3g} ms" if ms < 999.5 else f"{ms / 1000:,.1f}".removesuffix(".0") + " s"
+    return f"{round(ms, 2):.3g} ms" if ms < 999.5 else f"{ms / 1000:,.1f}".removesuffix(".0") + " s"
 
 
 def _ordinal(place: int) -> str:

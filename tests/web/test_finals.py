@@ -6,7 +6,7 @@ import subprocess
 from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -151,6 +151,24 @@ def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(
     assert [(row["entry"], int(row["place"])) for row in rebuilt] == [(r["name"], r["place"]) for r in listed]
     with browsing(data) as (archive, _):
         assert get(archive, "/api/finals/cup").json["ties"] == final["ties"]
+
+
+@pytest.mark.parametrize("start_s, shown", [(3600, ".entrants"), (-1, ".bracket")])
+def test_long_names_can_be_told_apart(tmp_path, failing_page, start_s, shown):
+    page = failing_page
+    roster = [f"cs101-student-team-{number:02}@1" for number in range(16)]
+    config = f"[pools.cup]\nknockout = true\nhost_starts = true\nroster = {roster}\nstart = {soon(start_s)}"
+    with serving(tmp_path, config=config, web=True) as server:
+        eventually(lambda: state(server))
+        for path, width in product(("cup", "cup/projector"), (360, 1024, 1280)):
+            page.set_viewport_size({"width": width, "height": 720})
+            page.goto(f"{server.web}/finals/{path}")
+            names = page.locator(f"{shown} bdi")
+            names.first.wait_for()
+            assert len(set(names.all_inner_texts())) == len(roster)
+            assert names.evaluate_all("all => all.every(name => name.scrollWidth <= name.clientWidth)")
+            if path.endswith("projector") and width > 720:
+                assert names.last.evaluate("name => name.getBoundingClientRect().bottom <= innerHeight")
 
 
 def test_a_round_robin_has_the_same_start_and_ending(tmp_path, page):
