@@ -153,7 +153,7 @@ def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(
         assert get(archive, "/api/finals/cup").json["ties"] == final["ties"]
 
 
-@pytest.mark.parametrize("start_s, shown", [(3600, ".entrants"), (-1, ".bracket")])
+@pytest.mark.parametrize(("start_s", "shown"), [(3600, ".entrants"), (-1, ".bracket")])
 def test_long_names_can_be_told_apart(tmp_path, failing_page, start_s, shown):
     page = failing_page
     roster = [f"cs101-student-team-{number:02}@1" for number in range(16)]
