@@ -78,7 +78,8 @@ class StdoutReader:
             if not lines.pop():
                 for text in lines:
                     move, _, turn_id = text.rpartition(" id=")
-                    if move not in self._spellings or turn_id == answered or not turn_id.isdigit():
+                    is_new_id = turn_id != answered and turn_id.isdigit()
+                    if move not in self._spellings or not is_new_id or len(text) > MAX_CLIENT_LINE:
                         break
                     answered = turn_id
                 else:

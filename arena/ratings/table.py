@@ -37,7 +37,7 @@ def _pool(rows: list[Standing]) -> Iterable[RenderableType]:
         [
             str(row.knockout or place),
             printable(row.name),
-            chance_text(row.chance or 0),
+            chance_text(row.chance),
             f"{row.rating:.0f}{'?' if row.provisional and not row.knockout else ''}",
             f"{row.low:.0f} to {row.high:.0f}",
             f"{row.matches:,}",

@@ -8,8 +8,10 @@ MISPREDICTED = "One rating does not describe every pairing here:"
 _MOST_SURPRISES = 3
 
 
-def chance_text(chance: float) -> str:
+def chance_text(chance: float | None) -> str:
     """Never 0% or 100%, which a sample cannot show."""
+    if chance is None:
+        return "?"
     return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"
 
 

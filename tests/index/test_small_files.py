@@ -6,7 +6,8 @@ from arena.errors import UsageError
 from arena.index.finals import FINALS, read_finals
 from arena.index.losses import LogLosses, read_losses
 from arena.index.manifest import MANIFEST, read_manifest
-from tests.fuzz.site import SMALL_FILES
+from arena.records.files import VOIDS
+from tests.fuzz.site import SMALL_FILES, folder
 
 CUP = SMALL_FILES[FINALS].decode()
 
@@ -43,3 +44,14 @@ def test_nesting_without_end_is_damage_like_any_other(tmp_path):
     assert read_losses(tmp_path / "losses.json") == LogLosses()
     with pytest.raises(UsageError, match="writes it anew"):
         read_manifest(tmp_path)
+
+
+@pytest.mark.parametrize("key", [b"move_ms", b"bank_ms"])
+def test_a_clock_that_no_config_allows_is_damage(tmp_path, key):
+    (tmp_path / MANIFEST).write_bytes(SMALL_FILES[MANIFEST].replace(key + b'":', key + b'":' + b"9" * 400, 1))
+    with pytest.raises(UsageError, match="writes it anew"):
+        read_manifest(tmp_path)
+
+
+def test_a_season_that_has_lost_its_chances_is_still_shown():
+    assert set(folder(VOIDS.encode() + b"\n" + SMALL_FILES[VOIDS].replace(b'"chance":0.5,', b""))) == {200}

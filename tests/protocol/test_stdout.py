@@ -172,3 +172,10 @@ def test_no_noise_loses_the_move_that_follows_or_gives_a_line_too_long_to_pass_o
         lines = made.feed(noise(rng) + b"\n") + made.feed(b"LIAR id=%d\n" % turn)
         assert lines[-1] == f"LIAR id={turn}"
         assert max(len(line.encode()) for line in lines) <= 1024
+
+
+def test_a_familiar_move_with_an_endless_id_is_cut_short():
+    made, _ = reader()
+    assert made.feed(b"RAISE id=4\n") == ["RAISE id=4"]
+    (line,) = made.feed(b"RAISE id=" + b"9" * 4400 + b"\n")
+    assert len(line) <= 1024
