@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from arena.accounts.database import Accounts
+from arena.accounts.hashing import new_secret, quick_hash
 from arena.game.dice import commitment, derive_seed
 from arena.game.moves import LIAR
 from arena.game.odds import chance
@@ -91,7 +93,7 @@ def records(matches):
 
 
 def big_log(data, matches=1_000_000):
-    """The data folder, with its index. One that an earlier run finished is used as it is."""
+    """The data folder, with its index and accounts. One that an earlier run finished is used as it is."""
     done = data / f"built-{matches}"
     if not done.exists():
         if data.exists() and any(data.iterdir()):
@@ -116,6 +118,10 @@ def big_log(data, matches=1_000_000):
         print(
             f"indexed in {time.perf_counter() - began:.0f} s ({time.process_time() - processor:.0f} s of CPU)"
         )
+    with Accounts(data) as accounts, accounts.transaction():
+        for name in {row.name for row in Index(data / INDEX).standings()} - HOUSE.keys():
+            accounts.set_secret(name, quick_hash(new_secret()))
+            accounts.add_entry(name)
     return data
 
 

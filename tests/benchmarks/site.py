@@ -1,14 +1,13 @@
 """How fast pages answer with 1,000,000 logged matches: python -m tests.benchmarks.site FOLDER [MATCHES]
 
-FOLDER is made by `big_log` if need be. The site is the one that `arena serve` starts, with a stand-in for an
-idle lobby. Each page is asked for with other entries, matches or page numbers, so that no answer is a repeat.
+FOLDER is made by `big_log` if need be, and an idle `arena serve` runs on a copy of it.
+Each page is asked for with other entries, matches or page numbers, so that no answer is a repeat.
 """
 
 import random
-import socket
-import subprocess
+import shutil
 import sys
-import threading
+import tempfile
 import time
 from pathlib import Path
 from statistics import median
@@ -17,10 +16,12 @@ from arena.index.database import INDEX
 from arena.index.query import Index
 from arena.index.rows import MatchFilter
 from tests.benchmarks.big_log import big_log
+from tests.support.serving import serving
 from tests.web.visiting import get
 
 REQUESTS = 20
 TARGET_MS = 200
+CONFIG = "[pools.duel]\n[pools.table]\nseats = 4\n"
 PAGES = (
     "/",
     "/pools/duel?page={page}",
@@ -37,13 +38,6 @@ PAGES = (
     "/api/pools/duel?limit=100",
     "/metrics",
 )
-
-
-def idle_lobby(site):
-    for command in site.stdout:
-        totals = "connections=1 entries=0 live=0 matches=0 moves=0 timeouts=0 stalled_ms=0"
-        site.stdin.write(f"STATUS state=running {totals}\nOK\n" if command == "STATUS\n" else "OK\n")
-        site.stdin.flush()
 
 
 def measure(address, index, matches):
@@ -67,17 +61,10 @@ def measure(address, index, matches):
 
 
 def main(data, matches=1_000_000):
-    big_log(data, matches)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        fd = listener.fileno()
-        argv = [sys.executable, "-m", "arena.web", data, "--listen", f"fd://{fd}", "--auth", "open"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([*argv, "--join", "127.0.0.1:7654"], pass_fds=[fd], **pipes) as site:
-            threading.Thread(target=idle_lobby, args=(site,), daemon=True).start()
-            try:
-                measure(f"http://127.0.0.1:{listener.getsockname()[1]}", Index(data / INDEX), matches)
-            finally:
-                site.terminate()
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(big_log(data, matches), Path(folder, "data"))
+        with serving(Path(folder), config=CONFIG, web=True) as server:
+            measure(server.web, Index(data / INDEX), matches)
 
 
 if __name__ == "__main__":
