@@ -21,8 +21,8 @@ class PoolManifest(msgspec.Struct, frozen=True):
     rated: bool
     rules: dict[str, Any]
     """As `Rules.options` gives them."""
-    move_ms: Annotated[int, msgspec.Meta(ge=0, le=DAY_MS)] | None
-    bank_ms: Annotated[int, msgspec.Meta(ge=0, le=DAY_MS)] | None
+    move_ms: int | None
+    bank_ms: int | None
     final: bool = False
     method: Method = "rating"
 

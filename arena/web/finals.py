@@ -55,7 +55,7 @@ async def _page(request: Request) -> Response:
         request,
         "final.html",
         final=final,
-        labels=_labels(*(entrant.name for entrant in final.entrants)),
+        labels=await site.in_thread(_labels, *(entrant.name for entrant in final.entrants)),
         projector=projector,
         is_open=is_open,
         showing=showing,

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from decimal import Decimal
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -50,7 +51,8 @@ def _moment(text: str | None) -> str:
 
 def _duration(ms: float) -> str:
     if ms >= 120_000:
-        return f"{ms / 60_000:,.1f}".removesuffix(".0") + " min"
+        # A number in a log may be too large for a float.
+        return f"{Decimal(ms) / 60_000:,.1f}".removesuffix(".0") + " min"
     return f"{round(ms, 2):.3g} ms" if ms < 999.5 else f"{ms / 1000:,.1f}".removesuffix(".0") + " s"
 
 

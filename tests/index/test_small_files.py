@@ -47,10 +47,9 @@ def test_nesting_without_end_is_damage_like_any_other(tmp_path):
 
 
 @pytest.mark.parametrize("key", [b"move_ms", b"bank_ms"])
-def test_a_clock_that_no_config_allows_is_damage(tmp_path, key):
-    (tmp_path / MANIFEST).write_bytes(SMALL_FILES[MANIFEST].replace(key + b'":', key + b'":' + b"9" * 400, 1))
-    with pytest.raises(UsageError, match="writes it anew"):
-        read_manifest(tmp_path)
+def test_a_clock_too_large_for_a_float_breaks_no_page(key):
+    text = SMALL_FILES[MANIFEST].replace(key + b'":', key + b'":' + b"9" * 400, 1)
+    assert set(folder(MANIFEST.encode() + b"\n" + text)) == {200}
 
 
 def test_a_season_that_has_lost_its_chances_is_still_shown():
