@@ -71,7 +71,7 @@ def main(data: Path) -> None:
             reporter.send(IndexerReport(standings=stored))
 
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # numpy reads these as it is imported.
-    from arena.index.upkeep import REST_FACTOR, Upkeep
+    from arena.index.live_ratings import REST_FACTOR, Upkeep
 
     upkeep = Upkeep(
         data,

@@ -11,9 +11,9 @@ from arena.index import update, upkeep
 from arena.index.build import reindex, writer_lock
 from arena.index.database import INDEX
 from arena.index.decisions import Decision, decide
+from arena.index.live_ratings import Upkeep
 from arena.index.manifest import Manifest, write_manifest
 from arena.index.query import Index
-from arena.index.upkeep import Upkeep
 from arena.processes.child_pipes import STDOUT_CLAIMED
 from tests.support.logs import append, day_file, ladder_records, text_of
 from tests.support.mishaps import MISHAPS

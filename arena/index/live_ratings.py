@@ -1,4 +1,4 @@
-"""What the indexer does to a data folder, and when."""
+"""The indexer's work on a data folder: following the log, refitting the live ratings, and mending."""
 
 import sqlite3
 import time
