@@ -51,8 +51,7 @@ class Results:
             number = self._numbers[name] = self._numbers.setdefault(name.lower(), len(self.names))
             if number == len(self.names):
                 self.names.append(name)
-        if name < self.names[number]:
-            self.names[number] = name
+            self.names[number] = min(self.names[number], name)
         return number
 
     def unrated(self, pool: str | None) -> int:

@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from arena.index import update, upkeep
+from arena.index import live_ratings, update
 from arena.index.build import reindex, writer_lock
 from arena.index.database import INDEX
 from arena.index.decisions import Decision, decide
@@ -148,7 +148,7 @@ def test_a_log_that_the_host_gzips_is_no_loss_and_one_moved_away_can_be_accepted
 
 
 def test_a_pool_whose_fit_fails_keeps_its_standings_and_the_others_go_on(kept, monkeypatch):
-    failing, rank = kept.published[0][0].pool, upkeep.rank
+    failing, rank = kept.published[0][0].pool, live_ratings.rank
 
     def fail(results, selection):
         if selection.pool in (None, failing):
@@ -160,7 +160,7 @@ def test_a_pool_whose_fit_fails_keeps_its_standings_and_the_others_go_on(kept, m
 
     kept.add()
     with monkeypatch.context() as patch:
-        patch.setattr(upkeep, "rank", fail)
+        patch.setattr(live_ratings, "rank", fail)
         kept.work()
     assert kept.troubles() == [
         f"the ratings of {failing} stand still, as their fit fails: there is too little memory"
