@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from arena.game.dice import Draws, commitment
-from arena.lobby.dialogue import _COMMANDS
-from arena.lobby.listings import _HELP, LISTINGS
-from arena.protocol.lines import parse_line
-from arena.protocol.messages import Message
-from arena.protocol.moves import MOVE_VERBS
+from arena.core.game.dice import Draws, commitment
+from arena.core.lobby.dialogue import _COMMANDS
+from arena.core.lobby.listings import _HELP, LISTINGS
+from arena.core.protocol.lines import parse_line
+from arena.core.protocol.messages import Message
+from arena.core.protocol.moves import MOVE_VERBS
 from tests.support.lobby import SEED, pool
 from tests.support.sockets import Venue
 
@@ -138,7 +138,7 @@ def test_the_tables_of_server_verbs_have_every_verb():
 
 
 def test_the_tables_of_errors_have_every_code():
-    code = source("protocol", "referee", "lobby", "server", "accounts", "ladder", "runner")
+    code = source("core", "runtime", "ladder", "tools/contest")
     raised = set(re.findall(r'(?:Refusal|Error)\(\s*"([a-z-]+)"', code))
     listed = {*first_column("| `ERROR code=` | Cause"), *first_column("| `BYE code=` | Cause")}
     assert raised <= listed

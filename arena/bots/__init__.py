@@ -5,9 +5,9 @@ The names in `__all__` are public and stable. The modules of this package are no
 
 from arena.bots.script import run
 from arena.bots.turn import Turn
-from arena.game.hands import Claim
-from arena.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll, Sum
-from arena.protocol.lines import Line
+from arena.core.game.hands import Claim
+from arena.core.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll, Sum
+from arena.core.protocol.lines import Line
 
 __all__ = [
     "ACCEPT",

@@ -8,15 +8,15 @@ from typing import Any
 
 import trio
 
+from arena.bots.client.address import Address
+from arena.bots.client.blocking import read_stdin, take_stdout
+from arena.bots.client.remote import Remote
+from arena.bots.client.session import Heard, Signup
 from arena.bots.player import AsyncStrategy, Listener, Strategy, hear, is_async, require_move
 from arena.bots.turn import Turn
-from arena.client.address import Address
-from arena.client.blocking import read_stdin, take_stdout
-from arena.client.remote import Remote
-from arena.client.session import Heard, Signup
+from arena.core.protocol.messages import Fault, Greeting, Message, match_ended
+from arena.core.protocol.moves import reply_line
 from arena.errors import first_error
-from arena.protocol.messages import Fault, Greeting, Message, match_ended
-from arena.protocol.moves import reply_line
 from arena.text import warn
 
 _Think = Callable[[Turn], Awaitable[object]]

@@ -5,12 +5,12 @@ from inspect import iscoroutinefunction
 from time import monotonic
 from typing import TypeGuard
 
+from arena.bots.client.session import Heard, Refused, Session, Signup
 from arena.bots.turn import Turn
-from arena.client.session import Heard, Refused, Session, Signup
-from arena.game.moves import Move
-from arena.protocol.lines import Line, parse_line
-from arena.protocol.messages import Error, MatchStarted, Message, YourTurn, decode, prefixes, read_fields
-from arena.protocol.moves import reply_line
+from arena.core.game.moves import Move
+from arena.core.protocol.lines import Line, parse_line
+from arena.core.protocol.messages import Error, MatchStarted, Message, YourTurn, decode, prefixes, read_fields
+from arena.core.protocol.moves import reply_line
 from arena.text import warn
 
 Strategy = Callable[[Turn], Move]

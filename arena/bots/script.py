@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
+from arena.bots.client.address import Address, tls_context
+from arena.bots.client.blocking import play_on_pipes, play_over_tcp
+from arena.bots.client.session import SECRET_VARIABLE, Session, Signup
 from arena.bots.player import AsyncStrategy, Listener, Player, Strategy, is_async
-from arena.client.address import Address, tls_context
-from arena.client.blocking import play_on_pipes, play_over_tcp
-from arena.client.session import SECRET_VARIABLE, Session, Signup
+from arena.core.protocol.addresses import BOT_PORT
 from arena.errors import ArenaError, UsageError
-from arena.protocol.addresses import BOT_PORT
 from arena.text import warn
 
 

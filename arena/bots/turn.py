@@ -1,9 +1,9 @@
 """What a bot is given when it must move."""
 
-from arena.game import odds
-from arena.game.dice import without
-from arena.game.moves import IllegalMove, Move, Reroll, Wager
-from arena.game.view import View, hidden_dice
+from arena.core.game import odds
+from arena.core.game.dice import without
+from arena.core.game.moves import IllegalMove, Move, Reroll, Wager
+from arena.core.game.view import View, hidden_dice
 
 
 class Turn(View, frozen=True, kw_only=True):

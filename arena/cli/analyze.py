@@ -4,9 +4,9 @@ import click
 
 from arena.cli.logs import reading
 from arena.cli.options import LOG_HELP, json_option, show_json
-from arena.replay.analysis.analyze import analyze
-from arena.replay.analysis.render import render
-from arena.replay.search import Filter
+from arena.results.replay.analysis.analyze import analyze
+from arena.results.replay.analysis.render import render
+from arena.results.replay.search import Filter
 
 
 @click.command(epilog=LOG_HELP)

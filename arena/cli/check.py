@@ -6,8 +6,8 @@ import click
 import trio
 
 from arena.cli.options import BOT_HELP, Between, bot_options, read_bot
-from arena.game.presets import PRESETS, parse_rules
-from arena.workbench.check.steps import check
+from arena.core.game.presets import PRESETS, parse_rules
+from arena.runtime.check.steps import check
 
 
 @click.command("check", epilog=BOT_HELP)

@@ -7,10 +7,10 @@ from typing import Any
 import click
 import trio
 
+from arena.bots.client.address import parse_address
+from arena.bots.client.session import SECRET_VARIABLE, Signup
 from arena.cli.options import BOT_HELP, COUNT, bot_options, ca_option, read_bot, tls_option, transcript_option
-from arena.client.address import parse_address
-from arena.client.session import SECRET_VARIABLE, Signup
-from arena.workbench.bridge import connect
+from arena.tools.bridge import connect
 
 
 @click.command("connect", epilog=BOT_HELP)

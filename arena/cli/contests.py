@@ -8,20 +8,20 @@ from typing import Any
 import click
 
 from arena.cli.options import RULES_HELP, Between, bot_options, json_option, show_json, transcript_option
+from arena.core.game.presets import parse_rules
+from arena.core.game.rules import MAX_SEATS, MIN_SEATS
+from arena.core.referee.pool import Pool
+from arena.core.standing import Method, best_first
+from arena.core.times import DAY_MS
 from arena.errors import ArenaError, UsageError
-from arena.game.presets import parse_rules
-from arena.game.rules import MAX_SEATS, MIN_SEATS
-from arena.ratings.sprt import Hypotheses
-from arena.ratings.standing import Method, best_first
-from arena.records.saving import check_writable, save
-from arena.records.times import DAY_MS
-from arena.referee.pool import Pool
-from arena.runner.contest import Contest, Format, RunOptions
-from arena.runner.entrants import Entrants
-from arena.runner.progress import Display, RaisingConsole, printing
-from arena.runner.render import print_report, report_csv
-from arena.runner.report import RunReport
-from arena.runner.run import Run
+from arena.results.log.disk import check_writable, save
+from arena.results.ratings.sprt import Hypotheses
+from arena.tools.contest.contest import Contest, Format, RunOptions
+from arena.tools.contest.entrants import Entrants
+from arena.tools.contest.progress import Display, RaisingConsole, printing
+from arena.tools.contest.render import print_report, report_csv
+from arena.tools.contest.report import RunReport
+from arena.tools.contest.run import Run
 
 SEATS = Between(MIN_SEATS, MAX_SEATS)
 

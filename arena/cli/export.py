@@ -8,11 +8,11 @@ import click
 from arena.cli.logs import reading
 from arena.cli.options import LOG_HELP
 from arena.errors import UsageError
-from arena.records.saving import check_writable, save
-from arena.replay.decisions import whole_matches
-from arena.replay.export import export
-from arena.replay.search import Filter
-from arena.runner.progress import printing
+from arena.results.log.disk import check_writable, save
+from arena.results.replay.decisions import whole_matches
+from arena.results.replay.export import export
+from arena.results.replay.search import Filter
+from arena.tools.contest.progress import printing
 
 
 @click.command(epilog=LOG_HELP)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from arena.cli.options import read_log
-from arena.records.read import Warn
-from arena.records.schema import Record
-from arena.replay.search import Filter, matching
-from arena.runner.progress import Display
+from arena.core.record import Record
+from arena.results.log.read import Warn
+from arena.results.replay.search import Filter, matching
 from arena.text import plural
+from arena.tools.contest.progress import Display
 
 
 @contextmanager

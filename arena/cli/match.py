@@ -6,10 +6,10 @@ import click
 
 from arena.cli.contests import SEATS, contest_options, run_contest
 from arena.cli.options import BOT_HELP, COUNT, Between
+from arena.core.game.rules import MAX_SEATS, MIN_SEATS
 from arena.errors import UsageError
-from arena.game.rules import MAX_SEATS, MIN_SEATS
-from arena.ratings.sprt import Hypotheses
-from arena.runner.entrants import gather
+from arena.results.ratings.sprt import Hypotheses
+from arena.tools.contest.entrants import gather
 
 _MATCHES = 200
 _EACH = 100

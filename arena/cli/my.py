@@ -8,12 +8,12 @@ from typing import Any, Concatenate
 
 import click
 
+from arena.bots.client.session import SECRET_VARIABLE
 from arena.cli.options import ca_option, json_option, show_json
-from arena.client.session import SECRET_VARIABLE
+from arena.core.protocol.submissions import Logs, Overview, PoolResult, UploadRow
 from arena.errors import UsageError
-from arena.protocol.submissions import Logs, Overview, PoolResult, UploadRow
 from arena.text import plural, printable, printable_lines
-from arena.workbench.submitting import RemoteAccount
+from arena.tools.submitting import RemoteAccount
 
 
 def with_account(function: Callable[Concatenate[RemoteAccount, ...], None]) -> Callable[..., None]:

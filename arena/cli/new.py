@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from arena.runtime.programs.samples import SAMPLES, missing_tool, shipped, write_starter
 from arena.text import printable, warn
-from arena.workbench.starters import SAMPLES, missing_tool, shipped, write_starter
 
 
 @click.command("new")

@@ -11,10 +11,10 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from arena.processes.program import SHUTDOWN_S, Program
-from arena.processes.resolving import resolve
-from arena.processes.sandbox import Sandbox
-from arena.ratings.standing import Method
+from arena.core.standing import Method
+from arena.runtime.programs.program import SHUTDOWN_S, Program
+from arena.runtime.programs.resolving import resolve
+from arena.runtime.sandbox.bubblewrap import Sandbox
 
 
 class Between(click.ParamType):  # type: ignore[type-arg]
@@ -99,7 +99,7 @@ def read_log(log: str, **wanted: str | int | None) -> str:
     """A LOG as one on this machine. Of a ladder's, only what is `wanted` is fetched: see `/api/log`."""
     if os.path.exists(log) or not _SITE.fullmatch(log):  # noqa: PTH110 - it does not raise for a long name
         return log
-    from arena.replay.fetch import fetch_log  # Only this needs HTTP.
+    from arena.tools.fetch import fetch_log  # Only this needs HTTP.
 
     return str(fetch_log(log, **wanted))
 

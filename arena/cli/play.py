@@ -9,15 +9,15 @@ from typing import Any
 import click
 import trio
 
+from arena.bots.client.address import parse_address
+from arena.bots.client.session import SECRET_VARIABLE, Signup
 from arena.cli.options import BOT_HELP, RULES_HELP, Between, bot_options, ca_option, read_bot, tls_option
-from arena.client.address import parse_address
-from arena.client.session import SECRET_VARIABLE, Signup
+from arena.core.game.presets import parse_rules
+from arena.core.protocol.names import ANCHOR
 from arena.errors import UsageError
-from arena.game.presets import parse_rules
-from arena.protocol.names import ANCHOR
-from arena.workbench.play.local import play_locally
-from arena.workbench.play.screen import can_draw
-from arena.workbench.play.seat import visit
+from arena.tools.play.local import play_locally
+from arena.tools.play.screen import can_draw
+from arena.tools.play.seat import visit
 
 
 @click.command("play", epilog=BOT_HELP)

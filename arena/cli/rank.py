@@ -9,11 +9,11 @@ from typing import Any, get_args
 import click
 
 from arena.cli.options import LOG_HELP, Between, method_option, read_log, show_json
+from arena.core.times import DAY_MS, NO_TIME, to_ms
 from arena.errors import UsageError
-from arena.index.ranking import rank_logs
-from arena.ratings.places import COLUMNS, By
-from arena.records.saving import save
-from arena.records.times import DAY_MS, NO_TIME, to_ms
+from arena.results.index.ranking import rank_logs
+from arena.results.log.disk import save
+from arena.results.ratings.places import COLUMNS, By
 from arena.text import csv_file
 
 
@@ -79,6 +79,6 @@ def command(logs: tuple[str, ...], as_json: bool, csv: str | None, by: By, **sel
     elif listed := ranking.by(by):
         from rich.console import Console
 
-        from arena.ratings.table import list_table
+        from arena.results.ratings.table import list_table
 
         Console().print(list_table(listed))

@@ -10,8 +10,8 @@ import click
 
 from arena.cli.options import BOT_HELP, LOG_HELP, bot_options, read_bot, read_log
 from arena.errors import UsageError
-from arena.replay.search import Filter, choose, find_seat, matching, summary
-from arena.replay.story import story
+from arena.results.replay.search import Filter, choose, find_seat, matching, summary
+from arena.results.replay.story import story
 
 
 @click.command(epilog=f"{LOG_HELP} {BOT_HELP}")
@@ -71,13 +71,13 @@ def command(
     )
     record = choose(log, match, wanted, warn)
     if html:
-        from arena.web.replay import write_standalone  # Only this needs Jinja.
+        from arena.site.replay import write_standalone  # Only this needs Jinja.
 
         write_standalone(html, record, None if who is None else find_seat(record, who))
     elif bot is None:
         _show(story(record, None if who is None else find_seat(record, who), odds=odds, solver=solver), step)
     else:
-        from arena.replay.compare import compare  # Only this needs Trio.
+        from arena.tools.compare import compare  # Only this needs Trio.
 
         program = read_bot([bot], **starting)
         _show(compare(record, program, who or player, warn, odds=odds, solver=solver), step)

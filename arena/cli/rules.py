@@ -2,8 +2,8 @@
 
 import click
 
-from arena.game.explain import explain
-from arena.game.presets import PRESETS, SUMMARIES, format_rules, parse_rules
+from arena.core.game.explain import explain
+from arena.core.game.presets import PRESETS, SUMMARIES, format_rules, parse_rules
 
 
 @click.command()

@@ -11,11 +11,11 @@ from pathlib import Path
 import click
 
 from arena.cli.options import PORT, host_option
+from arena.core.protocol.addresses import BOT_PORT, WEB_PORT, split_address
 from arena.ladder.config import Config, load_config
 from arena.ladder.service import Listeners, serve
 from arena.ladder.setup import Options, Setup
-from arena.protocol.addresses import BOT_PORT, WEB_PORT, split_address
-from arena.server.tcp import address_text
+from arena.runtime.server.tcp import address_text
 
 
 @click.command("serve")

@@ -8,7 +8,7 @@ from arena.cli.my import with_account
 from arena.cli.options import json_option, show_json
 from arena.errors import ArenaError
 from arena.text import printable, printable_lines
-from arena.workbench.submitting import RemoteAccount
+from arena.tools.submitting import RemoteAccount
 
 
 @click.command("submit")

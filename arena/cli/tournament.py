@@ -6,7 +6,7 @@ import click
 
 from arena.cli.contests import SEATS, contest_options, run_contest
 from arena.cli.options import BOT_HELP, COUNT, method_option
-from arena.runner.entrants import gather
+from arena.tools.contest.entrants import gather
 
 
 @click.command("tournament", epilog=BOT_HELP)

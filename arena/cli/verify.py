@@ -5,7 +5,7 @@ from functools import partial
 import click
 
 from arena.cli.options import LOG_HELP, read_log
-from arena.replay.audit import audit
+from arena.results.replay.audit import audit
 from arena.text import plural
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import click
 
 from arena.cli.options import LOG_HELP, PORT, host_option, read_log
-from arena.protocol.addresses import WEB_PORT
+from arena.core.protocol.addresses import WEB_PORT
 
 
 @click.command(epilog=LOG_HELP)
@@ -17,7 +17,7 @@ def command(logs: tuple[str, ...], host: str, port: int) -> None:
 
     The logs are indexed once, at the start, and are not changed.
     """
-    from arena.web.serving import serve_logs  # `arena --help` should not pay for a web server.
+    from arena.site.serving import serve_logs  # `arena --help` should not pay for a web server.
 
     logs = tuple(map(read_log, logs))
     serve_logs(logs, host, port, partial(click.echo, err=True), lambda at: click.echo(f"web on http://{at}"))

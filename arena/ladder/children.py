@@ -12,18 +12,18 @@ from typing import Any
 import msgspec
 import trio
 
-from arena.index.indexer import IndexerReport
-from arena.lobby.client import Identity
-from arena.lobby.troubles import Troubles
-from arena.processes import groups
-from arena.processes.child_pipes import until_claimed
-from arena.processes.installed import ARENA_PACKAGE
-from arena.processes.supervising import supervise
-from arena.ratings.standing import Standing
-from arena.records.files import without_folder
-from arena.server.link import Link
-from arena.server.server import Server, known_as
-from arena.server.tcp import address_text
+from arena.core.lobby.client import Identity
+from arena.core.lobby.troubles import Troubles
+from arena.core.standing import Standing
+from arena.ladder.indexer import IndexerReport
+from arena.results.log.files import without_folder
+from arena.runtime.children import until_claimed
+from arena.runtime.running import groups
+from arena.runtime.sandbox.installed import ARENA_PACKAGE
+from arena.runtime.server.link import Link
+from arena.runtime.server.server import Server, known_as
+from arena.runtime.server.tcp import address_text
+from arena.runtime.supervising import supervise
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ async def run_indexer(data: Path, publish: Callable[[list[Standing]], None], tro
                         troubles.mention(without_folder(report.mended, data))
 
     child = _Child("the indexer", "the ratings and the index stand still", troubles)
-    await child.keep_running(["arena.index.indexer", str(data)], listen)
+    await child.keep_running(["arena.ladder.indexer", str(data)], listen)
 
 
 async def run_site(server: Server, data: Path, listener: socket.socket, options: Sequence[str]) -> None:
@@ -78,7 +78,7 @@ async def run_site(server: Server, data: Path, listener: socket.socket, options:
             await trio.sleep_forever()
 
     child = _Child("the site", "no page is served", server.lobby.troubles)
-    argv = ["arena.web", str(data), "--listen", listen, *options]
+    argv = ["arena.site", str(data), "--listen", listen, *options]
     await child.keep_running(argv, attend, keep)
 
 

@@ -1,4 +1,4 @@
-"""The host's config file. docs/config.md explains each key."""
+"""The host's config file. docs/reference/config.md explains each key."""
 
 import re
 import tomllib
@@ -11,19 +11,19 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct, field
 
-from arena.accounts.sign_in import Auth
+from arena.core.game.presets import parse_rules, rules_from_table
+from arena.core.game.rules import MAX_SEATS, MIN_SEATS, RulesError
+from arena.core.lobby.limits import Limits
+from arena.core.protocol.addresses import TLS_PORT, split_address
+from arena.core.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
+from arena.core.record import MOST_IN_KNOCKOUT
+from arena.core.referee.pool import Pool
+from arena.core.standing import DEFAULT_WINDOW, Method
+from arena.core.times import DAY_MS, has_date
 from arena.errors import UsageError, suggest
-from arena.game.presets import parse_rules, rules_from_table
-from arena.game.rules import MAX_SEATS, MIN_SEATS, RulesError
-from arena.hosting.config import SubmissionsConfig
-from arena.lobby.limits import Limits
-from arena.processes.program import SHUTDOWN_S
-from arena.protocol.addresses import TLS_PORT, split_address
-from arena.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
-from arena.ratings.standing import DEFAULT_WINDOW, Method
-from arena.records.schema import MOST_IN_KNOCKOUT
-from arena.records.times import DAY_MS, has_date
-from arena.referee.pool import Pool
+from arena.ladder.accounts.sign_in import Auth
+from arena.ladder.submissions.config import SubmissionsConfig
+from arena.runtime.programs.program import SHUTDOWN_S
 from arena.text import shortened
 
 MAX_CONFIG = 1 << 20

@@ -18,10 +18,10 @@ from typing import Any
 import msgspec
 import trio
 
+from arena.core.protocol.addresses import LOOPBACK
 from arena.errors import ArenaError
-from arena.ladder.folder import LOCK, is_served
-from arena.protocol.addresses import LOOPBACK
-from arena.records.files import CONTROL, MATCHES
+from arena.ladder.store.folder import LOCK, is_served
+from arena.results.log.files import CONTROL, MATCHES
 
 log = logging.getLogger(__name__)
 

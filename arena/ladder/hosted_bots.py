@@ -10,25 +10,25 @@ from pathlib import Path
 
 import trio
 
-from arena.accounts.sign_in import Authenticator
+from arena.core.lobby.client import Client, Identity
+from arena.core.lobby.lobby import Lobby
+from arena.core.protocol.errors import Refusal
+from arena.core.protocol.names import HOUSE_BOTS, SOLVER
+from arena.core.protocol.requests import Hello, Play
 from arena.errors import ArenaError, UsageError
+from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.config import BotConfig, Config
-from arena.ladder.matchmaking.final import Final
-from arena.lobby.client import Client, Identity
-from arena.lobby.lobby import Lobby
-from arena.processes.attaching import attach
-from arena.processes.building import prepare
-from arena.processes.files import fingerprint
-from arena.processes.program import Program, unique_names
-from arena.processes.remarks import Kind
-from arena.processes.resolving import house_bot, resolve
-from arena.processes.sandbox import Sandbox
-from arena.processes.supervising import supervise
-from arena.protocol.errors import Refusal
-from arena.protocol.names import HOUSE_BOTS, SOLVER
-from arena.protocol.requests import Hello, Play
-from arena.server.server import Server, SignIn
-from arena.tasks import race
+from arena.ladder.finals.final import Final
+from arena.runtime.programs.building import prepare
+from arena.runtime.programs.files import fingerprint
+from arena.runtime.programs.program import Program, unique_names
+from arena.runtime.programs.resolving import house_bot, resolve
+from arena.runtime.running.attaching import attach
+from arena.runtime.running.remarks import Kind
+from arena.runtime.sandbox.bubblewrap import Sandbox
+from arena.runtime.server.server import Server, SignIn
+from arena.runtime.supervising import supervise
+from arena.runtime.tasks import race
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ class HostedBot:
                         server.lobby.closing or bot.hurried
                     ):  # A reload replaces it, so nobody is waiting.
                         with trio.CancelScope(shield=True):
-                            await bot.see_off(self.program.shutdown_s)
+                            await bot.wait_for_exit(self.program.shutdown_s)
                     raise
         except ArenaError as error:
             return str(error)

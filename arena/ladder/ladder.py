@@ -11,29 +11,28 @@ from typing import Any
 import trio
 from msgspec.structs import replace
 
-from arena.accounts.database import Accounts
+from arena.core.lobby.listings import status
+from arena.core.lobby.lobby import Lobby
+from arena.core.protocol.errors import Refusal
+from arena.core.protocol.names import account_of
+from arena.core.record import Record
+from arena.core.referee.pool import Pool
+from arena.core.standing import Standing
+from arena.core.times import NO_TIME, to_ms
 from arena.errors import ArenaError, UsageError
-from arena.hosting.private_logs import PrivateLogs
-from arena.hosting.store import Store
-from arena.index.decisions import Decisions
-from arena.index.finals import FinalState, progress, withheld
-from arena.index.manifest import Manifest, PoolManifest, read_manifest
 from arena.ladder.control import Order
-from arena.ladder.finals import Finals
+from arena.ladder.finals.finals import Finals, roster_warnings
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
 from arena.ladder.matchmaking.matchmaker import Matchmaker
-from arena.ladder.rosters import roster_warnings
 from arena.ladder.setup import Setup
-from arena.lobby.listings import status
-from arena.lobby.lobby import Lobby
-from arena.protocol.errors import Refusal
-from arena.protocol.names import account_of
-from arena.ratings.standing import Standing
-from arena.records.schema import Record
-from arena.records.times import NO_TIME, to_ms
-from arena.records.write import LogFolder
-from arena.referee.pool import Pool
-from arena.server.server import Server
+from arena.ladder.store.database import Accounts
+from arena.ladder.submissions.private_logs import PrivateLogs
+from arena.ladder.submissions.versions import Store
+from arena.results.index.decisions import Decisions
+from arena.results.index.finals import FinalState, progress, withheld
+from arena.results.index.manifest import Manifest, PoolManifest, read_manifest
+from arena.results.log.write import LogFolder
+from arena.runtime.server.server import Server
 
 log = logging.getLogger(__name__)
 

@@ -14,29 +14,30 @@ from typing import Any
 
 import trio
 
-from arena.accounts.recovery import ServedAccounts
-from arena.accounts.sign_in import Authenticator
+from arena.core.lobby.client import Identity
+from arena.core.protocol.addresses import LOOPBACK
+from arena.core.protocol.requests import Hello
 from arena.errors import ArenaError
-from arena.hosting import site_socket
-from arena.hosting.place import Here, Place
-from arena.hosting.service import take_uploads, watch_files
-from arena.hosting.store import Store
-from arena.ladder import children, control, folder
+from arena.ladder import children, control
+from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.config import Config
 from arena.ladder.hosted_bots import HostedBots
 from arena.ladder.ladder import Ladder
 from arena.ladder.reloading import Reloader
-from arena.ladder.repairs import Repairs
 from arena.ladder.setup import Options, Setup, set_up
-from arena.ladder.submitted_bots import SubmittedBots
-from arena.lobby.client import Identity
-from arena.processes.supervising import stop_signals
-from arena.protocol.addresses import LOOPBACK
-from arena.protocol.requests import Hello
-from arena.records.files import CONTROL
-from arena.records.write import LogFolder
-from arena.server.server import Server
-from arena.server.tcp import Acceptor, address_text, bind, is_loopback
+from arena.ladder.store import folder
+from arena.ladder.store.recovery import ServedAccounts
+from arena.ladder.store.repairs import Repairs
+from arena.ladder.submissions import site_socket
+from arena.ladder.submissions.executor import Here, Place
+from arena.ladder.submissions.playing import SubmittedBots
+from arena.ladder.submissions.service import take_uploads, watch_files
+from arena.ladder.submissions.versions import Store
+from arena.results.log.files import CONTROL
+from arena.results.log.write import LogFolder
+from arena.runtime.server.server import Server
+from arena.runtime.server.tcp import Acceptor, address_text, bind, is_loopback
+from arena.runtime.supervising import stop_signals
 from arena.text import plural
 
 log = logging.getLogger(__name__)
@@ -142,7 +143,7 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Setup], 
 def _place(config: Config, store: Store, server: Server, listener: socket.socket) -> Place:
     if not (config.submissions and config.submissions.scheduler):
         return Here(store, server)
-    from arena.hosting.cluster import Cluster  # Dask is optional, and slow to import.
+    from arena.ladder.submissions.cluster import Cluster  # Dask is optional, and slow to import.
 
     return Cluster(config.submissions.scheduler, store, server, listener.getsockname()[:2])
 

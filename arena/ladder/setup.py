@@ -9,13 +9,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.accounts.sign_in import Auth
 from arena.errors import UsageError
-from arena.index.manifest import Certificate
+from arena.ladder.accounts.sign_in import Auth
 from arena.ladder.config import Config, TlsConfig
 from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
-from arena.processes.building import check_sandbox
-from arena.processes.sandbox import Sandbox
+from arena.results.index.manifest import Certificate
+from arena.runtime.programs.building import check_sandbox
+from arena.runtime.sandbox.bubblewrap import Sandbox
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ async def set_up(config: Config, options: Options, public: bool) -> Setup:
         python = (folder / submissions.python).absolute() if submissions.python else None
         sandbox = Sandbox(sandbox.hide, submissions.memory_mb, python=python)
     if submissions and submissions.scheduler:
-        from arena.processes.dask_client import scheduler_host  # Dask is optional, and slow to import.
+        from arena.runtime.cluster import scheduler_host  # Dask is optional, and slow to import.
 
         scheduler_host(submissions.scheduler, "submissions.scheduler")
     elif submissions:

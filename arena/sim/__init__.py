@@ -3,8 +3,8 @@
 The names in `__all__` are public and stable, and so is `env` in `pettingzoo` and in `gymnasium`.
 """
 
-from arena.game.moves import IllegalMove
-from arena.game.rules import RulesError
+from arena.core.game.moves import IllegalMove
+from arena.core.game.rules import RulesError
 from arena.sim.encoding import move_of, observe
 from arena.sim.game import Game
 from arena.sim.matches import play_matches

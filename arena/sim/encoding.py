@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.game import odds
-from arena.game.dice import Dice
-from arena.game.hands import CLAIMS, HAND_SIZE
-from arena.game.moves import ACCEPT, EXACT, LIAR, Bid, IllegalMove, Move, Reroll, Sum, Wager
-from arena.game.offer import Offer
-from arena.game.rules import FACES, Rules
-from arena.game.view import View, hidden_dice
+from arena.core.game import odds
+from arena.core.game.dice import Dice
+from arena.core.game.hands import CLAIMS, HAND_SIZE
+from arena.core.game.moves import ACCEPT, EXACT, LIAR, Bid, IllegalMove, Move, Reroll, Sum, Wager
+from arena.core.game.offer import Offer
+from arena.core.game.rules import FACES, Rules
+from arena.core.game.view import View, hidden_dice
 
 Observation = dict[str, NDArray[Any]]
 
@@ -31,7 +31,7 @@ def move_of(turn: View, action: int) -> Move:
 
 
 class Layout:
-    """The numbering for one set of rules and one number of seats. docs/training.md spells it out."""
+    """The numbering for one set of rules and one number of seats. docs/play/training.md spells it out."""
 
     def __init__(self, rules: Rules, seats: int) -> None:
         self._common = rules.game == "common"

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from arena.game import new_game
-from arena.game.moves import IllegalMove
-from arena.game.rules import Rules
+from arena.core.game import new_game
+from arena.core.game.moves import IllegalMove
+from arena.core.game.rules import Rules
 from arena.sim.encoding import layout_of, move_of
 from arena.sim.matches import Table
 

@@ -11,16 +11,16 @@ from msgspec.structs import asdict
 
 from arena.bots.player import require_move
 from arena.bots.turn import Turn
-from arena.game import new_game
-from arena.game.dice import Dice
-from arena.game.game import Game as Engine
-from arena.game.moves import IllegalMove, Move
-from arena.game.presets import parse_rules
-from arena.game.rules import MAX_SEATS, Rules, RulesError
-from arena.game.view import View
-from arena.protocol.errors import Refusal
-from arena.protocol.lines import parse_line
-from arena.protocol.moves import format_move, parse_move
+from arena.core.game import new_game
+from arena.core.game.dice import Dice
+from arena.core.game.game import Game as Engine
+from arena.core.game.moves import IllegalMove, Move
+from arena.core.game.presets import parse_rules
+from arena.core.game.rules import MAX_SEATS, Rules, RulesError
+from arena.core.game.view import View
+from arena.core.protocol.errors import Refusal
+from arena.core.protocol.lines import parse_line
+from arena.core.protocol.moves import format_move, parse_move
 
 Seed = int | str | None
 Cups = Sequence[Iterable[int] | None]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.game.rules import Rules
+from arena.core.game.rules import Rules
 from arena.sim import episodes
 from arena.sim.encoding import Observation, observe
 from arena.sim.game import PLAYERS, read_rules

@@ -9,16 +9,16 @@ from arena.bots.house.by_name import house_bot
 from arena.bots.house.random_play import TURN_SEED
 from arena.bots.player import Listener, Strategy, is_async
 from arena.bots.turn import Turn
+from arena.core.game import new_game
+from arena.core.game.dice import derive_seed
+from arena.core.game.events import Event, Placed
+from arena.core.game.moves import IllegalMove, Move
+from arena.core.game.rules import Rules
+from arena.core.protocol.lines import parse_line
+from arena.core.protocol.names import HOUSE_BOTS
+from arena.core.referee.announcer import Announcer, Outbox
+from arena.core.referee.pool import MatchSpec, Pool
 from arena.errors import suggest
-from arena.game import new_game
-from arena.game.dice import derive_seed
-from arena.game.events import Event, Placed
-from arena.game.moves import IllegalMove, Move
-from arena.game.rules import Rules
-from arena.protocol.lines import parse_line
-from arena.protocol.names import HOUSE_BOTS
-from arena.referee.announcer import Announcer, Outbox
-from arena.referee.pool import MatchSpec, Pool
 from arena.sim.game import Seed, as_sent, read_rules, seed_text, turn_of
 
 Bot = str | Strategy | tuple[Strategy, Listener]

@@ -4,7 +4,7 @@ from copy import deepcopy
 from random import Random
 from typing import Any
 
-from arena.game.rules import Rules
+from arena.core.game.rules import Rules
 from arena.sim import episodes
 from arena.sim.encoding import Observation, observe
 from arena.sim.game import PLAYERS, read_rules

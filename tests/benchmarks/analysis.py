@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from arena.records.write import encode
+from arena.results.log.write import encode
 from tests.benchmarks.big_log import STOCK, play
 
 # The command reads its own peak, as the one that a parent is told of is never below the parent's.

@@ -12,22 +12,22 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from arena.accounts.database import Accounts
-from arena.accounts.hashing import new_secret, quick_hash
-from arena.game.dice import commitment, derive_seed
-from arena.game.moves import LIAR
-from arena.game.odds import chance
-from arena.game.presets import PRESETS
-from arena.index.build import build_index
-from arena.index.database import INDEX
-from arena.index.manifest import Manifest, PoolManifest, write_manifest
-from arena.index.query import Index
-from arena.ratings.fit import ELO
-from arena.records.files import pack
-from arena.records.schema import VERSION, Record, Step, TimeControl
-from arena.records.times import from_ms, to_ms
-from arena.records.write import LogFolder, finished_files
-from arena.referee.recorder import Recorder
+from arena.core.game.dice import commitment, derive_seed
+from arena.core.game.moves import LIAR
+from arena.core.game.odds import chance
+from arena.core.game.presets import PRESETS
+from arena.core.record import VERSION, Record, Step, TimeControl
+from arena.core.referee.recorder import Recorder
+from arena.core.times import from_ms, to_ms
+from arena.ladder.accounts.hashing import new_secret, quick_hash
+from arena.ladder.store.database import Accounts
+from arena.results.index.build import build_index
+from arena.results.index.database import INDEX
+from arena.results.index.manifest import Manifest, PoolManifest, write_manifest
+from arena.results.index.query import Index
+from arena.results.log.files import pack
+from arena.results.log.write import LogFolder, finished_files
+from arena.results.ratings.fit import ELO
 
 RULES = PRESETS["classic"]
 POOLS = {"duel": 2, "table": 4}

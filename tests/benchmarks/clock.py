@@ -19,7 +19,7 @@ from statistics import mean
 
 import trio
 
-from arena.server.tcp import room_for_connections
+from arena.runtime.server.tcp import room_for_connections
 from tests.benchmarks.baseline import compile_c
 from tests.benchmarks.cpu import cpu_seconds, running
 from tests.benchmarks.memory import peaks_of

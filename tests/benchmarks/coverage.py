@@ -25,7 +25,7 @@ LARGE_CASES = [
     (20_000, 4, 200_000, as_matchmaker, 4),
 ]
 KNOWN_MISSES = [(20_000, 2, 1_000_000, neighbours, refits) for refits in (1, 4)]
-"""Pairing only the very nearest biases the ratings themselves; see docs/ratings.md."""
+"""Pairing only the very nearest biases the ratings themselves; see docs/reference/ratings.md."""
 
 
 def main():

@@ -15,7 +15,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from arena.server.tcp import room_for_connections
+from arena.runtime.server.tcp import room_for_connections
 from tests.benchmarks.baseline import compile_c
 from tests.support.serving import serving
 from tests.support.tools import ARENA

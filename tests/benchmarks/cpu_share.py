@@ -15,12 +15,13 @@ from unittest.mock import patch
 
 import trio
 
-from arena.processes import groups, watchdog
-from arena.processes.building import prepare
-from arena.processes.resolving import resolve
-from arena.processes.running import start
-from arena.processes.sandbox import Sandbox
-from tests.processes.helpers import read_line, write
+from arena.runtime.programs.building import prepare
+from arena.runtime.programs.resolving import resolve
+from arena.runtime.running import groups
+from arena.runtime.running.process import start
+from arena.runtime.sandbox import watchdog
+from arena.runtime.sandbox.bubblewrap import Sandbox
+from tests.runtime.programs.helpers import read_line, write
 
 SECONDS = 4
 THINKER = """

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from arena.records.read import read_results
+from arena.results.log.read import read_results
 from tests.support.serving import serving
 from tests.support.tools import arena
 

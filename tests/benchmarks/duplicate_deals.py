@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import mean, variance
 
-from tests.runner.helpers import SAMPLE, records, report
+from tests.tools.contest.helpers import SAMPLE, records, report
 
 
 def saving(bots, matches, folder):

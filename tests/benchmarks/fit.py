@@ -9,9 +9,9 @@ import time
 
 import numpy as np
 
-from arena.ratings.fit import ELO
-from arena.ratings.rank import Selection, rank
-from arena.ratings.results import Results
+from arena.results.ratings.fit import ELO
+from arena.results.ratings.rank import Selection, rank
+from arena.results.ratings.results import Results
 
 ENTRIES = 2000
 BATCHES, BATCH = 100, 10_000

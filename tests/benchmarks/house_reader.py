@@ -16,7 +16,7 @@ from pathlib import Path
 
 from arena.bots.house import bluffer
 from arena.bots.player import Player
-from arena.game.presets import PRESETS
+from arena.core.game.presets import PRESETS
 from tests.bots.table import play_match
 from tests.support.tools import ARENA
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from arena.records.schema import Result
-from arena.records.times import from_ms
+from arena.core.record import Result
+from arena.core.times import from_ms
 from tests.benchmarks.rank import rank
 from tests.support.simulate import as_matchmaker, at_random, neighbours, play
 

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from tests.benchmarks.baseline import ping_pong_rate
-from tests.runner.helpers import SAMPLE, report
+from tests.tools.contest.helpers import SAMPLE, report
 
 
 def measure(title, bot, matches, folder):

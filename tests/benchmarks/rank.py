@@ -12,11 +12,10 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
-from arena.index.build import catch_up
-from arena.index.database import INDEX
-from arena.index.query import Index
-from arena.index.rows import MatchFilter
-from arena.records.files import MATCHES, log_files
+from arena.results.index.build import catch_up
+from arena.results.index.database import INDEX
+from arena.results.index.query import Index, MatchFilter
+from arena.results.log.files import MATCHES, log_files
 from tests.benchmarks.big_log import big_log
 from tests.support.tools import ARENA
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import trio
 
-from arena.client.address import Address
-from arena.client.remote import Remote
-from arena.client.session import Signup
-from arena.server.tcp import room_for_connections
+from arena.bots.client.address import Address
+from arena.bots.client.remote import Remote
+from arena.bots.client.session import Signup
+from arena.runtime.server.tcp import room_for_connections
 from tests.support.serving import serving
 from tests.support.tools import arena
 

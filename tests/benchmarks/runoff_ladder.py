@@ -13,7 +13,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from arena.protocol.names import HOUSE_BOTS
+from arena.core.protocol.names import HOUSE_BOTS
 from tests.support.serving import serving
 from tests.support.tools import arena
 

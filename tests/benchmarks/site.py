@@ -12,12 +12,11 @@ import time
 from pathlib import Path
 from statistics import median
 
-from arena.index.database import INDEX
-from arena.index.query import Index
-from arena.index.rows import MatchFilter
+from arena.results.index.database import INDEX
+from arena.results.index.query import Index, MatchFilter
 from tests.benchmarks.big_log import big_log
+from tests.site.visiting import get
 from tests.support.serving import serving
-from tests.web.visiting import get
 
 REQUESTS = 20
 TARGET_MS = 200

@@ -21,20 +21,20 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from arena.index.database import reading
 from arena.ladder.control import Order, send_order
-from arena.records.files import log_files
-from arena.records.read import read_records
+from arena.results.index.database import reading
+from arena.results.log.files import log_files
+from arena.results.log.read import read_records
+from tests.site.visiting import get
 from tests.support.mishaps import MISHAPS, child_of, logged_ids, settle_accounts
 from tests.support.serving import Wire, eventually, serving
 from tests.support.tools import arena
-from tests.web.visiting import get
 
 POOLS = {"ann": "duel", "bob": "duel", "cy": "alone"}
 """Cy meets only house bots. The clock is shorter than a hung one takes to be restarted."""
 CLOCK = 'rules = "classic,start_dice=2"\nmove_ms = 3000\nbank_ms = 0\npace = 0\n'
 CONFIG = f"[pools.duel]\n{CLOCK}[pools.alone]\n{CLOCK}"
-CHILDREN = {"the indexer": "arena.index.indexer", "the site": "arena.web", "house-odds": "house-odds"}
+CHILDREN = {"the indexer": "arena.ladder.indexer", "the site": "arena.site", "house-odds": "house-odds"}
 FILES = ("accounts.sqlite", "voids.jsonl", "ladder.json", "control.json")
 
 

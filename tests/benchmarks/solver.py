@@ -11,15 +11,15 @@ from pathlib import Path
 
 from arena.bots.house import bluffer, solver
 from arena.bots.player import Player
-from arena.exploit.report import interval
-from arena.game.presets import parse_rules
-from arena.protocol.names import HOUSE_BOTS, SOLVER
-from arena.solver.__main__ import effort
-from arena.solver.best_response import best_response
-from arena.solver.equilibrium import solve
-from arena.solver.round import Round
-from arena.solver.scope import CLASSIC
-from arena.solver.strategy import TABLES, solved
+from arena.bots.solver.best_response import best_response
+from arena.bots.solver.equilibrium import solve
+from arena.bots.solver.round import Round
+from arena.bots.solver.scope import CLASSIC
+from arena.bots.solver.strategy import TABLES, solved
+from arena.core.game.presets import parse_rules
+from arena.core.protocol.names import HOUSE_BOTS, SOLVER
+from arena.solver import effort
+from arena.tools.exploit.report import interval
 from tests.benchmarks.house_reader import SPARRING, Timed
 from tests.bots.table import play_match
 from tests.support.tools import ARENA

@@ -13,9 +13,9 @@ from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.site.visiting import deaf_visitor, get, metric
 from tests.support.logs import day_file, ladder_records, text_of
 from tests.support.serving import eventually, serving
-from tests.web.visiting import deaf_visitor, get, metric
 
 BOTS, READERS, DEAF = 8, 150, 50
 CONFIG = """

@@ -4,7 +4,7 @@ import math
 import sys
 from random import Random
 
-from arena.ratings.sprt import Evidence, Hypotheses, expected_score
+from arena.results.ratings.sprt import Evidence, Hypotheses, expected_score
 
 
 def paired_scores(rng, elo, split):

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import trio
 
-from arena.accounts.database import Accounts
-from arena.hosting.store import Store
-from arena.records.read import read_results
-from arena.workbench.starters import sample
+from arena.ladder.store.database import Accounts
+from arena.ladder.submissions.versions import Store
+from arena.results.log.read import read_results
+from arena.runtime.programs.samples import sample
 from tests.benchmarks.memory import peaks_of
 from tests.support.serving import serving
 from tests.support.submitted import hand_in, shell_bot

@@ -3,16 +3,16 @@
 from itertools import count
 
 from arena.bots import Turn
-from arena.game import new_game
-from arena.game.bidding import minimums
-from arena.game.dice import derive_seed
-from arena.game.events import RoundStarted
-from arena.game.moves import parse_wager
-from arena.game.presets import parse_rules
-from arena.protocol.lines import Line, format_value, parse_line
-from arena.protocol.messages import YourTurn, keys_text, read_fields, rules_text
-from arena.protocol.moves import parse_move
-from arena.protocol.play import event_line, own_round_line, seat_text
+from arena.core.game import new_game
+from arena.core.game.bidding import minimums
+from arena.core.game.dice import derive_seed
+from arena.core.game.events import RoundStarted
+from arena.core.game.moves import parse_wager
+from arena.core.game.presets import parse_rules
+from arena.core.protocol.lines import Line, format_value, parse_line
+from arena.core.protocol.messages import YourTurn, keys_text, read_fields, rules_text
+from arena.core.protocol.moves import parse_move
+from arena.core.protocol.play import event_line, own_round_line, seat_text
 
 _turn_ids = count(1)
 

@@ -5,8 +5,8 @@ import pytest
 from arena.bots import ACCEPT, EXACT, LIAR, Bid, Reroll
 from arena.bots.house import bluffer, odds, random_play
 from arena.bots.player import Player
-from arena.game.presets import PRESETS, parse_rules
-from arena.protocol.names import SEED_VARIABLE
+from arena.core.game.presets import PRESETS, parse_rules
+from arena.core.protocol.names import SEED_VARIABLE
 from tests.bots.table import play_match, turn_of
 
 VARIANTS = [*PRESETS, "classic,weights=0,1,1,1,2,5,bid_ones=false", "common-hand,weights=0,0,0,0,1,3"]

@@ -11,9 +11,9 @@ from arena.bots.house.reader.features import SIZE, Story, seat_of
 from arena.bots.house.reader.grid import board_of
 from arena.bots.house.reader.habits import Forecast, PlayHabits
 from arena.bots.player import Player
-from arena.game.presets import PRESETS, parse_rules
-from arena.protocol.lines import parse_line
-from arena.protocol.names import SEED_VARIABLE
+from arena.core.game.presets import PRESETS, parse_rules
+from arena.core.protocol.lines import parse_line
+from arena.core.protocol.names import SEED_VARIABLE
 from tests.bots.table import play_match, turn_of
 
 CLASSIC = PRESETS["classic"]

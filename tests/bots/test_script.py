@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.protocol.names import HOUSE_BOTS
+from arena.core.protocol.names import HOUSE_BOTS
 from tests.bots.test_turn import MATCH, TURN
 from tests.support.serving import eventually, serving
 
@@ -26,7 +26,7 @@ def play(turn):
 print("loading")
 run(play, pool="duel", matches=9)
 """
-MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/play/python.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 HOUSE = ("-m", "arena.bots.house")
 

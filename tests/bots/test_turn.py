@@ -26,7 +26,7 @@ def test_the_public_names_stay():
 def test_the_library_and_the_simple_house_bots_import_nothing_heavy():
     code = "import sys, arena.bots.house.__main__; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "arena.client.blocking" in modules.split()
+    assert "arena.bots.client.blocking" in modules.split()
     assert not {"trio", "numpy", "click", "ssl"} & set(modules.split())
 
 

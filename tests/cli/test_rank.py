@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 from arena.cli.rank import command
 from arena.errors import ArenaError, UsageError
-from arena.index.decisions import Decision, decide
-from arena.index.manifest import Manifest, write_manifest
+from arena.results.index.decisions import Decision, decide
+from arena.results.index.manifest import Manifest, write_manifest
 from tests.support.logs import append, day_file, ladder_records, text_of
 
 MATCHES = ladder_records(60)

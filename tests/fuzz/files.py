@@ -9,25 +9,25 @@ from pathlib import Path
 
 import msgspec
 
-from arena.accounts.class_list import read_class_list
+from arena.core.game.presets import PRESETS
+from arena.core.protocol.names import is_account, is_entry
+from arena.core.referee.rerun import BadRecord, verify
 from arena.errors import ArenaError, UsageError
-from arena.game.presets import PRESETS
+from arena.ladder.accounts.class_list import read_class_list
 from arena.ladder.config import parse_config
-from arena.ladder.finals import Finals
-from arena.processes import commands
-from arena.processes.downloads import read_download
-from arena.processes.main_file import main_file, program_in
-from arena.processes.submissions import read_submission
-from arena.protocol.names import is_account, is_entry
-from arena.ratings.rank import standings_of
-from arena.records.read import read_records
-from arena.records.write import LogFolder, encode
-from arena.referee.rerun import BadRecord, verify
-from arena.replay.analysis.analyze import analyze
-from arena.replay.analysis.render import render
-from arena.replay.decisions import whole_matches
-from arena.replay.export import COLUMNS, export
-from arena.replay.story import story
+from arena.ladder.finals.finals import Finals
+from arena.results.log.read import read_records
+from arena.results.log.write import LogFolder, encode
+from arena.results.ratings.rank import standings_of
+from arena.results.replay.analysis.analyze import analyze
+from arena.results.replay.analysis.render import render
+from arena.results.replay.decisions import whole_matches
+from arena.results.replay.export import COLUMNS, export
+from arena.results.replay.story import story
+from arena.runtime.programs import commands
+from arena.runtime.programs.downloads import read_download
+from arena.runtime.programs.main_file import main_file, program_in
+from arena.runtime.programs.submissions import read_submission
 from tests.support.games import random_record
 from tests.support.zips import zipped
 

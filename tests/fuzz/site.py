@@ -12,30 +12,30 @@ from urllib.parse import unquote
 import h11
 import trio
 
-from arena.accounts import hashing
-from arena.accounts.database import Accounts
-from arena.accounts.sign_in import Authenticator
+from arena.core.lobby.troubles import Troubles
+from arena.core.protocol.submissions import Caller, OwnerRequest
 from arena.errors import UsageError
-from arena.hosting import site_socket
-from arena.hosting.intake import Intake
-from arena.hosting.owners import Owners
-from arena.hosting.private_logs import PrivateLogs
-from arena.hosting.store import Store
-from arena.index.build import reindex
-from arena.index.database import INDEX
-from arena.index.decisions import read_decisions
-from arena.index.finals import FINALS, read_finals
-from arena.index.manifest import MANIFEST, read_manifest
-from arena.index.query import Index
-from arena.index.ranking import rank_logs
+from arena.ladder.accounts import hashing
+from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.config import parse_config
-from arena.lobby.troubles import Troubles
-from arena.protocol.submissions import Caller, OwnerRequest
-from arena.records.disk import temporary_folder
-from arena.records.files import VOIDS
-from arena.web.app import make_app
-from arena.web.archive import Archive
-from arena.web.site import Join, Site
+from arena.ladder.store.database import Accounts
+from arena.ladder.submissions import site_socket
+from arena.ladder.submissions.intake import Intake
+from arena.ladder.submissions.owners import Owners
+from arena.ladder.submissions.private_logs import PrivateLogs
+from arena.ladder.submissions.versions import Store
+from arena.results.index.build import reindex
+from arena.results.index.database import INDEX
+from arena.results.index.decisions import read_decisions
+from arena.results.index.finals import FINALS, read_finals
+from arena.results.index.manifest import MANIFEST, read_manifest
+from arena.results.index.query import Index
+from arena.results.index.ranking import rank_logs
+from arena.results.log.disk import temporary_folder
+from arena.results.log.files import VOIDS
+from arena.site.app import make_app
+from arena.site.archive import Archive
+from arena.site.site import Join, Site
 from tests.fuzz.files import finals_of, ignore, saved
 from tests.fuzz.wire import CUT, nothing_logged
 from tests.support.lobby import Hall, pool

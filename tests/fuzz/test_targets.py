@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from arena.referee.match import Match
-from arena.web.archive import Archive
+from arena.core.referee.match import Match
+from arena.site.archive import Archive
 from tests.fuzz import files, site, wire
 from tests.fuzz.targets import SEEDS
 

@@ -3,13 +3,13 @@
 import logging
 from contextlib import contextmanager, suppress
 
-from arena.client.session import Session, Signup
+from arena.bots.client.session import Session, Signup
+from arena.core.game.presets import PRESETS
+from arena.core.protocol.errors import Malformed
+from arena.core.protocol.framing import MAX_CLIENT_LINE, LineReader
+from arena.core.protocol.messages import decode, encode
+from arena.core.protocol.stdout import StdoutReader
 from arena.errors import ArenaError
-from arena.game.presets import PRESETS
-from arena.protocol.errors import Malformed
-from arena.protocol.framing import MAX_CLIENT_LINE, LineReader
-from arena.protocol.messages import decode, encode
-from arena.protocol.stdout import StdoutReader
 from tests.support.lobby import Hall, duel, pool
 
 CUT = b"\x01"

@@ -5,13 +5,13 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from arena.accounts.database import Accounts
-from arena.accounts.hashing import secret_matches
 from arena.cli.admin import command
+from arena.core.standing import Standing
 from arena.errors import ArenaError
-from arena.index.manifest import Manifest, PoolManifest
-from arena.ladder.folder import held
-from arena.ratings.standing import Standing
+from arena.ladder.accounts.hashing import secret_matches
+from arena.ladder.store.database import Accounts
+from arena.ladder.store.folder import held
+from arena.results.index.manifest import Manifest, PoolManifest
 from tests.ladder.test_service import QUICK, duel, finish
 from tests.support.serving import eventually, serving
 from tests.support.tools import arena

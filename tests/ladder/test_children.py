@@ -9,14 +9,14 @@ import pytest
 import trio
 import trio.testing
 
-from arena.accounts.database import Accounts
-from arena.accounts.sign_in import Authenticator
+from arena.core.lobby.troubles import Troubles
 from arena.errors import ArenaError
 from arena.ladder import children, hosted_bots
-from arena.lobby.troubles import Troubles
-from arena.processes.child_pipes import STDOUT_CLAIMED
-from arena.processes.resolving import house_bot
-from arena.server.server import Server
+from arena.ladder.accounts.sign_in import Authenticator
+from arena.ladder.store.database import Accounts
+from arena.runtime.children import STDOUT_CLAIMED
+from arena.runtime.programs.resolving import house_bot
+from arena.runtime.server.server import Server
 from tests.support.club import Club
 
 FINAL = 'roster = ["ann", "bob"]\nstart = 2026-01-01T00:00:00Z\nmatches = 1'

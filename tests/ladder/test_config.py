@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from arena.core.game.rules import Rules
+from arena.core.lobby.limits import Limits
 from arena.errors import UsageError
-from arena.game.rules import Rules
-from arena.hosting.config import SubmissionsConfig
 from arena.ladder.config import BotConfig, Config, PoolConfig, TlsConfig, parse_config
-from arena.lobby.limits import Limits
+from arena.ladder.submissions.config import SubmissionsConfig
 
 CLEAN = """auth = "secret"
 
@@ -19,7 +19,7 @@ FINAL = "[pools.f]\nstart = 2026-01-01T10:00:00Z\n"
 KNOCKOUT = f'[pools.duel]\n{FINAL}knockout = true\nseed_from = "duel"\n'
 MANUAL = "".join(
     (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
-    for name in ("config.md", "finals.md")
+    for name in ("reference/config.md", "host/finals.md")
 )
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from arena.accounts.class_list import MAX_CLASS_LIST, read_class_list
 from arena.errors import UsageError
+from arena.ladder.accounts.class_list import MAX_CLASS_LIST, read_class_list
 from arena.ladder.config import MAX_CONFIG, load_config, parse_config
 
 KEY = "a." * 20_000 + "a"

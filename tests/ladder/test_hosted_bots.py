@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.runner.helpers import habits
 from tests.support.serving import eventually, serving
+from tests.tools.contest.helpers import habits
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds the server's children in /proc")
 CONFIG = '[pools.duel]\nrules = "classic,start_dice=2"\nmove_ms = 1000\nbank_ms = 0\npace = 0\n'

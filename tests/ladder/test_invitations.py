@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from arena.accounts.database import FILE, VERSION, Accounts
-from arena.accounts.hashing import secret_matches
-from arena.accounts.recovery import ServedAccounts
 from arena.errors import UsageError
+from arena.ladder.accounts.hashing import secret_matches
+from arena.ladder.store.database import FILE, VERSION, Accounts
+from arena.ladder.store.recovery import ServedAccounts
 from tests.ladder.test_admin import admin, secrets, verdict
 from tests.support.serving import serving
 

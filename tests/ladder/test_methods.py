@@ -6,12 +6,12 @@ from urllib.request import urlopen
 import pytest
 from msgspec.structs import replace
 
+from arena.core.standing import Standing
 from arena.errors import UsageError
-from arena.index.manifest import Manifest, PoolManifest
 from arena.ladder.config import parse_config
-from arena.ratings.standing import Standing
-from tests.ratings.test_rank import in_turn
-from tests.ratings.test_runoff import FARMED
+from arena.results.index.manifest import Manifest, PoolManifest
+from tests.results.ratings.test_rank import in_turn
+from tests.results.ratings.test_runoff import FARMED
 from tests.support.logs import day_file, text_of
 from tests.support.serving import eventually, serving
 from tests.support.tools import arena

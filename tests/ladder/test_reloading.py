@@ -12,8 +12,8 @@ import pytest
 import trustme
 
 from arena.errors import ArenaError, UsageError
-from arena.ladder.admin import administering
-from tests.processes.helpers import write
+from arena.ladder.admin.accounts import administering
+from tests.runtime.programs.helpers import write
 from tests.support.serving import eventually, serving
 from tests.support.submitted import hand_in, private_log, shell_bot
 from tests.support.tools import arena, need_program

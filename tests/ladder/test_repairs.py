@@ -11,20 +11,20 @@ from types import SimpleNamespace
 
 import pytest
 
-from arena.accounts.database import Accounts
-from arena.accounts.recovery import ServedAccounts
+from arena.core.record import Result
 from arena.errors import ArenaError
-from arena.index.manifest import read_manifest
-from arena.ladder.folder import held
-from arena.records.schema import Result
+from arena.ladder.store.database import Accounts
+from arena.ladder.store.folder import held
+from arena.ladder.store.recovery import ServedAccounts
+from arena.results.index.manifest import read_manifest
 from tests.benchmarks.soak import soak
 from tests.ladder.test_admin import admin, secrets, verdict
 from tests.ladder.test_service import QUICK, duel, finish
+from tests.site.visiting import get
 from tests.support.logs import day_file, ladder_records, text_of
 from tests.support.mishaps import MISHAPS, child_of, logged_ids, settle_accounts
 from tests.support.serving import eventually, serving
 from tests.support.tools import ARENA, arena, missing
-from tests.web.visiting import get
 
 FILES = ("accounts.sqlite", "voids.jsonl", "ladder.json", "control.json")
 
@@ -244,7 +244,7 @@ def test_children_that_print_or_crash_as_they_start_are_borne_and_announced(tmp_
         "if '-P' in sys.orig_argv:\n"
         "    print('QUIT\\n[1]\\nunended', end='', flush=True)\n"
         "    print('buffered')\n"
-        f"    if 'arena.index.indexer' in sys.orig_argv and os.path.exists({str(tmp_path / 'crash')!r}):\n"
+        f"    if 'arena.ladder.indexer' in sys.orig_argv and os.path.exists({str(tmp_path / 'crash')!r}):\n"
         "        os._exit(3)\n"
     )
     (tmp_path / "crash").touch()
@@ -265,7 +265,7 @@ def test_frozen_children_are_announced_and_replaced(tmp_path, linux):
         play(server)
         wire = server.connect()
         eventually(lambda: health(server).status == 200 and wire.ask("RANK"))
-        frozen = [child_of(server, module) for module in ("arena.index.indexer", "arena.web")]
+        frozen = [child_of(server, module) for module in ("arena.ladder.indexer", "arena.site")]
         for pid in frozen:
             os.kill(pid, signal.SIGSTOP)
         for name in ("indexer", "site"):

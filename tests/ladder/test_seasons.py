@@ -8,17 +8,17 @@ import pytest
 from click.testing import CliRunner
 
 from arena.cli import rank
+from arena.core.record import Result
+from arena.core.standing import Standing
+from arena.core.times import from_ms
 from arena.errors import ArenaError
-from arena.index.manifest import Manifest, write_manifest
-from arena.ratings.places import chosen
-from arena.ratings.standing import Standing
-from arena.records.schema import Result
-from arena.records.times import from_ms
+from arena.results.index.manifest import Manifest, write_manifest
+from arena.results.ratings.places import chosen
 from tests.ladder.test_admin import admin
 from tests.ladder.test_reloading import final, finish, pair, pool, reload
+from tests.site.visiting import get
 from tests.support.logs import append, day_file, text_of
 from tests.support.serving import eventually, serving
-from tests.web.visiting import get
 
 CLASS = "Username,Name,Note\ncy,Cy Ito,=1+1\nann,Änn Lee,\nbob,Bob Roy,\ndee,Dee Orr,resit\n"
 BEATS = [("ann@old", "bob"), ("bob", "house-odds"), ("house-odds", "cy"), ("cy", "ann@new")]
@@ -108,7 +108,7 @@ def test_a_closed_season_outlasts_voids_configs_and_its_logs(data):
 
 
 def test_a_season_too_large_to_read_back_is_not_closed(data, monkeypatch):
-    monkeypatch.setattr("arena.index.decisions.MAX_LINE", 1000)
+    monkeypatch.setattr("arena.results.index.decisions.MAX_LINE", 1000)
     with pytest.raises(ArenaError, match="standings can take"):
         admin(data, "close-season")
     assert len(ranked(data)) == 5

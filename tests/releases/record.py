@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from arena.game.presets import PRESETS
-from arena.protocol.moves import format_move
+from arena.core.game.presets import PRESETS
+from arena.core.protocol.moves import format_move
 from tests.releases.contest import record_contest
 from tests.releases.surface import surface
 from tests.support.games import random_move

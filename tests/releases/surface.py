@@ -7,13 +7,13 @@ import click
 import arena.bots
 import arena.sim
 from arena import cli
-from arena.game.presets import PRESETS
-from arena.game.rules import DEFAULTS
-from arena.hosting.config import SubmissionsConfig
+from arena.core.game.presets import PRESETS
+from arena.core.game.rules import DEFAULTS
+from arena.core.lobby.limits import Limits
 from arena.ladder.config import BotConfig, Config, PoolConfig, TlsConfig
-from arena.lobby.limits import Limits
+from arena.ladder.submissions.config import SubmissionsConfig
 from arena.sim import gymnasium, pettingzoo
-from arena.web import api, finals, my_api, my_pages, pages, start, streams
+from arena.site import api, finals, my_api, my_pages, pages, start, streams
 
 
 def _commands(command, path):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.protocol.lines import parse_line
+from arena.core.protocol.lines import parse_line
 from tests.releases.contest import ask
 from tests.releases.surface import surface
 from tests.support.lobby import Hall, pool

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.tools import arena, need_module
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/play"
 
 
 def blocks(page, language):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from arena.bots import ACCEPT, EXACT, LIAR, Bid, Claim, Reroll, Sum
-from arena.game.presets import PRESETS
+from arena.core.game.presets import PRESETS
 from arena.sim import Game, IllegalMove, move_of, observe
 from tests.sim.test_game import walk
 

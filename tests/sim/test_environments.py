@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from arena.game.presets import PRESETS
+from arena.core.game.presets import PRESETS
 from arena.sim import RulesError, observe
 from tests.sim.test_game import change_hidden_dice
 from tests.support.tools import need_module

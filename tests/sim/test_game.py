@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import arena.sim
 from arena.bots import ACCEPT, EXACT, LIAR, RAISE, Bid, Claim, Reroll
-from arena.game.presets import PRESETS
+from arena.core.game.presets import PRESETS
 from arena.sim import Game, IllegalMove, RulesError
 from tests.support.games import random_move, random_rules
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from arena.bots import LIAR, RAISE, Bid
-from arena.game.presets import PRESETS
-from arena.protocol.names import HOUSE_BOTS
+from arena.core.game.presets import PRESETS
+from arena.core.protocol.names import HOUSE_BOTS
 from arena.sim import IllegalMove, RulesError, play_matches
 
 

@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from arena.bots import run
-from arena.game.presets import PRESETS
+from arena.core.game.presets import PRESETS
 from arena.sim import Game
 from arena.sim.matches import Entrant, Table
 from tests.support.games import random_move
@@ -20,7 +20,7 @@ CONFIG = "".join(f'[pools.{name}]\nrules = "{name}"\nseats = {SEATS}\nmove_ms = 
 SEEDED = """
 import itertools
 from arena.cli import main
-from arena.server import new_match
+from arena.runtime.server import new_match
 
 numbers = itertools.count()
 new_match.new_seed = lambda: f"{next(numbers):064}"

@@ -2,14 +2,14 @@
 
 import random
 
+from arena.core.record import Result
+from arena.core.standing import Standing
 from arena.ladder.config import parse_config
+from arena.ladder.finals.knockout import Knockout
+from arena.ladder.finals.round_robin import RoundRobin
 from arena.ladder.matchmaking.budget import Budget
-from arena.ladder.matchmaking.knockout import Knockout
 from arena.ladder.matchmaking.matchmaker import Matchmaker
-from arena.ladder.matchmaking.round_robin import RoundRobin
-from arena.ratings.standing import Standing
-from arena.records.schema import Result
-from arena.records.write import encode
+from arena.results.log.write import encode
 from tests.support.lobby import Hall
 
 HOUSE = ("house-random", "house-odds", "house-bluffer")

@@ -3,10 +3,10 @@
 from functools import cache
 
 from arena.bots.house.odds import smallest_raises
-from arena.game.moves import LIAR, RAISE
-from arena.game.odds import chance
-from arena.game.presets import parse_rules
-from arena.solver.strategy import advice
+from arena.bots.solver.strategy import advice
+from arena.core.game.moves import LIAR, RAISE
+from arena.core.game.odds import chance
+from arena.core.game.presets import parse_rules
 from tests.support.games import random_move, random_record
 from tests.support.logs import as_logged
 

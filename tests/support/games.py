@@ -2,11 +2,11 @@
 
 import random
 
-from arena.game.dice import Draws, commitment, derive_seed, without
-from arena.game.moves import Action, Reroll
-from arena.game.rules import Rules, RulesError
-from arena.records.schema import VERSION, Record, Step, TimeControl
-from arena.referee.recorder import Recorder
+from arena.core.game.dice import Draws, commitment, derive_seed, without
+from arena.core.game.moves import Action, Reroll
+from arena.core.game.rules import Rules, RulesError
+from arena.core.record import VERSION, Record, Step, TimeControl
+from arena.core.referee.recorder import Recorder
 
 _BEGIN = Draws.__init__
 

@@ -2,16 +2,16 @@
 
 from itertools import count
 
-from arena.game.dice import derive_seed
-from arena.game.presets import parse_rules
-from arena.lobby import dialogue
-from arena.lobby.client import Identity
-from arena.lobby.limits import Limits
-from arena.lobby.lobby import Lobby
-from arena.lobby.schedule import Pairing, Schedule
-from arena.protocol.lines import parse_line
-from arena.protocol.names import is_house
-from arena.referee.pool import MatchSpec, Pool
+from arena.core.game.dice import derive_seed
+from arena.core.game.presets import parse_rules
+from arena.core.lobby import dialogue
+from arena.core.lobby.client import Identity
+from arena.core.lobby.limits import Limits
+from arena.core.lobby.lobby import Lobby
+from arena.core.lobby.schedule import Pairing, Schedule
+from arena.core.protocol.lines import parse_line
+from arena.core.protocol.names import is_house
+from arena.core.referee.pool import MatchSpec, Pool
 
 SEED = "00112233445566778899aabbccddeeff" * 2
 """The seed of the examples in protocol.md. With two seats, seat 1 opens."""

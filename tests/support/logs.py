@@ -4,10 +4,10 @@ import random
 
 import msgspec
 
-from arena.game.presets import PRESETS
-from arena.records.read import read_records
-from arena.records.times import from_ms
-from arena.records.write import encode
+from arena.core.game.presets import PRESETS
+from arena.core.times import from_ms
+from arena.results.log.read import read_records
+from arena.results.log.write import encode
 from tests.support.games import random_record
 
 

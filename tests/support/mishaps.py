@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
-from arena.records.files import log_files
+from arena.results.log.files import log_files
 
 
 def _gzip(path):

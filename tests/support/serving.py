@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.protocol.lines import parse_line
-from arena.records.read import read_records
+from arena.core.protocol.lines import parse_line
+from arena.results.log.read import read_records
 from tests.support.tools import ARENA
 
 PATIENCE_S = 60

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from arena.core.record import Result
+from arena.core.times import from_ms
 from arena.ladder.matchmaking.queue import ANCHOR_EVERY
-from arena.ratings.fit import ELO
-from arena.ratings.rank import Selection, rank
-from arena.ratings.results import Results
-from arena.records.schema import Result
-from arena.records.times import from_ms
+from arena.results.ratings.fit import ELO
+from arena.results.ratings.rank import Selection, rank
+from arena.results.ratings.results import Results
 
 
 def simulate(rng, elos, seats, matches, *, luck=0.0):

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from arena.hosting.stint import Stint
-from arena.ladder.matchmaking.sleepers import Sleepers
+from arena.ladder.finals.final import SubmittedEntries
+from arena.ladder.submissions.stint import Stint
 from tests.support.club import Club
 
 START_S = 0.2
 
 
-class SleepyClub(Club, Sleepers):
+class SleepyClub(Club, SubmittedEntries):
     def __init__(self, pool="", *, at_once, **options):
         super().__init__(pool, **options)
         self.rotation = self.matchmaker.rotation

@@ -2,9 +2,9 @@
 
 import trio
 
-from arena.protocol.lines import parse_line
-from arena.server.server import Server
-from arena.server.tcp import Acceptor, bind
+from arena.core.protocol.lines import parse_line
+from arena.runtime.server.server import Server
+from arena.runtime.server.tcp import Acceptor, bind
 from tests.support.lobby import Hall, anybody
 
 

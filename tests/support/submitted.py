@@ -4,10 +4,10 @@ from collections import Counter
 
 import trio
 
-from arena.accounts.database import Accounts
-from arena.hosting.private_logs import PrivateLogs
-from arena.hosting.store import Store
-from arena.lobby.troubles import Troubles
+from arena.core.lobby.troubles import Troubles
+from arena.ladder.store.database import Accounts
+from arena.ladder.submissions.private_logs import PrivateLogs
+from arena.ladder.submissions.versions import Store
 
 SHELL_BOT = """
 echo HELLO me; echo PLAY

@@ -6,10 +6,10 @@ from base64 import b64encode
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from arena.workbench.starters import sample
+from arena.runtime.programs.samples import sample
+from tests.site.visiting import get
 from tests.support.serving import eventually, serving
 from tests.support.tools import arena, need_program
-from tests.web.visiting import get
 
 BOT = sample("python").read_text(encoding="utf-8")
 CRASHES_IN_ITS_SECOND_MATCH = BOT.replace(

@@ -5,8 +5,8 @@ import sys
 
 from arena.bots import run
 from arena.bots.house.by_name import house_bot
+from arena.core.protocol.names import HOUSE_BOTS
 from arena.errors import suggest
-from arena.protocol.names import HOUSE_BOTS
 from arena.text import warn
 
 _SIMPLE_TABLES = 256

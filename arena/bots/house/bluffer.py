@@ -5,8 +5,8 @@ from random import Random
 from arena.bots.house import odds, poker
 from arena.bots.house.random_play import luck
 from arena.bots.turn import Turn
-from arena.game.hands import best_claim
-from arena.game.moves import ACCEPT, EXACT, LIAR, Bid, Move, Sum, Wager
+from arena.core.game.hands import best_claim
+from arena.core.game.moves import ACCEPT, EXACT, LIAR, Bid, Move, Sum, Wager
 
 _BLUFF_RATE = 0.3
 _CALL_BELOW = (0.3, 0.5)

@@ -2,7 +2,7 @@
 
 from arena.bots.house import bluffer, odds, random_play
 from arena.bots.player import Listener, Strategy
-from arena.protocol.names import SOLVER
+from arena.core.protocol.names import SOLVER
 
 _SIMPLE = {"house-random": random_play.play, "house-odds": odds.play, "house-bluffer": bluffer.play}
 

@@ -5,8 +5,8 @@ Every ladder's ratings are measured from this bot, so its play must never change
 
 from arena.bots.house import poker
 from arena.bots.turn import Turn
-from arena.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll, Wager, tally
-from arena.game.view import View, hidden_dice
+from arena.core.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll, Wager, tally
+from arena.core.game.view import View, hidden_dice
 
 
 def play(turn: Turn) -> Move:

@@ -5,12 +5,12 @@ from functools import lru_cache
 from itertools import combinations, product
 from math import prod
 
-from arena.game.dice import Dice
-from arena.game.hands import HAND_SIZE, Claim, holds
-from arena.game.moves import Reroll
-from arena.game.odds import claim_chances
-from arena.game.rules import FACES
-from arena.game.view import View
+from arena.core.game.dice import Dice
+from arena.core.game.hands import HAND_SIZE, Claim, holds
+from arena.core.game.moves import Reroll
+from arena.core.game.odds import claim_chances
+from arena.core.game.rules import FACES
+from arena.core.game.view import View
 
 _MOST_REROLLS = 8
 """Further rerolls are not counted, which bounds the work and the size of the numbers."""

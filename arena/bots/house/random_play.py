@@ -5,9 +5,9 @@ from contextvars import ContextVar
 from random import Random
 
 from arena.bots.turn import Turn
-from arena.game.moves import Action, Bid, Move, Reroll
-from arena.game.view import hidden_dice
-from arena.protocol.names import SEED_VARIABLE
+from arena.core.game.moves import Action, Bid, Move, Reroll
+from arena.core.game.view import hidden_dice
+from arena.core.protocol.names import SEED_VARIABLE
 
 _SALT = os.urandom(16).hex()
 TURN_SEED = ContextVar("TURN_SEED", default="")

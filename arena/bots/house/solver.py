@@ -2,9 +2,9 @@
 
 from arena.bots.house import odds
 from arena.bots.house.random_play import luck
+from arena.bots.solver.strategy import advice
 from arena.bots.turn import Turn
-from arena.game.moves import Move
-from arena.solver.strategy import advice
+from arena.core.game.moves import Move
 
 
 def play(turn: Turn) -> Move:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from arena.accounts.class_list import read_class_list
-from arena.accounts.people import Person
 from arena.cli.admin.group import action
 from arena.errors import ArenaError, UsageError
-from arena.ladder.admin import Admin
+from arena.ladder.accounts.class_list import read_class_list
+from arena.ladder.accounts.people import Person
+from arena.ladder.admin.accounts import Admin
 from arena.text import csv_file, plural, warn
 
 

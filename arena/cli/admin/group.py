@@ -10,8 +10,8 @@ import click
 
 from arena.cli.sections import SectionedGroup
 from arena.errors import ArenaError
-from arena.ladder.admin import Admin, administering
-from arena.ladder.folder import check_owner
+from arena.ladder.admin.accounts import Admin, administering
+from arena.ladder.store.folder import check_owner
 from arena.text import warn
 
 _data_option = click.option(

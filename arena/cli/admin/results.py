@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from arena.cli.admin.group import action
-from arena.ladder.admin import Admin
-from arena.ladder.admin_results import ResultsAdmin
-from arena.ratings.places import By
+from arena.ladder.admin.accounts import Admin
+from arena.ladder.admin.results import ResultsAdmin
+from arena.results.ratings.places import By
 from arena.text import csv_file, printable
 
 
@@ -31,7 +31,7 @@ def start(admin: Admin, final: str) -> None:
 @click.option("--log", type=Path, metavar="FILE", help="Go by a tournament's log, not by the ladder.")
 def marks(admin: Admin, pool: str | None, season: str | None, by: By, log: Path | None) -> None:
     """Print the standings as CSV, joined to the class list."""
-    from arena.ladder.marks import marks_table
+    from arena.ladder.admin.marks import marks_table
 
     click.echo(csv_file(marks_table(admin, pool, season, by, log)), nl=False)
 

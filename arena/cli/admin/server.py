@@ -7,7 +7,7 @@ import click
 
 from arena.cli.admin.group import action
 from arena.cli.options import json_option, show_json
-from arena.ladder.admin import Admin
+from arena.ladder.admin.accounts import Admin
 from arena.text import plural, printable, warn
 
 
@@ -63,7 +63,7 @@ def backup(admin: Admin, folder: Path) -> None:
 @action
 def reindex(admin: Admin) -> None:
     """Rebuild the index from the log."""
-    from arena.index.build import reindex as rebuild
+    from arena.results.index.build import reindex as rebuild
 
     rebuild(admin.data, admin.warn)
     click.echo("the index is rebuilt")

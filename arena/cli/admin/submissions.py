@@ -7,8 +7,8 @@ import click
 from arena.cli.admin.group import action
 from arena.cli.my import show_logs, show_uploads
 from arena.cli.options import json_option, show_json
-from arena.ladder.admin import Admin
-from arena.ladder.admin_submissions import SubmissionsAdmin
+from arena.ladder.admin.accounts import Admin
+from arena.ladder.admin.submissions import SubmissionsAdmin
 from arena.text import warn
 
 

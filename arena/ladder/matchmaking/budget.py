@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from arena.records.times import DAY_S
+from arena.core.times import DAY_S
 
 _OPENING_SHARE = 0.25
 """Of a day's budget, what may be spent at once. The rest is released evenly through the UTC day."""

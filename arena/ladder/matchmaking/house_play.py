@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from itertools import combinations, cycle
 from math import comb
 
-from arena.lobby.client import Client
-from arena.referee.pool import Pool
+from arena.core.lobby.client import Client
+from arena.core.referee.pool import Pool
 
 _QUIET_START = 20
 """A pool that is only being tried out gets none."""

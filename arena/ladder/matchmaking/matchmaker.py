@@ -6,23 +6,23 @@ from heapq import heappop, heappush
 from random import Random
 from weakref import WeakKeyDictionary
 
+from arena.core.lobby.client import Client, Request
+from arena.core.lobby.schedule import Pairing, Schedule
+from arena.core.protocol.errors import Refusal
+from arena.core.protocol.names import is_house
+from arena.core.record import Record
+from arena.core.referee.match import Match
+from arena.core.referee.pool import Pool
+from arena.core.standing import Standing
 from arena.errors import suggest
 from arena.ladder.config import Config
+from arena.ladder.finals.final import Final
 from arena.ladder.matchmaking.budget import Budget
-from arena.ladder.matchmaking.final import Final
 from arena.ladder.matchmaking.house_play import HousePlay
 from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, ConnectionState, Seeker
 from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Draw, Queue, Seating
 from arena.ladder.matchmaking.rotation import Rotation
-from arena.lobby.client import Client, Request
-from arena.lobby.schedule import Pairing, Schedule
-from arena.protocol.errors import Refusal
-from arena.protocol.names import is_house
-from arena.ratings.standing import Standing
-from arena.records.schema import Record
-from arena.referee.match import Match
-from arena.referee.pool import Pool
-from arena.server.new_match import new_spec
+from arena.runtime.server.new_match import new_spec
 
 _HEAD_START_S = 2.0
 """What an unsettled entry gains in the queue. As it is bounded, it starves nobody."""

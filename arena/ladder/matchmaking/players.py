@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from arena.lobby.client import Client, Request
-from arena.ratings.standing import ANCHOR_RATING
-from arena.referee.pool import Pool
+from arena.core.lobby.client import Client, Request
+from arena.core.referee.pool import Pool
+from arena.core.standing import ANCHOR_RATING
 
 LONGEST_GAP = 8
 """The most matches that two accounts can be made to play elsewhere before they meet again."""

@@ -1,17 +1,19 @@
 """One pool's queue: who is ready, how long each should wait, and whom to seat with whom."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from random import Random
 
+from arena.bots.solver.scope import is_solved
+from arena.core.lobby.client import Client
+from arena.core.protocol.names import ANCHOR, SOLVER, is_house
+from arena.core.standing import ANCHOR_RATING, Standing
+from arena.core.times import from_ms, to_ms
 from arena.ladder.config import PoolConfig
-from arena.ladder.matchmaking.leaders import LEADERS, leaders_of
 from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, EntryState, Seeker
-from arena.lobby.client import Client
-from arena.protocol.names import ANCHOR, SOLVER, is_house
-from arena.ratings.standing import ANCHOR_RATING, Standing
-from arena.solver.scope import is_solved
 
+LEADERS = 4
+_ACTIVE_MS = 600_000
 HOUSE_WAIT_S = 1.0
 ANCHOR_EVERY = 20
 _HOUSE_EVERY = 100
@@ -293,3 +295,22 @@ class Draw:
             last = group.pop()
             if last is not seeker:
                 group[place], self._places[last] = last, place
+
+
+def leaders_of(standings: Sequence[Standing]) -> list[str]:
+    """In lower case: the best that still play, by run-off and by rating, and the house bots among them."""
+    latest = max((row.last_played or "" for row in standings), default="")
+    since = from_ms(to_ms(latest) - _ACTIVE_MS) if latest else None
+    active = [row for row in standings if (row.last_played or "") >= (since or "")]
+    by_rating = sorted(active, key=lambda row: -row.rating)
+    by_runoff = sorted(by_rating, key=lambda row: row.runoff or 0)
+    return sorted({*_best(by_runoff), *_best(by_rating)})
+
+
+def _best(rows: Sequence[Standing]) -> Iterator[str]:
+    entrants = 0
+    for row in rows:
+        yield row.name.lower()
+        entrants += not is_house(row.name)
+        if entrants == LEADERS:
+            return

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
-from arena.hosting.stint import Stint
+from arena.core.lobby.client import Client, Request
+from arena.core.protocol.names import account_of
+from arena.core.referee.match import Match
+from arena.core.referee.pool import Pool
 from arena.ladder.matchmaking.players import AccountState, ConnectionState, Seeker
 from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Queue
-from arena.lobby.client import Client, Request
-from arena.protocol.names import account_of
-from arena.referee.match import Match
-from arena.referee.pool import Pool
+from arena.ladder.submissions.stint import Stint
 
 STINT_MATCHES = 30
 _SETTLED_STINT_MATCHES = 90

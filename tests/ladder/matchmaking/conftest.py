@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from arena.server import new_match
+from arena.runtime.server import new_match
 
 
 @pytest.fixture(autouse=True)

@@ -2,9 +2,9 @@ import gzip
 
 import pytest
 
-from arena.game.presets import PRESETS
+from arena.core.game.presets import PRESETS
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
-from arena.records.write import encode
+from arena.results.log.write import encode
 from tests.support.games import random_record
 
 

@@ -1,8 +1,8 @@
 from collections import Counter
 
-from arena.ratings.standing import Standing
-from arena.referee.match import Match
-from arena.referee.rerun import verify
+from arena.core.referee.match import Match
+from arena.core.referee.rerun import verify
+from arena.core.standing import Standing
 from tests.support.club import Club
 
 FINAL = 'roster = ["Ann", "bob", "cy", "di"]\nstart = 2026-01-01T00:00:10Z\nmatches = 6\ngrace_s = 20\n'

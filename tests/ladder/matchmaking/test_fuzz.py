@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from arena.protocol.names import account_of, is_house
+from arena.core.protocol.names import account_of, is_house
 from tests.support.club import HOUSE, Club
 
 MOST_TABLES = 4

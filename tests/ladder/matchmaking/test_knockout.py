@@ -3,14 +3,14 @@ from collections import Counter
 import msgspec
 import pytest
 
+from arena.core.referee.match import Match
+from arena.core.referee.rerun import verify
+from arena.core.standing import Standing
 from arena.errors import UsageError
-from arena.index.finals import FinalState, is_consistent, progress
 from arena.ladder.config import PoolConfig
-from arena.ladder.matchmaking.seeding import seeded
-from arena.ratings.bracket import places
-from arena.ratings.standing import Standing
-from arena.referee.match import Match
-from arena.referee.rerun import verify
+from arena.ladder.finals.knockout import seeded
+from arena.results.index.finals import FinalState, is_consistent, progress
+from arena.results.ratings.bracket import places
 from tests.support.club import Club
 from tests.support.sleepers import SleepyClub
 

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
+from arena.core.referee.match import Match
 from arena.ladder.matchmaking.queue import ANCHOR_EVERY
-from arena.referee.match import Match
 from tests.support.club import Club
 from tests.support.lobby import verbs
 

@@ -5,9 +5,9 @@ from itertools import combinations
 
 import pytest
 
-from arena.ladder.matchmaking.leaders import leaders_of
-from arena.protocol.names import is_house
-from arena.ratings.standing import Standing
+from arena.core.protocol.names import is_house
+from arena.core.standing import Standing
+from arena.ladder.matchmaking.queue import leaders_of
 from tests.support.club import HOUSE, Club
 
 

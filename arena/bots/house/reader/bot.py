@@ -12,12 +12,12 @@ from arena.bots.house.reader.grid import Board, add_spreads, board_of, face_coun
 from arena.bots.house.reader.habits import PlayHabits
 from arena.bots.house.reader.search import Rival, value_raises
 from arena.bots.turn import Turn
-from arena.game.dice import Dice
-from arena.game.events import Event, Moved, Placed, Revealed, RoundStarted
-from arena.game.moves import EXACT, LIAR, Bid, Move
-from arena.game.rules import FACES, Rules
-from arena.protocol.lines import Line
-from arena.protocol.messages import GameEvent, MatchStarted, Welcome, decode, match_ended
+from arena.core.game.dice import Dice
+from arena.core.game.events import Event, Moved, Placed, Revealed, RoundStarted
+from arena.core.game.moves import EXACT, LIAR, Bid, Move
+from arena.core.game.rules import FACES, Rules
+from arena.core.protocol.lines import Line
+from arena.core.protocol.messages import GameEvent, MatchStarted, Welcome, decode, match_ended
 
 MOST_OPPONENTS = 1000
 """Beyond this many, the one met longest ago is forgotten."""

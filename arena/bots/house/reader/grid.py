@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.bots.house.poker import rolls
-from arena.game.bidding import minimums
-from arena.game.dice import Dice
-from arena.game.moves import Bid, tally
-from arena.game.rules import FACES, Rules
+from arena.core.game.bidding import minimums
+from arena.core.game.dice import Dice
+from arena.core.game.moves import Bid, tally
+from arena.core.game.rules import FACES, Rules
 
 Array = NDArray[Any]
 

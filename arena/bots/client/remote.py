@@ -1,0 +1,146 @@
+"""Drives a session from Trio, and asks a server for its listings."""
+
+import ipaddress
+import os
+import ssl
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import trio
+
+from arena.bots.client.address import Address, set_socket_options
+from arena.bots.client.session import SECRET_VARIABLE, SIGN_IN_TIMEOUT, Heard, Refused, Session, Signup
+from arena.core.protocol.framing import MAX_SERVER_LINE, LineReader
+from arena.core.protocol.messages import Bye, Error, Greeting, Message, Ok, decode
+from arena.core.protocol.requests import Command, encode_request
+from arena.errors import ArenaError, first_error
+from arena.text import printable, warn
+
+_LISTING_SECONDS = 10
+_MOST_LISTED = 100_000
+_BROKEN = (OSError, trio.BrokenResourceError, trio.ClosedResourceError, trio.TooSlowError)
+_ABOUT_THE_SECRET = ("bad-secret", "secret-needed")
+
+
+class Remote:
+    """A session with the server at an address, or with one that is at the other end of a stream."""
+
+    def __init__(self, server: Address | trio.abc.Stream, signup: Signup) -> None:
+        self.session = Session(signup, str(server) if isinstance(server, Address) else None)
+        self._server = server
+        self._stream: trio.abc.Stream | None = None
+        self._writing = trio.Lock()
+
+    async def run(self, hear: Callable[[Heard], Awaitable[None]]) -> None:
+        """Give `hear` each read, with nothing left in it that a terminal would obey. Raises ArenaError."""
+        if self.session.signup.secret and isinstance(self._server, Address) and not _is_private(self._server):
+            warn("without --tls, anybody on the way to the server can read your secret")
+        while True:
+            try:
+                stream = await _open(self._server) if isinstance(self._server, Address) else self._server
+            except _BROKEN as error:
+                self.session.lose(_explain(error))
+            else:
+                async with stream as self._stream:
+                    await self._converse(stream, hear)
+            try:
+                retry = self.session.retry_after(trio.current_time())
+            except Refused as refusal:
+                if refusal.code in _ABOUT_THE_SECRET:  # Its advice is for those who write their own HELLO.
+                    raise ArenaError(f"{refusal} (here, the secret goes in {SECRET_VARIABLE})") from None
+                raise
+            if retry is None:
+                return
+            delay, warning = retry
+            if warning:
+                warn(warning)
+            await trio.sleep(delay)
+
+    async def send(self, text: str = "") -> None:
+        """Write what the session has to say, and these lines. During a break they are dropped."""
+        if self._stream and (text := self.session.output() + text):
+            with suppress(*_BROKEN):
+                async with self._writing:
+                    await self._stream.send_all(text.encode())
+
+    async def _converse(self, stream: trio.abc.Stream, hear: Callable[[Heard], Awaitable[None]]) -> None:
+        session = self.session
+        session.connect()
+        while session.listening:
+            await self.send()
+            try:
+                with trio.fail_after(float("inf") if session.signed_in else SIGN_IN_TIMEOUT):
+                    data = await stream.receive_some()
+            except _BROKEN as error:
+                session.lose(_explain(error))
+                return
+            await hear(session.follow(map(_harmless, session.split(bytes(data)))))
+
+
+async def look_up(address: Address, command: Command) -> tuple[Greeting, list[Message]]:
+    """The greeting and a listing, over a connection of their own. Raises ArenaError."""
+    reader, listing = LineReader(MAX_SERVER_LINE), list[Message]()
+    greeting: Greeting | None = None
+    try:
+        async with await _open(address) as stream:
+            with trio.move_on_after(_LISTING_SECONDS), suppress(trio.BrokenResourceError):
+                await stream.send_all(encode_request(command).encode())
+                while len(listing) < _MOST_LISTED and (data := await stream.receive_some()):
+                    for text in reader.feed(bytes(data)):
+                        match decode(_harmless(text)):
+                            case Bye() as bye:
+                                raise Refused(bye)
+                            case Greeting() as first:
+                                greeting = first
+                            case _ if greeting is None:
+                                raise ConnectionError("it is not an arena's port for bots")
+                            case Error(comment=advice):
+                                raise ArenaError(f"the server refused: {advice}")
+                            case Ok():
+                                return greeting, listing
+                            case Message() as row:
+                                listing.append(row)
+        hint = "" if greeting or address.tls else "; if that is its port for TLS, add --tls"
+        raise ConnectionError(f"it did not answer as an arena does{hint}")
+    except _BROKEN as error:
+        raise ArenaError(f"cannot connect to {address}: {_explain(error)}") from None
+
+
+async def _open(address: Address) -> trio.abc.Stream:
+    with trio.fail_after(SIGN_IN_TIMEOUT):
+        plain = await trio.open_tcp_stream(address.host, address.port)
+        set_socket_options(plain.setsockopt)
+        if not address.tls:
+            return plain
+        stream = trio.SSLStream(plain, address.tls, server_hostname=address.host, https_compatible=True)
+        try:
+            await stream.do_handshake()
+        except BaseException as error:
+            await trio.aclose_forcefully(plain)
+            if isinstance(error.__cause__, ssl.SSLCertVerificationError):
+                raise ConnectionError(address.explain(error.__cause__)) from None
+            raise
+        return stream
+
+
+def _explain(error: BaseException) -> str:
+    """Trio wraps the system's errors in its own."""
+    if isinstance(error, trio.TooSlowError):
+        return "timed out"
+    match cause := first_error(error.__cause__ or error):
+        case ssl.SSLError():
+            return "it does not speak TLS on that port"
+        case OSError(errno=int(number)):
+            return os.strerror(number) if number > 0 else str(cause.strerror)
+    return str(cause)
+
+
+def _is_private(address: Address) -> bool:
+    """Whether nobody on the way can read what is sent."""
+    with suppress(ValueError):
+        return bool(address.tls) or ipaddress.ip_address(address.host).is_loopback
+    return address.host == "localhost"
+
+
+def _harmless(text: str) -> str:
+    return printable(text.removesuffix("\r"))

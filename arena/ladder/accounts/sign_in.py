@@ -1,0 +1,158 @@
+"""Decides each `HELLO`."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Literal, TypeVar
+from weakref import WeakValueDictionary
+
+import trio
+
+from arena.core.lobby.client import Identity
+from arena.core.lobby.lobby import Lobby
+from arena.core.protocol.errors import Refusal
+from arena.core.protocol.names import account_of, is_house
+from arena.core.protocol.requests import Hello
+from arena.core.times import DAY_S
+from arena.errors import ArenaError
+from arena.ladder.accounts.hashing import is_slow, quick_hash, secret_matches, slow_hash, was_drawn
+from arena.ladder.accounts.throttle import Throttle
+from arena.ladder.store.database import LOCKED, Accounts
+
+Auth = Literal["open", "secret", "invite"]
+
+NEW_NAMES_PER_ADDRESS = 1000
+"""In a day. It bounds what one stranger can add to the database; loopback is exempt."""
+_T = TypeVar("_T")
+
+
+class Authenticator:
+    def __init__(self, accounts: Accounts, auth: Auth, lobby: Lobby, hosted: Iterable[str] = ()) -> None:
+        self._accounts = accounts
+        self._lobby = lobby
+        self._throttle = Throttle()
+        self._hashers = trio.CapacityLimiter(2)
+        self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+        self._seen_right: dict[str, str] = {}
+        """By slow hash, a quick one of the same secret. The work for a peer that gave up is then not lost."""
+        self._new_names: Counter[str] = Counter()
+        self._day = 0.0
+        self.configure(auth, hosted)
+
+    def configure(self, auth: Auth, hosted: Iterable[str]) -> None:
+        """For the sign-ins to come. Nobody may use the accounts of the `hosted` entries."""
+        self._auth = auth
+        self._hosted = set(map(account_of, hosted))
+
+    async def sign_in(self, hello: Hello, address: str) -> Identity:
+        """Raises Refusal. Nothing is awaited after the last check, so the verdict still holds."""
+        try:
+            while (identity := await self._decide(hello, address)) is None:
+                pass
+        except ArenaError:
+            self._lobby.troubles.mention("new names cannot sign in, as the accounts cannot be written")
+            raise Refusal("server-full", "the server cannot write to its disk; try again later") from None
+        return identity
+
+    async def prove_owner(self, account: str, secret: str, address: str) -> None:
+        """As a `HELLO` with this secret would, claim included, but for the account and not an entry."""
+        key = account.lower()
+        while hashed := self.secret_hash(key):
+            await self._prove(key, secret, hashed, address)
+            if self.secret_hash(key) == hashed:
+                return
+        await self.sign_in(Hello(account, secret), address)
+
+    def secret_hash(self, key: str) -> str | None:
+        """It changes with a reset. None for an account that nobody can sign in to as it stands."""
+        account = self._accounts.account(key)
+        return None if account.banned or account.secret == LOCKED or key in self._hosted else account.secret
+
+    def check_standing(self, name: str) -> None:
+        """Raise Refusal if the host has shut this entry out."""
+        if self._accounts.account(account_of(name)).banned:
+            raise Refusal("banned", "the host has banned this account")
+        if (entry := self._accounts.entry(name)) and entry.retired:
+            raise Refusal(
+                "retired", f"the host has retired {entry.name}; sign in as a new entry, NAME@VERSION"
+            )
+
+    async def _decide(self, hello: Hello, address: str) -> Identity | None:
+        """None if the account changed while a secret was being hashed."""
+        name, secret, key = hello.name, hello.secret, account_of(hello.name)
+        if is_house(name) or key in self._hosted:
+            raise Refusal("name-taken", f"{name} is reserved for the host's own bots; choose another name")
+        self.check_standing(name)
+        account = self._accounts.account(key)
+        if account.secret == LOCKED:
+            raise Refusal(
+                "name-taken", f"the server has lost the account {key}; ask the host for a new secret"
+            )
+        if account.secret:
+            await self._prove(key, secret, account.secret, address)
+            if self._accounts.account(key) != account:
+                return None
+            self.check_standing(name)
+            if secret and is_slow(account.secret) and was_drawn(secret, account.secret):
+                with suppress(ArenaError):  # The slow hash still works.
+                    self._accounts.set_secret(key, quick_hash(secret))
+            return Identity(self._enter(name, address), proven=True)
+        if self._auth == "invite":
+            raise Refusal("not-invited", f"there is no account {key}; ask the host for an invitation")
+        if (entry := self._accounts.entry(name)) and entry.name != name:
+            raise Refusal("name-taken", f"there is a {entry.name} here; use that spelling if it is you")
+        if secret is None:
+            return (
+                Identity(name, guest=True) if self._auth == "secret" else Identity(self._enter(name, address))
+            )
+        self._check_unused(key)
+        hashed = await self._hash(address, lambda: slow_hash(secret))
+        if self._accounts.account(key) != account:
+            return None
+        self.check_standing(name)
+        self._check_unused(key)
+        with self._accounts.transaction():
+            self._accounts.set_secret(key, hashed)
+            return Identity(self._enter(name, address), proven=True)
+
+    async def _prove(self, key: str, secret: str | None, hashed: str, address: str) -> None:
+        if secret is None:
+            raise Refusal("bad-secret", f"{key} has a secret: add secret=S to HELLO, or choose another name")
+        async with self._throttle.attempt(key, address):
+            known = self._seen_right.get(hashed, hashed)
+            if not is_slow(known):
+                right = secret_matches(secret, known)
+            elif right := await self._hash(address, lambda: secret_matches(secret, hashed)):
+                self._seen_right[hashed] = quick_hash(secret)
+            if not right:
+                self._throttle.wrong(key, address)
+                raise Refusal("bad-secret", f"that is not the secret of {key}; the host can reset it")
+
+    async def _hash(self, address: str, work: Callable[[], _T]) -> _T:
+        """One at a time for each address, so that no address can keep the others waiting."""
+        async with self._turns.setdefault(address, trio.Lock()):
+            return await trio.to_thread.run_sync(work, limiter=self._hashers)
+
+    def _check_unused(self, key: str) -> None:
+        if self._lobby.account_in_use(key):
+            raise Refusal("name-taken", f"{key} is in use without a secret, so it cannot be claimed now")
+
+    def _enter(self, name: str, address: str) -> str:
+        """The entry's name as it was first spelt; a new one is recorded."""
+        if self._accounts.is_version(name):
+            advice = f"{name} was handed in, and the server plays it; connect as {account_of(name)}@laptop"
+            raise Refusal("name-taken", advice)
+        if entry := self._accounts.entry(name):
+            return entry.name
+        now, most = time.time(), self._lobby.limits.new_entries_per_day
+        if self._accounts.entries_since(account_of(name), now - DAY_S) >= most:
+            advice = f"an account may start {most} entries a day; play on under one that you have"
+            raise Refusal("too-many-entries", advice)
+        if now // DAY_S != self._day:
+            self._day, self._new_names = now // DAY_S, Counter()
+        if address != "loopback" and self._new_names[address] >= NEW_NAMES_PER_ADDRESS:
+            raise Refusal("throttled", "too many new names from your address today; use one that you have")
+        self._accounts.add_entry(name)
+        self._new_names[address] += 1
+        return name

@@ -1,0 +1,33 @@
+"""The `[submissions]` table of the config. docs/reference/config.md explains each key."""
+
+import time
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+MOST_SIZE_MB = 100
+EXPANSION = 5
+"""Unpacked, an upload may be this many times `size_mb`."""
+
+
+class SubmissionsConfig(Struct, frozen=True, kw_only=True):
+    size_mb: Annotated[float, Meta(gt=0, le=MOST_SIZE_MB)] = 10
+    uploads_per_day: Annotated[int, Meta(ge=1)] = 30
+    """For each account, in any 24 hours. Those that fail to build count too."""
+    deadline: datetime | None = None
+    build_s: Annotated[float, Meta(gt=0, le=3600)] = 60
+    memory_mb: Annotated[int, Meta(ge=16)] = 512
+    at_once: Annotated[int, Meta(ge=1)] = 16
+    """How many submitted bots run at the same time."""
+    python: str | None = None
+    """A virtual environment's folder. By default, the arena's own."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, on whose workers the bots run."""
+
+    @property
+    def most_bytes(self) -> int:
+        return round(self.size_mb * 1e6)
+
+    def is_closed(self) -> bool:
+        return self.deadline is not None and time.time() > self.deadline.timestamp()

@@ -1,0 +1,98 @@
+"""One run of a submitted bot, as the ladder sees it, whether the bot runs here or on a worker."""
+
+from arena.core.lobby.client import Client, Identity
+from arena.core.lobby.lobby import Lobby
+from arena.core.protocol.errors import Refusal
+from arena.core.protocol.requests import Play
+from arena.core.referee.match import Match
+
+START_S = 30.0
+"""From its connection to its `PLAY`. No clock of a match runs meanwhile."""
+SILENT_WORKER_S = 5.0
+_UNQUEUED_S = 1.0
+_CLEAN_EXIT = "exited with status 0"
+_OVER = Refusal("shutdown", "this stint is over; the server starts you again for the next")
+
+
+class Stint:
+    """No I/O: whoever runs the bot calls `connected`, and the ladder calls `check` often."""
+
+    def __init__(self, entry: str, pool: str, lobby: Lobby, now: float) -> None:
+        self.entry = entry
+        self.pool = pool
+        self.began = now
+        self.client: Client | None = None
+        self.queued = False
+        """Its `PLAY` has come."""
+        self.matches = 0
+        """Those that it has finished."""
+        self.forfeited: str | None = None
+        """The match that it forfeited, which ends a stint, as the bot may be stuck."""
+        self._faulted = False
+        self._told_to_end = False
+        self._lobby = lobby
+        self._active = now
+
+    @property
+    def playing(self) -> bool:
+        return bool(self.client and self.client.seats)
+
+    @property
+    def ending(self) -> bool:
+        return self._told_to_end or bool(self.client and self.client.closed)
+
+    @property
+    def lost(self) -> bool:
+        """Whether the link to its worker has broken. When only the bot fails, the worker says `QUIT`."""
+        return bool(self.client and self.client.relayed and self.client.closed and not self.client.bye)
+
+    def identity(self, *, relayed: bool = False) -> Identity:
+        """It has one table, so that its matches never share its CPU, and its stderr belongs to one."""
+        return Identity(self.entry, most_tables=1, play=Play(self.pool), submitted=True, relayed=relayed)
+
+    def connected(self, client: Client, now: float) -> None:
+        self.client, self._active = client, now
+
+    def end(self) -> None:
+        """Start no more matches. A running one is played to its end."""
+        if not (self.client and self.client.closed):
+            self._told_to_end = True
+            if self.client and self.client.request:
+                self._lobby.hold_back(self.client)
+                self._lobby.stop(self.client)
+
+    def seat_freed(self, match: Match, seat: int) -> None:
+        assert self.client is not None
+        self.matches += 1
+        if match.forfeited(seat):
+            self.forfeited, self._faulted = match.spec.match, not self.client.closed
+            self.end()
+
+    def check(self, now: float) -> None:
+        """Close its connection once there is nothing more to wait for."""
+        if not (client := self.client) or client.closed:
+            return
+        if self._told_to_end or not client.tables:
+            self.end()  # It may have sent another PLAY, or the host may have held it back.
+        if client.relayed and now - client.heard > SILENT_WORKER_S:
+            self._lobby.disconnect(client, now)
+        elif client.seats or client.request:
+            self._active = now
+        elif self._told_to_end:
+            self._lobby.dismiss(client, _OVER, now)
+        elif now - self._active > (_UNQUEUED_S if self.queued else START_S):
+            late = f"say HELLO and PLAY within {START_S:g} s of starting, and flush stdout after each line"
+            advice = "stay in the queue until the server says DONE" if self.queued else late
+            self._lobby.dismiss(client, Refusal("sign-in-timeout", advice), now)
+
+    def failure(self, status: str) -> str | None:
+        """Given how its process ended, what the bot did wrong, in words to follow its name."""
+        if not self.client or self.lost or (self._told_to_end and not self.forfeited):
+            return None
+        if self._faulted:
+            return f"forfeited match {self.forfeited} by its timeouts or illegal moves"
+        when = f" in match {self.forfeited}" if self.forfeited else "" if self.queued else " before its PLAY"
+        code, _, advice = (self.client.bye or "quit").partition(": ")
+        if code == _OVER.code or (self.matches and not when and status == _CLEAN_EXIT):
+            return None
+        return f"{status}{when}" if code == "quit" else f"was disconnected{when}: {advice}"

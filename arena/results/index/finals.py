@@ -1,0 +1,145 @@
+"""DATA/finals.json: how far each final has got, as its audience may know it.
+
+Bots settle a tie in seconds, so the server keeps time for a show of its own. A result gets into this file
+only once its deciding match has had its time on the projector.
+"""
+
+from collections.abc import Container, Mapping
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from arena.core.times import has_date
+from arena.results.log.disk import read_json
+from arena.results.ratings.bracket import Bracket, Sides, round_name
+
+FINALS = "finals.json"
+
+Stage = Literal["before", "waiting", "playing", "over"]
+"""`waiting` is for the host to start a round."""
+
+
+class Entrant(msgspec.Struct, frozen=True):
+    name: str
+    here: bool = False
+    place: int | None = None
+
+
+class Score(msgspec.Struct, frozen=True):
+    wins: tuple[int, int]
+    """By side."""
+    match: str
+    """The deciding one."""
+    forfeit: bool
+    """The loser was absent from that match, or left it."""
+
+
+class Tie(msgspec.Struct, frozen=True):
+    number: int
+    round: int
+    seeds: Sides
+    bye: bool
+    played: int
+    score: Score | None
+
+
+class Showing(msgspec.Struct, frozen=True):
+    """A match on the projector, between two Unix times."""
+
+    match: str
+    players: tuple[str, ...]
+    tie: int | None
+    forfeit: bool
+    begins: float
+    ends: float
+
+
+class FinalState(msgspec.Struct, frozen=True, kw_only=True):
+    pool: str
+    knockout: bool
+    start: float
+    matches: int
+    """Of each table; in a knockout, the most that a tie can take."""
+    stage: Stage
+    round: int
+    """The last to have been started, from 1."""
+    round_began: float
+    played: int
+    entrants: tuple[Entrant, ...]
+    """In a knockout, by seed."""
+    showing: Showing | None
+    total: int | None = None
+    """A round robin's matches."""
+    seed_from: str | None = None
+    """The pool whose changing standings give the seeds."""
+    drawn: bool = True
+    """Until then, the entrants and their seeds follow the standings."""
+    ties: tuple[Tie, ...] = ()
+    shown: tuple[int, ...] = ()
+    """The ties that have a score, in the order in which they got it."""
+
+
+def progress(final: FinalState) -> str:
+    """In a few words."""
+    if final.stage in ("before", "over"):
+        return "not begun" if final.stage == "before" else "over"
+    number = final.round + (final.stage == "waiting")
+    name = next(
+        (round_name(tie.number) for tie in reversed(final.ties) if tie.round == number), "round robin"
+    )
+    return f"{'waiting for the host to start' if final.stage == 'waiting' else 'playing'} the {name.lower()}"
+
+
+def withheld(
+    finals: Mapping[str, FinalState], open_pools: Container[str], *, from_programs: bool
+) -> set[str]:
+    """The pools whose results would give away what the projector has yet to show.
+
+    Programs can follow a round robin's standings all along.
+    """
+    return {
+        name
+        for name, final in finals.items()
+        if name in open_pools and final.stage != "over" and (final.knockout or not from_programs)
+    }
+
+
+def finals_text(finals: dict[str, FinalState]) -> bytes:
+    return msgspec.json.encode(finals) + b"\n"
+
+
+def read_finals(data: Path) -> dict[str, FinalState]:
+    """By pool. What is lost or damaged is left out, as the server then makes it anew from the log."""
+    finals = read_json(data / FINALS, dict[str, FinalState]) or {}
+    return {pool: final for pool, final in finals.items() if is_consistent(final)}
+
+
+def is_consistent(final: FinalState) -> bool:
+    """Whether its times are dates, and its ties are those that its entrants and its scores make."""
+    if not (has_date(final.start) and has_date(final.round_began)):
+        return False
+    if not final.knockout:
+        return not (final.ties or final.shown)
+    entrants = len(final.entrants)
+    if len({entrant.name.lower() for entrant in final.entrants}) < max(entrants, 2 * final.drawn):
+        return False
+    bracket = Bracket(max(entrants, 1))
+    layout = [(tie, number) for number in range(1, bracket.rounds + 1) for tie in bracket.ties(number)]
+    if [(tie.number, tie.round) for tie in final.ties] != layout:
+        return False
+    if final.drawn and not 0 <= final.round <= bracket.rounds:
+        return False
+    scores = {tie.number: tie.score for tie in final.ties if tie.score}
+    if sorted(scores) != sorted(final.shown):
+        return False
+    results: dict[int, tuple[int, int]] = {}
+    for number in final.shown:
+        (first, second), wins = bracket.sides(number, results), scores[number].wins
+        if not (first and second):
+            return False
+        results[number] = (first, second) if wins[0] >= wins[1] else (second, first)
+    return all(
+        (tie.seeds, tie.bye) == (bracket.sides(tie.number, results), bracket.is_bye(tie.number))
+        for tie in final.ties
+    )

@@ -1,0 +1,128 @@
+"""DATA/ladder.json: what the server that last ran on a data folder tells the folder's other readers."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from arena.core.standing import DEFAULT_WINDOW, Method, Standing, closed_up, ladder_order
+from arena.core.times import DAY_MS, NO_TIME, to_ms
+from arena.errors import UsageError
+from arena.results.log.disk import write_whole
+
+MANIFEST = "ladder.json"
+VERSION = 1
+
+
+class PoolManifest(msgspec.Struct, frozen=True):
+    seats: int
+    rated: bool
+    rules: dict[str, Any]
+    """As `Rules.options` gives them."""
+    move_ms: int | None
+    bank_ms: int | None
+    final: bool = False
+    method: Method = "rating"
+
+
+class Judging(msgspec.Struct, frozen=True):
+    """How a pool's standings are made."""
+
+    window: Annotated[int, msgspec.Meta(ge=0)]
+    method: Method
+    final: bool
+
+
+class Certificate(msgspec.Struct, frozen=True):
+    """Where its files are, and when the server last read them."""
+
+    cert: str
+    key: str
+    read: float
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    v: int = VERSION
+    title: str = ""
+    announcement: str = ""
+    window: int = DEFAULT_WINDOW
+    idle_days: float | None = None
+    auth: str | None = None
+    public_address: str | None = None
+    practice: str | None = None
+    """The pool in which a person gets a match at once."""
+    site_certificate: Certificate | None = None
+    retired: tuple[str, ...] = ()
+    submitted: tuple[str, ...] = ()
+    """The current version of each account that has handed one in."""
+    hosted: tuple[str, ...] = ()
+    """The accounts of the config's own bots."""
+    pools: dict[str, PoolManifest] = {}
+    closed: dict[str, Judging] = {}
+    """The pools that have left the config, whose standings no later config may change."""
+
+    def __post_init__(self) -> None:
+        if self.v > VERSION:
+            raise ValueError(f"it is of version {self.v}, and this arena reads version {VERSION}")
+        if self.window < 0:
+            raise ValueError("window cannot be negative")
+
+    def judging(self) -> dict[str, Judging]:
+        """By pool, open or closed."""
+        return self.closed | {
+            name: Judging(0 if pool.final else self.window, pool.method, pool.final)
+            for name, pool in self.pools.items()
+        }
+
+    def following(self, earlier: "Manifest") -> "Manifest":
+        """This one, remembering the pools that only `earlier` knows."""
+        return replace(
+            self, closed={n: terms for n, terms in earlier.judging().items() if n not in self.pools}
+        )
+
+    def judged(self, standings: Iterable[Standing]) -> list[Standing]:
+        """With each pool's method. Nothing in a final is provisional, as no more matches will come."""
+        judging = self.judging()
+        return [
+            replace(row, method=terms.method, provisional=row.provisional and not terms.final)
+            if (terms := judging.get(row.pool))
+            else row
+            for row in standings
+        ]
+
+    def listed(self, standings: Iterable[Standing], now: float | None) -> list[Standing]:
+        """What the ladder shows, in order. Only an open ladder leaves out the retired and the long idle.
+
+        With no `now`, nobody is idle.
+        """
+        oldest = NO_TIME if self.idle_days is None or now is None else now * 1000 - self.idle_days * DAY_MS
+        retired = {name.lower() for name in self.retired}
+        ladders = {name for name, pool in self.pools.items() if not pool.final}
+        return closed_up(
+            row
+            for row in ladder_order(self.judged(standings))
+            if row.pool not in ladders
+            or (row.name.lower() not in retired and to_ms(row.last_played) >= oldest)
+        )
+
+
+def manifest_text(manifest: Manifest) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+
+
+def write_manifest(data: Path, manifest: Manifest) -> None:
+    """Raises OSError."""
+    write_whole(data / MANIFEST, manifest_text(manifest))
+
+
+def read_manifest(data: Path) -> Manifest:
+    """The defaults if there is none."""
+    path = data / MANIFEST
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Manifest)
+    except FileNotFoundError:
+        return Manifest()
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise UsageError(f"cannot read {path}: {error}; `arena serve` writes it anew") from None

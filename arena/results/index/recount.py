@@ -1,0 +1,89 @@
+"""Keeping the index's counts of results to the matches that the host's decisions leave in."""
+
+import sqlite3
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import permutations
+
+import msgspec
+
+from arena.results.index.decisions import Decisions
+
+_BATCH = 50_000
+_ADD_MEETINGS = """
+INSERT INTO meetings VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (entry, opponent, pool, rated) DO UPDATE SET
+    wins = wins + excluded.wins, losses = losses + excluded.losses, ties = ties + excluded.ties
+"""
+_ADD_TALLIES = """
+INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT (entry, pool, kind) DO UPDATE SET
+    matches = matches + excluded.matches, wins = wins + excluded.wins
+"""
+_MATCHES = """
+SELECT id, match, pool, rated, started, entries, places, left_out FROM matches
+WHERE id > ? ORDER BY id LIMIT ?
+"""
+
+
+class Counting:
+    """Changes to the tables `meetings` and `tallies`."""
+
+    def __init__(self) -> None:
+        self._meetings: dict[tuple[int, int, int, bool], list[int]] = defaultdict(lambda: [0, 0, 0])
+        self._tallies: dict[tuple[int, int, str], list[int]] = defaultdict(lambda: [0, 0])
+
+    def add(
+        self,
+        entries: Sequence[int],
+        places: Sequence[int],
+        pool: int,
+        rated: bool,
+        why: str | None,
+        times: int = 1,
+    ) -> None:
+        """Even in a match that is left out, for `why`, each two get a row, which says that they have met."""
+        seats = list(zip(entries, places, strict=True))
+        for (entry, place), (opponent, theirs) in permutations(seats, 2):
+            outcome = 0 if place < theirs else 1 if place > theirs else 2
+            self._meetings[entry, opponent, pool, rated][outcome] += 0 if why else times
+        for entry, place in seats:
+            tally = self._tallies[entry, pool, why or ("rated" if rated else "unrated")]
+            tally[0] += times
+            tally[1] += times * (place == 1 and places.count(1) == 1)
+
+    def save(self, db: sqlite3.Connection) -> None:
+        for statement, rows in (_ADD_MEETINGS, self._meetings), (_ADD_TALLIES, self._tallies):
+            db.executemany(statement, sorted((*key, *row) for key, row in rows.items()))
+
+
+def left_out(decisions: Decisions, match: str | None, started: int, has_void_entry: bool) -> str | None:
+    """Why a match does not count, if it does not."""
+    if has_void_entry or match in decisions.voided["match"]:
+        return "void"
+    return "past" if started < decisions.since and match not in decisions.carried else None
+
+
+def recount(db: sqlite3.Connection, decisions: Decisions) -> None:
+    """In one transaction, if the voids or the season are not those that the index was counted by."""
+    voids = msgspec.json.encode(decisions.voided, order="deterministic")
+    counted_by = db.execute("SELECT since, voids FROM counted_by").fetchone()
+    if counted_by == (decisions.since, voids):
+        return
+    void = {number for number, name in db.execute("SELECT id, name FROM entries") if decisions.is_void(name)}
+    with db:
+        last = 0
+        while rows := db.execute(_MATCHES, (last, _BATCH)).fetchall():
+            counting, changed, last = Counting(), [], rows[-1][0]
+            for number, match, pool, rated, started, packed, places, before in rows:
+                entries = array("i", packed)
+                if (after := left_out(decisions, match, started, not void.isdisjoint(entries))) != before:
+                    changed.append((after, number))
+                    counting.add(entries, places, pool, rated, before, -1)
+                    counting.add(entries, places, pool, rated, after)
+            db.executemany("UPDATE matches SET left_out = ? WHERE id = ?", changed)
+            counting.save(db)
+        if counted_by and counted_by[0] != decisions.since:
+            db.execute("DELETE FROM standings")
+            db.execute("DELETE FROM history")
+        db.execute("DELETE FROM counted_by")
+        db.execute("INSERT INTO counted_by VALUES (?, ?)", (decisions.since, voids))

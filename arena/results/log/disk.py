@@ -1,0 +1,159 @@
+"""File operations that take care: over crashes, over other processes, or over Windows."""
+
+import atexit
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from arena.errors import ArenaError, UsageError
+
+if sys.platform != "win32":
+    import fcntl
+
+_T = TypeVar("_T")
+
+
+def mark_in_use(descriptor: int) -> None:
+    """Make `in_use` true of an open file until it is closed. Windows does that unasked."""
+    if sys.platform != "win32":
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
+
+
+def in_use(path: Path) -> bool:
+    """Whether a writer may still append to a file."""
+    try:
+        if sys.platform == "win32":
+            path.rename(path)
+        else:
+            with path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError | PermissionError)
+    return False
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder survive a power cut, where the system has a way to."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_all(path: Path, content: bytes | Iterable[bytes], *, sync: bool = False) -> None:
+    """With `sync`, it waits until the content is on the disk."""
+    with path.open("wb") as file:
+        file.writelines([content] if isinstance(content, bytes) else content)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def write_whole(
+    path: Path, content: bytes | Iterable[bytes], mode: int = 0o666, *, sync: bool = False
+) -> None:
+    """Readers see the old file or the new one, never a part. Raises OSError."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.touch(mode)
+        write_all(draft, content, sync=sync)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_json(path: Path, kind: type[_T]) -> _T | None:
+    """For a file of the arena's own that it can do without. None if it is missing or damaged."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+        return None
+
+
+def remove_journal(database: Path) -> None:
+    """That of a lost SQLite database must not be applied to the next."""
+    for suffix in ("-wal", "-shm"):
+        Path(f"{database}{suffix}").unlink(missing_ok=True)
+
+
+def temporary_folder() -> Path:
+    """A private one, which is removed when this program ends."""
+    try:
+        folder = TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
+    except OSError as error:
+        raise ArenaError(f"cannot make a temporary folder: {error.strerror}") from None
+    atexit.register(folder.cleanup)
+    return Path(folder.name)
+
+
+def set_aside(path: Path) -> None:
+    """Rename whatever has taken a file's place, so that putting the file back destroys nothing."""
+    if path.exists():
+        names = (path.with_name(f"{path.name}.damaged-{number}") for number in count(1))
+        path.rename(next(name for name in names if not name.exists()))
+
+
+class Stamp(NamedTuple):
+    """Changes whenever a file does."""
+
+    inode: int
+    size: int
+    written_ns: int
+
+
+def stamp(file: Path | int) -> Stamp | None:
+    """Of a path or a descriptor. None if it is not there."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 - it takes a descriptor too
+    except OSError:
+        return None
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+def inode(path: Path) -> int | None:
+    found = stamp(path)
+    return found.inode if found else None
+
+
+def check_writable(path: Path) -> None:
+    """For before long work, so that a mistyped path costs none of it. It leaves no file behind."""
+    try:
+        if not os.path.lexists(path):
+            path.touch(exist_ok=False)
+            path.unlink()
+        elif path.is_file() or path.is_dir():  # Opening a pipe would wait for its reader, and then end it.
+            path.open("ab").close()
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def save(path: Path, content: bytes | Iterable[bytes]) -> None:
+    """The file is whole or as it was, and keeps its permissions and the links to it. Raises ArenaError."""
+    try:
+        file = Path(os.path.realpath(path))
+        if not path.exists():
+            write_whole(file, content)
+        elif path.is_file() and not path.is_relative_to("/dev") and os.access(file.parent, os.W_OK):
+            if not os.access(file, os.W_OK):
+                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+            write_whole(file, content, stat.S_IMODE(file.stat().st_mode))
+        else:  # It cannot be replaced, only written to.
+            write_all(path, content)
+    except OSError as error:
+        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+
+
+def cannot_write(path: Path | None, error: OSError) -> str:
+    return f"cannot write {error.filename or path}: {error.strerror}"

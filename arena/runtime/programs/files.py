@@ -1,0 +1,123 @@
+"""A program's files: hashed, copied, or packed for another machine."""
+
+import hashlib
+import io
+import pickle
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from arena.errors import ArenaError
+from arena.runtime.programs.program import Program
+from arena.text import printable
+
+_CLUTTER = {".git", "__pycache__", ".DS_Store"}
+_PORTABLE = ("name", "recipe", "env", "sandbox", "house", "startup_s", "shutdown_s", "show_stderr")
+"""The fields of a Program that mean the same on another machine."""
+
+
+def fingerprint(program: Program, hide: Iterable[Path] = ()) -> str:
+    """A hash of the command and the files, whatever the bot is named and wherever they lie."""
+    parts: list[object] = [program.recipe.run, program.recipe.build, program.env]
+    with _reporting(program.name):
+        for place, path in _members(program, hide):
+            if path.is_symlink():
+                parts.append((place, "link", str(path.readlink())))
+            elif path.is_file():
+                with path.open("rb") as file:
+                    parts.append((place, hashlib.file_digest(file, "sha256").hexdigest()))
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def copy(program: Program, folder: Path, hide: Iterable[Path] = ()) -> None:
+    """Copy the files into a folder, mending scripts that lost their exec bit or gained CRLF on the way."""
+    with _reporting(program.name):
+        folder.mkdir()
+        for place, path in list(_members(program, hide)):
+            target = folder / place
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_symlink():
+                target.symlink_to(path.readlink())
+            elif path.is_dir():
+                target.mkdir(exist_ok=True)
+            else:
+                shutil.copyfile(path, target)
+                is_command = f"./{place}" in (*program.recipe.run[:1], *program.recipe.build[:1])
+                executable = _mend_script(target, is_command) or is_command or path.stat().st_mode & 0o100
+                target.chmod(0o755 if executable else 0o644)
+
+
+def pack(program: Program) -> bytes:
+    """The program's source, for `unpack`."""
+    archive = io.BytesIO()
+    with _reporting(program.name), tarfile.open(fileobj=archive, mode="w:gz", compresslevel=1) as tar:
+        for place, path in _members(program):
+            tar.add(path, place, recursive=False)
+    return pickle.dumps(({key: getattr(program, key) for key in _PORTABLE}, archive.getvalue()))
+
+
+def unpack(data: bytes, folder: Path) -> Program:
+    """Lay a packed program out under a folder, once however often it is asked. It then needs `prepare`."""
+    fields, archive = pickle.loads(data)
+    source = folder.absolute() / f"source-{hashlib.sha256(data).hexdigest()[:16]}"
+    with _reporting(fields["name"]):
+        folder.mkdir(parents=True, exist_ok=True)
+        if not source.exists():
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                draft = Path(scratch, "draft")
+                draft.mkdir()
+                with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+                    tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # New in Python 3.11.4.
+                    tar.extractall(draft)
+                try:
+                    draft.rename(source)
+                except OSError:
+                    if not source.exists():  # Otherwise another worker got there first.
+                        raise
+    files = tuple(source / place for place in fields["recipe"].places)
+    return Program(argv=(), folder=source, files=files, **fields)
+
+
+def _members(program: Program, hide: Iterable[Path] = ()) -> Iterator[tuple[str, Path]]:
+    """Each file, folder and link, with its place in a copy. Links inside a folder are never followed."""
+    hidden = {path.resolve() for path in hide}
+    seen: set[PurePosixPath] = set()
+
+    def walk(place: PurePosixPath, path: Path) -> Iterator[tuple[str, Path]]:
+        if place in seen or not (path.is_symlink() or path.is_dir() or path.is_file()):
+            return
+        seen.add(place)
+        yield str(place), path
+        if path.is_dir() and not path.is_symlink():
+            for child in sorted(path.iterdir()):
+                if child.name not in _CLUTTER and child not in hidden:
+                    yield from walk(place / child.name, child)
+
+    roots = [path.resolve(strict=True) for path in program.files]
+    # The bot itself may lie in a hidden folder, but naming another in its command does not reveal that one.
+    barred = hidden.difference(*({root, *root.parents} for root in roots[:1]))
+    # Folders go first, so that nothing is ever copied through a link that one of them holds.
+    for place, root in sorted(zip(map(PurePosixPath, program.recipe.places), roots, strict=True)):
+        if seen.isdisjoint(place.parents) and barred.isdisjoint({root, *root.parents}):
+            yield from walk(place, root)
+
+
+def _mend_script(path: Path, is_command: bool) -> bool:
+    """Give a script plain LF endings, and say whether it was one."""
+    with path.open("rb") as file:
+        marked = file.read(5).removeprefix(b"\xef\xbb\xbf").startswith(b"#!")
+    if not (marked or is_command or path.suffix == ".sh") or b"\0" in (text := path.read_bytes()):
+        return False
+    path.write_bytes(text.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
+    return True
+
+
+@contextmanager
+def _reporting(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, tarfile.TarError, RecursionError) as error:
+        raise ArenaError(f"cannot use the files of {name}: {printable(str(error))}") from None

@@ -1,0 +1,204 @@
+"""The one way to join a bot's process to the arena, whether it plays on its pipes or speaks only TCP."""
+
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+
+import trio
+
+from arena.core.lobby import dialogue
+from arena.core.lobby.client import Client
+from arena.core.protocol.addresses import LOOPBACK
+from arena.core.protocol.framing import MAX_CLIENT_LINE, LineReader
+from arena.core.protocol.stdout import StdoutReader
+from arena.runtime.programs.program import Program
+from arena.runtime.running.process import OnStderr, Running, start
+from arena.runtime.running.remarks import Remarks, Tell
+from arena.runtime.server.link import Link, Tap
+from arena.runtime.server.server import Server, SignIn
+from arena.runtime.tasks import race
+
+HURRIED_S = 1.5
+"""The time to exit after Ctrl-C or a hang."""
+_GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
+_LAST_LINES_S = 0.2
+_EXIT_S = 1.0
+_DOUBT_ON_THE_CLOCK_S = 0.1
+_DOUBT_S = 0.5
+"""How long a line that may be debug text waits for a proper move to follow it."""
+
+
+class Attached:
+    """After `connect`, let a server `serve` it, or hold the dialogue with `send` and `next_line`."""
+
+    def __init__(self, process: Running, listener: trio.SocketListener | None, remarks: Remarks) -> None:
+        self.process = process
+        self.program = process.program
+        self.remarks = remarks
+        self.stream = None if listener else process.stream
+        self.reader = LineReader(MAX_CLIENT_LINE) if listener else StdoutReader(remarks.stray, self._hold)
+        self.hurried = self.program.sandbox is not None
+        """It has hung, or has nowhere to save anything, so it does not get its `shutdown_s`."""
+        self.tap: Tap | None = None
+        """Sees a dialogue that is held with `send` and `next_line`."""
+        self._listener = listener
+        self._unread: deque[str] = deque()
+        self._held = trio.Event()
+
+    async def connect(self, seconds: float | None = None) -> bool:
+        """False if it speaks only TCP, and exits or uses up its time to start before it connects."""
+
+        async def accept(listener: trio.SocketListener) -> None:
+            self.stream = await listener.accept()
+
+        if self._listener and not self.stream:
+            with trio.move_on_after(seconds or self.program.startup_s):
+                await race(partial(accept, self._listener), self._outlive)
+        return self.stream is not None
+
+    async def serve(self, server: Server, client: Client, sign_in: SignIn, tap: Tap | None = None) -> None:
+        """Returns when the dialogue or the process has ended."""
+        if isinstance(self.stream, trio.SocketStream):
+            link = Link.over_socket(self.stream, tap)
+        else:
+            link = Link(self.process.stream, self.process.fds, tap)
+        client.reader = self.reader
+        await race(
+            partial(server.serve, client, link, sign_in),
+            partial(self._settle_doubts, server, client),
+            self._outlive,
+        )
+
+    async def send(self, text: str) -> None:
+        if self.tap:
+            self.tap(">", text.encode())
+        with suppress(*_GONE):  # Reading will find that the bot has gone.
+            if self.stream:
+                await self.stream.send_all(text.encode())
+
+    async def hang_up(self) -> None:
+        """End the bot's input."""
+        with suppress(*_GONE):
+            if self.stream:
+                await self.stream.send_eof()
+
+    async def next_line(self) -> str | None:
+        """None at the end of its output, or once `reader.failure` says that it cannot be read."""
+        await trio.lowlevel.checkpoint()
+        with suppress(*_GONE):
+            while self.stream and not self._unread and not self.reader.failure:
+                if isinstance(self.reader, StdoutReader) and self.reader.holding:
+                    with trio.move_on_after(_DOUBT_S):
+                        while self.reader.holding and await self._read():
+                            pass
+                    self.reader.release()
+                    self._unread += self.reader.feed(b"")
+                elif not await self._read():
+                    break
+        return self._unread.popleft().removesuffix("\r") if self._unread else None
+
+    async def next_lines(self) -> list[str]:
+        """`next_line`, and all that came with it. Empty where that gives None."""
+        if (first := await self.next_line()) is None:
+            return []
+        lines = [first, *(line.removesuffix("\r") for line in self._unread)]
+        self._unread.clear()
+        return lines
+
+    @property
+    def hello_advice(self) -> str:
+        """For a bot that has not signed in: what is wrong with its `HELLO`, if it sent one."""
+        return self.reader.hello_advice if isinstance(self.reader, StdoutReader) else ""
+
+    async def last_status(self) -> str:
+        """The process's status, once it has had a moment to exit."""
+        with trio.move_on_after(_EXIT_S):
+            await self.process.wait()
+        return self.process.status
+
+    async def read_to_exit(self) -> None:
+        """Wait for it to exit, and go on reading, so that what it prints on the way out cannot block it."""
+
+        async def drain() -> None:
+            with suppress(*_GONE):
+                while await self._read():
+                    self._unread.clear()
+            await trio.sleep_forever()
+
+        await race(self.process.wait, drain)
+
+    async def wait_for_exit(self, seconds: float) -> None:
+        """End its input, and give it so long to exit."""
+        with trio.move_on_after(seconds):
+            await self.hang_up()
+            await self.process.stream.send_eof()
+            await self.read_to_exit()
+
+    async def _read(self) -> bool:
+        data = bytes(await self.stream.receive_some()) if self.stream else b""
+        if self.tap:
+            self.tap("<", data)
+        self._unread += self.reader.feed(data)
+        return bool(data)
+
+    def _hold(self) -> None:
+        self._held.set()
+
+    async def _settle_doubts(self, server: Server, client: Client) -> None:
+        while True:
+            await self._held.wait()
+            while self._held.is_set():
+                self._held = trio.Event()
+                await trio.sleep(_DOUBT_ON_THE_CLOCK_S)
+            assert isinstance(self.reader, StdoutReader)
+            self.reader.release()
+            now = server.clock.now()
+            dialogue.receive(server.lobby, client, b"", now - _DOUBT_ON_THE_CLOCK_S, now)
+            server.flush()
+
+    async def _outlive(self) -> None:
+        """A child that it leaves behind may hold its stdout open."""
+        await self.process.wait()
+        await trio.sleep(_LAST_LINES_S)
+
+
+@asynccontextmanager
+async def attach(
+    program: Program, on_stderr: OnStderr | None = None, tell: Tell | None = None
+) -> AsyncIterator[Attached]:
+    """Start a prepared program. However the block is left, the program and its children are ended.
+
+    If it is left without an exception, and not `hurried`, the program has its `shutdown_s` to exit.
+    What its author should know goes to `tell`, or else to our stderr.
+    """
+    remarks = Remarks(program, tell)
+
+    def capture(data: bytes) -> float | None:
+        remarks.stderr(data)
+        return on_stderr(data) if on_stderr else None
+
+    async with AsyncExitStack() as stack:
+        listener = port = None
+        if program.tcp_only:
+            listener = await stack.enter_async_context((await trio.open_tcp_listeners(0, host=LOOPBACK))[0])
+            port = listener.socket.getsockname()[1]
+        stack.callback(remarks.close)
+        process = await stack.enter_async_context(start(program, port=port, on_stderr=capture))
+        bot = Attached(process, listener, remarks)
+        waited = False
+        try:
+            yield bot
+            if not bot.hurried:
+                await race(partial(bot.wait_for_exit, program.shutdown_s), remarks.while_waiting)
+                waited = True
+        finally:
+            if not waited:
+                with trio.CancelScope(shield=True):
+                    await bot.wait_for_exit(min(program.shutdown_s, HURRIED_S))
+            if isinstance(bot.reader, StdoutReader) and bot.reader.unfinished:
+                bot.reader.finish()
+            if waited or not bot.hurried:
+                remarks.ended = process, waited
+            if listener and bot.stream:
+                await trio.aclose_forcefully(bot.stream)

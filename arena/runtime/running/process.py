@@ -1,0 +1,161 @@
+"""A running bot: its pipes, the tail of its stderr, and how it ended."""
+
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+import trio
+
+from arena.core.protocol.addresses import LOOPBACK
+from arena.errors import ArenaError
+from arena.runtime.programs.program import Program
+from arena.runtime.running import groups
+from arena.runtime.sandbox import watchdog
+from arena.runtime.sandbox.bubblewrap import Sandbox
+from arena.runtime.sandbox.system_calls import filter_descriptor
+from arena.text import printable, printable_lines
+
+TAIL_BYTES = 16_384
+_LAST_WORDS_SECONDS = 0.2
+_SIGNALS = {number.value: number.name for number in signal.Signals}
+
+OnStderr = Callable[[bytes], float | None]
+"""It may return the seconds to wait before reading on, which slows a flood."""
+
+
+class Running:
+    """What `start` yields. `status` and `stderr` can still be read afterwards."""
+
+    def __init__(self, program: Program, leader: groups.Leader) -> None:
+        assert leader.stdin is not None
+        assert leader.stdout is not None
+        self.program = program
+        self.pid = leader.pid
+        self.stream: trio.abc.HalfCloseableStream = trio.StapledStream(leader.stdin, leader.stdout)
+        """Joined to the bot's stdin and stdout. A TCP-only bot's stdout goes to `stderr`."""
+        self.fds: tuple[int, int] | None = None
+        """The non-blocking descriptors that `stream` reads and writes, on POSIX. The stream owns them."""
+        if sys.platform != "win32" and not program.tcp_only:
+            assert isinstance(leader.stdin, trio.lowlevel.FdStream)
+            assert isinstance(leader.stdout, trio.lowlevel.FdStream)
+            self.fds = leader.stdout.fileno(), leader.stdin.fileno()
+        self.cut_off = False
+        """It did not exit when its input ended, and had to be killed."""
+        self._leader = leader
+        self._tail = b""
+        self._drained = trio.Event()
+        self._killed_for = ""
+
+    @property
+    def returncode(self) -> int | None:
+        return self._leader.returncode
+
+    @property
+    def status(self) -> str:
+        """Words to follow the bot's name: `exited with status 1`, `killed by SIGSEGV`, `still running`."""
+        code = self.returncode
+        if code is None:
+            return "still running"
+        if self._killed_for:
+            return f"killed for {self._killed_for}"
+        # bubblewrap reports a signal as a shell does.
+        number = code - 128 if self.program.sandbox and code > 128 else -code
+        return f"killed by {_SIGNALS[number]}" if number in _SIGNALS else f"exited with status {code}"
+
+    @property
+    def ending(self) -> str:
+        """`status` with a verb, for a sentence: `was killed by SIGSEGV`."""
+        return f"was {self.status}" if self.status.startswith("killed") else self.status
+
+    @property
+    def stderr(self) -> str:
+        """The last of what it wrote there, safe to show on a terminal."""
+        return printable_lines(self._tail.decode(errors="replace"))
+
+    async def wait(self) -> str:
+        """Wait for the bot to exit, and for its last words. Returns `status`."""
+        await self._leader.wait()
+        with trio.move_on_after(_LAST_WORDS_SECONDS):  # A child of its own may hold the pipe open.
+            await self._drained.wait()
+        return self.status
+
+    async def _drain(self, pipe: trio.abc.ReceiveStream, listener: OnStderr | None) -> None:
+        with suppress(trio.ClosedResourceError, trio.BrokenResourceError):
+            async for data in pipe:
+                self._tail = (self._tail + data)[-TAIL_BYTES:]
+                if listener and (pause := listener(bytes(data))):
+                    await trio.sleep(pause)
+        self._drained.set()
+
+    async def _watch(self, sandbox: Sandbox) -> None:
+        while self.returncode is None:
+            if excess := watchdog.enforce(sandbox, self.pid):
+                self._killed_for = excess
+                groups.kill(self._leader)
+            await watchdog.pause()
+
+
+@asynccontextmanager
+async def start(
+    program: Program,
+    *,
+    port: int | None = None,
+    building: bool = False,
+    on_stderr: OnStderr | None = None,
+) -> AsyncIterator[Running]:
+    """Run a program. However the block is left, the program and its children are ended.
+
+    `port` is for a TCP-only bot. With `building`, stdout is captured along with stderr, and
+    a sandboxed program gets a folder to write in. `on_stderr` sees all that is captured, and must not raise.
+    """
+    if not program.argv:
+        raise ValueError(f"{program.name} must be prepared before it is started")
+    if program.tcp_only and port is None and not building:
+        raise ArenaError(f"{program.name} speaks only TCP, and there is no port here for it to connect to")
+
+    def fill(word: str) -> str:
+        return word.replace("{host}", LOOPBACK).replace("{port}", str(port)) if program.tcp_only else word
+
+    argv = [fill(word) for word in program.argv]
+    env = {key: fill(value) for key, value in program.env}
+    sandbox = program.sandbox
+    merge = building or program.tcp_only
+    try:
+        if sandbox:
+            with filter_descriptor() as seccomp:
+                argv = sandbox.command(argv, program.folder, env, building=building, seccomp=seccomp)
+                leader = await groups.spawn(argv, program.folder, {}, tied=True, merge=merge, keep=[seccomp])
+        else:
+            leader = await groups.spawn(argv, program.folder, _inherited() | env, tied=False, merge=merge)
+    except OSError as error:
+        raise ArenaError(f"cannot start {program.name}: {printable(str(error))}") from None
+
+    running = Running(program, leader)
+    captured = leader.stderr or leader.stdout
+    assert captured is not None
+    # These end with the process. A nursery would cancel them before that, when a bot may still be writing,
+    # and would wrap the caller's exceptions in a group.
+    trio.lowlevel.spawn_system_task(running._drain, captured, on_stderr)
+    if sandbox:
+        trio.lowlevel.spawn_system_task(running._watch, sandbox)
+    try:
+        yield running
+    finally:
+        with trio.CancelScope(shield=True):
+            try:
+                running.cut_off = not await groups.end(leader)
+                await running.wait()
+            finally:
+                await running.stream.aclose()
+                await captured.aclose()
+
+
+def _inherited() -> dict[str, str]:
+    """Our environment without our secrets. PYTHONUNBUFFERED would hide a missing flush from its author."""
+    return {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith("ARENA_") and key != "PYTHONUNBUFFERED"
+    }

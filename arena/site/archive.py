@@ -1,0 +1,294 @@
+"""What the pages and the API say about finished matches. Every call blocks, so it belongs in a thread."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from arena.core.game.explain import explain
+from arena.core.game.presets import format_rules
+from arena.core.game.rules import Rules, RulesError
+from arena.core.protocol.names import account_of, is_house
+from arena.core.record import Record, TimeControl
+from arena.core.standing import Standing
+from arena.errors import UsageError
+from arena.results.index.excerpt import Excerpt
+from arena.results.index.finals import FinalState, progress, read_finals, withheld
+from arena.results.index.manifest import Manifest, PoolManifest, read_manifest
+from arena.results.index.query import (
+    EntryStats,
+    FaultRow,
+    Index,
+    MatchFilter,
+    MatchRow,
+    Meeting,
+    PoolStats,
+    RatingPoint,
+    Tallies,
+)
+from arena.results.ratings.places import By, Ranked, chosen, numbered, ranked
+from arena.site.public_index import PublicIndex
+
+LEADERS = 10
+"""Of each pool, in the overview."""
+_RECENT = 10
+
+
+class NotFound(Exception):
+    """The message is for the visitor."""
+
+
+class Terms(Struct, frozen=True):
+    """How a pool plays: as the host set it, or else as its latest match was played."""
+
+    name: str
+    seats: int
+    rated: bool
+    final: bool
+    progress: str | None
+    """Of a final that has a page."""
+    open: bool
+    """Whether the ladder still has this pool."""
+    matches: int
+    clock: TimeControl | None
+    rules: dict[str, object] | None
+    preset: str | None
+    explained: list[str]
+
+
+class PoolSummary(Struct, frozen=True):
+    """Some of a pool's leaderboard."""
+
+    pool: Terms
+    entries: int
+    groups: int
+    standings: list[Ranked]
+
+
+class PoolPage(PoolSummary, frozen=True):
+    page: int
+    pages: int
+    head_to_head: list[Meeting]
+    by: By
+    missing: list[str]
+    """What was searched for and not found."""
+
+
+class EntryPage(Struct, frozen=True):
+    name: str
+    account: str | None
+    """None for a house bot."""
+    pool: str
+    pools: list[str]
+    versions: list[str]
+    standing: Ranked | None
+    entries: int
+    tallies: Tallies
+    totals: EntryStats
+    bluff_rate: float | None
+    call_accuracy: float | None
+    mean_ms: float | None
+    history: list[RatingPoint]
+    page: int
+    pages: int
+    opponents: list[Meeting]
+    faults: list[FaultRow]
+    faults_elsewhere: dict[str, int]
+    """By pool."""
+    void: bool
+    recent: list[MatchRow]
+
+
+class MatchPage(Struct, frozen=True):
+    matches: list[MatchRow]
+    before: int | None
+    """What to ask for to get the next page; None on the last."""
+
+
+class Archive:
+    def __init__(self, index: Index, data: Path | None, *, current: bool, for_programs: bool = False) -> None:
+        """`data` has the manifest. Only a `current` ladder hides idle entries: in old logs all are idle."""
+        self.index = PublicIndex(index, data, self.withheld)
+        self._private_index = index
+        self._for_programs = for_programs
+        self._data = data
+        self._current = current
+
+    def for_programs(self) -> "Archive":
+        return Archive(self._private_index, self._data, current=self._current, for_programs=True)
+
+    def finals(self) -> dict[str, FinalState]:
+        return read_finals(self._data) if self._data else {}
+
+    def withheld(self) -> set[str]:
+        if not (self._current and (finals := self.finals())):
+            return set()
+        return withheld(finals, self.open_pools(), from_programs=self._for_programs)
+
+    def pools(self) -> list[Terms]:
+        configured = self.settings().pools
+        played = {row.name: row for row in self.index.pools()}
+        return [self._terms(name, configured.get(name), played.get(name)) for name in configured | played]
+
+    def pool_names(self) -> list[str]:
+        return list(self.settings().pools | {row.name: row for row in self.index.pools()})
+
+    def settings(self) -> Manifest:
+        """Those of the ladder, which a reload can change."""
+        manifest = Manifest()
+        if self._data:
+            with suppress(UsageError):  # The indexer and `arena rank` report a damaged one.
+                manifest = read_manifest(self._data)
+        shown = self.index.aliases().name
+        retired, submitted = (tuple(map(shown, names)) for names in (manifest.retired, manifest.submitted))
+        manifest = replace(manifest, retired=retired, submitted=submitted)
+        return manifest if self._current else replace(manifest, idle_days=None)
+
+    def open_pools(self) -> list[str]:
+        return list(self.settings().pools)
+
+    def listed(self, pool: str, by: By = "entry") -> list[Standing]:
+        manifest = self.settings()
+        return chosen(manifest.listed(self.index.standings(pool), time.time()), by, manifest.submitted)
+
+    def overview(self) -> list[PoolSummary]:
+        boards = []
+        for terms in self.pools():
+            rows = self.listed(terms.name)
+            leaders = numbered(rows[:LEADERS])
+            boards.append(PoolSummary(terms, len(rows), len({row.group for row in rows}), leaders))
+        return boards
+
+    def pool(self, name: str, search: str, page: int, limit: int, by: By = "entry") -> PoolPage:
+        """The heat map is of the entries on the page."""
+        configured = self.settings().pools.get(name)
+        played = next((row for row in self.index.pools() if row.name == name), None)
+        if not configured and not played:
+            raise NotFound(f"There is no pool called {name}.")
+        rows = self.listed(name, by)
+        hits = self._search(search, [row.name for row in rows])
+        wanted = {name for names in hits.values() for name in names}
+        found = [(row, n) for n, row in enumerate(rows, 1) if not hits or row.name in wanted]
+        part, pages = page_of(len(found), page, limit)
+        shown = [ranked(*pair) for pair in found[part]]
+        meetings = self.index.head_to_head(name, [row.name for row in shown])
+        groups = len({row.group for row in rows})
+        terms, missing = self._terms(name, configured, played), [w for w, names in hits.items() if not names]
+        return PoolPage(terms, len(rows), groups, shown, page, pages, meetings, by, missing)
+
+    def entry(self, name: str, pool: str | None, page: int, limit: int) -> EntryPage:
+        """By default in the pool where it has played most. `page` is of its opponents.
+
+        An account with no entry of its bare name stands for its entry that played last.
+        """
+        versions = self.index.entries_of(account_of(name))
+        played = self.index.entry(name)
+        if not played and versions and "@" not in name:
+            played = self.index.entry(versions[0])
+        totals = next((row for row in played if pool in (None, row.pool)), None)
+        if totals is None:
+            where = f"in the pool {pool}" if played else "here"
+            unless = ", unless in a final that is still being shown" if self.withheld() else ""
+            raise NotFound(f"{name} has not finished a match {where}{unless}.")
+        name, pool = totals.name, totals.pool
+        standings = self.index.standings(pool)
+        listed = self.settings().listed(standings, time.time())
+        standing = next((row for row in (*listed, *standings) if row.name.lower() == name.lower()), None)
+        place = next((place for place, row in enumerate(listed, 1) if row is standing), 0)
+        opponents = self.index.opponents(pool, name)
+        part, pages = page_of(len(opponents), page, limit)
+        return EntryPage(
+            name=name,
+            account=None if is_house(name) else account_of(name),
+            pool=pool,
+            pools=[row.pool for row in played],
+            versions=versions,
+            standing=ranked(standing, place) if standing else None,
+            entries=len(listed),
+            tallies=self.index.tallies(pool, name),
+            totals=totals,
+            bluff_rate=totals.bluff_rate,
+            call_accuracy=totals.call_accuracy,
+            mean_ms=totals.mean_ms,
+            history=self.index.history(pool, name),
+            page=page,
+            pages=pages,
+            opponents=opponents[part],
+            faults=self.index.faults(pool, name),
+            faults_elsewhere={row.pool: row.faults for row in played if row.faults and row is not totals},
+            void=self.index.is_void([name]),
+            recent=self.index.matches(MatchFilter(pool=pool, entry=name), limit=_RECENT),
+        )
+
+    def matches(self, wanted: MatchFilter, before: int | None, limit: int) -> MatchPage:
+        rows = self.index.matches(wanted, before=before, limit=limit + 1)
+        return MatchPage(rows[:limit], rows[limit - 1].number if len(rows) > limit else None)
+
+    def excerpt(self, player: str | None, match: str | None, last: int | None) -> Iterator[Record]:
+        """Taking each record blocks too."""
+        entries = None if player is None else self.index.entries_of(player)
+        if entries == []:
+            raise NotFound(f"{player} has not finished a match here.")
+        return self.index.excerpt(Excerpt(entries=entries, match=match, last=last))
+
+    def logs(self) -> dict[str, Path]:
+        """The only files that the site hands out, by the name that it gives each."""
+        named: dict[str, Path] = {}
+        for number, path in enumerate(self.index.log_files(), 1):
+            named[f"{number}-{path.name}" if path.name in named else path.name] = path
+        return named
+
+    def unknown(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """Those that are no entry or account, each with the entries of its account, if it has any."""
+        entries_of = self.index.entries_of
+        return {name: entries_of(account_of(name)) for name in names if not entries_of(name)}
+
+    def _search(self, search: str, names: list[str]) -> dict[str, list[str]]:
+        """What each word between commas finds: the names that contain it.
+
+        In a list of several, a word that names an entry or an account finds only that.
+        """
+        words = [word for word in map(str.strip, search.lower().split(",")) if word]
+        keys = {name: (name.lower(), account_of(name)) for name in names}
+        whole = {*chain(*keys.values()), *self.index.known(words)} if words[1:] else set()
+        return {
+            word: [name for name, own in keys.items() if word in (own if word in whole else own[0])]
+            for word in words
+        }
+
+    def _terms(self, name: str, configured: PoolManifest | None, played: PoolStats | None) -> Terms:
+        clock, options, rules = None, None, None
+        if configured:
+            seats, rated = configured.seats, configured.rated
+            clock, options = TimeControl(configured.move_ms, configured.bank_ms), configured.rules
+        else:
+            assert played is not None
+            seats, rated = played.seats, played.rated_matches > 0
+            if played.latest_match and (record := self.index.record(played.latest_match)):
+                clock, options = record.clock, record.rules
+        with suppress(RulesError):
+            rules = Rules.from_options(options) if options else None
+        return Terms(
+            name=name,
+            seats=seats,
+            rated=rated,
+            final=bool((judging := self.settings().judging().get(name)) and judging.final),
+            progress=progress(final) if (final := self.finals().get(name)) else None,
+            open=self._current and configured is not None,
+            matches=played.matches if played else 0,
+            clock=clock,
+            rules=rules.options() if rules else None,
+            preset=format_rules(rules) if rules else None,
+            explained=explain(rules) if rules else [],
+        )
+
+
+def page_of(total: int, page: int, limit: int) -> tuple[slice, int]:
+    pages = max(-(-total // limit), 1)
+    if page > pages:
+        raise NotFound(f"There is no page {page}: the last is {pages}.")
+    return slice((page - 1) * limit, page * limit), pages

@@ -1,0 +1,164 @@
+"""What is going on in the lobby. It is listed only when a visitor asks, and watched only for spectators."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+import trio
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from arena.core.protocol.messages import MatchStarted, Message
+from arena.results.index.decisions import Aliases
+from arena.runtime.tasks import race
+from arena.site.feed import Feed
+from arena.site.watcher import NoAnswer, Watcher
+
+MOST_FEEDS = 64
+LINGER_SECONDS = 3
+"""How long a feed is kept for the next spectator."""
+MATCH_ID = re.compile(r"[a-z0-9]{12}")
+
+_OFFER_SECONDS = 0.5
+_FROZEN = "the server does not answer: it is frozen or overloaded"
+_GONE = "the server has ended without warning, and must be started again"
+_OUTAGES = {
+    "paused": "Play is paused: the server cannot write its log.",
+    "closing": "The server is closing.",
+}
+
+Row = dict[str, Any]
+"""The keys of one line of a listing."""
+
+
+class Crowded(Exception):
+    """The site has all the spectators, or follows all the matches, that it can."""
+
+
+class Now(Struct, frozen=True):
+    status: Row
+    online: list[Row]
+    matches: list[Row]
+
+
+class Health(Struct, frozen=True):
+    status: Row
+    """Empty if the server does not answer."""
+    troubles: list[str]
+
+
+class Live:
+    def __init__(self, stream: trio.abc.Stream, aliases: Callable[[], Aliases]) -> None:
+        self.watcher = Watcher(stream, aliases)
+        self._feeds: dict[str, Feed] = {}
+        """Oldest first."""
+        self._wanted: set[str] = set()
+        """The pools from which one more match has been asked for."""
+        self._changed = trio.Event()
+        self.outage = ""
+        """For visitors, why no match can start just now."""
+
+    async def run(self) -> None:
+        """Until the lobby closes the connection."""
+        await race(partial(self.watcher.run, self._hear), self._sweep)
+        for feed in self._feeds.values():
+            if not feed.over:
+                feed.abandon()
+        self._feeds.clear()
+
+    async def status(self) -> Row:
+        return (await self._listing("STATUS"))[-1]
+
+    async def health(self) -> Health:
+        """A server that does not answer is a trouble, beside those that it last had."""
+        try:
+            return Health(await self.status(), self.watcher.troubles)
+        except NoAnswer:
+            silence = _GONE if self.watcher.is_gone else _FROZEN
+            return Health({}, [*self.watcher.troubles, silence])
+
+    async def now(self) -> Now:
+        online, matches = await self._listing("WHO"), await self._listing("LIVE")
+        return Now(await self.status(), online, matches)
+
+    async def feed_of(self, match: str) -> Feed | None:
+        """None unless the match is running, or ended a moment ago while watched."""
+        if match not in self._feeds and MATCH_ID.fullmatch(match):
+            if len(self._feeds) >= MOST_FEEDS:
+                raise Crowded
+            # `matches=1` keeps a pool whose name looks like an id from being followed for ever.
+            await self.watcher.ask(f"WATCH {match} matches=1")
+        if feed := self._feeds.get(match):
+            feed.touch()
+        return feed
+
+    async def next_feed(self, pools: Sequence[str], after: str | None) -> Feed:
+        """Wait for a match of one of the pools, other than `after`. One that others watch is shared."""
+        while True:
+            changed = self._changed
+            newer = takewhile(lambda feed: feed.match != after, reversed(self._feeds.values()))
+            if feed := next((feed for feed in newer if feed.pool in pools), None):
+                break
+            for pool in pools:
+                if pool not in self._wanted and len(self._feeds) < MOST_FEEDS:
+                    self._wanted.add(pool)
+                    self.watcher.tell(f"WATCH {pool} matches=1")
+            with trio.move_on_after(_OFFER_SECONDS):
+                await changed.wait()
+                continue
+            # The lobby offers no match that the site follows already.
+            running = (feed for feed in self._feeds.values() if not feed.over and feed.match != after)
+            if feed := next((feed for feed in running if feed.pool in pools), None):
+                break
+            await changed.wait()
+        feed.touch()
+        return feed
+
+    @contextmanager
+    def attending(self, feed: Feed) -> Iterator[None]:
+        feed.audience += 1
+        try:
+            yield
+        finally:
+            feed.audience -= 1
+            feed.touch()
+
+    async def _listing(self, command: str) -> list[Row]:
+        rows = map(asdict, await self.watcher.listing(command))
+        return [{key: value for key, value in row.items() if key != "comment"} for row in rows]
+
+    def _hear(self, match: str, message: Message) -> None:
+        if isinstance(message, MatchStarted):
+            feed = self._feeds[match] = Feed(message)
+            self._wanted.discard(feed.pool)
+            self._announce()
+        elif match in self._feeds:
+            self._feeds[match].hear(message)
+
+    async def keep_asking(self) -> None:
+        """The server restarts a site that falls silent."""
+        while True:
+            try:
+                rows = await self.watcher.ask("STATUS")
+                self.outage = _OUTAGES.get(asdict(rows[-1])["state"], "")
+            except NoAnswer:
+                self.outage = "The referee is not answering."
+            await trio.sleep(0.5)
+
+    async def _sweep(self) -> None:
+        while True:
+            await trio.sleep(1)
+            for feed in list(self._feeds.values()):
+                if (feed.over or not feed.audience) and trio.current_time() - feed.touched > LINGER_SECONDS:
+                    del self._feeds[feed.match]
+                    if not feed.over:
+                        feed.abandon()
+                        self.watcher.tell(f"UNWATCH {feed.match}")
+                    self._announce()
+
+    def _announce(self) -> None:
+        self._changed.set()
+        self._changed = trio.Event()

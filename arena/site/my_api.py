@@ -1,0 +1,79 @@
+"""An owner's routes for programs. Each request bears the account and its secret, and no cookie counts."""
+
+from base64 import b64decode
+
+from msgspec.structs import asdict
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from arena.core.protocol.submissions import Action, Caller, Denied
+from arena.site import queries
+from arena.site.api import json_response
+from arena.site.owners import ask, need_uploads, receiving, with_results
+from arena.site.site import address_of
+
+
+def _caller(request: Request) -> Caller:
+    """Basic authentication. Nothing prompts a browser for it, so no browser comes to send it unasked."""
+    need_uploads(request)
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    try:
+        account, _, secret = b64decode(credentials, validate=True).decode().partition(":")
+    except ValueError:
+        account = ""
+    if scheme.lower() != "basic" or not account:
+        raise Denied(401, "give your account and its secret, as curl -u NAME:SECRET does")
+    return Caller(address_of(request), account=account, secret=secret)
+
+
+async def _overview(request: Request, action: Action) -> Response:
+    name, pool = request.path_params.get("name", ""), queries.text(request, "pool") or ""
+    answer = await ask(request, _caller(request), action, name, pool)
+    return json_response(await with_results(request, answer.overview))
+
+
+async def _show(request: Request) -> Response:
+    return await _overview(request, "show")
+
+
+async def _use(request: Request) -> Response:
+    return await _overview(request, "use")
+
+
+async def _withdraw(request: Request) -> Response:
+    return await _overview(request, "withdraw")
+
+
+async def _upload(request: Request) -> Response:
+    caller, file, pool = _caller(request), request.path_params["name"], queries.text(request, "pool") or ""
+    async with receiving(request, caller):
+        # Not `request.body`, which would keep it in memory for as long as the build is queued.
+        await ask(
+            request, caller, "upload", file, pool, b"".join([chunk async for chunk in request.stream()])
+        )
+    answer = await ask(request, caller, "verdict")
+    assert answer.logs is not None
+    upload = answer.logs.upload
+    verdict = asdict(upload) | {
+        "pool": answer.overview.pool if upload.accepted else None,
+        "build": answer.logs.build,
+    }
+    del verdict["results"]
+    return json_response(verdict, 200 if upload.accepted else 422)
+
+
+async def _logs(request: Request) -> Response:
+    return json_response(
+        (await ask(request, _caller(request), "logs", request.path_params.get("name", ""))).logs
+    )
+
+
+ROUTES = [
+    Route("/api/my", _show),
+    Route("/api/my/uploads/{name}", _upload, methods=["PUT"]),
+    Route("/api/my/logs", _logs),
+    Route("/api/my/logs/{name}", _logs),
+    Route("/api/my/current/{name}", _use, methods=["PUT"]),
+    Route("/api/my/current", _withdraw, methods=["DELETE"]),
+]

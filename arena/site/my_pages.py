@@ -1,0 +1,146 @@
+"""The page "My bots" and its forms. Only these routes set the site's one cookie, or are sent it."""
+
+from collections.abc import Awaitable, Callable
+
+from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from arena.core.protocol.addresses import split_address
+from arena.core.protocol.submissions import Caller, Denied
+from arena.runtime.programs.samples import SAMPLES
+from arena.site.owners import ask, check_length, need_uploads, receiving, with_results
+from arena.site.pages import page
+from arena.site.site import address_of, site_of
+
+_HOME = "/my"
+_COOKIE = "arena_session"
+_FORM_BYTES = 10_000
+
+
+def _caller(request: Request) -> Caller:
+    if not (session := request.cookies.get(_COOKIE)):
+        raise Denied(401, "sign in first")
+    return Caller(address_of(request), session)
+
+
+async def _signed_out(request: Request, status: int = 200, problem: str = "", account: str = "") -> Response:
+    join = site_of(request).join_for(request)
+    response = await page(
+        request, "sign_in.html", status, problem=problem, account=account, auth=join and join.auth
+    )
+    if _COOKIE in request.cookies:
+        response.delete_cookie(_COOKIE, _HOME)
+    return response
+
+
+async def _show(request: Request, status: int = 200, problem: str = "") -> Response:
+    need_uploads(request)
+    if _COOKIE not in request.cookies:
+        return await _signed_out(request, status, problem)
+    try:
+        answer = await ask(request, _caller(request), "page")
+    except Denied as denied:
+        if denied.status != 401:
+            raise
+        return await _signed_out(request, denied.status, str(denied))
+    host = request.headers.get("host", "")
+    return await page(
+        request,
+        "my.html",
+        status,
+        my=await with_results(request, answer.overview),
+        refusal=answer.refusal,
+        crashes=answer.crashes,
+        problem=problem,
+        starters=SAMPLES,
+        url=f"{request.scope['scheme']}://{host}" if split_address(host) else "URL",
+    )
+
+
+async def _logs(request: Request) -> Response:
+    need_uploads(request)
+    try:
+        answer = await ask(request, _caller(request), "logs", request.path_params["name"])
+    except Denied as denied:
+        return await _show(request, denied.status, str(denied))
+    return await page(request, "my_logs.html", logs=answer.logs)
+
+
+def _form(path: str, act: Callable[[Request], Awaitable[Response | None]]) -> Route:
+    async def posted(request: Request) -> Response:
+        need_uploads(request)
+        if not _is_from_this_site(request):
+            raise Denied(403, "That form was sent from another site, so nothing was done.")
+        try:
+            return await act(request) or RedirectResponse(_HOME, 303)
+        except Denied as denied:
+            return await _show(request, denied.status, str(denied))
+
+    return Route(f"{_HOME}/{path}", posted, methods=["POST"])
+
+
+def _is_from_this_site(request: Request) -> bool:
+    """Browsers say where each form comes from. SameSite would not tell a sibling domain or port from us."""
+    if relation := request.headers.get("sec-fetch-site"):  # It is not sent over plain HTTP.
+        return relation == "same-origin"
+    origin = request.headers.get("origin")
+    return origin is None or origin.partition("://")[2] == request.headers.get("host")
+
+
+async def _fields(request: Request, *keys: str) -> list[str]:
+    check_length(request, _FORM_BYTES)
+    try:
+        async with request.form(max_files=0) as form:
+            return [str(form.get(key, "")).strip() for key in keys]
+    except ClientDisconnect:
+        raise Denied(408, "the form was cut short") from None
+
+
+async def _sign_in(request: Request) -> Response:
+    account, secret = await _fields(request, "account", "secret")
+    try:
+        answer = await ask(request, Caller(address_of(request), account=account, secret=secret), "sign in")
+    except Denied as denied:
+        return await _signed_out(request, denied.status, str(denied), account)
+    response = RedirectResponse(_HOME, 303)
+    is_secure = request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:")
+    response.set_cookie(_COOKIE, answer.session, path=_HOME, secure=is_secure, httponly=True, samesite="lax")
+    return response
+
+
+async def _sign_out(request: Request) -> Response:
+    await ask(request, _caller(request), "sign out")
+    response = RedirectResponse(_HOME, 303)
+    response.delete_cookie(_COOKIE, _HOME)
+    return response
+
+
+async def _upload(request: Request) -> None:
+    caller = _caller(request)
+    async with receiving(request, caller, _FORM_BYTES), request.form(max_files=1) as form:
+        file = form.get("bot")
+        if not isinstance(file, UploadFile) or not file.filename:
+            raise Denied(400, "choose a file first")
+        await ask(request, caller, "upload", file.filename, str(form.get("pool", "")), await file.read())
+
+
+async def _use(request: Request) -> None:
+    version, pool = await _fields(request, "version", "pool")
+    await ask(request, _caller(request), "use", version, pool)
+
+
+async def _withdraw(request: Request) -> None:
+    await ask(request, _caller(request), "withdraw")
+
+
+ROUTES = [
+    Route(_HOME, _show),
+    Route(f"{_HOME}/logs/{{name}}", _logs),
+    _form("sign-in", _sign_in),
+    _form("sign-out", _sign_out),
+    _form("upload", _upload),
+    _form("use", _use),
+    _form("withdraw", _withdraw),
+]

@@ -1,0 +1,109 @@
+"""What every route works with."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar, TypeVarTuple
+
+import trio
+from msgspec import Struct
+from msgspec.structs import replace
+from starlette.requests import Request
+
+from arena.core.protocol.addresses import split_address
+from arena.site.analysis import Analyses
+from arena.site.archive import Archive, NotFound
+from arena.site.live import Live
+
+MOST_STREAMS = 1000
+MOST_STREAMS_PER_ADDRESS = 250
+
+_T = TypeVar("_T")
+_Args = TypeVarTuple("_Args")
+
+
+class Join(Struct, frozen=True):
+    """Where bots connect, and how they sign in."""
+
+    host: str
+    port: int
+    auth: str
+    tls_port: int | None = None
+    pool: str | None = None
+    """The pool for a first bot."""
+    practice: str | None = None
+    """The pool for a person."""
+
+
+@dataclass
+class Site:
+    archive: Archive
+    live: Live | None = None
+    join: Join | None = None
+    owners: str | None = None
+    """The name of the server's socket for requests about submitted bots, if it takes any."""
+    streams: Counter[str] = field(default_factory=Counter)
+    """Spectators and downloads, by address."""
+    asking: Counter[str] = field(default_factory=Counter)
+    """Owners' requests that are with the server, by address."""
+    uploading: set[str] = field(default_factory=set)
+    """The accounts whose upload is being received."""
+    analyses: Analyses = field(default_factory=Analyses)
+    _threads: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(4))
+    _slow_thread: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(1))
+
+    async def in_thread(self, work: Callable[[*_Args], _T], *args: *_Args) -> _T:
+        """Reading the index and rendering must not hold up the reading of the lobby."""
+        return await trio.to_thread.run_sync(work, *args, limiter=self._threads)
+
+    async def in_slow_thread(self, work: Callable[[*_Args], _T], *args: *_Args) -> _T:
+        """For work on many records. However much of it is asked for, it leaves the pages their threads."""
+        return await trio.to_thread.run_sync(work, *args, limiter=self._slow_thread)
+
+    def join_for(self, request: Request) -> Join | None:
+        """A wildcard is no address to dial. The visitor's header ends up in a command, so it is checked."""
+        if (join := self.join) is None:
+            return None
+        settings, host, port = self.archive.settings(), join.host, None
+        if public := split_address(settings.public_address or ""):
+            host, port = public
+        elif host in ("0.0.0.0", "::"):
+            host, _ = split_address(request.headers.get("host", "")) or ("localhost", None)
+        rated = (name for name, pool in settings.pools.items() if pool.rated and not pool.final)
+        return replace(
+            join,
+            host=host,
+            port=port or join.port,
+            auth=settings.auth or join.auth,
+            pool=next(rated, None),
+            practice=settings.practice,
+        )
+
+    def need_live(self) -> Live:
+        if self.live is None:
+            raise NotFound("This site shows saved logs, so nothing on it is live.")
+        return self.live
+
+
+@contextmanager
+def counted(open_now: Counter[str], address: str, crowded: Exception) -> Iterator[None]:
+    """Raises `crowded`. Loopback has no limit of its own: a reverse proxy brings everybody from there."""
+    own = 0 if address in ("127.0.0.1", "::1", "::ffff:127.0.0.1") else open_now[address]
+    if open_now.total() >= MOST_STREAMS or own >= MOST_STREAMS_PER_ADDRESS:
+        raise crowded
+    open_now[address] += 1
+    try:
+        yield
+    finally:
+        open_now -= Counter([address])
+
+
+def site_of(request: Request) -> Site:
+    state = request.app.state
+    site: Site = state.site_for_programs if request.scope["path"].startswith("/api/") else state.site
+    return site
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""

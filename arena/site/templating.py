@@ -1,0 +1,117 @@
+"""The templates, and the rules by which anybody's text gets into them."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import groupby
+from pathlib import Path
+from urllib.parse import urlencode
+
+import jinja2
+import msgspec
+from markupsafe import Markup
+
+from arena.core.narration.words import percent
+from arena.core.times import NO_TIME, from_ms, to_ms
+from arena.results.ratings import words
+from arena.results.replay.analysis import report
+from arena.site import charts
+from arena.text import plural, printable
+
+STATIC = Path(__file__).with_name("static")
+UNFIT_NAME = "-"
+"""Stands in a path for a name that no path can hold, such as `..` or `a/b`, which goes in `?name=`."""
+
+_LONGEST_NAME = 16
+_FIT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@~-]*")
+
+
+def render(template: str, **values: object) -> str:
+    return _ENVIRONMENT.get_template(template).render(values)
+
+
+def link(path: str, name: str | None = None, /, **query: object) -> str:
+    """`name` takes the place of `*` in the path. Empty parameters are left out."""
+    if name is not None:
+        fits = _FIT_NAME.fullmatch(name)
+        path = path.replace("*", name if fits else UNFIT_NAME)
+        query = query if fits else {"name": name, **query}
+    asked = urlencode({key: value for key, value in query.items() if value}, safe="@,")
+    return f"{path}?{asked}" if asked else path
+
+
+def _script_json(value: object) -> Markup:
+    """Without a `<`, nothing in it can end its script element or open a comment."""
+    return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
+
+
+def _moment(text: str | None) -> str:
+    ms = to_ms(text)
+    return "" if ms == NO_TIME else str(from_ms(ms))[:16].replace("T", " ")
+
+
+def _duration(ms: float) -> str:
+    if ms >= 120_000:
+        # A number in a log may be too large for a float.
+        return f"{Decimal(ms) / 60_000:,.1f}".removesuffix(".0") + " min"
+    return f"{round(ms, 2):.3g} ms" if ms < 999.5 else f"{ms / 1000:,.1f}".removesuffix(".0") + " s"
+
+
+def _ordinal(place: int) -> str:
+    ending = "th" if place % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(place % 10, "th")
+    return f"{place:,}{ending}"
+
+
+def _without_controls(value: object) -> object:
+    """Escaping leaves in the invisible characters that reorder or hide the text around them."""
+    return printable(value) if type(value) is str else value
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """`cs101-student-team-07`, beside its classmates, is `cs101-…-team-07`."""
+    return [_shortened(name, names) if len(name) > _LONGEST_NAME else name for name in names]
+
+
+def _shortened(name: str, names: Sequence[str]) -> str:
+    """It keeps the letters nearest to its ends, and to where it first differs from each other name."""
+    marks = {0, len(name) - 1, *(_first_difference(name, other) for other in names)}
+    nearest = sorted(range(len(name)), key=lambda at: (min(abs(at - mark) for mark in marks), -at))
+    kept = {*nearest[: _LONGEST_NAME - 2], *marks}
+    runs = [(is_kept, [*run]) for is_kept, run in groupby(range(len(name)), kept.__contains__)]
+    return "".join(name[run[0] : run[-1] + 1] if is_kept or len(run) == 1 else "…" for is_kept, run in runs)
+
+
+def _first_difference(name: str, other: str) -> int:
+    return next((at for at, letter in enumerate(name) if letter != other[at : at + 1]), 0)
+
+
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.PackageLoader("arena.site"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_without_controls,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_ENVIRONMENT.globals.update(
+    link=link,
+    plural=plural,
+    charts=charts,
+    rating_words=words,
+    analysis_words=report,
+    short_names=short_names,
+)
+_ENVIRONMENT.filters.update(
+    script_json=_script_json,
+    moment=_moment,
+    duration=_duration,
+    ordinal=_ordinal,
+    percent=percent,
+    chance=words.chance_text,
+    grouped="{:,}".format,
+    whole="{:.0f}".format,
+    shell=shlex.quote,
+    printable=printable,
+)

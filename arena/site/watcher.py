@@ -1,0 +1,123 @@
+"""The site's connection to the lobby. It is an ordinary watcher's, so it is never told a hidden die."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import trio
+from msgspec.structs import replace
+
+from arena.core.protocol.framing import LineReader
+from arena.core.protocol.messages import (
+    Bye,
+    EntryRow,
+    Error,
+    LiveRow,
+    MatchStarted,
+    Message,
+    Ok,
+    Status,
+    Trouble,
+    decode,
+)
+from arena.results.index.decisions import Aliases
+
+_FRESH_SECONDS = 1
+_PATIENCE_SECONDS = 3
+_LONGEST_LINE = 1 << 20
+
+Rows = list[Message]
+
+
+class NoAnswer(Exception):
+    """The lobby is stalled, or gone."""
+
+
+@dataclass
+class _Reply:
+    asked: float
+    rows: Rows = field(default_factory=list)
+    done: trio.Event = field(default_factory=trio.Event)
+
+    async def wait(self) -> Rows:
+        with trio.move_on_after(_PATIENCE_SECONDS):
+            await self.done.wait()
+            return self.rows
+        raise NoAnswer
+
+
+class Watcher:
+    def __init__(self, stream: trio.abc.Stream, aliases: Callable[[], Aliases]) -> None:
+        self._stream = stream
+        self._aliases = aliases
+        self._commands, self._unsent = trio.open_memory_channel[str](math.inf)
+        self._awaited: deque[_Reply] = deque()
+        """The lobby answers in order, and ends each answer with `OK` or `ERROR`."""
+        self._listings: dict[str, _Reply] = {}
+        self.troubles: list[str] = []
+        """Those that came with the latest `STATUS`."""
+        self.is_gone = False
+        self.was_dismissed = False
+
+    async def run(self, hear: Callable[[str, Message], None]) -> None:
+        """Call `hear` with a watched match's id and each message, until the lobby closes the connection."""
+        async with trio.open_nursery() as tasks:
+            tasks.start_soon(self._write)
+            reader = LineReader(_LONGEST_LINE)
+            async for chunk in self._stream:
+                aliases = self._aliases()
+                for heard in filter(None, map(decode, reader.feed(bytes(chunk)))):
+                    message = _with_aliases(heard, aliases)
+                    if isinstance(message, EntryRow | LiveRow | Status | Trouble):
+                        self._awaited[0].rows.append(message)
+                        if isinstance(message, Status):
+                            self.troubles = [row.comment for row in self._awaited[0].rows[:-1]]
+                    elif match := getattr(message, "match", None):
+                        hear(match, message)
+                    elif isinstance(message, Ok | Error):
+                        self._awaited.popleft().done.set()
+                    self.was_dismissed = isinstance(message, Bye)
+            self.is_gone = True
+            tasks.cancel_scope.cancel()
+
+    def tell(self, command: str) -> _Reply:
+        self._awaited.append(reply := _Reply(trio.current_time()))
+        self._commands.send_nowait(f"{command}\n")
+        return reply
+
+    async def ask(self, command: str) -> Rows:
+        """Raises NoAnswer, and sends nothing more to a lobby that has stopped answering."""
+        if self.is_gone or (
+            self._awaited and trio.current_time() - self._awaited[0].asked > _PATIENCE_SECONDS
+        ):
+            raise NoAnswer
+        return await self.tell(command).wait()
+
+    async def listing(self, command: str) -> Rows:
+        """However many visitors ask, the lobby is asked at most once a second. Raises NoAnswer."""
+        if self.is_gone:
+            raise NoAnswer
+        reply = self._listings.get(command)
+        if reply is None or (reply.done.is_set() and trio.current_time() - reply.asked > _FRESH_SECONDS):
+            reply = self._listings[command] = self.tell(command)
+        return await reply.wait()
+
+    async def _write(self) -> None:
+        async for command in self._unsent:
+            try:
+                await self._stream.send_all(command.encode("ascii"))
+            except trio.BrokenResourceError:
+                return  # The reader is about to meet the end too.
+
+
+def _with_aliases(message: Message, aliases: Aliases) -> Message:
+    """Every other line names a player by its seat."""
+    match message:
+        case EntryRow():
+            return replace(message, name=aliases.name(message.name))
+        case LiveRow() | MatchStarted():
+            return replace(message, players=tuple(map(aliases.name, message.players)))
+        case Trouble():
+            return replace(message, comment=aliases.text(message.comment))
+    return message

@@ -1,0 +1,98 @@
+"""What a worker is asked to play, and what it reports back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from arena.core.record import Record
+from arena.core.referee.pool import Pool
+from arena.runtime.programs.program import Program
+
+IncidentKind = Literal["crash", "hang", "stray", "cut-off", "given-up"]
+
+
+class Fixture(Struct, frozen=True):
+    number: int
+    match: str
+    players: tuple[str, ...]
+    seed: str
+    deal: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """Matches for one set of bot processes, so no deal is in it twice. A worker plays them with the processes
+    of its earlier batches where it can. With no fixtures it is a preflight: each bot is built and signed in.
+    """
+
+    number: int
+    pool: Pool
+    transcript: bool
+    programs: Mapping[str, Program]
+    fixtures: tuple[Fixture, ...] = ()
+    absent: frozenset[str] = frozenset()
+    """Bots that forfeit without being started."""
+    keep: bool = False
+    """Keep the processes that have no part in it, or that a preflight starts: a later batch will use them."""
+
+
+class Played(Struct, tag=True):
+    record: Record
+
+
+class Incident(Struct, tag=True):
+    """Something that a bot's author should know, and that the log cannot tell."""
+
+    bot: str
+    kind: IncidentKind
+    text: str
+    stderr: str = ""
+
+
+class Unfit(Struct, tag=True):
+    """A bot that cannot be built or started."""
+
+    bot: str
+    text: str
+    detail: str = ""
+    missing: bool = False
+    """The command is at fault, and not the bot's code."""
+
+
+class Waiting(Struct, tag=True):
+    """To be shown at once: why the run is waiting, or a line of a bot's stderr."""
+
+    text: str
+
+
+class Said(Struct, tag=True):
+    """Lines for the transcript."""
+
+    text: str
+
+
+class Printed(Struct, tag=True):
+    """The end of a build's output, or of a process's stderr."""
+
+    bot: str
+    heading: str
+    text: str
+
+
+class Finished(Struct, tag=True):
+    error: str | None = None
+
+
+Event = Played | Incident | Unfit | Waiting | Said | Printed | Finished
+Sink = Callable[[list[Event]], None]
+
+
+class Executor(Protocol):
+    """Whatever plays batches, `slots` at a time, and hands their events to the sink that it was given."""
+
+    slots: int
+
+    async def play(self, batch: Batch) -> None:
+        """Raises ArenaError if the batch could not be played to its end."""

@@ -1,0 +1,76 @@
+"""A reply is judged by when it arrived, and the house is not on the clock."""
+
+import pytest
+
+from arena.core.referee.match import HOUSE_PATIENCE_S
+from tests.support.lobby import Hall, codes, duel, pool, verbs
+
+
+def quick_duel(**names):
+    return duel(Hall(pool(move_ms=200, bank_ms=0)), **names)
+
+
+def test_a_reply_that_came_in_time_is_played_and_charged_no_lag():
+    hall, alice, bob = quick_duel()
+    hall.now = 5.1
+    assert "MOVE" in verbs(bob.send(f"BID 1 2 id={bob.turn.keys['id']}", waited=4.95))
+    alice.send("RESIGN")
+    assert hall.records[0].rounds[0].moves[0].ms in (149, 150)
+
+
+@pytest.mark.parametrize("move", ["BID 1 2", "bid 1x2 ", "BID 99 9"])
+def test_a_reply_that_came_late_is_a_timeout_though_no_tick_has_ruled(move):
+    hall, alice, bob = quick_duel()
+    hall.now = 5.1
+    heard = bob.send(f"{move} id={bob.turn.keys['id']}", waited=4.8)
+    assert "MOVE" not in verbs(heard)
+    assert codes(heard) == ["late"]
+    alice.send("RESIGN")
+    step = hall.records[0].rounds[0].moves[0]
+    assert (step.reason, step.detail) == ("timeout", "the reply came 100 ms after the deadline")
+
+
+def test_an_illegal_reply_buys_no_time_but_is_charged_no_lag():
+    hall, _, bob = quick_duel()
+    hall.now = 3
+    turn = bob.send(f"BID 99 9 id={bob.turn.keys['id']}", waited=2.85)[-1]
+    assert int(turn.keys["move_ms"]) in (50, 51)
+    hall.wait(0.08)
+    assert bob.heard("FAULT")
+
+
+def test_a_house_bot_that_is_slow_or_dies_loses_nothing_and_resumes():
+    hall, alice, house = quick_duel(bob="the-house")
+    hall.wait(20, step=0.5)
+    house.hang_up()
+    hall.wait(20, step=0.5)
+    hall.play_out(alice, hall.join("the-house"))
+    assert not alice.heard("FAULT")
+    assert [record.reason for record in hall.records] == ["played"]
+
+
+def test_a_match_whose_house_bot_never_returns_counts_for_nobody():
+    hall, alice, house = quick_duel(bob="the-house")
+    house.hang_up()
+    hall.wait(HOUSE_PATIENCE_S + 2, step=1)
+    assert codes(alice.read()) == ["internal-error"]
+    assert not hall.records
+
+
+def test_leaving_while_the_house_is_down_is_still_a_loss():
+    hall, alice, house = quick_duel(bob="the-house")
+    house.hang_up()
+    alice.hang_up()
+    assert [record.places for record in hall.records] == [[2, 1]]
+
+
+def test_strangers_are_metered_by_address_and_accounts_there_are_not():
+    hall = Hall(lines_per_second=10)
+    alice = hall.join("alice")
+    verdicts = [codes(hall.connect().send("NONSENSE\n" * 89 + "NONSENSE"))[-1] for _ in range(15)]
+    assert verdicts[0] == "unknown-verb"
+    assert verdicts[-1] == "flood"
+    assert verbs(alice.send("PING")) == ["PONG"]
+    assert hall.join("bob").heard("MATCH")
+    hall.wait(30, step=1)
+    assert verbs(hall.connect().send("PING")) == ["ARENA", "PONG"]
