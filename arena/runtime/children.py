@@ -1,12 +1,121 @@
-"""The stdin and stdout of a child that is a part of the arena, kept for it and its parent alone."""
+"""The one way to start a child that is a part of the arena, and to be one.
+
+A child is a module that ends with `answer_parent(...)` under `if __name__ == "__main__"`. Its stdin and
+stdout carry a channel, and it shares its parent's stderr. It leads a group of its own, and ends when its
+input does, so it has time to end its bots even if its parent is killed outright.
+"""
 
 import os
-from contextlib import suppress
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from types import ModuleType
+from typing import Any, NoReturn
 
 import trio
 
+from arena.errors import ArenaError
+from arena.runtime.channel import Channel, Handlers, open_channel
+from arena.runtime.running import groups
+from arena.runtime.supervising import on_stop_signal
+from arena.runtime.tasks import race
+
 STDOUT_CLAIMED = b"\0arena\0"
 """What a child prints before this, as a `sitecustomize` may, is not meant for its parent."""
+
+
+@asynccontextmanager
+async def start_child(
+    module: ModuleType, handlers: Handlers | None = None, *, keep: Sequence[int] = (), exit_s: float = 0
+) -> AsyncIterator[tuple[Channel, trio.Process]]:
+    """Run a child for the length of the block. Raises ArenaError if the system cannot start one.
+
+    It inherits the descriptors in `keep`. Once its input has ended, it has `exit_s` before it is made to go.
+    """
+    options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pass_fds": keep}
+    try:
+        command = [sys.executable, "-P", "-m", module.__name__]
+        process = await trio.lowlevel.open_process(command, **options, **groups.OWN_GROUP)
+    except OSError as error:
+        raise ArenaError(f"cannot start a process: {error.strerror}") from None
+    assert process.stdio is not None
+    try:
+        async with open_channel(_ChildPipes(process.stdio), handlers) as channel:
+            yield channel, process
+    finally:
+        with trio.CancelScope(shield=True):
+            await process.stdio.aclose()
+            with trio.move_on_after(exit_s):
+                await process.wait()
+            await groups.end(process)
+
+
+def answer_parent(handlers_for: Callable[[Channel], Handlers]) -> NoReturn:
+    """Be a child. When the parent goes, or a signal says to stop, the handlers are cancelled."""
+
+    async def run() -> None:
+        channel = Channel(_ParentPipes())
+        with trio.CancelScope() as scope:
+            await race(
+                lambda: channel.run(handlers_for(channel)), lambda: on_stop_signal(lambda _: scope.cancel())
+            )
+
+    trio.run(run)
+    os._exit(0)  # A thread may still be waiting, or be in the midst of work that nobody now wants.
+
+
+class _Pipes(trio.abc.Stream):
+    """What a channel does not use of a stream."""
+
+    async def wait_send_all_might_not_block(self) -> None:
+        await trio.lowlevel.checkpoint()
+
+    async def aclose(self) -> None:
+        await trio.lowlevel.checkpoint()
+
+
+class _ChildPipes(_Pipes):
+    """The parent's end, without what the child printed as it started."""
+
+    def __init__(self, pipes: trio.abc.Stream) -> None:
+        self._pipes = pipes
+        self._printed = b""
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
+        while not self._printed.endswith(STDOUT_CLAIMED):
+            if not (byte := await self._pipes.receive_some(1)):
+                return b""
+            self._printed += byte
+        return await self._pipes.receive_some(max_bytes)
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        await self._pipes.send_all(data)
+
+
+class _ParentPipes(_Pipes):
+    """The child's end. It waits in threads of its own, as Windows cannot poll these pipes.
+
+    It takes them away from stdin and stdout, so that whatever is printed goes to stderr, and because on
+    Windows the import of numpy inspects stdin, and hangs while a thread is reading that.
+    """
+
+    def __init__(self) -> None:
+        self._input, self._output = claim_stdin(), claim_stdout()
+        self._threads = trio.CapacityLimiter(2)
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes:
+        return await trio.to_thread.run_sync(
+            os.read, self._input, max_bytes or 1 << 16, abandon_on_cancel=True, limiter=self._threads
+        )
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        try:
+            await trio.to_thread.run_sync(
+                write_fully, self._output, bytes(data), abandon_on_cancel=True, limiter=self._threads
+            )
+        except OSError as error:
+            raise trio.BrokenResourceError from error
 
 
 def claim_stdout() -> int:

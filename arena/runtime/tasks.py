@@ -1,24 +1,32 @@
 """Running a few things side by side."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 
 import trio
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, first_error
 
 
 async def race(*jobs: Callable[[], Awaitable[object]]) -> None:
-    """Run the jobs until one ends. An error for the user, or Ctrl-C, comes out bare and not in a group."""
+    """Run the jobs until one ends."""
 
     async def run(job: Callable[[], Awaitable[object]]) -> None:
         await job()
         nursery.cancel_scope.cancel()
 
-    try:
+    with bare_errors():
         async with trio.open_nursery() as nursery:
             for job in jobs:
                 nursery.start_soon(run, job)
+
+
+@contextmanager
+def bare_errors() -> Iterator[None]:
+    """Around a nursery: an error for the user, or Ctrl-C, comes out bare and not in a group."""
+    try:
+        yield
     except BaseExceptionGroup as group:
-        if all(isinstance(error, ArenaError | KeyboardInterrupt | OSError) for error in group.exceptions):
-            raise group.exceptions[0] from None
+        if not group.split((ArenaError, KeyboardInterrupt, OSError))[1]:
+            raise first_error(group) from None
         raise
