@@ -24,19 +24,15 @@ from arena.errors import UsageError, suggest
 from arena.ladder.accounts.sign_in import Auth
 from arena.ladder.submissions.config import SubmissionsConfig
 from arena.runtime.programs.program import SHUTDOWN_S
-from arena.text import shortened
+from arena.text import decoded, shortened
 
 MAX_CONFIG = 1 << 20
 
 _MOST_FINAL_TABLES = 5000
 _DEEPEST = 16
 _LARGEST_NUMBER = (1 << 63) - 1
-_TEXT_OR_COMMENT = re.compile(
-    r'''"""(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^"\\\n])*+"?|'''
-    r"""'''.*?(?:'{3,5}|\Z)|'[^'\n]*'?|#[^\n]*""",
-    re.DOTALL,
-)
-_DEEP_KEY = re.compile(rf"(?:\.[^.,=\n]*+){{{_DEEPEST}}}")
+_MOST_DOTS = 300
+"""In a line, as tomllib's time and memory grow with the square of a dotted key's parts."""
 _S = TypeVar("_S", bound=Struct)
 
 
@@ -155,21 +151,19 @@ def _read_toml(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_CONFIG:
         raise UsageError(f"it is larger than {MAX_CONFIG >> 20} MiB, which is the most for a config")
     try:
-        text = data.decode("utf-8-sig")
-        # tomllib's memory grows with the square of a key's parts, so they are counted first.
-        bare = _TEXT_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
-        if key := _DEEP_KEY.search(bare):
-            line = bare.count("\n", 0, key.start()) + 1
-            raise UsageError(f"line {line} has a key of more than {_DEEPEST} parts")
-        table = tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise UsageError("it is not UTF-8 text; save it as UTF-8") from None
+        lines = decoded(data)[0].split("\n")
+        for number, line in enumerate(lines, 1):
+            if line.count(".") > _MOST_DOTS:
+                raise UsageError(f"line {number} has more than {_MOST_DOTS} dots; split it")
+        table = tomllib.loads("\n".join(lines))
+    except UnicodeError as error:
+        raise UsageError(f"{error}; save it as UTF-8") from None
     except RecursionError:
         raise UsageError(f"it is nested more than {_DEEPEST} deep") from None
     except ValueError as error:
         cause = str(error).partition("; use sys.")[0]
         if at := re.search(r"at line (\d+)", cause):  # Quoted, it shows what an editor does not.
-            cause += ": " + repr(shortened(text.split("\n")[int(at[1]) - 1], 80))
+            cause += ": " + repr(shortened(lines[int(at[1]) - 1], 80))
         raise UsageError(f"it is not valid TOML: {cause}") from None
     _check_sizes(table, ())
     return table

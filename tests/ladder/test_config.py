@@ -90,9 +90,15 @@ def test_a_mistake_gets_one_line_that_names_it(text, cause):
     assert "\n" not in str(raised.value)
 
 
-def test_utf16_is_refused_by_name():
-    with pytest.raises(UsageError, match="save it as UTF-8"):
-        parse_config(CLEAN.encode("utf-16"))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("title", ["Café", "Würfel \N{EN DASH} 5 €"])
+def test_a_config_is_read_as_any_editor_saves_it(title, encoding):
+    assert parse_config(f'title = "{title}"\r\n{CLEAN}'.encode(encoding)).title == title
+
+
+def test_a_file_that_is_not_text_is_refused_by_name():
+    with pytest.raises(UsageError, match="not plain text"):
+        parse_config(bytes(range(256)))
 
 
 def test_the_manual_has_every_key_and_its_examples_load():

@@ -7,11 +7,11 @@ from arena.ladder.config import MAX_CONFIG, load_config, parse_config
 KEY = "a." * 20_000 + "a"
 DOTS = "." * 100
 BEYOND = {
-    "dotted key": (f"window = 1\n{KEY} = 1", "line 2 has a key of more than 16 parts"),
-    "dotted section": (f"[{KEY}]", "line 1 has a key"),
-    "dotted inline key": (f"x = {{{KEY} = 1}}", "line 1 has a key"),
-    "quoted parts": ('"=" . ' * 9000 + "a = 1", "line 1 has a key"),
-    "key after awkward text": (f'x = """\n\'#\\""""\ny = \'\'\'"\n\'\'\'\n{KEY} = 1', "line 5 has a key"),
+    "dotted key": (f"window = 1\n{KEY} = 1", "line 2 has more than 300 dots"),
+    "dotted section": (f"[{KEY}]", "line 1 has more"),
+    "dotted inline key": (f"x = {{{KEY} = 1}}", "line 1 has more"),
+    "quoted parts": ('"=" . ' * 9000 + "a = 1", "line 1 has more"),
+    "deep key": ("a." * 20 + "a = 1", "a is nested more than 16 deep"),
     "deep list": ("x = " + "[" * 20_000 + "]" * 20_000, "nested more than 16 deep"),
     "deep table": ("x = " + "{a=" * 20 + "1" + "}" * 20, "x is nested more than 16 deep"),
     "huge number": ("window = " + "9" * 30, "window: the number is too large"),
