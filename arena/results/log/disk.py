@@ -64,14 +64,28 @@ def write_all(path: Path, content: bytes | Iterable[bytes], *, sync: bool = Fals
 def write_whole(
     path: Path, content: bytes | Iterable[bytes], mode: int = 0o666, *, sync: bool = False
 ) -> None:
-    """Readers see the old file or the new one, never a part. Raises OSError."""
+    """Replace a file in one step, so that readers see the old one or the new, never a part. Raises OSError.
+
+    A file that exists keeps its permissions; a new one gets `mode`, less the umask.
+    With `sync`, the new file will survive a power cut.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    old = path.stat() if path.is_file() else None
     try:
-        draft.touch(mode)
+        draft.touch(0o600 if old else mode)
         write_all(draft, content, sync=sync)
+        if old:
+            if sys.platform != "win32":
+                with suppress(OSError):  # Only root may give a file away.
+                    os.chown(draft, -1, old.st_gid)
+                    os.chown(draft, old.st_uid, -1)
+            with suppress(OSError):  # Some file systems have no permissions.
+                draft.chmod(stat.S_IMODE(old.st_mode))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    if sync:
+        sync_folder(path.parent)
 
 
 def read_json(path: Path, kind: type[_T]) -> _T | None:
@@ -148,7 +162,7 @@ def save(path: Path, content: bytes | Iterable[bytes]) -> None:
         elif path.is_file() and not path.is_relative_to("/dev") and os.access(file.parent, os.W_OK):
             if not os.access(file, os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-            write_whole(file, content, stat.S_IMODE(file.stat().st_mode))
+            write_whole(file, content)
         else:  # It cannot be replaced, only written to.
             write_all(path, content)
     except OSError as error:

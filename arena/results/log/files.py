@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from arena.errors import UsageError
-from arena.results.log.disk import sync_folder, write_all
+from arena.results.log.disk import sync_folder, write_whole
 
 Source = str | Path
 """A file, a .gz file, a data folder, or `-` for standard input."""
@@ -92,12 +92,9 @@ def pack(path: Path) -> None:
         if target.exists():  # Another log of the same name, copied in from elsewhere.
             names = (target.with_name(f"{path.stem}-other{number}.jsonl.gz") for number in count(1))
             target.rename(next(name for name in names if not name.exists()))
-        draft = path.with_name(f".{target.name}.tmp")
-        try:
-            write_all(draft, _compressed(path), sync=True)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        for draft in path.parent.glob(f".{target.name}.*tmp"):  # Left by a kill.
+            draft.unlink()
+        write_whole(target, _compressed(path), path.stat().st_mode & 0o666, sync=True)
     sync_folder(path.parent)
     path.unlink()
 

@@ -1,4 +1,5 @@
 import errno
+import os
 
 import pytest
 
@@ -6,11 +7,18 @@ from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import check_writable, save
 
 
-def test_a_file_keeps_its_permissions_and_the_link_to_it(tmp_path):
-    (file := tmp_path / "private.csv").touch(0o600)
+@pytest.mark.parametrize("umask", [0o000, 0o022, 0o077])
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o755])
+def test_a_file_keeps_its_permissions_and_the_link_to_it(tmp_path, mode, umask):
+    (file := tmp_path / "private.csv").touch()
+    file.chmod(mode)
     (link := tmp_path / "marks.csv").symlink_to(file)
-    save(link, b"new")
-    assert (link.is_symlink(), file.read_bytes(), file.stat().st_mode & 0o777) == (True, b"new", 0o600)
+    before = os.umask(umask)
+    try:
+        save(link, b"new")
+    finally:
+        os.umask(before)
+    assert (link.is_symlink(), file.read_bytes(), file.stat().st_mode & 0o777) == (True, b"new", mode)
 
 
 def test_a_disk_that_fills_leaves_the_old_file_whole(tmp_path):
