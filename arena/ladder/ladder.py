@@ -208,7 +208,7 @@ class Ladder:
             clients = [c for c in clients if not order.only_entry or c.name.lower() == order.name.lower()]
             for client in clients:
                 if client.identity and client.identity.submitted:
-                    self.lobby.hold_back(client)  # Its stint ends after its match.
+                    self.lobby.hold_back(client)  # Its run ends after its match.
                     continue
                 self.lobby.give_up(client, "forfeit", "kicked", server.clock.now())
                 server.dismiss(client, Refusal(order.code, _DISMISSALS[order.code]))

@@ -29,7 +29,7 @@ from arena.ladder.store import folder
 from arena.ladder.store.recovery import ServedAccounts
 from arena.ladder.store.repairs import Repairs
 from arena.ladder.submissions import site_socket
-from arena.ladder.submissions.executor import Here, Place
+from arena.ladder.submissions.executor import Executor, LocalExecutor
 from arena.ladder.submissions.playing import SubmittedBots
 from arena.ladder.submissions.service import take_uploads, watch_files
 from arena.ladder.submissions.versions import Store
@@ -78,10 +78,10 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Setup], 
 
         async def run() -> None:
             server = Server(ladder.lobby)
-            place = _place(config, ladder.store, server, listeners.bots)
+            executor = _executor(config, server, listeners.bots)
 
             async def sign_in(hello: Hello, address: str) -> Identity:
-                return place.admit(hello) or await authenticator.sign_in(hello, address)
+                return executor.admit(hello) or await authenticator.sign_in(hello, address)
 
             acceptor = Acceptor(server, sign_in, setup.tls)
 
@@ -123,9 +123,9 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Setup], 
                     )
                     bots.configure([*setup.house, *setup.hosted])
                     if config.submissions:
-                        tasks.start_soon(SubmittedBots(ladder, server, accounts, place).keep_playing)
+                        tasks.start_soon(SubmittedBots(ladder, server, accounts, executor).keep_playing)
                     tasks.start_soon(children.run_indexer, data, ladder.set_standings, ladder.lobby.troubles)
-                    tasks.start_soon(_keep_submissions, ladder, place, authenticator, listeners.owners)
+                    tasks.start_soon(_keep_submissions, ladder, executor, authenticator, listeners.owners)
                     if listeners.web:
                         site_options = _site_options(listeners, setup)
                         tasks.start_soon(children.run_site, server, data, listeners.web, site_options)
@@ -140,22 +140,24 @@ def serve(config: Config, options: Options, ready: Callable[[Listeners, Setup], 
         trio.run(run)
 
 
-def _place(config: Config, store: Store, server: Server, listener: socket.socket) -> Place:
+def _executor(config: Config, server: Server, listener: socket.socket) -> Executor:
     if not (config.submissions and config.submissions.scheduler):
-        return Here(store, server)
-    from arena.ladder.submissions.cluster import Cluster  # Dask is optional, and slow to import.
+        return LocalExecutor(server)
+    from arena.ladder.submissions.cluster import ClusterExecutor  # Dask is optional, and slow to import.
 
-    return Cluster(config.submissions.scheduler, store, server, listener.getsockname()[:2])
+    return ClusterExecutor(config.submissions.scheduler, server, listener.getsockname()[:2])
 
 
 async def _keep_submissions(
-    ladder: Ladder, place: Place, authenticator: Authenticator, owners: socket.socket | None
+    ladder: Ladder, executor: Executor, authenticator: Authenticator, owners: socket.socket | None
 ) -> None:
     store = ladder.store
     async with trio.open_nursery() as tasks:
         tasks.start_soon(watch_files, store, lambda: ladder.manifest.retired, ladder.lobby.troubles)
         if owners:
-            await take_uploads(owners, store, ladder.private_logs, place, authenticator, ladder.upload_pools)
+            await take_uploads(
+                owners, store, ladder.private_logs, executor, authenticator, ladder.upload_pools
+            )
 
 
 async def _wind_down(server: Server, patience: float, signals: AsyncIterator[int]) -> None:

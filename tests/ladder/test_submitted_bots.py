@@ -41,7 +41,7 @@ def test_more_bots_than_places_all_play_and_a_crash_is_its_bots_loss_and_in_its_
 
 
 @pytest.mark.slow
-def test_a_slow_start_is_off_the_clock_but_a_hang_is_a_loss_and_ends_the_stint(tmp_path, data):
+def test_a_slow_start_is_off_the_clock_but_a_hang_is_a_loss_and_ends_the_run(tmp_path, data):
     hand_in(data, "slow", "sleep 3\n" + shell_bot())
     hung = hand_in(data, "hung", shell_bot(on_turn="echo stuck >&2; sleep 1000"))
     pool = "[pools.duel]\nmove_ms = 500\nbank_ms = 0\n"

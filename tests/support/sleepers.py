@@ -1,9 +1,10 @@
-"""A club with submitted bots: the real rotation and stints, with simulated processes."""
+"""A club with submitted bots: the real rotation and runs, with simulated processes."""
 
 from collections import Counter
 
 from arena.ladder.finals.final import SubmittedEntries
-from arena.ladder.submissions.stint import Stint
+from arena.ladder.submissions.bot_run import BotRun
+from arena.ladder.submissions.stderr_log import Ending
 from tests.support.club import Club
 
 START_S = 0.2
@@ -15,7 +16,7 @@ class SleepyClub(Club, SubmittedEntries):
         self.rotation = self.matchmaker.rotation
         self.rotation.places = at_once
         self.pools = {}
-        self.stints = {}
+        self.runs = {}
         """Each running one, with its peer once that has started."""
         self.woken = []
         self.most_awake = 0
@@ -51,37 +52,37 @@ class SleepyClub(Club, SubmittedEntries):
 
     def wait(self, seconds, step=0.01):
         super().wait(seconds, step)
-        for stint, peer in list(self.stints.items()):
-            stint.check(self.now)
-            if peer and stint.entry in self.crashes and peer.client.seats:
+        for run, peer in list(self.runs.items()):
+            run.check(self.now)
+            if peer and run.entry in self.crashes and peer.client.seats:
                 peer.hang_up()
-            if stint.ending and (not peer or peer.client.closed):
-                self._end(stint, its_fault=bool(stint.failure("exited with status 1")))
-            elif not peer and self.now - stint.began >= START_S:
-                self._start(stint)
+            if run.ending and (not peer or peer.client.closed):
+                self._end(run, its_fault=bool(run.failure(Ending("exited with status 1", ""))))
+            elif not peer and self.now - run.began >= START_S:
+                self._start(run)
         self.rotation.look(self.now, self._wake)
-        self.most_awake = max(self.most_awake, len(self.stints))
+        self.most_awake = max(self.most_awake, len(self.runs))
 
     def _wake(self, entry, pool):
         self.woken.append(entry)
-        self.stints[stint := Stint(entry, pool, self.lobby, self.now)] = None
-        return stint
+        self.runs[run := BotRun(entry, pool, self.lobby, self.now)] = None
+        return run
 
-    def _start(self, stint):
-        if stint.entry in self.unstartable:
-            self._end(stint, our_fault=True)
+    def _start(self, run):
+        if run.entry in self.unstartable:
+            self._end(run, our_fault=True)
             return
-        self.stints[stint] = peer = self.connect()
-        stint.connected(peer.client, self.now)
-        self.bots[peer] = [self.think[stint.entry], 0.0]
-        if stint.entry in self.never_starts:
+        self.runs[run] = peer = self.connect()
+        run.connected(peer.client, self.now)
+        self.bots[peer] = [self.think[run.entry], 0.0]
+        if run.entry in self.never_starts:
             peer.hang_up()
         else:
-            peer.send(f"HELLO {stint.entry}\nPLAY {stint.pool}")
+            peer.send(f"HELLO {run.entry}\nPLAY {run.pool}")
 
-    def _end(self, stint, **blame):
-        self.bots.pop(self.stints.pop(stint), None)
-        self.rotation.ended(stint, self.now, **blame)
+    def _end(self, run, **blame):
+        self.bots.pop(self.runs.pop(run), None)
+        self.rotation.ended(run, self.now, **blame)
 
     def counts(self):
         return Counter(name for record in self.records for name in record.players)

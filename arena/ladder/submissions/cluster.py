@@ -1,4 +1,4 @@
-"""Stints, builds and checks on the workers of a Dask cluster, so that no stranger's code runs by the dice."""
+"""Runs, builds and checks on the workers of a Dask cluster, so that no stranger's code runs by the dice."""
 
 import ipaddress
 import logging
@@ -20,13 +20,11 @@ from arena.core.lobby.client import Identity
 from arena.core.protocol.requests import Hello
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError
-from arena.ladder.store.database import Upload
-from arena.ladder.submissions.executor import BESIDES_BUILDING_S, Place, Write, judge
+from arena.ladder.submissions.bot_run import BotRun
+from arena.ladder.submissions.executor import BESIDES_BUILDING_S, Executor, Verdict, Write, judge
 from arena.ladder.submissions.relay import relay
 from arena.ladder.submissions.source import Source, remove_builds
 from arena.ladder.submissions.stderr_log import Ending
-from arena.ladder.submissions.stint import Stint
-from arena.ladder.submissions.versions import Store
 from arena.results.log.disk import write_whole
 from arena.runtime.cluster import ask, connect, distributed, scheduler_host
 from arena.runtime.server.server import Server
@@ -43,11 +41,10 @@ _TROUBLE = "cluster"
 _FOLDER = "arena-submissions"
 
 
-class Cluster(Place):
-    def __init__(self, scheduler: str, store: Store, server: Server, ladder: tuple[str, int]) -> None:
+class ClusterExecutor(Executor):
+    def __init__(self, scheduler: str, server: Server, ladder: tuple[str, int]) -> None:
         """`ladder` is the address on which bots connect."""
         self._scheduler = scheduler
-        self._store = store
         self._server = server
         self._ladder = ladder
         self._client: Any = None
@@ -57,7 +54,7 @@ class Cluster(Place):
         """By worker."""
         self._tasks: Counter[str] = Counter()
         self._shunned_until: dict[str, float] = {}
-        self._tickets: dict[str, Stint] = {}
+        self._tickets: dict[str, BotRun] = {}
         self._writers: dict[str, Write] = {}
 
     @property
@@ -68,49 +65,49 @@ class Cluster(Place):
         await supervise(self._follow_scheduler, longest_delay=5)
 
     def admit(self, hello: Hello) -> Identity | None:
-        if not (stint := self._tickets.pop(hello.secret or "", None)) or hello.name != stint.entry:
+        if not (run := self._tickets.pop(hello.secret or "", None)) or hello.name != run.entry:
             return None
         if not (client := next((c for c in self._server.lobby.strangers() if c.hello is hello), None)):
             return None
-        stint.connected(client, self._server.clock.now())
-        return stint.identity(relayed=True)
+        run.connected(client, self._server.clock.now())
+        return run.identity(relayed=True)
 
-    async def judge(self, source: Source, pool: Pool) -> tuple[str, str]:
+    async def judge(self, source: Source, pool: Pool) -> Verdict:
         with trio.move_on_after(source.build_s + BESIDES_BUILDING_S + 2 * _ANSWER_S):
             async with self._task(_judge_on_worker, source, pool) as task:
                 while not task.done():  # noqa: ASYNC110
                     await trio.sleep(_POLL_S)
-                verdict: tuple[str, str] = await _result(task)
+                verdict: Verdict = await _result(task)
                 return verdict
         raise ArenaError("no worker gave a verdict")
 
-    async def play(self, stint: Stint, version: Upload, write: Write) -> Ending:
-        source, secret = self._store.source_of(version), secrets.token_hex(16)
-        self._tickets[secret], self._writers[stint.entry] = stint, write
-        ticket, deadline = Hello(stint.entry, secret), trio.current_time() + source.build_s + 2 * _ANSWER_S
+    async def play(self, run: BotRun, source: Source, write: Write) -> Ending:
+        secret = secrets.token_hex(16)
+        self._tickets[secret], self._writers[run.entry] = run, write
+        ticket, deadline = Hello(run.entry, secret), trio.current_time() + source.build_s + 2 * _ANSWER_S
         try:
             async with self._task(_play_on_worker, source, self._ladder, ticket, self._stderr) as task:
-                while not task.done() and not stint.lost:
-                    if stint.client and not stint.client.closed:
+                while not task.done() and not run.lost:
+                    if run.client and not run.client.closed:
                         deadline = trio.current_time() + _ANSWER_S
                     elif trio.current_time() > deadline:
                         raise ArenaError("its worker does not answer")
                     await trio.sleep(_POLL_S)
-                if stint.lost:
+                if run.lost:
                     raise ArenaError("its worker was lost")
                 ending: Ending = await _result(task)
-                if not stint.client:
+                if not run.client:
                     raise ArenaError("its worker could not sign in")
                 return ending
         finally:
             self._tickets.pop(secret, None)
-            if stint.client:
-                self._server.lobby.disconnect(stint.client, self._server.clock.now())
+            if run.client:
+                self._server.lobby.disconnect(run.client, self._server.clock.now())
 
-    async def forget(self, version: Upload) -> None:
+    async def forget(self, source: Source) -> None:
         if self.is_open:
             with suppress(ArenaError):  # Dask clears a lost worker's folder.
-                await _answer(partial(self._client.run, _forget_on_worker, self._store.source_of(version)))
+                await _answer(partial(self._client.run, _forget_on_worker, source))
 
     @asynccontextmanager
     async def _task(self, job: Callable[..., object], source: Source, *args: object) -> AsyncIterator[Any]:
@@ -188,11 +185,11 @@ async def _result(task: Any) -> Any:
     return result
 
 
-def _judge_on_worker(source: Source, content: bytes, pool: Pool) -> tuple[str, str] | ArenaError:
+def _judge_on_worker(source: Source, content: bytes, pool: Pool) -> Verdict | ArenaError:
     folder = Path(mkdtemp(dir=_settle_in()))
     try:
         refusal, words = trio.run(judge, _laid_out(source, content, folder), pool)
-        return refusal.replace(f"{folder}{os.sep}", ""), words.replace(f"{folder}{os.sep}", "")
+        return Verdict(refusal.replace(f"{folder}{os.sep}", ""), words.replace(f"{folder}{os.sep}", ""))
     except ArenaError as error:
         return error
     finally:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import trio
 
@@ -13,11 +14,9 @@ from arena.core.lobby.client import Identity
 from arena.core.protocol.requests import Hello
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError
-from arena.ladder.store.database import Upload
+from arena.ladder.submissions.bot_run import BotRun
 from arena.ladder.submissions.source import Source, remove_builds
 from arena.ladder.submissions.stderr_log import Ending, StderrLog
-from arena.ladder.submissions.stint import Stint
-from arena.ladder.submissions.versions import Store
 from arena.runtime.children import STDOUT_CLAIMED
 from arena.runtime.programs.program import Program, Recipe
 from arena.runtime.running.process import start
@@ -39,65 +38,72 @@ _JUDGE = Program(
 )
 
 
-class Place(ABC):
+class Verdict(NamedTuple):
+    refusal: str
+    """Why an upload is refused. Empty if it is accepted."""
+    report: str
+    """All that its build and its check said."""
+
+
+class Executor(ABC):
     """The arena's own failures are ArenaError. What a bot does wrong is a result."""
 
     @property
     def is_open(self) -> bool:
-        """Whether stints can start."""
+        """Whether runs can start."""
         return True
 
     async def keep_open(self) -> None:  # noqa: B027
         """Run this in a task of its own."""
 
     def admit(self, hello: Hello) -> Identity | None:
-        """Who a connection is, if it bears a stint's ticket. That uses the ticket up."""
+        """Who a connection is, if it bears a run's ticket. That uses the ticket up."""
         return None
 
     @abstractmethod
-    async def judge(self, source: Source, pool: Pool) -> tuple[str, str]:
-        """Why an upload is refused, if it is, and all that its build and its check said."""
+    async def judge(self, source: Source, pool: Pool) -> Verdict:
+        """Build an upload and check it."""
 
     @abstractmethod
-    async def play(self, stint: Stint, version: Upload, write: Write) -> Ending:
-        """Run the bot until the stint's connection is over."""
+    async def play(self, run: BotRun, source: Source, write: Write) -> Ending:
+        """Run the bot until the run's connection is over."""
 
     @abstractmethod
-    async def forget(self, version: Upload) -> None:
+    async def forget(self, source: Source) -> None:
         """Free the disk that its build takes. If it plays again, it is built again."""
 
 
-class Here(Place):
-    def __init__(self, store: Store, server: Server) -> None:
-        self._store = store
+class LocalExecutor(Executor):
+    def __init__(self, server: Server) -> None:
         self._server = server
-        self._programs: dict[tuple[Upload, object], Program] = {}
+        self._programs: dict[Source, Program] = {}
         """Preparing one costs as much as starting it."""
 
-    async def judge(self, source: Source, pool: Pool) -> tuple[str, str]:
+    async def judge(self, source: Source, pool: Pool) -> Verdict:
         return await judge(source, pool)
 
-    async def play(self, stint: Stint, version: Upload, write: Write) -> Ending:
-        key = version, self._store.sandbox
-        program = self._programs.pop(key, None) or await self._store.program(version)
+    async def play(self, run: BotRun, source: Source, write: Write) -> Ending:
+        program = self._programs.pop(source, None) or await source.build()
         log, server = StderrLog(), self._server
         async with log.attach(program) as bot:
             # Each has an address of its own, so that one's flood is not held against the rest.
-            stint.connected(client := server.connect(f"submitted {stint.entry}"), server.clock.now())
-            serve = partial(bot.serve, server, client, known_as(stint.identity()), log.tap)
+            run.connected(client := server.connect(f"submitted {run.entry}"), server.clock.now())
+            serve = partial(bot.serve, server, client, known_as(run.identity()), log.tap)
             await race(serve, partial(log.keep_passing_on, write))
         await write(log.take())
         # If it never spoke, the fault may be the sandbox's or the build's, and preparing it again will tell.
-        self._programs[key] = program if client.identity else await self._store.program(version)
+        self._programs[source] = program if client.identity else await source.build()
         return Ending(bot.process.ending, bot.process.stderr)
 
-    async def forget(self, version: Upload) -> None:
-        self._programs = {key: program for key, program in self._programs.items() if key[0] != version}
-        await trio.to_thread.run_sync(remove_builds, self._store.source_of(version).builds)
+    async def forget(self, source: Source) -> None:
+        self._programs = {
+            key: program for key, program in self._programs.items() if key.builds != source.builds
+        }
+        await trio.to_thread.run_sync(remove_builds, source.builds)
 
 
-async def judge(source: Source, pool: Pool) -> tuple[str, str]:
-    """`Place.judge`, in a child of this process."""
+async def judge(source: Source, pool: Pool) -> Verdict:
+    """`Executor.judge`, in a child of this process."""
     said = b""
     seconds = source.build_s + BESIDES_BUILDING_S
     with trio.move_on_after(seconds) as limit:
@@ -110,4 +116,4 @@ async def judge(source: Source, pool: Pool) -> tuple[str, str]:
         said = f"building and checking it took more than {seconds:g} s".encode()
     elif child.returncode and not said:
         raise ArenaError(f"the check {child.status}", child.stderr)
-    return shortened(said.decode(errors="replace")), child.stderr.strip()
+    return Verdict(shortened(said.decode(errors="replace")), child.stderr.strip())

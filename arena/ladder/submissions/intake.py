@@ -11,7 +11,7 @@ from arena.core.referee.pool import Pool
 from arena.core.times import DAY_S
 from arena.errors import ArenaError
 from arena.ladder.store.database import Upload
-from arena.ladder.submissions.executor import Place
+from arena.ladder.submissions.executor import Executor
 from arena.ladder.submissions.private_logs import PrivateLogs
 from arena.ladder.submissions.versions import Pending, Store
 from arena.results.log.files import without_folder
@@ -27,10 +27,10 @@ _LONGEST_NAME = 200
 class Intake:
     """An account has one upload under way at most, so nobody waits behind many of another's."""
 
-    def __init__(self, store: Store, logs: PrivateLogs, place: Place, tasks: trio.Nursery) -> None:
+    def __init__(self, store: Store, logs: PrivateLogs, executor: Executor, tasks: trio.Nursery) -> None:
         self._store = store
         self._logs = logs
-        self._place = place
+        self._executor = executor
         self._tasks = tasks
         self._builders = trio.CapacityLimiter(_BUILDS_AT_ONCE)
 
@@ -74,7 +74,7 @@ class Intake:
         settled = upload
         try:
             async with self._builders:
-                verdict = await self._place.judge(self._store.source_of(upload), pool)
+                verdict = await self._executor.judge(self._store.source_of(upload), pool)
             refusal, words = (without_folder(text, self._store.data) for text in verdict)
             self._logs.append(upload, "build", words)
             if refusal:

@@ -15,8 +15,8 @@ import trio
 
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError
+from arena.ladder.submissions.bot_run import START_S
 from arena.ladder.submissions.source import Source
-from arena.ladder.submissions.stint import START_S
 from arena.runtime.check.steps import check_briefly
 from arena.runtime.children import claim_stdout
 from arena.runtime.tasks import race

@@ -1,4 +1,4 @@
-"""Plays the bots that were handed in: it runs the stints that the rotation asks for, and logs their ends."""
+"""Plays the bots that were handed in: it runs the runs that the rotation asks for, and logs their ends."""
 
 import logging
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ from arena.errors import ArenaError
 from arena.ladder.finals.final import SubmittedEntries
 from arena.ladder.ladder import Ladder
 from arena.ladder.store.database import Accounts, Upload
-from arena.ladder.submissions.executor import Place
-from arena.ladder.submissions.stint import Stint
+from arena.ladder.submissions.bot_run import BotRun
+from arena.ladder.submissions.executor import Executor
 from arena.runtime.server.server import Server
 from arena.text import plural
 
@@ -25,14 +25,14 @@ _CRASH_LINES = 60
 
 
 class SubmittedBots(SubmittedEntries):
-    def __init__(self, ladder: Ladder, server: Server, accounts: Accounts, place: Place) -> None:
+    def __init__(self, ladder: Ladder, server: Server, accounts: Accounts, executor: Executor) -> None:
         self._ladder = ladder
         self._server = server
         self._accounts = accounts
         self._store = ladder.store
         self._rotation = ladder.rotation
-        self._place = place
-        self._stints: dict[Stint, trio.CancelScope] = {}
+        self._executor = executor
+        self._runs: dict[BotRun, trio.CancelScope] = {}
         self._in_finals: set[str] = set()
         self._current: set[Upload] = set()
         self._built: set[Upload] = set()
@@ -65,7 +65,7 @@ class SubmittedBots(SubmittedEntries):
 
     async def keep_playing(self) -> None:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._place.keep_open)
+            nursery.start_soon(self._executor.keep_open)
             while True:
                 await trio.sleep(_LOOK_S)
                 try:
@@ -76,23 +76,23 @@ class SubmittedBots(SubmittedEntries):
     def _look(self, nursery: trio.Nursery) -> None:
         now, lobby = self._server.clock.now(), self._server.lobby
 
-        def wake(entry: str, pool: str) -> Stint:
-            self._stints[stint := Stint(entry, pool, lobby, now)] = trio.CancelScope()
-            nursery.start_soon(self._run, stint)
-            return stint
+        def wake(entry: str, pool: str) -> BotRun:
+            self._runs[run := BotRun(entry, pool, lobby, now)] = trio.CancelScope()
+            nursery.start_soon(self._run, run)
+            return run
 
         if now - self._refreshed >= _REFRESH_S:
             self._refresh()
-        for stint, scope in self._stints.items():
-            stint.check(now)
-            if stint.ending and not stint.client:
+        for run, scope in self._runs.items():
+            run.check(now)
+            if run.ending and not run.client:
                 scope.cancel()
         if not lobby.closing:
             self._rotation.look(now, wake)
         for version in self._built - self._current:
-            if version.entry not in {*self._in_finals, *(stint.entry for stint in self._stints)}:
+            if version.entry not in {*self._in_finals, *(run.entry for run in self._runs)}:
                 self._built.remove(version)
-                nursery.start_soon(self._place.forget, version)
+                nursery.start_soon(self._executor.forget, self._store.source_of(version))
 
     def _refresh(self) -> None:
         """Tell the rotation who may play, and where."""
@@ -114,42 +114,43 @@ class SubmittedBots(SubmittedEntries):
             else:
                 homeless[name] = f"bots were submitted to the pool {name}, which is not in the config"
         pools = {name: pool for name, pool in pools.items() if shut_out.isdisjoint((name, account_of(name)))}
-        self._rotation.places = self._store.config.at_once if self._place.is_open else 0
+        self._rotation.places = self._store.config.at_once if self._executor.is_open else 0
         self._rotation.set_entries(pools, now)
         self._failing = {name: cause for name, cause in self._failing.items() if name in pools}
         lobby.troubles.report_all("submitted", homeless | self._trouble())
 
     def _trouble(self) -> dict[str, str]:
         """One for all, and without the cause, which may name a path."""
-        for stint in self._stints:
-            if stint.queued:
-                self._failing.pop(stint.entry, None)
+        for run in self._runs:
+            if run.queued:
+                self._failing.pop(run.entry, None)
         if not self._failing:
             return {}
         first, others = min(self._failing), len(self._failing) - 1
         who = f"{first} and {plural(others, 'other')}" if others else first
         return {"": f"the server cannot start the submitted bot {who}, and keeps trying"}
 
-    async def _run(self, stint: Stint) -> None:
-        version = self._store.version(stint.entry)
+    async def _run(self, run: BotRun) -> None:
+        version = self._store.version(run.entry)
         assert version is not None
         failure, our_fault = None, False
         try:
-            with self._stints[stint]:
-                ending = await self._place.play(stint, version, partial(self._write_stderr, version))
-                self._failing.pop(stint.entry, None)
-                if failure := stint.failure(ending.status):
-                    self._write_crash(version, failure, ending.stderr)
+            with self._runs[run]:
+                source = self._store.source_of(version)
+                outcome = await self._executor.play(run, source, partial(self._write_stderr, version))
+                self._failing.pop(run.entry, None)
+                if failure := run.failure(outcome):
+                    self._write_crash(version, failure, outcome.stderr)
         except Exception as error:
             our_fault = True
-            if stint.lost:
+            if run.lost:
                 self._server.lobby.troubles.mention("a worker was lost, and its matches count for nobody")
             else:
                 self._blame_the_arena(version, error)
         finally:
-            del self._stints[stint]
+            del self._runs[run]
         self._refresh()  # The host may just have shut it out.
-        self._rotation.ended(stint, self._server.clock.now(), its_fault=bool(failure), our_fault=our_fault)
+        self._rotation.ended(run, self._server.clock.now(), its_fault=bool(failure), our_fault=our_fault)
 
     def _blame_the_arena(self, version: Upload, error: Exception) -> None:
         if self._failing.get(version.entry) != str(error):

@@ -1,4 +1,4 @@
-"""A worker's side of a stint: it starts the bot, and carries its lines to and from the ladder over TCP."""
+"""A worker's side of a run: it starts the bot, and carries its lines to and from the ladder over TCP."""
 
 from contextlib import suppress
 from functools import partial
@@ -20,7 +20,7 @@ _BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
 async def relay(source: Source, ladder: tuple[str, int], ticket: Hello, write: Write) -> Ending:
-    """Until the ladder hangs up. Raises ArenaError if the stint cannot begin.
+    """Until the ladder hangs up. Raises ArenaError if the run cannot begin.
 
     The ladder voids a match whose link breaks, so nothing that the bot does may end the link from this side.
     """

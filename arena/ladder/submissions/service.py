@@ -11,7 +11,7 @@ from arena.core.referee.pool import Pool
 from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.store.database import Upload
 from arena.ladder.submissions import site_socket
-from arena.ladder.submissions.executor import Place
+from arena.ladder.submissions.executor import Executor
 from arena.ladder.submissions.intake import Intake
 from arena.ladder.submissions.owners import Owners
 from arena.ladder.submissions.private_logs import PrivateLogs
@@ -27,12 +27,12 @@ async def take_uploads(
     listener: socket.socket,
     store: Store,
     logs: PrivateLogs,
-    place: Place,
+    executor: Executor,
     authenticator: Authenticator,
     pools: Callable[[], Sequence[Pool]],
 ) -> None:
     async with trio.open_nursery() as tasks:
-        owners = Owners(store, logs, Intake(store, logs, place, tasks), authenticator, pools)
+        owners = Owners(store, logs, Intake(store, logs, executor, tasks), authenticator, pools)
         await site_socket.serve(listener, owners.answer)
 
 

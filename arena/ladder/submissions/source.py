@@ -19,7 +19,7 @@ from arena.runtime.programs.submissions import read_submission
 from arena.runtime.sandbox.bubblewrap import Sandbox
 
 _ONE_READER = threading.Lock()
-"""Two must not unpack to the same place. On a worker, each stint has a Trio loop of its own."""
+"""Two must not unpack to the same place. On a worker, each run has a Trio loop of its own."""
 
 
 @dataclass(frozen=True)

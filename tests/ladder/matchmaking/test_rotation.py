@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 
 import pytest
 
-from arena.ladder.matchmaking.rotation import STINT_MATCHES
+from arena.ladder.matchmaking.rotation import RUN_MATCHES
 from tests.support.sleepers import SleepyClub
 
 FINAL = (
@@ -45,7 +45,7 @@ def test_with_room_for_all_nobody_is_started_twice():
     names = club.submit_many(4)
     club.run(10)
     assert sorted(club.woken) == names
-    assert min(club.counts()[name] for name in names) > STINT_MATCHES
+    assert min(club.counts()[name] for name in names) > RUN_MATCHES
 
 
 def test_a_new_version_is_woken_first_and_plays_on_among_settled_ones():
@@ -57,7 +57,7 @@ def test_a_new_version_is_woken_first_and_plays_on_among_settled_ones():
     club.run(1)
     assert club.woken[start] == "new@1"
     club.run(30)
-    assert club.counts()["new@1"] == max(club.counts().values()) > STINT_MATCHES
+    assert club.counts()["new@1"] == max(club.counts().values()) > RUN_MATCHES
     assert club.house_share("new@1") < 0.3
 
 
@@ -113,7 +113,7 @@ def test_a_bot_that_fails_at_once_is_backed_off_and_the_rest_play(fault):
     getattr(club, fault).update(club.submit("broken@1"))
     club.run(60)
     assert 4 <= club.woken.count("broken@1") <= 12
-    assert min(club.counts()[name] for name in names) > 2 * STINT_MATCHES
+    assert min(club.counts()[name] for name in names) > 2 * RUN_MATCHES
     assert bool(club.counts()["broken@1"]) == (fault == "crashes")
 
 
@@ -124,10 +124,10 @@ def test_a_withdrawn_version_finishes_its_match_and_gets_no_other_by_asking():
     while not club.lobby.tables.live:
         club.run(0.05)
     club.withdraw("ann@1")
-    next(peer for stint, peer in club.stints.items() if stint.entry == "ann@1").send("PLAY")
+    next(peer for run, peer in club.runs.items() if run.entry == "ann@1").send("PLAY")
     club.run(10)
     assert [record.reason for record in club.matches_of("ann@1")] == ["played"]
-    assert [stint.entry for stint in club.stints] == ["bob@1"]
+    assert [run.entry for run in club.runs] == ["bob@1"]
 
 
 @pytest.mark.parametrize(("seats", "at_once"), [(2, 2), (2, 4), (3, 2)])

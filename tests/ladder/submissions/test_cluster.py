@@ -39,7 +39,7 @@ def test_a_malformed_scheduler_is_refused_at_the_start(tmp_path, data):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", ["SIGKILL", "SIGSTOP"])
-def test_a_worker_lost_in_mid_stint_costs_nobody_a_match(tmp_path, data, number):
+def test_a_worker_lost_in_mid_run_costs_nobody_a_match(tmp_path, data, number):
     for account in ("ann", "bob", "cy", "di"):
         hand_in(data, account, shell_bot(on_turn="sleep 0.2"))
     with (

@@ -5,16 +5,17 @@ from arena.core.lobby.lobby import Lobby
 from arena.core.protocol.errors import Refusal
 from arena.core.protocol.requests import Play
 from arena.core.referee.match import Match
+from arena.ladder.submissions.stderr_log import Ending
 
 START_S = 30.0
 """From its connection to its `PLAY`. No clock of a match runs meanwhile."""
 SILENT_WORKER_S = 5.0
 _UNQUEUED_S = 1.0
 _CLEAN_EXIT = "exited with status 0"
-_OVER = Refusal("shutdown", "this stint is over; the server starts you again for the next")
+_OVER = Refusal("shutdown", "this run is over; the server starts you again for the next")
 
 
-class Stint:
+class BotRun:
     """No I/O: whoever runs the bot calls `connected`, and the ladder calls `check` often."""
 
     def __init__(self, entry: str, pool: str, lobby: Lobby, now: float) -> None:
@@ -27,7 +28,7 @@ class Stint:
         self.matches = 0
         """Those that it has finished."""
         self.forfeited: str | None = None
-        """The match that it forfeited, which ends a stint, as the bot may be stuck."""
+        """The match that it forfeited, which ends a run, as the bot may be stuck."""
         self._faulted = False
         self._told_to_end = False
         self._lobby = lobby
@@ -85,7 +86,7 @@ class Stint:
             advice = "stay in the queue until the server says DONE" if self.queued else late
             self._lobby.dismiss(client, Refusal("sign-in-timeout", advice), now)
 
-    def failure(self, status: str) -> str | None:
+    def failure(self, outcome: Ending) -> str | None:
         """Given how its process ended, what the bot did wrong, in words to follow its name."""
         if not self.client or self.lost or (self._told_to_end and not self.forfeited):
             return None
@@ -93,6 +94,6 @@ class Stint:
             return f"forfeited match {self.forfeited} by its timeouts or illegal moves"
         when = f" in match {self.forfeited}" if self.forfeited else "" if self.queued else " before its PLAY"
         code, _, advice = (self.client.bye or "quit").partition(": ")
-        if code == _OVER.code or (self.matches and not when and status == _CLEAN_EXIT):
+        if code == _OVER.code or (self.matches and not when and outcome.status == _CLEAN_EXIT):
             return None
-        return f"{status}{when}" if code == "quit" else f"was disconnected{when}: {advice}"
+        return f"{outcome.status}{when}" if code == "quit" else f"was disconnected{when}: {advice}"
