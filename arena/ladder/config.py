@@ -1,14 +1,11 @@
 """The host's config file. docs/reference/config.md explains each key."""
 
-import re
-import tomllib
 from collections.abc import Iterator, Mapping
-from datetime import date, datetime
+from datetime import datetime
 from math import comb
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct, field
 
 from arena.core.game.presets import parse_rules, rules_from_table
@@ -19,21 +16,14 @@ from arena.core.protocol.names import NAME_RULE, account_of, is_account, is_entr
 from arena.core.record import MOST_IN_KNOCKOUT
 from arena.core.referee.pool import Pool
 from arena.core.standing import DEFAULT_WINDOW, Method
-from arena.core.times import DAY_MS, has_date
+from arena.core.times import DAY_MS
 from arena.errors import UsageError, suggest
 from arena.ladder.accounts.sign_in import Auth
 from arena.ladder.submissions.config import SubmissionsConfig
 from arena.runtime.programs.program import SHUTDOWN_S
-from arena.text import decoded, shortened
-
-MAX_CONFIG = 1 << 20
+from arena.toml_files import load_file, parse_toml
 
 _MOST_FINAL_TABLES = 5000
-_DEEPEST = 16
-_LARGEST_NUMBER = (1 << 63) - 1
-_MOST_DOTS = 300
-"""In a line, as tomllib's time and memory grow with the square of a dotted key's parts."""
-_S = TypeVar("_S", bound=Struct)
 
 
 class PoolConfig(Struct, frozen=True, kw_only=True):
@@ -122,89 +112,14 @@ class Config(Struct, frozen=True, kw_only=True):
 
 def load_config(path: Path) -> Config:
     """Raises UsageError, with one line that names the file, the key and the cause."""
-    try:
-        with path.open("rb") as file:
-            return parse_config(file.read(MAX_CONFIG + 1))
-    except OSError as error:
-        raise UsageError(f"cannot read the config {path}: {error.strerror}") from None
-    except UsageError as error:
-        raise UsageError(f"{path}: {shortened(str(error))}") from None
+    return load_file(path, "the config", parse_config)
 
 
 def parse_config(data: bytes) -> Config:
-    table = _read_toml(data)
-    # Sections first, as msgspec's own errors would not say which pool or bot is at fault.
-    for key, kind in (("limits", Limits), ("tls", TlsConfig), ("submissions", SubmissionsConfig)):
-        if key in table:
-            table[key] = _section(kind, table[key], f"{key}.")
-    if isinstance(pools := table.get("pools"), dict):
-        table["pools"] = {name: _section(PoolConfig, pool, f"pools.{name}.") for name, pool in pools.items()}
-    if isinstance(bots := table.get("bots"), list):
-        table["bots"] = [_section(BotConfig, bot, f"bots[{index}].") for index, bot in enumerate(bots)]
-    config = _section(Config, table, "")
+    config = parse_toml(data, Config)
     for problem in _problems(config):
         raise UsageError(problem)
     return config
-
-
-def _read_toml(data: bytes) -> dict[str, Any]:
-    if len(data) > MAX_CONFIG:
-        raise UsageError(f"it is larger than {MAX_CONFIG >> 20} MiB, which is the most for a config")
-    try:
-        lines = decoded(data)[0].split("\n")
-        for number, line in enumerate(lines, 1):
-            if line.count(".") > _MOST_DOTS:
-                raise UsageError(f"line {number} has more than {_MOST_DOTS} dots; split it")
-        table = tomllib.loads("\n".join(lines))
-    except UnicodeError as error:
-        raise UsageError(f"{error}; save it as UTF-8") from None
-    except RecursionError:
-        raise UsageError(f"it is nested more than {_DEEPEST} deep") from None
-    except ValueError as error:
-        cause = str(error).partition("; use sys.")[0]
-        if at := re.search(r"at line (\d+)", cause):  # Quoted, it shows what an editor does not.
-            cause += ": " + repr(shortened(lines[int(at[1]) - 1], 80))
-        raise UsageError(f"it is not valid TOML: {cause}") from None
-    _check_sizes(table, ())
-    return table
-
-
-def _check_sizes(value: object, path: tuple[str, ...]) -> None:
-    if len(path) > _DEEPEST:
-        raise UsageError(f"{path[0]} is nested more than {_DEEPEST} deep")
-    if isinstance(value, int) and abs(value) > _LARGEST_NUMBER:
-        raise UsageError(f"{'.'.join(path)}: the number is too large")
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            _check_sizes(item, (*path, str(key)))
-
-
-def _section(kind: type[_S], table: object, prefix: str) -> _S:
-    if not isinstance(table, dict):
-        raise UsageError(f"{prefix[:-1]} must be a table, such as [{prefix[:-1]}] with keys below it")
-    for key, value in table.items():
-        if key not in kind.__struct_fields__:
-            hint = suggest(key, kind.__struct_fields__)
-            if prefix and key in Config.__struct_fields__:
-                hint = f"{key} belongs at the top of the file, before any [section]"
-            raise UsageError(f"there is no key {prefix}{key}; {hint}")
-        if key in ("start", "deadline") and type(value) is date:
-            raise UsageError(f"{prefix}{key} needs a time and its zone, such as {value}T14:00:00Z")
-    try:
-        section = msgspec.convert(table, kind)
-    except msgspec.ValidationError as error:
-        cause, _, key = str(error).partition(" - at `$.")
-        cause = re.sub(r" \| null|`", "", cause).replace("object", "table").replace("Object", "It is")
-        if key == "auth`":
-            cause = f"it must be open, secret or invite, not {table['auth']!r}"
-        if key == "method`":
-            cause = f"it must be rating or runoff, not {table['method']!r}"
-        raise UsageError(f"{(prefix + key[:-1]).rstrip('.')}: {cause[0].lower()}{cause[1:]}") from None
-    for key in table:
-        moment = getattr(section, key)
-        if isinstance(moment, datetime) and moment.tzinfo and not has_date(moment.timestamp()):
-            raise UsageError(f"{prefix}{key} must fall in the years 1 to 9999, in UTC too")
-    return section
 
 
 def _problems(config: Config) -> Iterator[str]:

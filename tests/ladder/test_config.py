@@ -48,7 +48,7 @@ def test_a_bom_crlf_and_blank_lines_change_nothing():
     ("text", "cause"),
     [
         ("auth = open", "line 1"),
-        ('auth = "closed"', "auth: it must be open, secret or invite"),
+        ('auth = "closed"', "auth: it must be invite, open or secret"),
         ("windw = 5", "did you mean window?"),
         ("[pools.a]\nmove_msec = 5", "pools.a.move_msec; did you mean move_ms?"),
         ('[pools.a]\nauth = "open"', "auth belongs at the top"),

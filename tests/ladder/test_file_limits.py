@@ -2,7 +2,8 @@ import pytest
 
 from arena.errors import UsageError
 from arena.ladder.accounts.class_list import MAX_CLASS_LIST, read_class_list
-from arena.ladder.config import MAX_CONFIG, load_config, parse_config
+from arena.ladder.config import load_config, parse_config
+from arena.toml_files import MAX_BYTES
 
 KEY = "a." * 20_000 + "a"
 DOTS = "." * 100
@@ -21,7 +22,7 @@ BEYOND = {
     ),
     "endless number": ("window = " + "9" * 9000, "not valid TOML"),
     "long key": ("k" * 50_000 + " = 1", "there is no key"),
-    "huge file": ("#" * (MAX_CONFIG + 1), "larger than 1 MiB"),
+    "huge file": ("#" * (MAX_BYTES + 1), "larger than 1 MiB"),
 }
 
 
