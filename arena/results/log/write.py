@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 import threading
 import time
 from collections import deque
@@ -21,7 +20,6 @@ from arena.results.log.lines import Lines
 
 MAX_FILE_BYTES = 32 << 20
 
-_BLOCK = 1 << 20
 _GZIP_PAUSE_S = 10
 _encode = msgspec.json.Encoder().encode
 
@@ -81,6 +79,20 @@ class LogFile(AbstractContextManager["LogFile"]):
             self._file.truncate(self._cut_at)
             self._cut_at = None
 
+    def is_in_place(self) -> bool:
+        """Whether the name still leads to this file, and nobody else has cut it or added to it."""
+        found, own = stamp(self.path), stamp(self._file.fileno())
+        return found is not None and own is not None and (found.inode, found.size) == (own.inode, self.size)
+
+    def was_resized(self) -> bool:
+        """Whether somebody else has cut it or added to it."""
+        return os.fstat(self._file.fileno()).st_size != self.size
+
+    def lines(self) -> Iterator[bytes]:
+        """Read it again, whatever has become of its name."""
+        self._file.seek(0)
+        return iter(Lines(self._file, lambda _: None))
+
     def sync(self) -> None:
         """Put what has been appended on the disk. Raises OSError."""
         with self._lock:
@@ -104,74 +116,28 @@ class LogFile(AbstractContextManager["LogFile"]):
                 self._file.close()
 
 
-class _CopiedFile(LogFile):
-    """Keeps a second copy in a file with no name, which nobody can remove, gzip or overwrite."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._stamp = stamp(self._file.fileno())
-        try:
-            self._copy = tempfile.TemporaryFile(buffering=0, dir=path.parent)  # noqa: SIM115
-            self._file.seek(0)
-            while block := self._file.read(_BLOCK):
-                self._add_to_copy(block)
-        except OSError:
-            super().close()
-            raise
-
-    def write(self, line: bytes) -> int:
-        self._copy.seek(self.size)
-        self._add_to_copy(line)
-        try:
-            return super().write(line)
-        finally:
-            self._stamp = stamp(self._file.fileno())
-
-    def _add_to_copy(self, text: bytes) -> None:
-        while text:
-            text = text[self._copy.write(text) :]
-
-    def seems_whole(self) -> bool:
-        """Whether the name still leads to this file, and nobody else has written to it."""
-        found = stamp(self.path)
-        return found is not None and found == self._stamp and found.size == self.size
-
-    def is_whole(self) -> bool:
-        """Slower and surer: a file's time misses a change made in the same instant as an append."""
-        self._copy.truncate(self.size)
-        self._copy.seek(0)
-        self._file.seek(0)
-        blocks = iter(lambda: self._copy.read(_BLOCK), b"")
-        return self.seems_whole() and all(block == self._file.read(len(block)) for block in blocks)
-
-    def lines(self) -> Iterator[bytes]:
-        """As they were written."""
-        self._copy.truncate(self.size)
-        self._copy.seek(0)
-        return iter(Lines(self._copy, lambda _: None))
-
-    def close(self) -> None:
-        with self._copy:
-            super().close()
-
-
 class LogFolder(AbstractContextManager["LogFolder"]):
     """Appends to DATA/matches/YYYY-MM-DD-NNN.jsonl, with a new file for each UTC day and each `max_bytes`.
 
-    If the open file is removed or changed, the records that the folder then lacks go into a new one.
+    If the open file is removed, moved or gzipped, the records that the folder then lacks go into a new one.
+    `rescued` is told of that in words, and of a file that was cut.
     """
 
     def __init__(
-        self, data: Path, *, max_bytes: int = MAX_FILE_BYTES, clock: Callable[[], float] = time.time
+        self,
+        data: Path,
+        *,
+        rescued: Callable[[str], None] = lambda _: None,
+        max_bytes: int = MAX_FILE_BYTES,
+        clock: Callable[[], float] = time.time,
     ) -> None:
         self.folder = data / MATCHES
-        self.rescued: Callable[[str], None] = lambda _: None
-        """Is told, in words, each time that happens."""
+        self.rescued = rescued
         with suppress(OSError):  # On a full disk, it is `append` that fails.
             self.folder.mkdir(parents=True, exist_ok=True)
         self._max_bytes = max_bytes
         self._clock = clock
-        self._file: _CopiedFile | None = None
+        self._file: LogFile | None = None
         self._day_number = 0.0
         self._finished: deque[LogFile] = deque()
         """Closed by `sync`, so that `append` never waits for the disk."""
@@ -187,14 +153,14 @@ class LogFolder(AbstractContextManager["LogFolder"]):
             file is None
             or file.size >= self._max_bytes
             or now // DAY_S != self._day_number
-            or not file.seems_whole()
+            or not file.is_in_place()
         ):
             file = self._rotate(now)
         return file.append(record)
 
     def check(self) -> None:
         """Rescue the open file's records if need be, without waiting for an append. Raises OSError."""
-        if self._file and not self._file.seems_whole():
+        if self._file and not self._file.is_in_place():
             self._rotate(self._clock())
 
     def sync(self) -> None:
@@ -207,8 +173,7 @@ class LogFolder(AbstractContextManager["LogFolder"]):
 
     def close(self) -> None:
         try:
-            if self._file and not self._file.is_whole():
-                self._rotate(self._clock())
+            self.check()
         finally:
             if self._file:
                 self._finished.append(self._file)
@@ -220,14 +185,14 @@ class LogFolder(AbstractContextManager["LogFolder"]):
         files = log_files(self.folder) if self.folder.is_dir() else []
         return [path for path in files if str(day) <= path.name[:10] <= str(until or day)]
 
-    def _rotate(self, now: float) -> _CopiedFile:
+    def _rotate(self, now: float) -> LogFile:
         old = self._file
         if old:
             old.mend()
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(exist_ok=True)
-        missing = self._missing(old) if old and not old.is_whole() else None
-        new = _CopiedFile(self._next_path(datetime.fromtimestamp(now, UTC).date().isoformat()))
+        missing = self._missing(old) if old and not old.is_in_place() else None
+        new = LogFile(self._next_path(datetime.fromtimestamp(now, UTC).date().isoformat()))
         if old and missing is not None:
             try:
                 new.write(b"".join(line + b"\n" for line in missing))
@@ -235,16 +200,17 @@ class LogFolder(AbstractContextManager["LogFolder"]):
                 new.close()
                 raise
             outcome = f"the {len(missing):,} of its lines that went missing are in {new.path.name}"
-            self.rescued(
-                f"{MATCHES}/{old.path.name} was removed or changed while in use; "
-                f"{outcome if missing else 'none of its matches went missing'}"
-            )
+            if old.was_resized():
+                outcome = "some of its matches may be lost"
+            elif not missing:
+                outcome = "none of its matches went missing"
+            self.rescued(f"{MATCHES}/{old.path.name} was removed or changed while in use; {outcome}")
         self._file, self._day_number = new, now // DAY_S
         if old:
             self._finished.append(old)
         return new
 
-    def _missing(self, file: _CopiedFile) -> list[bytes]:
+    def _missing(self, file: LogFile) -> list[bytes]:
         """Those of its lines that are not in what has become of it, nor in an earlier try at this."""
         missing = dict.fromkeys(line.rstrip() for line in file.lines())
         for path in log_files(self.folder):

@@ -150,7 +150,7 @@ def test_another_thread_may_sync_during_rotations(tmp_path):
     assert [record.match for record in load(tmp_path)[0]] == [result.match for result in results]
 
 
-BEFALL = MISHAPS | {
+BEFALL = {name: MISHAPS[name] for name in ("remove", "gzip", "replace")} | {
     "rename": lambda path: path.rename(path.with_name("kept.jsonl")),
     "remove the matches": lambda path: shutil.rmtree(path.parent),
     "remove the data": lambda path: shutil.rmtree(path.parents[1]),
@@ -159,12 +159,11 @@ BEFALL = MISHAPS | {
 
 @pytest.mark.parametrize("noticed_by", ["append", "check", "close"])
 @pytest.mark.parametrize("mishap", BEFALL)
-def test_whatever_befalls_the_open_file_each_record_is_logged_once(tmp_path, mishap, noticed_by):
+def test_if_the_open_file_loses_its_name_each_record_is_logged_once(tmp_path, mishap, noticed_by):
     records, told = [Result(match=str(n), players=["a", "b"], places=[1, 2]) for n in range(6)], []
     with LogFolder(data := tmp_path / "data", clock=lambda: 0) as log:
         log.append(records[0])  # By an earlier server.
-    with LogFolder(data, clock=lambda: 0) as log:
-        log.rescued = told.append
+    with LogFolder(data, rescued=told.append, clock=lambda: 0) as log:
         for record in records[1:5]:
             log.append(record)
         BEFALL[mishap](log.folder / "1970-01-01-001.jsonl")
@@ -174,9 +173,20 @@ def test_whatever_befalls_the_open_file_each_record_is_logged_once(tmp_path, mis
             records.pop()
         if noticed_by == "check":
             log.check()
-        assert told or noticed_by == "close" or mishap == "garble"  # A file's time may be too coarse.
+        assert told or noticed_by == "close"
     assert logged_ids(data)[0] == {record.match: 1 for record in records}
     assert len(told) == 1
+
+
+@pytest.mark.parametrize("mishap", ["empty", "halve"])
+def test_if_the_open_file_is_cut_the_loss_is_told_and_a_new_one_starts(tmp_path, mishap):
+    told = []
+    with LogFolder(tmp_path, rescued=told.append, clock=lambda: 0) as log:
+        log.append(RECORDS[0])
+        MISHAPS[mishap](log.folder / "1970-01-01-001.jsonl")
+        log.append(RECORDS[1])
+    assert (log.folder / "1970-01-01-002.jsonl").read_bytes() == encode(RECORDS[1])
+    assert [words.partition("; ")[2] for words in told] == ["some of its matches may be lost"]
 
 
 def test_a_file_that_was_gzipped_under_its_own_name_is_not_appended_to(tmp_path):
