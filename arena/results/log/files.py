@@ -24,7 +24,7 @@ DAILY_NAME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)-(?P<number>\d{3,})\.jsonl(?:\
 
 _BLOCK = 1 << 20
 _MEMBER_BYTES = 1 << 19
-"""Each member can be unpacked alone, so one record is quick to reach and damage does not spread."""
+"""Each member can be unpacked alone, so one record is quick to reach."""
 
 
 def log_files(source: Source) -> list[Path]:

@@ -1,9 +1,9 @@
-"""From the bytes of a log, gzipped or not, in UTF-8 or UTF-16, to lines of UTF-8."""
+"""From the bytes of a log, gzipped or not, to its lines."""
 
 import codecs
+import json
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import IO
 
@@ -17,22 +17,16 @@ _BLOCK = 1 << 16
 _PACKED_BLOCK = 1 << 12
 """Gzip packs a thousandfold at most, so this much unpacks to far less than `MAX_LINE`."""
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Lines:
-    """The lines of a file from where it stands, without their newlines.
-
-    Python's gzip module stops at the first damage and hides where members start, so zlib is used directly.
-    """
+    """The lines of a file from where it stands, in UTF-8 and without their newlines."""
 
     def __init__(self, file: IO[bytes], damaged: Callable[[str], None]) -> None:
         self._file = file
         self._damaged = damaged
-        self.ended = True
-        """False once a last line without a newline has been given."""
         self.verbatim = True
-        """False if the text had to be recoded or patched up, so that it can only be read from its start."""
+        """False if the text had to be recoded, so that it can only be read from its start."""
         self.members: list[tuple[int, int]] = []
         """Where each gzip member so far starts: in the text, and in the file."""
         self.offset = self.checksum = 0
@@ -58,7 +52,6 @@ class Lines:
                 self._damaged(f"the line goes on beyond {MAX_SKIPPED >> 20} MiB, so the rest is not read")
                 return
         if size:
-            self.ended = False
             self._pass(b"\n")
             yield b"".join(pieces)
 
@@ -88,66 +81,33 @@ class Lines:
         return size + len(piece)
 
     def _text(self) -> Iterator[bytes]:
-        head, blocks = _peek(iter(lambda: self._file.read(_BLOCK), b""))
+        head = self._file.read(_PACKED_BLOCK)
+        blocks = iter(lambda: self._file.read(_BLOCK), b"")
         if head.startswith(GZIP_MAGIC):
-            head, blocks = _peek(filter(None, self._gunzip(blocks)))
-        if not head.startswith(_UTF16_MARKS):
-            return blocks
-        self.verbatim = False
-        return (text.encode() for text in codecs.iterdecode(blocks, "utf-16", "replace"))
+            blocks = filter(None, self._gunzip(head))
+            head = next(blocks, b"")
+        blocks = chain([head], blocks)
+        self.verbatim = json.detect_encoding(head) != "utf-16"
+        return blocks if self.verbatim else map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace"))
 
-    def _gunzip(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    def _gunzip(self, block: bytes) -> Iterator[bytes]:
+        """Unpack with zlib, as the gzip module does not tell where each member starts."""
+        size, position = 0, len(block)
         member = None
-        lost = False
-        text_offset = file_offset = 0
-        for block in _cut(blocks, _PACKED_BLOCK):
-            file_offset += len(block)
-            while block:
-                if member is None:
-                    block = block[_next_member(block) :] if lost else block.lstrip(b"\0")
-                    if not block:
-                        break
-                    member = zlib.decompressobj(_GZIP_FORMAT)
-                    self.members.append((text_offset, file_offset - len(block)))
-                before = member.copy()
+        while block:
+            if member is None and (block := block.lstrip(b"\0")):
+                member = zlib.decompressobj(_GZIP_FORMAT)
+                self.members.append((size, position - len(block)))
+            if member:
                 try:
                     text = member.decompress(block)
                 except zlib.error:
-                    if not lost:
-                        yield _before_damage(before, block) + b"\n"
-                        self._damaged("the gzip data is corrupt here, so some records may be lost or altered")
-                    member, block, lost, self.verbatim = None, block[1:], True, False
-                    continue
+                    break
                 yield text
-                text_offset += len(text)
-                block, lost = member.unused_data, lost and not text
-                if member.eof:
-                    member = None
-        if member and not lost:
-            self._damaged("the gzip data stops short, so the records after this are lost")
-
-
-def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    head = next(blocks, b"")
-    return head, chain([head], blocks)
-
-
-def _cut(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
-    return (block[start : start + size] for block in blocks for start in range(0, len(block), size))
-
-
-def _next_member(block: bytes) -> int:
-    """Where a member may start, even if the block ends within its first bytes."""
-    found = block.find(GZIP_MAGIC)
-    if found >= 0:
-        return found
-    return len(block) - max(size for size in range(len(GZIP_MAGIC)) if block.endswith(GZIP_MAGIC[:size]))
-
-
-def _before_damage(member: "zlib._Decompress", block: bytes) -> bytes:
-    """zlib returns nothing from a call that fails, so feed it byte by byte."""
-    text = bytearray()
-    with suppress(zlib.error):
-        for at in range(len(block)):
-            text += member.decompress(block[at : at + 1])
-    return bytes(text)
+                size, block = size + len(text), member.unused_data
+                member = None if member.eof else member
+            if not block:
+                block = self._file.read(_PACKED_BLOCK)
+                position += len(block)
+        if member:
+            self._damaged("the gzip data is cut short or corrupt, so the rest is not read")

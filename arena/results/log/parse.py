@@ -1,7 +1,8 @@
 """From one line of a log to the records on it."""
 
-import codecs
+import json
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -9,8 +10,8 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from arena.core.record import VERSION, Record, Result
+from arena.core.times import from_ms, to_ms
 from arena.results.log.lines import MAX_SKIPPED
-from arena.results.log.tidy import respell, retyped
 from arena.text import shortened
 
 R = TypeVar("R", bound=Result)
@@ -21,16 +22,16 @@ MAX_WARNINGS = 1000
 MAX_LINES_WITHOUT_MATCH = 100_000
 
 _MOST_GLUED = 100_000
-_PADDING = b" \t\r\n\0\x1a"  # A power cut can leave zeros, and `copy` on Windows ends a file with Ctrl-Z.
+_PADDING = " \t\r\n\0\x1a\ufeff[],".encode()
+"""What may lie between records: zeros after a power cut, what Windows adds to a file, an array's marks."""
 # Quotes inside JSON strings are escaped, so no text from a bot can look like this.
 _RECORD_START = re.compile(rb'(?=\{\s*"(?:%s)"\s*:)' % "|".join(Record.__struct_fields__).encode())
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-_NOT_A_NUMBER = re.compile(rb'(?<=": )NaN(?=[,}])|(?<=":)NaN(?=[,}])')  # Python writes that for pandas' null.
-_ARRAY = re.compile(rb"\[\s*(\{|\Z)")
+_UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
+_OUR_TIME = len("2026-12-25T11:00:00.000Z")
 _NOT_A_LINE = "not a match record: a log has one JSON object on each line"
 _NOT_A_LOG = (
     "this is not JSON Lines, which has one JSON object on each line, so it is skipped up to the first match, "
-    "if any; `jq -c .` converts indented JSON, and `jq -c '.[]'` an array"
+    "if any; `jq -c .` converts indented JSON"
 )
 
 
@@ -82,51 +83,66 @@ class Parser(Generic[R]):
 
     def __init__(self, kind: type[R], damaged: Callable[[str], None]) -> None:
         self._kind = kind
-        self._decode = msgspec.json.Decoder(kind, strict=False).decode  # Data frames write 1 as 1.0.
+        self._decode = msgspec.json.Decoder(kind, strict=False, float_hook=_number).decode
         self._damaged = damaged
-        self._in_array = False
-        self._has_read = False
 
     def parse(self, line: bytes) -> list[R]:
         """One record as a rule; none if the line is blank or damaged; more if `cat` glued some together."""
         try:
             record = self._decode(line)
         except _UNREADABLE:
-            return self._salvage(line)
-        if self._in_array:  # Only its last item has no comma, and that must not pass for the whole log.
-            return []
-        self._has_read = True
-        respell(record)
-        if problem := _problem(record):
+            return self._parse_slowly(trim(line))
+        if problem := _problem(_normalized(record)):
             self._damaged(problem)
             return []
         return [record]
 
-    def _salvage(self, line: bytes) -> list[R]:
-        line = trim(line)
-        if self._in_array or (not self._has_read and _ARRAY.match(line)):
-            if not self._in_array:
-                self._damaged(_NOT_A_LINE)
-            self._in_array = not line.endswith(b"]")
-            return []
-        line = _NOT_A_NUMBER.sub(b"null", line)
+    def _parse_slowly(self, line: bytes) -> list[R]:
+        """Read each record on the line by itself, and report the first that is damaged."""
         pieces = [line] if _as_object(line) else map(trim, _RECORD_START.split(line, _MOST_GLUED))
         records, problems = [], []
         for piece in filter(None, pieces):
             try:
-                fields = retyped(msgspec.json.decode(piece, type=dict[str, Any]))
-                record = msgspec.convert(fields, self._kind, strict=False)
-                respell(record)
+                record = self._decode(msgspec.json.encode(_as_from_a_table(piece)))
             except _UNREADABLE as error:
                 problems.append(_explain(piece, error))
             else:
-                if problem := _problem(record):
+                if problem := _problem(_normalized(record)):
                     problems.append(problem)
                 else:
                     records.append(record)
         if problems:
             self._damaged(problems[0])
         return records
+
+
+def _number(text: str) -> float:
+    """Data frames write 5 as 5.0."""
+    return int(number) if (number := float(text)).is_integer() else number
+
+
+def _as_from_a_table(text: bytes) -> Any:
+    """Decode JSON in which null or NaN stands for no value, as pandas and DuckDB write it."""
+    return json.loads(
+        text,
+        object_hook=lambda fields: {key: value for key, value in fields.items() if value is not None},
+        parse_constant=lambda _: None,
+        parse_float=_number,
+    )
+
+
+def _normalized(result: R) -> R:
+    """Give its names and its time one spelling, so that equal ones compare equal."""
+    if not (names := "".join(result.players) + (result.pool or "")).isascii() or " " in names:
+        result.players = list(map(_normal_name, result.players))
+        result.pool = result.pool and _normal_name(result.pool)
+    if (time := result.started) and not (len(time) == _OUR_TIME and time[10] == "T" and time[-1] == "Z"):
+        result.started = from_ms(to_ms(time)) or time
+    return result
+
+
+def _normal_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ").strip(" ") or name
 
 
 def fingerprint(record: Result) -> int:
@@ -179,4 +195,4 @@ def _as_object(piece: bytes) -> _Versioned | None:
 
 
 def trim(piece: bytes) -> bytes:
-    return piece.replace(codecs.BOM_UTF8, b"").strip(_PADDING)
+    return piece.strip(_PADDING)
