@@ -99,9 +99,9 @@ def read_log(log: str, **wanted: str | int | None) -> str:
     """A LOG as one on this machine. Of a ladder's, only what is `wanted` is fetched: see `/api/log`."""
     if os.path.exists(log) or not _SITE.fullmatch(log):  # noqa: PTH110 - it does not raise for a long name
         return log
-    from arena.tools.fetch import fetch_log  # Only this needs HTTP.
+    from arena.tools.site_client import SiteClient  # Only this needs HTTP.
 
-    return str(fetch_log(log, **wanted))
+    return str(SiteClient(log).download_log(**wanted))
 
 
 def read_bot(words: Sequence[str], *, sandbox: bool, **starting: Any) -> Program:

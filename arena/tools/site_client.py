@@ -1,23 +1,23 @@
-"""Requests to a ladder's site, with each way in which they fail put into words."""
+"""Requests to a ladder's site: its JSON, and its log. Every failure is an ArenaError."""
 
-import http.client
 import re
 import ssl
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.error import HTTPError, URLError
+from typing import Any, TypeVar
 
+import httpx
 import msgspec
 
 from arena.bots.client.address import tls_context
 from arena.core.protocol.addresses import WEB_PORT
 from arena.errors import ArenaError, UsageError
+from arena.results.log.disk import temporary_folder, write_all
 from arena.text import printable
 
-PATIENCE_S = 60
-_LONGEST_REFUSAL = 1 << 16
+_T = TypeVar("_T")
+_PATIENCE_S = 60
 
 
 class _Refusal(msgspec.Struct):
@@ -25,65 +25,70 @@ class _Refusal(msgspec.Struct):
 
 
 class SiteClient:
-    def __init__(self, url: str, ca: Path | None = None, *, ca_advice: str = "name it with --ca") -> None:
+    def __init__(self, url: str, ca: Path | None = None, auth: tuple[str, str] | None = None) -> None:
         """`url` may be that of the page "My bots", and lack its `http://`."""
         found = re.fullmatch(r"(https?://)?([^\s/?#@]+)(?:/(?:my/?)?)?", url, re.IGNORECASE)
         if not found:
             raise UsageError(f"{url!r} is not a site's address, such as http://localhost:{WEB_PORT}")
         self.url = (found[1] or ("https://" if ca else "http://")) + found[2]
-        self._tls = tls_context(ca) if self.url.lower().startswith("https") else None
-        self._ca_advice = ca_advice
+        self._tls = tls_context(ca)
+        self._auth = auth and httpx.BasicAuth(*(text.encode(errors="replace") for text in auth))
+
+    def json(self, method: str, path: str, kind: type[_T], **options: Any) -> _T:
+        """Return the answer as a `kind`. `options` are those of `httpx.stream`, and `also`: a good status."""
+        with self._answer(method, path, **options) as response:
+            return msgspec.json.decode(response.read(), type=kind)
+
+    def download_log(self, **wanted: str | int | None) -> Path:
+        """Return a file that lasts as long as this program. `wanted` are the parameters of `/api/log`."""
+        name = re.sub(r"[^\w.]+", "-", self.url.partition("://")[2])[:100]
+        path = temporary_folder() / f"{name}.jsonl.gz"
+        with self._answer("GET", "/api/log", params=wanted) as response:
+            if response.headers.get("content-type") != "application/gzip":
+                raise self._not_an_arena()
+            try:
+                write_all(path, response.iter_bytes())
+            except OSError as error:
+                raise ArenaError(f"cannot save the matches in {path.parent}: {error.strerror}") from None
+        return path
 
     @contextmanager
-    def answer(
-        self,
-        path: str,
-        *,
-        method: str = "GET",
-        content: bytes | None = None,
-        authorization: str | None = None,
-        seconds: float = PATIENCE_S,
-        also: int = 200,
-        if_cut_off: str = "",
-    ) -> Iterator[http.client.HTTPResponse]:
-        """The response, if its status is 200 or `also`. A failure to read or decode it is ArenaError too."""
+    def _answer(
+        self, method: str, path: str, *, also: int = 200, params: dict[str, Any] | None = None, **options: Any
+    ) -> Iterator[httpx.Response]:
+        options = {"timeout": _PATIENCE_S, "auth": self._auth, "verify": self._tls} | options
+        options["params"] = {key: value for key, value in (params or {}).items() if value is not None}
+        response = None
         try:
-            request = urllib.request.Request(self.url + path, content, method=method)
-            if authorization:
-                request.add_unredirected_header("Authorization", authorization)
-            try:
-                response = urllib.request.urlopen(request, timeout=seconds, context=self._tls)
-            except HTTPError as error:
-                response = error
-            with response:
-                if response.status not in (200, also):
-                    raise ArenaError(
-                        msgspec.json.decode(response.read(_LONGEST_REFUSAL), type=_Refusal).error
-                    )
+            with httpx.stream(method, self.url + path, follow_redirects=True, **options) as response:
+                if response.status_code not in (200, also):
+                    refusal = next(response.iter_bytes(1 << 16), b"")
+                    raise ArenaError(msgspec.json.decode(refusal, type=_Refusal).error)
                 yield response
-        except (msgspec.DecodeError, http.client.BadStatusLine, http.client.InvalidURL) as error:
-            is_cut_off = isinstance(error, ConnectionError)
-            raise self._unreachable(error, if_cut_off) if is_cut_off else self.not_an_arena() from None
-        except (OSError, ValueError, OverflowError, http.client.HTTPException) as error:
-            raise self._unreachable(error, if_cut_off) from None
+        except (msgspec.DecodeError, httpx.InvalidURL):
+            raise self._not_an_arena() from None
+        except (httpx.HTTPError, UnicodeError, OverflowError) as error:
+            words = "its answer broke off" if response else _cause(error)
+            if "content" in options:
+                words += "; `arena my bots` shows whether the upload was taken"
+            elif not response and isinstance(error, httpx.RemoteProtocolError | httpx.ReadError):
+                raise self._not_an_arena() from None
+            raise ArenaError(f"cannot reach {self.url}: {words}") from None
 
-    def not_an_arena(self) -> ArenaError:
+    def _not_an_arena(self) -> ArenaError:
         advice = f"give the site's address, usually on port {WEB_PORT}, and not that for bots"
+        if self.url.startswith("http:"):
+            advice += "; if it speaks HTTPS, write https://"
         return ArenaError(f"{self.url} does not answer as an arena's site does; {advice}")
 
-    def _unreachable(self, error: Exception, advice: str) -> ArenaError:
-        cause = error.reason if isinstance(error, URLError) else error
-        words = printable(getattr(cause, "strerror", None) or str(cause))
-        if isinstance(cause, http.client.IncompleteRead):
-            words = "its answer broke off"
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            words = (
-                f"{cause.verify_message.rstrip('.')}; if the host gave you a certificate, {self._ca_advice}"
-            )
-        elif isinstance(cause, ssl.SSLError):
-            words = "it does not speak HTTPS; try http://"
-        elif advice:
-            words += f"; {advice}"
-        elif not self._tls and isinstance(cause, ConnectionResetError):
-            words += "; if it speaks HTTPS, write https://"
-        return ArenaError(f"cannot reach {self.url}: {words}")
+
+def _cause(error: BaseException) -> str:
+    """Say why a request failed, by the system's own error if httpx wraps one."""
+    while not isinstance(error, OSError) and (cause := error.__cause__ or error.__context__):
+        error = cause
+    if isinstance(error, ssl.SSLCertVerificationError):
+        advice = "if the host gave you a certificate, name it with --ca or in the variable SSL_CERT_FILE"
+        return f"{error.verify_message.rstrip('.')}; {advice}"
+    if isinstance(error, ssl.SSLError):
+        return "it does not speak HTTPS; try http://"
+    return printable(getattr(error, "strerror", None) or str(error))

@@ -2,44 +2,39 @@
 
 import io
 import zipfile
-from base64 import b64encode
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
-from urllib.parse import quote, urlencode
-
-import msgspec
+from typing import Any
+from urllib.parse import quote
 
 from arena.core.protocol.submissions import Logs, Overview, too_large
 from arena.errors import ArenaError, UsageError
 from arena.runtime.programs.archives import UnpackLimits
 from arena.runtime.programs.submissions import read_submission
-from arena.tools.site_client import PATIENCE_S, SiteClient
+from arena.tools.site_client import SiteClient
 
 _VERDICT_S = 3600
 _REFUSED = 422
-_T = TypeVar("_T")
 
 
 class RemoteAccount:
     """One account on one site. Failures are ArenaError."""
 
     def __init__(self, url: str, name: str, secret: str, ca: Path | None = None) -> None:
-        self._site = SiteClient(url, ca)
+        self._site = SiteClient(url, ca, (name, secret))
         self.url = self._site.url
-        self._credentials = b64encode(f"{name}:{secret}".encode(errors="replace")).decode()
 
     def overview(self) -> Overview:
-        return self._ask("GET", "", Overview)
+        return self._site.json("GET", "/api/my", Overview)
 
     def logs(self, name: str | None) -> Logs:
-        return self._ask("GET", f"/logs/{_quoted(name)}" if name else "/logs", Logs)
+        return self._site.json("GET", f"/api/my/logs/{_quoted(name)}" if name else "/api/my/logs", Logs)
 
     def use(self, version: str, pool: str | None) -> Overview:
-        return self._ask("PUT", f"/current/{_quoted(version)}{_query(pool)}", Overview)
+        return self._site.json("PUT", f"/api/my/current/{_quoted(version)}", Overview, params={"pool": pool})
 
     def withdraw(self) -> Overview:
-        return self._ask("DELETE", "/current", Overview)
+        return self._site.json("DELETE", "/api/my/current", Overview)
 
     def submit(self, path: Path, pool: str | None) -> dict[str, Any]:
         """Waits for the verdict, whichever it is."""
@@ -56,27 +51,12 @@ class RemoteAccount:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         if len(content) > most:
             raise ArenaError(f"{path} is too large: {too_large(most)}")
-        return self._ask("PUT", f"/uploads/{_quoted(file)}{_query(pool)}", dict[str, Any], content)
-
-    def _ask(self, method: str, path: str, kind: type[_T], content: bytes | None = None) -> _T:
-        with self._site.answer(
-            f"/api/my{path}",
-            method=method,
-            content=content,
-            authorization=f"Basic {self._credentials}",
-            seconds=_VERDICT_S if content else PATIENCE_S,
-            also=_REFUSED,
-            if_cut_off="`arena my bots` shows whether the upload was taken" if content else "",
-        ) as response:
-            return msgspec.json.decode(response.read(), type=kind)
+        options = {"params": {"pool": pool}, "content": content, "timeout": _VERDICT_S, "also": _REFUSED}
+        return self._site.json("PUT", f"/api/my/uploads/{_quoted(file)}", dict[str, Any], **options)
 
 
 def _quoted(name: str) -> str:
     return quote(name, safe="@", errors="replace")
-
-
-def _query(pool: str | None) -> str:
-    return f"?{urlencode({'pool': pool}, errors='replace')}" if pool else ""
 
 
 def _zipped(folder: Path, most_bytes: int) -> bytes:
