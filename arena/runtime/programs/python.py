@@ -2,11 +2,12 @@
 
 import os
 import re
-import subprocess
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from arena.runtime.programs import commands
@@ -15,13 +16,14 @@ from arena.runtime.programs.program import Program
 _SCRIPTS = Path(__file__).parent / "for_python"
 _A_PYTHON = re.compile(r"(python|pypy)[\d.]*t?(\.exe)?")
 _A_BOT = re.compile(rb"(?i)\bhello\b|\barena\b|\bstdin\b")
-_SURVEY_S = 20
+_IMPORTS_ARENA = re.compile(rb"(?m)^\s*(from|import) arena\b")
 
 
 def command(words: Sequence[str], folder: Path, *, among_rivals: bool = False) -> tuple[str, ...]:
     """The command for a script and its arguments, which are the words that follow PYTHON in a recipe.
 
-    Of its `#!` line, the active environment and our own Python, it gets the first that has its imports.
+    It gets the Python on its `#!` line, or else the active environment's, or else ours. If it imports
+    `arena`, those without the arena are passed over.
     """
     named_as_library = words[0] == "-P"
     words = words[named_as_library:]
@@ -29,15 +31,11 @@ def command(words: Sequence[str], folder: Path, *, among_rivals: bool = False) -
     own = commands.own_interpreter(script)
     if own and not any(_A_PYTHON.fullmatch(Path(word).name) for word in own):  # Such as `uv run`.
         return (*own, *words)
-    choices = list(dict.fromkeys(filter(None, (own, _active(), (sys.executable,)))))
-    rivals = _bots_beside(script) if among_rivals else []
-    surveys = {}
-    for python in choices if rivals or len(choices) > 1 else ():
-        surveys[python] = _survey(python, script, rivals)
-        if not surveys[python][0]:
-            break
-    python = min(surveys, key=lambda python: surveys[python][0], default=choices[0])
-    if named_as_library or (surveys and surveys[python][1]):
+    others = [python for python in (own, _active()) if python]
+    if _mentions(script, _IMPORTS_ARENA):
+        others = [python for python in others if shutil.which("arena", path=Path(python[0]).parent)]
+    python = others[0] if others else (sys.executable,)
+    if named_as_library or (among_rivals and any(map(_hides_a_library, script.parent.glob("*.py")))):
         return (*python, str(_SCRIPTS / "libraries_first.py"), *words)
     return (*python, *words)
 
@@ -62,22 +60,13 @@ def _active() -> tuple[str, ...]:
     return ()
 
 
-def _bots_beside(script: Path) -> list[str]:
-    """A module that is no bot may be the script's own, and then it is meant to hide a library."""
-    names = []
-    for path in script.parent.glob("*.py"):
-        with suppress(OSError):
-            if path.stem.isidentifier() and path.is_file() and _A_BOT.search(path.read_bytes()):
-                names.append(path.stem)
-    return names
+def _hides_a_library(module: Path) -> bool:
+    """Whether it is a bot with a library's name. A module that is no bot may be meant to hide one."""
+    name = module.stem
+    return name.isidentifier() and name != "__main__" and bool(find_spec(name)) and _mentions(module, _A_BOT)
 
 
-def _survey(python: Sequence[str], script: Path, rivals: Sequence[str]) -> tuple[int, bool]:
-    """How many of the script's imports this Python lacks, and whether a rival has a library's name."""
-    argv = [*python, str(_SCRIPTS / "survey.py"), str(script), *rivals]
-    try:
-        done = subprocess.run(argv, input=b"", capture_output=True, timeout=_SURVEY_S, check=True)
-        missing, *hiding = done.stdout.splitlines()[-1].split()
-        return int(missing), bool(hiding)
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
-        return sys.maxsize, False
+def _mentions(file: Path, pattern: re.Pattern[bytes]) -> bool:
+    with suppress(OSError):
+        return file.is_file() and bool(pattern.search(file.read_bytes()))
+    return False

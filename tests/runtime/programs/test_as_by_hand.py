@@ -23,20 +23,19 @@ def other(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("bot", ["bot.py", "bot.py --bold"])
-async def test_a_script_gets_its_own_python_or_the_active_one_unless_that_lacks_its_imports(
+async def test_a_script_gets_its_own_python_or_the_active_one_unless_that_lacks_the_arena(
     bot, other, tmp_path, monkeypatch
 ):
     for first_line, active, prefix in [
         ("", False, sys.prefix),
         (f"#!{other}/bin/python\r", False, other),
         ("#!/gone/python3", False, sys.prefix),
-        (f"#!{other}/bin/python\nimport helper", False, sys.prefix),
+        (f"#!{other}/bin/python\nfrom arena import bots", False, sys.prefix),
         ("", True, other),
         ("import arena.bots", True, sys.prefix),
     ]:
         if active:
             monkeypatch.setenv("VIRTUAL_ENV", str(other))
-        write(tmp_path / "helper.py", "import trio")
         write(tmp_path / "bot.py", f"{first_line}\n{WHICH}")
         assert await run(bot, tmp_path) == str(prefix), first_line
 
