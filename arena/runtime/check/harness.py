@@ -54,7 +54,7 @@ _BAD_REPLY_ADVICE = {
 }
 
 
-def _spar(turn: Turn) -> Move:
+def _rival_move(turn: Turn) -> Move:
     """Rounds stay short, yet show every kind of move, and the highest bid, which the bot can only call."""
     if "raise" not in turn.can or ("liar" in turn.can and turn.dice[:1] == (2,)):
         return LIAR
@@ -90,7 +90,7 @@ class Harness(Schedule):
         self.client = self.lobby.connect("local", 0, trusted=True)
         self._pending: list[Pairing] = []
         self._deals = count()
-        self._rivals = {self._rival(number): Player(_spar) for number in range(1, MAX_SEATS)}
+        self._rivals = {self._rival(number): Player(_rival_move) for number in range(1, MAX_SEATS)}
 
     def join(self, client: Client, request: Request, now: float) -> None:
         """The steps decide who plays."""

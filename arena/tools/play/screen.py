@@ -30,7 +30,7 @@ from arena.text import plural
 
 _MOST_OFFERED = 12 * 10 * 6
 """The highest sum at the biggest table. A server that offers more could exhaust our memory."""
-_CRIES = {"liar": "Liar!", "exact": "Exactly right!", "accept": "I'll take the cup."}
+_CALLS = {"liar": "Liar!", "exact": "Exactly right!", "accept": "I'll take the cup."}
 _PIPS = {
     1: "   | o |   ",
     2: "o  |   |  o",
@@ -107,17 +107,17 @@ class Screen:
         match message.event:
             case RoundStarted(number, kind, _, counts) as dealt:
                 self._drawn = ()
-                stock = "Counters" if kind == "common" else f"{sum(counts)} dice"
+                total = "Counters" if kind == "common" else f"{sum(counts)} dice"
                 held = describe_counts(self._names, counts)
-                yield f"\nRound {number}. {stock}: {held}. {describe_round(dealt).capitalize()}."
+                yield f"\nRound {number}. {total}: {held}. {describe_round(dealt).capitalize()}."
                 yield from self._dice(message.dice or ())
                 if message.favoured:
                     yield f"Your loaded die favours {message.favoured}."
             case Moved(seat, action, bid, shown, rerolled):
                 shows = f"shows {say_dice(shown)} and " if shown else ""
                 reroll = f"({shows}rerolls {plural(rerolled, 'die', 'dice')})" if rerolled else None
-                cry = say(bid) if bid else _CRIES.get(action)
-                yield f"  {self._names[seat]}: {' '.join(filter(None, (cry, reroll)))}"
+                said = say(bid) if bid else _CALLS.get(action)
+                yield f"  {self._names[seat]}: {' '.join(filter(None, (said, reroll)))}"
             case DieShown(seat, die, found):
                 count = "" if found is None else f", which makes {found}"
                 yield f"  {'The cup' if seat is None else self._names[seat]}: a {die}{count}"

@@ -25,9 +25,9 @@ from arena.runtime.tasks import race
 from arena.text import printable
 from arena.tools.play.screen import Screen
 
-_BEATS_S = {Moved: 0.3, DieShown: 0.5, Revealed: 1.5}
+_PAUSES_S = {Moved: 0.3, DieShown: 0.5, Revealed: 1.5}
 """How long each of these stays the last thing on the screen, where the clock has time for that."""
-_LEISURE_MS = 60_000
+_SLOW_CLOCK_MS = 60_000
 _HELP = """\
   3 4, 3x4, three fours   a bid: the quantity, then the face
   raise, r                the smallest raise
@@ -58,7 +58,7 @@ class _Seat:
         self._screen = screen
         self._turn: tuple[str, View] | None = None
         self._asked = trio.Event()
-        self._at_leisure = False
+        self._pauses = False
 
     async def follow(self, heard: Heard) -> None:
         for text, _ in heard:
@@ -66,8 +66,8 @@ class _Seat:
                 self._show(message := said.decode(text))
             except (LookupError, ValueError, ArithmeticError, TypeError, ArenaError, IllegalMove):
                 raise ArenaError(f"the server sent a line that makes no sense: {text[:200]}") from None
-            beat = _BEATS_S.get(type(message.event), 0) if isinstance(message, said.GameEvent) else 0
-            await trio.sleep(beat if self._at_leisure else 0)
+            pause = _PAUSES_S.get(type(message.event), 0) if isinstance(message, said.GameEvent) else 0
+            await trio.sleep(pause if self._pauses else 0)
 
     async def answer(self) -> None:
         """Input is read only on a turn, so that moves can be piped in. Returns if the person leaves."""
@@ -90,7 +90,7 @@ class _Seat:
         for text in self._screen.tell(message):
             click.secho(text, bold=isinstance(message, said.MatchStarted | said.End | said.Out) or None)
         if isinstance(message, said.MatchStarted):
-            self._at_leisure = sys.stdout.isatty() and (message.move_ms or _LEISURE_MS) >= _LEISURE_MS
+            self._pauses = sys.stdout.isatty() and (message.move_ms or _SLOW_CLOCK_MS) >= _SLOW_CLOCK_MS
         elif isinstance(message, said.YourTurn):
             self._turn = message.id, self._screen.view(message)
             _drop_type_ahead()
