@@ -1,1 +1,6 @@
-"""The bot author's tools: a starter bot, a conformance check, a bridge to a ladder, and play by hand."""
+"""What the commands for a bot's author do. Their options are in `arena.cli`.
+
+`contest` is `match` and `tournament`, `bridge` is `connect`, `submitting` is `submit` and `my`, and
+`compare` replays a match to a bot; `exploit` and `play` are the commands of those names. They share
+`interview`, which puts turns to a bot, and `site_client`.
+"""

@@ -1,1 +1,5 @@
-"""Sign-in, queues, tables and watchers. Pure: it is handed a schedule and a place to save records."""
+"""Sign-in, queues, tables and watchers.
+
+A `lobby.Lobby` is handed a `schedule.Schedule`, which says who plays whom, and a function that saves records.
+Feed it with `dialogue.receive` and `Lobby.tick`, and send what appears in each `client.Client`'s outbox.
+"""

@@ -1,1 +1,4 @@
-"""A match in plain English: one narrator for the coach, `arena play`, `arena replay` and the site."""
+"""A match in plain English, for the coach, `arena play`, `arena replay` and the site.
+
+`narrator.Narrator` turns events into sentences, from the phrases in `words`. `typed` reads a person's moves.
+"""

@@ -1,1 +1,5 @@
-"""One match under a clock, and the re-running of its record. Pure: time is an argument."""
+"""One match under a clock.
+
+`match.Match` plays on the terms of a `pool.Pool`, tells the seats through `announcer`, and gives its record.
+`rerun` plays a record again, for replays and for `verify`.
+"""

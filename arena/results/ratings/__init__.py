@@ -1,1 +1,5 @@
-"""The rating fit, its intervals, the instant run-off, and the sequential test."""
+"""Ranking players by their results. docs/reference/ratings.md gives the methods.
+
+`rank` turns `results` into standings, by the `fit` of the ratings and by the instant `runoff`. `sprt` tells
+whether one bot is better than another, and `bracket` lays out a knockout.
+"""

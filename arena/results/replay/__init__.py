@@ -1,1 +1,5 @@
-"""Logged matches: finding them, telling them, checking them, and playing them again to a bot."""
+"""What can be done with a logged match.
+
+`search` finds matches, `story` tells one, and `audit` verifies them. `script` gives the lines that a seat was
+sent. `decisions` has each move with what its seat knew, for `export` and for `analysis`.
+"""

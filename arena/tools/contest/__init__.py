@@ -1,1 +1,5 @@
-"""The same server with a fixed schedule: matches, tournaments and clusters."""
+"""`arena match` and `arena tournament`: the same server, with a fixed schedule.
+
+`run.Run` plays a `contest` among `entrants`: it follows a `plan`, has workers play it in batches, and makes a
+`report`, which `render` prints.
+"""
