@@ -21,6 +21,7 @@ from arena.errors import UsageError, suggest
 from arena.ladder.accounts.sign_in import Auth
 from arena.ladder.submissions.config import SubmissionsConfig
 from arena.runtime.programs.program import SHUTDOWN_S
+from arena.runtime.sandbox.bubblewrap import BotLimits
 from arena.toml_files import load_file, parse_toml
 
 _MOST_FINAL_TABLES = 5000
@@ -65,13 +66,11 @@ class PoolConfig(Struct, frozen=True, kw_only=True):
         )
 
 
-class BotConfig(Struct, frozen=True, kw_only=True):
+class BotConfig(BotLimits, frozen=True, kw_only=True):
     name: str
     command: str | tuple[str, ...]
     pool: str | None = None
     sandbox: bool = False
-    memory_mb: Annotated[int, Meta(ge=16)] = 512
-    processes: Annotated[int, Meta(ge=4)] = 64
     shutdown_s: Annotated[float, Meta(gt=0, le=86_400)] = SHUTDOWN_S
 
 
@@ -193,9 +192,8 @@ def _knockout_problems(pool: PoolConfig, other_pools: list[str]) -> Iterator[str
 def _bot_problems(bot: BotConfig, pools: Mapping[str, PoolConfig]) -> Iterator[str]:
     if not is_entry(bot.name) or is_house(bot.name):
         yield f"its name must be {NAME_RULE}, and not start with house-"
-    plain = BotConfig(name=bot.name, command=bot.command)
-    if not bot.sandbox and (bot.memory_mb, bot.processes) != (plain.memory_mb, plain.processes):
-        yield "memory_mb and processes are limits of the sandbox, so they need sandbox = true"
+    if not bot.sandbox and bot.chosen() != BotLimits().chosen():
+        yield f"{' and '.join(bot.chosen())} are limits of the sandbox, so they need sandbox = true"
     pool = pools.get(bot.pool or next(iter(pools)))
     if pool is None:
         yield f"there is no pool {bot.pool!r}; {suggest(bot.pool or '', pools)}"

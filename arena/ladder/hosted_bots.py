@@ -21,9 +21,10 @@ from arena.ladder.config import BotConfig, Config
 from arena.ladder.finals.final import Final
 from arena.runtime.programs.building import prepare
 from arena.runtime.programs.files import fingerprint
-from arena.runtime.programs.program import Program, unique_names
+from arena.runtime.programs.program import LADDER_STARTUP_S, Program, unique_names
 from arena.runtime.programs.resolving import house_bot, resolve
-from arena.runtime.running.attaching import attach
+from arena.runtime.running.bot import run_bot
+from arena.runtime.running.outcome import Cause
 from arena.runtime.running.remarks import Kind
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.server.server import Server, SignIn
@@ -36,7 +37,6 @@ _BUILDS = "builds"
 _STDERR_LINES = 10
 _LOOK_S = 0.5
 _LOOKS_TO_HUNG = 10
-_LOOKS_TO_START = 60
 """Looks are counted, and not seconds, so that a stall of the server's own is never held against a bot."""
 _HOUSE_RESTART_S = 5.0
 """The longest pause before a house bot's restart, as its matches wait for it."""
@@ -83,27 +83,25 @@ class HostedBot:
 
     async def _play(self, server: Server, sign_in: SignIn) -> str:
         """Until the bot ends or hangs. Returns what became of it."""
-        name, cause = self.program.name, ""
+        name = self.program.name
 
         async def watch() -> None:
-            nonlocal cause
             await _until_hung(server.lobby, client)
-            cause, bot.hurried = "stopped answering", True
+            bot.give_up(Cause.HUNG)
 
         def tell(kind: Kind, text: str) -> None:
             log.warning("%s %s", name, text.replace("--shutdown", "shutdown_s"))
 
         server.hosted += 1
         try:
-            async with attach(self.program, tell=tell) as bot:
+            async with run_bot(replace(self.program, startup_s=LADDER_STARTUP_S), tell=tell) as bot:
                 bot.hurried |= self.program.house
                 client = server.connect(trusted=self.program.house)
                 try:
                     await race(watch, partial(bot.serve, server, client, sign_in))
                 except trio.Cancelled:
-                    if not (
-                        server.lobby.closing or bot.hurried
-                    ):  # A reload replaces it, so nobody is waiting.
+                    # A reload replaces it, so nobody is waiting.
+                    if not (server.lobby.closing or bot.hurried):
                         with trio.CancelScope(shield=True):
                             await bot.wait_for_exit(self.program.shutdown_s)
                     raise
@@ -111,9 +109,8 @@ class HostedBot:
             return str(error)
         finally:
             server.hosted -= 1
-        cause = cause or (f"was told BYE {client.bye}" if client.bye else bot.process.status)
         stderr = "".join(f"\n  | {line}" for line in bot.process.stderr.splitlines()[-_STDERR_LINES:])
-        return f"{name} {cause}; it will be restarted{stderr}"
+        return f"{name} {bot.outcome}; it will be restarted{stderr}"
 
 
 class HostedBots:
@@ -162,7 +159,7 @@ async def _until_hung(lobby: Lobby, client: Client) -> None:
     """Return once a bot has long owed a line, and sent none. One that lasts as long is no trouble."""
     silent = well = 0
     reads, overdue = client.reads, None
-    while silent < (_LOOKS_TO_HUNG if client.identity else _LOOKS_TO_START):
+    while silent < _LOOKS_TO_HUNG:
         await trio.sleep(_LOOK_S)
         if client.reads != reads:
             silent, reads, overdue = 0, client.reads, client.overdue
@@ -170,7 +167,7 @@ async def _until_hung(lobby: Lobby, client: Client) -> None:
             silent = (
                 silent + 1 if any(table.awaits(client) for table, _ in lobby.tables.seats_of(client)) else 0
             )
-        elif client.overdue is not overdue or (client.trusted and not client.identity):
+        elif client.overdue is not overdue:
             silent += 1
         well += not silent and bool(client.request or client.seats)
         if well == _LOOKS_TO_HUNG:
@@ -205,7 +202,7 @@ async def hosted_bot(
             raise UsageError("a hosted bot plays on stdin and stdout, so leave out {host} and {port}")
     except ArenaError as error:
         raise type(error)(f"the hosted bot {bot.name}: {error}") from None
-    sandbox = Sandbox(hide, bot.memory_mb, bot.processes) if bot.sandbox else None
+    sandbox = Sandbox(hide, **bot.chosen()) if bot.sandbox else None
     program = replace(program, name=bot.name, house=False, sandbox=sandbox, shutdown_s=bot.shutdown_s)
     pool = bot.pool or next(iter(config.pools))
     try:

@@ -61,7 +61,7 @@ async def set_up(config: Config, options: Options, public: bool) -> Setup:
     sandbox = Sandbox(tuple(path.absolute() for path in private))
     if submissions := config.submissions:
         python = (folder / submissions.python).absolute() if submissions.python else None
-        sandbox = Sandbox(sandbox.hide, submissions.memory_mb, python=python)
+        sandbox = Sandbox(sandbox.hide, python=python, **submissions.chosen())
     if submissions and submissions.scheduler:
         from arena.runtime.cluster import scheduler_host  # Dask is optional, and slow to import.
 

@@ -36,7 +36,7 @@ from arena.results.log.disk import cannot_write
 from arena.runtime.programs.building import prepared
 from arena.runtime.programs.languages import LANGUAGES
 from arena.runtime.programs.program import Program
-from arena.runtime.running.attaching import Attached, attach
+from arena.runtime.running.bot import Bot, run_bot
 from arena.runtime.tasks import race
 from arena.text import plural, printable, warn
 from arena.tools.contest.batch import Said
@@ -175,7 +175,7 @@ async def connect(program: Program, address: Address, signup: Signup, transcript
         with transcribing(transcript, program.name) as transcriber:
             # On our stderr, the bot's is shown already.
             on_stderr = transcriber.stderr if transcriber and str(transcript) != "-" else None
-            async with attach(dataclasses.replace(program, show_stderr=True), on_stderr) as bot:
+            async with run_bot(dataclasses.replace(program, show_stderr=True), on_stderr) as bot:
                 bot.tap = transcriber.tap if transcriber else None
                 remote = Remote(address, replace(signup, tables=await _tables_asked(bot, greeting)))
                 results = Commentary(address, remote.session, standings)
@@ -183,23 +183,13 @@ async def connect(program: Program, address: Address, signup: Signup, transcript
     await results.sum_up()
 
 
-async def _tables_asked(bot: Attached, greeting: Greeting) -> int:
-    if not await bot.connect():
-        raise ArenaError(
-            f"the bot did not connect to {{host}} and {{port}} ({bot.process.status}); {_ADVICE}"
-        )
-    await bot.send(encode(greeting))
-    with trio.move_on_after(seconds := bot.program.startup_s):
-        while (text := await bot.next_line()) is not None:
-            if (line := parse_line(text)).verb == "HELLO":
-                try:
-                    return parse_hello(line).tables
-                except Refusal as refusal:
-                    raise ArenaError(f"the bot's HELLO is wrong: {refusal.advice}") from None
-            _stray(text)
-        raise await _gone(bot)
-    hint = bot.hello_advice or "does it flush after each line?"
-    raise ArenaError(f"the bot sent no HELLO within {seconds:g} s; {hint}")
+async def _tables_asked(bot: Bot, greeting: Greeting) -> int:
+    try:
+        return parse_hello(await bot.expect(encode(greeting), "HELLO")).tables
+    except Refusal as refusal:
+        raise ArenaError(f"the bot's HELLO is wrong: {refusal.advice}") from None
+    except ArenaError as error:
+        raise ArenaError(f"{error}; {_ADVICE}") from None
 
 
 def _override(line: Line, signup: Signup) -> str:
@@ -226,14 +216,14 @@ def _stray(text: str) -> None:
         tell(f"not sent, as it is no move: {printable(text)}")
 
 
-async def _gone(bot: Attached) -> ArenaError:
+async def _gone(bot: Bot) -> ArenaError:
     if bot.reader.failure:
         return ArenaError(f"the bot's output cannot be read: {bot.reader.failure.advice}")
     return ArenaError(f"the bot stopped before the server was done ({await bot.last_status()}); {_ADVICE}")
 
 
 class _Bridge:
-    def __init__(self, bot: Attached, remote: Remote, results: Commentary) -> None:
+    def __init__(self, bot: Bot, remote: Remote, results: Commentary) -> None:
         self._bot = bot
         self._remote = remote
         self._results = results

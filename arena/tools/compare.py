@@ -20,7 +20,7 @@ from arena.results.replay.search import find_seat, list_seats, seats_of
 from arena.results.replay.story import story
 from arena.runtime.programs.building import prepared
 from arena.runtime.programs.program import Program
-from arena.runtime.running.attaching import attach
+from arena.runtime.running.bot import run_bot
 from arena.text import plural, printable
 from arena.tools.interview import Interview
 
@@ -79,7 +79,7 @@ def _difference(game: Game, step: Step, reply: Line) -> str | None:
 
 async def replay_to_bot(program: Program, script: Script, warn: Warn) -> dict[int, Line]:
     """The bot's reply to each cue, by frame. Its stderr goes to `warn`. Raises ArenaError."""
-    async with prepared(program) as program, attach(program) as bot:
+    async with prepared(program) as program, run_bot(program) as bot:
         try:
             return await _converse(Interview(bot), script)
         finally:

@@ -10,7 +10,7 @@ from arena.core.protocol.lines import VERSION, Line, parse_line
 from arena.core.protocol.messages import Done, Greeting, Pong, Queued, Welcome, encode
 from arena.core.protocol.requests import parse_hello
 from arena.errors import ArenaError
-from arena.runtime.running.attaching import Attached
+from arena.runtime.running.bot import Bot
 from arena.text import printable
 
 _FAREWELL_S = 1.0
@@ -19,7 +19,7 @@ _FAREWELL_S = 1.0
 class Interview:
     """Every method but `close` raises ArenaError if the bot fails to answer."""
 
-    def __init__(self, bot: Attached) -> None:
+    def __init__(self, bot: Bot) -> None:
         self._bot = bot
         self._name = bot.program.name
         self._unread: list[str] = []
@@ -27,13 +27,11 @@ class Interview:
 
     async def open(self, pool: str, name: str, most_tables: int = 1) -> int:
         """Sign the bot in under this name. Returns the number of matches that it will play at once."""
-        if not await self._bot.connect():
-            raise ArenaError(f"{self._name} did not connect ({self._bot.process.status})")
-        hello = await self._expect(encode(Greeting(VERSION, (pool,))), "HELLO")
+        hello = await self._bot.expect(encode(Greeting(VERSION, (pool,))), "HELLO")
         tables = 1
         with suppress(Refusal):  # The name is ours to give, so a bad one does no harm.
             tables = min(parse_hello(hello).tables, most_tables)
-        await self._expect(encode(Welcome(name, tables)), "PLAY")
+        await self._bot.expect(encode(Welcome(name, tables)), "PLAY")
         with trio.move_on_after(self._bot.program.startup_s):
             await self._bot.send(encode(Queued(pool)))
         return tables
@@ -63,16 +61,6 @@ class Interview:
         with trio.move_on_after(_FAREWELL_S):
             await self._bot.send(text + encode(Done()))
             await self._bot.process.wait()
-
-    async def _expect(self, text: str, verb: str) -> Line:
-        seconds = self._bot.program.startup_s
-        with trio.move_on_after(seconds) as patience:
-            await self._bot.send(text)
-            while line := await self._next():
-                if line.verb == verb:
-                    self._stray = ""
-                    return line
-        raise await self._silence(verb, patience.cancelled_caught, seconds)
 
     async def _next(self) -> Line | None:
         """None at the end of its output."""

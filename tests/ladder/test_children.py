@@ -67,10 +67,10 @@ async def test_a_child_that_is_slow_to_start_gets_more_time_at_each_try(
 async def test_a_hosted_bot_is_left_stopped_while_it_is_banned_or_once_its_final_is_over(
     tmp_path, monkeypatch, caplog, autojump_clock, played, banned, started
 ):
-    def attach(program, tell):
+    def run_bot(program, tell):
         raise ArenaError("it was started")
 
-    monkeypatch.setattr(hosted_bots, "attach", attach)
+    monkeypatch.setattr(hosted_bots, "run_bot", run_bot)
     club = Club(FINAL, played=played)
     bot = hosted_bots.HostedBot(replace(house_bot("house-odds"), name="ann", house=False))
     with Accounts(tmp_path) as accounts, trio.move_on_after(100):

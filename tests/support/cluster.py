@@ -1,11 +1,19 @@
 """A real Dask scheduler and its workers, on loopback."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 
 from tests.support.serving import eventually
+
+
+def with_version(folder, package):
+    """An environment for workers, in which a package claims to be version 0.9."""
+    (metadata := folder / "other" / f"{package.replace('-', '_')}-0.9.dist-info").mkdir(parents=True)
+    (metadata / "METADATA").write_text(f"Name: {package}\nVersion: 0.9\n")
+    return os.environ | {"PYTHONPATH": str(metadata.parent)}
 
 
 @contextmanager
@@ -15,7 +23,7 @@ def dask_cluster(folder, workers=2, env=None):
     folder.mkdir()
     with ExitStack() as stack:
 
-        def dask(name, *args):
+        def dask(name, *args, env=None):
             output = stack.enter_context((folder / f"{name}.log").open("wb"))
             local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
             command = [sys.executable, "-m", "dask", *args, *local, "--scheduler-file", "address.json"]
@@ -30,6 +38,6 @@ def dask_cluster(folder, workers=2, env=None):
 
         dask("scheduler", "scheduler", "--port", "0")
         options = "--nthreads", "1", "--no-nanny", "--local-directory", str(folder)
-        processes = [dask(f"worker{number}", "worker", *options) for number in range(workers)]
+        processes = [dask(f"worker{number}", "worker", *options, env=env) for number in range(workers)]
         eventually(joined, "the Dask workers")
         yield json.loads((folder / "address.json").read_bytes())["address"], processes

@@ -4,7 +4,7 @@ from collections import Counter
 
 from arena.ladder.finals.final import SubmittedEntries
 from arena.ladder.submissions.bot_run import BotRun
-from arena.ladder.submissions.stderr_log import Ending
+from arena.runtime.running.outcome import Exit, Outcome
 from tests.support.club import Club
 
 START_S = 0.2
@@ -57,7 +57,7 @@ class SleepyClub(Club, SubmittedEntries):
             if peer and run.entry in self.crashes and peer.client.seats:
                 peer.hang_up()
             if run.ending and (not peer or peer.client.closed):
-                self._end(run, its_fault=bool(run.failure(Ending("exited with status 1", ""))))
+                self._end(run, its_fault=bool(run.failure(Outcome(Exit(1)))))
             elif not peer and self.now - run.began >= START_S:
                 self._start(run)
         self.rotation.look(self.now, self._wake)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arena.core.lobby.limits import Meter
 from arena.core.protocol.errors import BadReply
 from arena.core.protocol.framing import MAX_CLIENT_LINE, LineReader
-from arena.core.protocol.messages import Message, Queued, encode
+from arena.core.protocol.messages import Bye, Message, Queued, encode
 from arena.core.protocol.requests import MAX_TABLES, Hello, Play
 from arena.core.protocol.stdout import StdoutReader
 from arena.core.record import Step
@@ -63,8 +63,8 @@ class Client:
         """Those that brought a line."""
         self.closed = False
         """Nothing more will be read or said; the connection should send its outbox and end."""
-        self.bye: str | None = None
-        """The code and advice of the `BYE` that closed it."""
+        self.bye: Bye | None = None
+        """What closed it."""
 
         self.hello: Hello | None = None
         """A sign-in that waits for `Lobby.admit` or `Lobby.dismiss`."""
@@ -85,6 +85,8 @@ class Client:
         self.lines = Meter(now)
         self.overdue: tuple[str, Step, float] | None = None
         """The id, logged step and deadline of its last timeout, in case the reply still comes."""
+        self.instead_of_move: BadReply | None = None
+        """What it sent on the turn of its last timeout."""
         self.unanswered = 0
         """The id of the last turn that timed out with no attempt at a move. A reply up to it is only late."""
         self.bad_reply: dict[BadReply, float] = {}

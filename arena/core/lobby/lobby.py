@@ -129,9 +129,9 @@ class Lobby:
     def dismiss(self, client: Client, refusal: Refusal, now: float) -> None:
         """Say `BYE` and disconnect."""
         if not client.closed:
-            client.bye = f"{refusal.code}: {refusal.advice}"
+            client.bye = Bye(refusal.code, comment=refusal.advice)
             self.disconnect(client, now)
-            client.say(Bye(refusal.code, comment=refusal.advice))
+            client.say(client.bye)
 
     def disconnect(self, client: Client, now: float) -> None:
         """Its seats are held while their clocks run if it can prove who it is, and forfeited if not."""

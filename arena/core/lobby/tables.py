@@ -183,7 +183,7 @@ class Tables:
             return
         del self.turns[turn_id]
         self.totals["timeouts"] += 1
-        bad_reply = client.bad_reply_since(table.changed)
+        bad_reply = client.instead_of_move = client.bad_reply_since(table.changed)
         if bad_reply in (None, BadReply.STRAY):
             client.unanswered = max(client.unanswered, int(turn_id))
         with self._changing(table, now):

@@ -1,17 +1,16 @@
 """One run of a submitted bot, as the ladder sees it, whether the bot runs here or on a worker."""
 
+from msgspec.structs import replace
+
 from arena.core.lobby.client import Client, Identity
 from arena.core.lobby.lobby import Lobby
 from arena.core.protocol.errors import Refusal
 from arena.core.protocol.requests import Play
 from arena.core.referee.match import Match
-from arena.ladder.submissions.stderr_log import Ending
+from arena.runtime.running.outcome import Outcome
 
-START_S = 30.0
-"""From its connection to its `PLAY`. No clock of a match runs meanwhile."""
 SILENT_WORKER_S = 5.0
 _UNQUEUED_S = 1.0
-_CLEAN_EXIT = "exited with status 0"
 _OVER = Refusal("shutdown", "this run is over; the server starts you again for the next")
 
 
@@ -81,19 +80,20 @@ class BotRun:
             self._active = now
         elif self._told_to_end:
             self._lobby.dismiss(client, _OVER, now)
-        elif now - self._active > (_UNQUEUED_S if self.queued else START_S):
-            late = f"say HELLO and PLAY within {START_S:g} s of starting, and flush stdout after each line"
-            advice = "stay in the queue until the server says DONE" if self.queued else late
+        elif self.queued and now - self._active > _UNQUEUED_S:
+            advice = "stay in the queue until the server says DONE"
             self._lobby.dismiss(client, Refusal("sign-in-timeout", advice), now)
 
-    def failure(self, outcome: Ending) -> str | None:
-        """Given how its process ended, what the bot did wrong, in words to follow its name."""
+    def failure(self, outcome: Outcome) -> str | None:
+        """What the bot did wrong, if anything, in words to follow its name."""
         if not self.client or self.lost or (self._told_to_end and not self.forfeited):
             return None
         if self._faulted:
             return f"forfeited match {self.forfeited} by its timeouts or illegal moves"
-        when = f" in match {self.forfeited}" if self.forfeited else "" if self.queued else " before its PLAY"
-        code, _, advice = (self.client.bye or "quit").partition(": ")
-        if code == _OVER.code or (self.matches and not when and outcome.status == _CLEAN_EXIT):
+        outcome = replace(outcome, bye=self.client.bye)  # A worker does not know it.
+        code = outcome.bye.code if outcome.bye else None
+        if code == _OVER.code or (
+            self.matches and not self.forfeited and code in (None, "quit") and outcome.exit.code == 0
+        ):
             return None
-        return f"{outcome.status}{when}" if code == "quit" else f"was disconnected{when}: {advice}"
+        return f"{outcome} in match {self.forfeited}" if self.forfeited else str(outcome)

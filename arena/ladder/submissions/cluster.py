@@ -1,44 +1,45 @@
-"""Runs, builds and checks on the workers of a Dask cluster, so that no stranger's code runs by the dice."""
+"""Submitted bots on the workers of a Dask cluster, so that no stranger's code runs beside the dice.
+
+A worker starts the bot, and carries its lines to and from the ladder's port for bots.
+"""
 
 import ipaddress
 import logging
 import os
 import secrets
-import shutil
-from collections import Counter
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import mkdtemp
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import trio
 
 from arena.core.lobby.client import Identity
-from arena.core.protocol.requests import Hello
+from arena.core.protocol.lines import parse_line
+from arena.core.protocol.requests import Command, Hello, encode_request
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError
 from arena.ladder.submissions.bot_run import BotRun
-from arena.ladder.submissions.executor import BESIDES_BUILDING_S, Executor, Verdict, Write, judge
-from arena.ladder.submissions.relay import relay
+from arena.ladder.submissions.executor import BESIDES_BUILDING_S, Executor, judge
+from arena.ladder.submissions.judging import Verdict
 from arena.ladder.submissions.source import Source, remove_builds
-from arena.ladder.submissions.stderr_log import Ending
+from arena.ladder.submissions.stderr_log import Write, run_logged
 from arena.results.log.disk import write_whole
-from arena.runtime.cluster import ask, connect, distributed, scheduler_host
+from arena.runtime.cluster import ANSWER_S, Cluster, Say, address_facing, open_cluster
+from arena.runtime.running.bot import Bot
+from arena.runtime.running.outcome import Outcome
 from arena.runtime.server.server import Server
 from arena.runtime.supervising import supervise
+from arena.runtime.tasks import race
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
-_POLL_S = 0.05
-_LOOK_S = 0.5
-_ANSWER_S = 15
-"""For the scheduler to answer, for a first worker to be found, and for one to say how its bot ended."""
-_SHUNNED_S = 60
-_TROUBLE = "cluster"
-_FOLDER = "arena-submissions"
+_BEAT_S = 0.5
+_BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
 class ClusterExecutor(Executor):
@@ -47,19 +48,13 @@ class ClusterExecutor(Executor):
         self._scheduler = scheduler
         self._server = server
         self._ladder = ladder
-        self._client: Any = None
-        self._stderr: Any = None
-        """The Dask queue on which workers send what their bots write."""
-        self._threads: dict[str, int] = {}
-        """By worker."""
-        self._tasks: Counter[str] = Counter()
-        self._shunned_until: dict[str, float] = {}
+        self._cluster: Cluster | None = None
+        self._warned: set[str] = set()
         self._tickets: dict[str, BotRun] = {}
-        self._writers: dict[str, Write] = {}
 
     @property
     def is_open(self) -> bool:
-        return bool(self._threads)
+        return bool(self._cluster and self._cluster.threads)
 
     async def keep_open(self) -> None:
         await supervise(self._follow_scheduler, longest_delay=5)
@@ -73,158 +68,154 @@ class ClusterExecutor(Executor):
         return run.identity(relayed=True)
 
     async def judge(self, source: Source, pool: Pool) -> Verdict:
-        with trio.move_on_after(source.build_s + BESIDES_BUILDING_S + 2 * _ANSWER_S):
-            async with self._task(_judge_on_worker, source, pool) as task:
-                while not task.done():  # noqa: ASYNC110
-                    await trio.sleep(_POLL_S)
-                verdict: Verdict = await _result(task)
-                return verdict
+        async def hear(said: list[bytes]) -> None:
+            """It says nothing."""
+
+        with trio.move_on_after(source.build_s + BESIDES_BUILDING_S + 2 * ANSWER_S):
+            return await self._run(_judge, source, pool, hear=hear)
         raise ArenaError("no worker gave a verdict")
 
-    async def play(self, run: BotRun, source: Source, write: Write) -> Ending:
-        secret = secrets.token_hex(16)
-        self._tickets[secret], self._writers[run.entry] = run, write
-        ticket, deadline = Hello(run.entry, secret), trio.current_time() + source.build_s + 2 * _ANSWER_S
+    async def play(self, run: BotRun, source: Source, write: Write) -> Outcome:
+        deadline = trio.current_time() + source.build_s + 2 * ANSWER_S
+
+        async def hear(stderr: list[bytes]) -> None:
+            nonlocal deadline
+            for text in stderr:
+                await write(text.decode())
+            if run.lost:
+                raise ArenaError("its worker was lost")
+            if run.client and not run.client.closed:
+                deadline = trio.current_time() + ANSWER_S
+            elif trio.current_time() > deadline:
+                raise ArenaError("its worker does not answer")
+
+        self._tickets[secret := secrets.token_hex(16)] = run
         try:
-            async with self._task(_play_on_worker, source, self._ladder, ticket, self._stderr) as task:
-                while not task.done() and not run.lost:
-                    if run.client and not run.client.closed:
-                        deadline = trio.current_time() + _ANSWER_S
-                    elif trio.current_time() > deadline:
-                        raise ArenaError("its worker does not answer")
-                    await trio.sleep(_POLL_S)
-                if run.lost:
-                    raise ArenaError("its worker was lost")
-                ending: Ending = await _result(task)
-                if not run.client:
-                    raise ArenaError("its worker could not sign in")
-                return ending
+            outcome = await self._run(_play, source, self._ladder, Hello(run.entry, secret), hear=hear)
+            if not run.client:
+                raise ArenaError("its worker could not sign in")
+            return outcome
         finally:
             self._tickets.pop(secret, None)
             if run.client:
                 self._server.lobby.disconnect(run.client, self._server.clock.now())
 
     async def forget(self, source: Source) -> None:
-        if self.is_open:
+        if self._cluster and self.is_open:
             with suppress(ArenaError):  # Dask clears a lost worker's folder.
-                await _answer(partial(self._client.run, _forget_on_worker, source))
+                await self._cluster.on_each_worker(_forget, source)
 
-    @asynccontextmanager
-    async def _task(self, job: Callable[..., object], source: Source, *args: object) -> AsyncIterator[Any]:
-        with trio.move_on_after(_ANSWER_S):
-            while not self._threads:  # noqa: ASYNC110
-                await trio.sleep(_POLL_S)
-        if not self._threads:
+    async def _run(
+        self,
+        job: Callable[..., Awaitable[T]],
+        source: Source,
+        *args: object,
+        hear: Callable[[list[bytes]], Awaitable[None]],
+    ) -> T:
+        with trio.move_on_after(ANSWER_S):
+            while not self.is_open:  # noqa: ASYNC110 - it is known only by looking
+                await trio.sleep(0.1)
+        content = await trio.to_thread.run_sync(source.content)
+        if not (self._cluster and self.is_open):
             raise ArenaError("the cluster has no worker")
-        # Dask takes a task that has left its thread pool to cost nothing, and so would not spread them.
-        worker = min(self._threads, key=self._load)
-        submit = partial(self._client.submit, workers=[worker], allow_other_workers=True, pure=False)
-        self._tasks[worker] += 1
-        try:
-            task = await ask(lambda: submit(job, source, source.content(), *args))
-            try:
-                yield task
-            except ArenaError:
-                self._shunned_until[worker] = trio.current_time() + _SHUNNED_S
-                raise
-            finally:
-                task.release()  # Or Dask would run it again when its worker dies.
-        finally:
-            self._tasks -= Counter([worker])
-
-    def _load(self, worker: str) -> tuple[bool, float]:
-        """One that fails every task would always have the fewest."""
-        shunned = trio.current_time() < self._shunned_until.get(worker, 0)
-        return shunned, self._tasks[worker] / self._threads[worker]
+        return await self._cluster.run(job, source, content, *args, hear=hear)
 
     async def _follow_scheduler(self) -> None:
         """Returns when it cannot be reached."""
-        troubles, client = self._server.lobby.troubles, None
         try:
-            self._client = client = await connect(self._scheduler)
-            self._stderr = await _answer(partial(distributed.Queue, client=client))
-            self._ladder = await ask(self._reachable)
-            while True:
-                self._threads = await _answer(client.nthreads)
-                if self._threads:
-                    troubles.clear(_TROUBLE)
-                else:
-                    troubles.report(_TROUBLE, "submitted bots wait, as the Dask cluster has no worker")
-                for entry, text in await _answer(partial(self._stderr.get, batch=True)):
-                    await self._writers[entry](text)
-                await trio.sleep(_LOOK_S)
+            host, port = self._ladder
+            if ipaddress.ip_address(host).is_unspecified:
+                self._ladder = await address_facing(self._scheduler), port
+            async with open_cluster(self._scheduler, self._looked) as self._cluster:
+                await trio.sleep_forever()
         except ArenaError as error:
-            text = "submitted bots wait, as the Dask scheduler cannot be reached"
-            if text not in troubles.texts():
-                log.error("%s", error)
-            troubles.report(_TROUBLE, text)
+            self._report({"": "submitted bots wait, as the Dask scheduler cannot be used"}, str(error))
         finally:
-            self._threads = {}
-            with trio.CancelScope(shield=True, relative_deadline=2), suppress(ArenaError):
-                if client:
-                    await ask(client.close)
+            self._cluster = None
 
-    def _reachable(self) -> tuple[str, int]:
-        """A server that listens on every address gives workers the one that faces the scheduler."""
-        host, port = self._ladder
-        if ipaddress.ip_address(host).is_unspecified:
-            scheduler = scheduler_host(self._scheduler, "scheduler")
-            host = distributed.utils.get_ip(scheduler)  # type: ignore[no-untyped-call]
-        return host, port
+    def _looked(self, cluster: Cluster) -> None:
+        troubles = {} if cluster.threads else {"": "submitted bots wait, as the Dask cluster has no worker"}
+        if cluster.unfit:
+            troubles["unfit"] = "a Dask worker is left idle, as it lacks this version of the arena"
+        self._report(troubles, *cluster.unfit.values(), *cluster.differences.values())
 
-
-async def _answer(call: Callable[[], Any]) -> Any:
-    with trio.move_on_after(_ANSWER_S):
-        return await ask(call)
-    raise ArenaError("the Dask scheduler does not answer")
+    def _report(self, troubles: dict[str, str], *causes: str) -> None:
+        """Troubles are public, so the causes, which name addresses, go only to the server's output."""
+        for cause in set(causes) - self._warned:
+            log.warning("%s", cause)
+        self._warned = set(causes)
+        self._server.lobby.troubles.report_all("cluster", troubles)
 
 
-async def _result(task: Any) -> Any:
-    if isinstance(result := await _answer(task.result), ArenaError):
-        raise result
-    return result
+async def _judge(folder: Path, say: Say, source: Source, content: bytes, pool: Pool) -> Verdict:
+    with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as own:
+        verdict = await judge(_laid_out(source, content, Path(own)), pool)
+    refusal, report = (text.replace(own + os.sep, "") for text in (verdict.refusal, verdict.report))
+    return verdict._replace(refusal=refusal, report=report)
 
 
-def _judge_on_worker(source: Source, content: bytes, pool: Pool) -> Verdict | ArenaError:
-    folder = Path(mkdtemp(dir=_settle_in()))
-    try:
-        refusal, words = trio.run(judge, _laid_out(source, content, folder), pool)
-        return Verdict(refusal.replace(f"{folder}{os.sep}", ""), words.replace(f"{folder}{os.sep}", ""))
-    except ArenaError as error:
-        return error
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _play_on_worker(
-    source: Source, content: bytes, ladder: tuple[str, int], ticket: Hello, stderr: Any
-) -> Ending | ArenaError:
+async def _play(
+    folder: Path, say: Say, source: Source, content: bytes, ladder: tuple[str, int], ticket: Hello
+) -> Outcome:
     async def write(text: str) -> None:
-        if text:
-            with suppress(ArenaError):  # The matches go on without their logs.
-                await _answer(partial(stderr.put, (ticket.name, text)))
+        say(text.encode())
 
-    folder = _settle_in() / _folder_name(source)
+    program = await _laid_out(source, content, folder / _folder_name(source)).build()
     try:
-        return trio.run(relay, _laid_out(source, content, folder), ladder, ticket, write)
-    except ArenaError as error:  # Were it raised, the worker would print the task's arguments, code and all.
-        return error
+        with trio.fail_after(ANSWER_S):
+            stream = await trio.open_tcp_stream(*ladder)
+    except (OSError, trio.TooSlowError):
+        raise ArenaError(f"a worker cannot reach the ladder at {ladder[0]}, port {ladder[1]}") from None
+    async with stream:
+        return await run_logged(program, partial(_relay, stream, ticket), write)
 
 
-def _forget_on_worker(source: Source, dask_worker: Any) -> None:
-    remove_builds(Path(dask_worker.local_directory, _FOLDER, _folder_name(source)))
+async def _relay(stream: trio.SocketStream, ticket: Hello, bot: Bot) -> None:
+    """Until the ladder hangs up. It voids a match whose link breaks, so nothing the bot does may do that."""
+    writing = trio.Lock()
+
+    async def send(text: str) -> bool:
+        with suppress(*_BROKEN):
+            async with writing:
+                await stream.send_all(text.encode())
+            return True
+        return False
+
+    async def to_bot() -> None:
+        begun = b""
+        with suppress(*_BROKEN):
+            async for data in stream:
+                lines, newline, begun = (begun + data).rpartition(b"\n")
+                await bot.send((lines + newline).decode(errors="replace"))
+
+    async def pass_lines_on() -> None:
+        greeted = False
+        while lines := await bot.next_lines():
+            if not greeted and (hellos := [line for line in lines if parse_line(line).verb == "HELLO"]):
+                greeted = True
+                lines.remove(hellos[0])
+            await send("".join(f"{line}\n" for line in lines))
+        await bot.last_status()  # If the worker is being killed along with its bots, it goes meanwhile.
+
+    async def to_ladder() -> None:
+        await race(pass_lines_on, bot.until_late)
+        await send(encode_request(Command("QUIT")))
+        await trio.sleep_forever()
+
+    async def beat() -> None:
+        while await send("\n"):  # noqa: ASYNC110 - each is news
+            await trio.sleep(_BEAT_S)
+
+    await send(encode_request(ticket))  # Before any line of the bot's, so that it can sign in as nobody else.
+    await race(to_bot, to_ladder, beat)
+
+
+def _forget(folder: Path, source: Source) -> None:
+    remove_builds(folder / _folder_name(source))
 
 
 def _folder_name(source: Source) -> str:
     return f"{source.name}-{source.sha256[:16]}"
-
-
-def _settle_in() -> Path:
-    """Give back the worker's thread, as the task only waits for a child. Returns our folder there."""
-    distributed.secede()  # type: ignore[no-untyped-call]
-    folder = Path(distributed.get_worker().local_directory, _FOLDER)
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
 
 
 def _laid_out(source: Source, content: bytes, folder: Path) -> Source:

@@ -4,20 +4,21 @@ import time
 from datetime import datetime
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+
+from arena.runtime.sandbox.bubblewrap import BotLimits
 
 MOST_SIZE_MB = 100
 EXPANSION = 5
 """Unpacked, an upload may be this many times `size_mb`."""
 
 
-class SubmissionsConfig(Struct, frozen=True, kw_only=True):
+class SubmissionsConfig(BotLimits, frozen=True, kw_only=True):
     size_mb: Annotated[float, Meta(gt=0, le=MOST_SIZE_MB)] = 10
     uploads_per_day: Annotated[int, Meta(ge=1)] = 30
     """For each account, in any 24 hours. Those that fail to build count too."""
     deadline: datetime | None = None
     build_s: Annotated[float, Meta(gt=0, le=3600)] = 60
-    memory_mb: Annotated[int, Meta(ge=16)] = 512
     at_once: Annotated[int, Meta(ge=1)] = 16
     """How many submitted bots run at the same time."""
     python: str | None = None

@@ -1,48 +1,25 @@
 """Where submitted code runs. By default, that is the server's own machine."""
 
-import pickle
-import sys
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from functools import partial
-from typing import NamedTuple
 
 import trio
 
 from arena.core.lobby.client import Identity
 from arena.core.protocol.requests import Hello
 from arena.core.referee.pool import Pool
-from arena.errors import ArenaError
+from arena.ladder.submissions import judging
 from arena.ladder.submissions.bot_run import BotRun
+from arena.ladder.submissions.judging import Judge, Verdict
 from arena.ladder.submissions.source import Source, remove_builds
-from arena.ladder.submissions.stderr_log import Ending, StderrLog
-from arena.runtime.children import STDOUT_CLAIMED
-from arena.runtime.programs.program import Program, Recipe
-from arena.runtime.running.process import start
-from arena.runtime.sandbox.installed import ARENA_PACKAGE
+from arena.ladder.submissions.stderr_log import Write, run_logged
+from arena.runtime.children import start_child
+from arena.runtime.programs.program import Program
+from arena.runtime.running.bot import Bot
+from arena.runtime.running.outcome import Outcome
 from arena.runtime.server.server import Server, known_as
-from arena.runtime.tasks import race
-from arena.text import shortened
-
-Write = Callable[[str], Awaitable[None]]
-"""Adds to a bot's log of stderr."""
 
 BESIDES_BUILDING_S = 120
-_JUDGE = Program(
-    "the check",
-    (sys.executable, "-P", "-m", "arena.ladder.submissions.judging"),
-    ARENA_PACKAGE.parent,
-    (),
-    Recipe(()),
-)
-
-
-class Verdict(NamedTuple):
-    refusal: str
-    """Why an upload is refused. Empty if it is accepted."""
-    report: str
-    """All that its build and its check said."""
+_CLEAN_UP_S = 5
 
 
 class Executor(ABC):
@@ -65,7 +42,7 @@ class Executor(ABC):
         """Build an upload and check it."""
 
     @abstractmethod
-    async def play(self, run: BotRun, source: Source, write: Write) -> Ending:
+    async def play(self, run: BotRun, source: Source, write: Write) -> Outcome:
         """Run the bot until the run's connection is over."""
 
     @abstractmethod
@@ -82,18 +59,17 @@ class LocalExecutor(Executor):
     async def judge(self, source: Source, pool: Pool) -> Verdict:
         return await judge(source, pool)
 
-    async def play(self, run: BotRun, source: Source, write: Write) -> Ending:
-        program = self._programs.pop(source, None) or await source.build()
-        log, server = StderrLog(), self._server
-        async with log.attach(program) as bot:
+    async def play(self, run: BotRun, source: Source, write: Write) -> Outcome:
+        async def serve(bot: Bot) -> None:
             # Each has an address of its own, so that one's flood is not held against the rest.
-            run.connected(client := server.connect(f"submitted {run.entry}"), server.clock.now())
-            serve = partial(bot.serve, server, client, known_as(run.identity()), log.tap)
-            await race(serve, partial(log.keep_passing_on, write))
-        await write(log.take())
+            run.connected(client := self._server.connect(f"submitted {run.entry}"), self._server.clock.now())
+            await bot.serve(self._server, client, known_as(run.identity()))
+
+        program = self._programs.pop(source, None) or await source.build()
+        outcome = await run_logged(program, serve, write)
         # If it never spoke, the fault may be the sandbox's or the build's, and preparing it again will tell.
-        self._programs[source] = program if client.identity else await source.build()
-        return Ending(bot.process.ending, bot.process.stderr)
+        self._programs[source] = await source.build() if outcome.awaited == "HELLO" else program
+        return outcome
 
     async def forget(self, source: Source) -> None:
         self._programs = {
@@ -104,16 +80,7 @@ class LocalExecutor(Executor):
 
 async def judge(source: Source, pool: Pool) -> Verdict:
     """`Executor.judge`, in a child of this process."""
-    said = b""
-    seconds = source.build_s + BESIDES_BUILDING_S
-    with trio.move_on_after(seconds) as limit:
-        async with start(_JUDGE) as child:
-            with suppress(trio.BrokenResourceError):
-                await child.stream.send_all(pickle.dumps((source, pool)))
-            said = b"".join([chunk async for chunk in child.stream]).partition(STDOUT_CLAIMED)[2]
-            await child.wait()
-    if limit.cancelled_caught:
-        said = f"building and checking it took more than {seconds:g} s".encode()
-    elif child.returncode and not said:
-        raise ArenaError(f"the check {child.status}", child.stderr)
-    return Verdict(shortened(said.decode(errors="replace")), child.stderr.strip())
+    with trio.move_on_after(seconds := source.build_s + BESIDES_BUILDING_S):
+        async with start_child(judging, exit_s=_CLEAN_UP_S) as (channel, _):
+            return await channel.ask(Judge(source, pool))
+    return Verdict(f"building and checking it took more than {seconds:g} s", "")

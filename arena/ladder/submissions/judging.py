@@ -1,47 +1,49 @@
-"""The server's child that unpacks, builds and checks one upload, so that none of it holds up the referee.
+"""The child that unpacks, builds and checks one upload, so that none of that holds up the referee."""
 
-It reads a pickled source and pool on stdin. On stdout it says why it refuses the bot, if it does; on stderr,
-all that the build and the check have to say. It ends when its stdin does.
-"""
+import io
+from contextlib import redirect_stdout
+from typing import NamedTuple
 
-import os
-import pickle
-import sys
-from dataclasses import replace
-from functools import partial
-
-import click
 import trio
 
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError
-from arena.ladder.submissions.bot_run import START_S
 from arena.ladder.submissions.source import Source
+from arena.runtime.channel import Handlers, Request
 from arena.runtime.check.steps import check_briefly
-from arena.runtime.children import claim_stdout
-from arena.runtime.tasks import race
+from arena.runtime.children import answer_parent
+from arena.text import shortened
 
-_CHECK_S = START_S + 45
-
-
-async def _judge(source: Source, pool: Pool) -> None:
-    program = replace(await source.build(), startup_s=START_S)
-    click.echo(program.build_output)
-    with trio.move_on_after(_CHECK_S):
-        return await check_briefly(program, pool)
-    raise ArenaError(f"{program.name} did not finish a short match in {_CHECK_S:g} s")
+_MATCH_S = 45
 
 
-def main() -> None:
-    verdict = claim_stdout()
-    source, pool = pickle.load(sys.stdin.buffer)
-    try:
-        trio.run(race, partial(_judge, source, pool), partial(trio.lowlevel.wait_readable, 0))
-    except ArenaError as error:
-        click.echo(error.detail)
-        os.write(verdict, str(error).encode(errors="replace"))
-        sys.exit(1)
+class Verdict(NamedTuple):
+    refusal: str
+    """Why an upload is refused. Empty if it is accepted."""
+    report: str
+    """All that its build and its check said."""
+
+
+class Judge(Request[Verdict], frozen=True):
+    source: Source
+    pool: Pool
+
+
+async def _judge(request: Judge) -> Verdict:
+    refusal = ""
+    with redirect_stdout(io.StringIO()) as report:
+        try:
+            program = await request.source.build()
+            print(program.build_output)
+            with trio.move_on_after(seconds := program.startup_s + _MATCH_S) as limit:
+                await check_briefly(program, request.pool)
+            if limit.cancelled_caught:
+                refusal = f"{program.name} did not finish a short match in {seconds:g} s"
+        except ArenaError as error:
+            refusal = shortened(str(error))
+            print(error.detail)
+    return Verdict(refusal, report.getvalue().strip())
 
 
 if __name__ == "__main__":
-    main()
+    answer_parent(lambda _: Handlers(_judge))

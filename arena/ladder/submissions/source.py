@@ -14,7 +14,7 @@ from arena.errors import ArenaError
 from arena.runtime.programs.archives import UnpackLimits
 from arena.runtime.programs.building import prepare
 from arena.runtime.programs.main_file import program_in
-from arena.runtime.programs.program import Program
+from arena.runtime.programs.program import LADDER_STARTUP_S, Program
 from arena.runtime.programs.submissions import read_submission
 from arena.runtime.sandbox.bubblewrap import Sandbox
 
@@ -57,7 +57,7 @@ class Source:
                 program = program_in(unpacked)
             else:
                 program = read_submission(self.file, unpacked, self.limits)
-        return replace(program, name=self.name, sandbox=self.sandbox)
+        return replace(program, name=self.name, sandbox=self.sandbox, startup_s=LADDER_STARTUP_S)
 
 
 def remove_builds(folder: Path) -> None:

@@ -4,8 +4,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
-from typing import NamedTuple
+from functools import partial
 
 import trio
 
@@ -13,8 +12,13 @@ from arena.core.lobby.limits import Meter
 from arena.core.protocol.lines import parse_line
 from arena.core.times import timestamp
 from arena.runtime.programs.program import Program
-from arena.runtime.running.attaching import Attached, attach
+from arena.runtime.running.bot import Bot, run_bot
+from arena.runtime.running.outcome import Outcome
 from arena.runtime.running.remarks import Kind
+from arena.runtime.tasks import race
+
+Write = Callable[[str], Awaitable[None]]
+"""Adds to a bot's log of stderr."""
 
 _BYTES_PER_MATCH = 8000
 _MATCHES = 8
@@ -27,11 +31,14 @@ _PAUSE_S = 0.02
 _NOTED = re.compile(rb"^(?:MATCH|ERROR) .*", re.MULTILINE)
 
 
-class Ending(NamedTuple):
-    """How a bot's process ended."""
-
-    status: str
-    stderr: str
+async def run_logged(program: Program, converse: Callable[[Bot], Awaitable[None]], write: Write) -> Outcome:
+    """Run a submitted bot for as long as `converse` takes."""
+    log = StderrLog()
+    async with run_bot(program, log.stderr, log.remark) as bot:
+        bot.tap = log.tap
+        await race(partial(converse, bot), partial(log.keep_passing_on, write))
+    await write(log.take())
+    return bot.outcome
 
 
 class StderrLog:
@@ -42,10 +49,6 @@ class StderrLog:
         self._text = b""
         self._written = Meter(time.monotonic())
         self._sections: deque[str] = deque(maxlen=_MATCHES)
-
-    def attach(self, program: Program) -> AbstractAsyncContextManager[Attached]:
-        """Start the bot. The caller passes all that the server says to `tap`."""
-        return attach(program, self.stderr, self.remark)
 
     def stderr(self, data: bytes) -> float:
         """Returns how long to leave the pipe unread, so that a flood takes its writer's time and not ours."""
@@ -75,7 +78,7 @@ class StderrLog:
         self._sections.clear()
         return text
 
-    async def keep_passing_on(self, write: Callable[[str], Awaitable[None]]) -> None:
+    async def keep_passing_on(self, write: Write) -> None:
         while True:
             await trio.sleep(_PASS_ON_S)
             if text := self.take():

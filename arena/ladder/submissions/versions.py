@@ -59,7 +59,7 @@ class Store:
     ) -> None:
         self.data = data
         self.config = config or SubmissionsConfig()
-        self.sandbox = sandbox or Sandbox((data,), self.config.memory_mb)
+        self.sandbox = sandbox or Sandbox((data,), **self.config.chosen())
         """A reload replaces this and `config`, so read them at each use."""
         self.listeners: list[Callable[[str], None]] = []
         """Each is called with an account whose current version or pool has changed."""

@@ -27,7 +27,7 @@ from arena.core.protocol.requests import Play
 from arena.core.protocol.stdout import StdoutReader
 from arena.core.referee.pool import Pool
 from arena.runtime.check.deliveries import Delivery, merged
-from arena.runtime.running.attaching import Attached
+from arena.runtime.running.bot import Bot
 from arena.runtime.server.new_match import new_spec
 
 _POOL = "check"
@@ -79,7 +79,7 @@ class Failure(Exception):
 
 
 class Harness(Schedule):
-    def __init__(self, bot: Attached, patience: float, *, has_flags: bool = True) -> None:
+    def __init__(self, bot: Bot, patience: float, *, has_flags: bool = True) -> None:
         """`has_flags` is whether the bot's author can ask for more patience."""
         self.bot = bot
         self._has_flags = has_flags

@@ -19,7 +19,7 @@ from arena.runtime.check import deliveries
 from arena.runtime.check.harness import Failure, Harness
 from arena.runtime.programs.building import prepared
 from arena.runtime.programs.program import Program
-from arena.runtime.running.attaching import attach
+from arena.runtime.running.bot import run_bot
 from arena.runtime.running.remarks import Kind, sentence
 from arena.text import printable
 
@@ -84,7 +84,7 @@ async def _run_all(program: Program, runs: list[list[Check]], patience: float, *
             click.echo(f"{click.style('note', fg='yellow')}  it {text}")
 
     for steps in runs:
-        async with attach(program, tell=tell) as bot:
+        async with run_bot(program, tell=tell) as bot:
             harness = Harness(bot, patience, has_flags=has_flags)
             failed = await _first_failure(steps, harness)
         if failed:  # Only now has the bot written all its stderr.

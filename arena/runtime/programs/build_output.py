@@ -7,10 +7,10 @@ import stat
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 
 from arena.errors import ArenaError
 from arena.runtime.running.process import Running

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 import filelock
 import trio
+from msgspec import structs
 
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import write_whole
@@ -77,7 +78,7 @@ async def _prepare_copy(program: Program, builds: Path, seconds: float) -> Progr
     # The private parent keeps the host's other users away from whatever a build leaves.
     home = builds / f"{version[:16]}{'-sandboxed' if sandbox else ''}"
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    copy = replace(program, folder=home / "bot", sandbox=sandbox and replace(sandbox, hide=hide))
+    copy = replace(program, folder=home / "bot", sandbox=sandbox and structs.replace(sandbox, hide=hide))
     async with _locked(home / "lock"):
         if not (home / "built").exists() or (source and _is_stale(home / _NEIGHBOURS, source)):
             (home / "built").unlink(missing_ok=True)

@@ -15,6 +15,7 @@ PYTHON = "{python}"
 """Stands for the arena's own interpreter, whose path differs from machine to machine."""
 
 SHUTDOWN_S = 30
+LADDER_STARTUP_S = 30
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """A running bot: its pipes, the tail of its stderr, and how it ended."""
 
 import os
-import signal
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -12,6 +11,7 @@ from arena.core.protocol.addresses import LOOPBACK
 from arena.errors import ArenaError
 from arena.runtime.programs.program import Program
 from arena.runtime.running import groups
+from arena.runtime.running.outcome import Exit
 from arena.runtime.sandbox import watchdog
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.sandbox.system_calls import filter_descriptor
@@ -19,7 +19,6 @@ from arena.text import printable, printable_lines
 
 TAIL_BYTES = 16_384
 _LAST_WORDS_SECONDS = 0.2
-_SIGNALS = {number.value: number.name for number in signal.Signals}
 
 OnStderr = Callable[[bytes], float | None]
 """It may return the seconds to wait before reading on, which slows a flood."""
@@ -46,28 +45,19 @@ class Running:
         self._leader = leader
         self._tail = b""
         self._drained = trio.Event()
-        self._killed_for = ""
+        self._excess: watchdog.Excess | None = None
 
     @property
     def returncode(self) -> int | None:
         return self._leader.returncode
 
     @property
-    def status(self) -> str:
-        """Words to follow the bot's name: `exited with status 1`, `killed by SIGSEGV`, `still running`."""
-        code = self.returncode
-        if code is None:
-            return "still running"
-        if self._killed_for:
-            return f"killed for {self._killed_for}"
-        # bubblewrap reports a signal as a shell does.
-        number = code - 128 if self.program.sandbox and code > 128 else -code
-        return f"killed by {_SIGNALS[number]}" if number in _SIGNALS else f"exited with status {code}"
+    def exit(self) -> Exit:
+        return Exit(self.returncode, self.program.sandbox, self._excess)
 
     @property
-    def ending(self) -> str:
-        """`status` with a verb, for a sentence: `was killed by SIGSEGV`."""
-        return f"was {self.status}" if self.status.startswith("killed") else self.status
+    def status(self) -> str:
+        return str(self.exit)
 
     @property
     def stderr(self) -> str:
@@ -92,7 +82,7 @@ class Running:
     async def _watch(self, sandbox: Sandbox) -> None:
         while self.returncode is None:
             if excess := watchdog.enforce(sandbox, self.pid):
-                self._killed_for = excess
+                self._excess = excess
                 groups.kill(self._leader)
             await watchdog.pause()
 

@@ -5,8 +5,11 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from arena.errors import ArenaError
 from arena.runtime.sandbox.installed import SYSTEM_PATH, Installed, home, installed, reachable
@@ -49,13 +52,21 @@ _REMEDIES = {
 """By what bubblewrap says when it cannot start."""
 
 
-@dataclass(frozen=True)
-class Sandbox:
+class BotLimits(Struct, frozen=True, kw_only=True):
+    """The limits on a bot that a host can set. Each is a key of `[submissions]` and of `[[bots]]`."""
+
+    memory_mb: Annotated[int, Meta(ge=16)] = 512
+    processes: Annotated[int, Meta(ge=4)] = 64
+    """Threads count too."""
+
+    def chosen(self) -> dict[str, Any]:
+        """The limits alone, as arguments for a `Sandbox`."""
+        return {name: getattr(self, name) for name in BotLimits.__struct_fields__}
+
+
+class Sandbox(BotLimits, frozen=True):
     hide: tuple[Path, ...] = ()
     """What no bot may see wherever it lies: the data folder, the log, the folder of submissions."""
-    memory_mb: int = 512
-    processes: int = 64
-    """Threads count too."""
     tmp_mb: int = 64
     build_mb: int = 256
     """What a build may add to the bot's folder."""

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum
 from pathlib import Path
 
 import trio
@@ -21,19 +22,26 @@ _WEIGHT_PER_NICENESS = 1.25
 _NICEST = 19
 
 
+class Excess(Enum):
+    """What a sandbox is killed for. The words are formatted with the sandbox."""
+
+    MEMORY = "using more than {0.memory_mb} MB of memory"
+    FILES = "making too many files"
+
+
 async def pause() -> None:
     await trio.sleep(random.uniform(*_LOOK_SECONDS))
 
 
-def enforce(sandbox: Sandbox, pid: int) -> str:
+def enforce(sandbox: Sandbox, pid: int) -> Excess | None:
     """Hold the sandbox that `pid` leads to its share of the CPU. Returns what to kill it for, if anything."""
     threads = list(_threads(pid))
     _share_cpu(threads)
     if _memory(threads) > sandbox.memory_mb * MEGABYTE:
-        return f"using more than {sandbox.memory_mb} MB of memory"
+        return Excess.MEMORY
     if (root := root_of(pid)) and any(_is_littered(root / folder.lstrip("/")) for folder in WRITABLE):
-        return "making too many files"
-    return ""
+        return Excess.FILES
+    return None
 
 
 def root_of(pid: int) -> Path | None:

@@ -1,5 +1,5 @@
-"""Drives a lobby over any Trio stream, and keeps its time.
+"""The Trio server, which drives a lobby and keeps its time.
 
-`server.Server` serves each connection through a `link`, and dates its input by the `clock`. `tcp` listens,
-with or without `tls`. `new_match` draws a match's id and seed.
+`server.Server` serves each connection over a `link.Link`, `tcp.Acceptor` takes them from a port, and
+`new_match.new_spec` gives a match its id and its dice.
 """

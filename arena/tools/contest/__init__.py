@@ -1,5 +1,5 @@
-"""`arena match` and `arena tournament`: the same server, with a fixed schedule.
+"""Matches and tournaments among bots that the command starts.
 
-`run.Run` plays a `contest` among `entrants`: it follows a `plan`, has workers play it in batches, and makes a
-`report`, which `render` prints.
+`run.Run` plays a `contest.Contest` from start to end. It cuts the matches into `batch.Batch`es, which an
+executor plays: `local.local_executor` in child processes, or `cluster.cluster_executor` on Dask.
 """

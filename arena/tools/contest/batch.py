@@ -81,11 +81,7 @@ class Printed(Struct, tag=True):
     text: str
 
 
-class Finished(Struct, tag=True):
-    error: str | None = None
-
-
-Event = Played | Incident | Unfit | Waiting | Said | Printed | Finished
+Event = Played | Incident | Unfit | Waiting | Said | Printed
 Sink = Callable[[list[Event]], None]
 
 

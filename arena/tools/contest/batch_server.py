@@ -8,15 +8,15 @@ import trio
 
 from arena.core.lobby.client import Client
 from arena.core.lobby.schedule import Pairing
-from arena.core.protocol.errors import BadReply
 from arena.core.record import Record
 from arena.errors import ArenaError, UsageError
 from arena.runtime.programs.program import Program
+from arena.runtime.running.outcome import FLUSH_ADVICE, Cause
 from arena.runtime.server.new_match import new_spec
 from arena.runtime.tasks import race
 from arena.text import printable
 from arena.tools.contest.batch import Batch, Event, Fixture, Incident, IncidentKind, Played, Printed, Unfit
-from arena.tools.contest.bot_process import FLUSH_ADVICE, BotProcess, PrivateServer
+from arena.tools.contest.bot_process import BotProcess, PrivateServer
 from arena.tools.contest.plan import MOST_PROCESSES
 
 _AT_ONCE = 4
@@ -66,7 +66,7 @@ class BatchServer(PrivateServer):
         self._kept = playing + spare
         for bot in playing:
             bot.begin(batch)
-        self._queue, self._over = deque(batch.fixtures), trio.Event()
+        self._queue, self._over, self._error = deque(batch.fixtures), trio.Event(), None
         await self._over.wait()
         if self._error:
             raise self._error
@@ -146,8 +146,6 @@ class RestartingBot:
         self._patience = _PATIENCE
         self._failure = 0
         """What the current process has done wrong, as its cost in patience."""
-        self._bad_reply: BadReply | None = None
-        """What it sent in place of a move, if that failure is a timeout."""
 
     @property
     def client(self) -> Client | None:
@@ -201,9 +199,6 @@ class RestartingBot:
             self._failure = self._failure or _CRASH
         elif last and last.reason == "timeout":
             self._failure = _SILENCE if all(step.reason == "timeout" for step in steps) else _HANG
-            self._bad_reply = next(
-                (bad_reply for bad_reply in BadReply if bad_reply in (last.detail or "")), None
-            )
         elif last and record.reason == "played":
             self._patience = _PATIENCE_ONCE_PROVEN
 
@@ -230,10 +225,10 @@ class RestartingBot:
 
     def _report_failure(self, process: BotProcess) -> None:
         hang = _HANGS.get(self._failure)
-        if hang and self._bad_reply:
-            hang = f"ran out of time, as {self._bad_reply}; arena check shows the dialogue"
+        if hang and process.client and (bad_reply := process.client.instead_of_move):
+            hang = f"ran out of time, as {bad_reply}; arena check shows the dialogue"
         self._report("hang" if hang else "crash", hang or process.fate, process.stderr)
-        self._patience -= _SILENCE if process.tardy else self._failure or _CRASH
+        self._patience -= _SILENCE if process.outcome.cause is Cause.LATE else self._failure or _CRASH
         if self._patience <= 0:
             self.absent = True
             self._report("given-up", "kept failing, so it was not restarted every time")

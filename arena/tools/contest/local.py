@@ -1,24 +1,22 @@
 """Playing batches in worker processes on this machine."""
 
 import os
-import pickle
-import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-import msgspec
 import trio
 
 from arena.errors import ArenaError
-from arena.runtime.children import until_claimed
-from arena.runtime.running.groups import OWN_GROUP
-from arena.tools.contest.batch import Batch, Event, Finished, Incident, Sink
+from arena.runtime.channel import Channel, Closed, Handlers
+from arena.runtime.children import start_child
+from arena.runtime.tasks import bare_errors, race
+from arena.tools.contest import worker
+from arena.tools.contest.batch import Batch, Incident, Sink
 
 _CLEAN_UP_S = 15
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-_decode = msgspec.json.Decoder(Event).decode_lines
 
 
 def cores() -> int:
@@ -32,97 +30,65 @@ def cores() -> int:
     return allowed
 
 
-class _WorkerProcess:
-    def __init__(self, process: trio.Process, sink: Sink) -> None:
-        assert process.stdio is not None
-        self._process = process
-        self._pipes = process.stdio
-        self._sink = sink
-        self._unread = b""
-        self._has_started = False
+class LocalExecutor:
+    """Made by `local_executor`."""
 
-    async def play(self, batch: Batch, overstayed: set[str]) -> None:
-        await self._order(batch, overstayed)
-        finished = await self._listen()
-        if finished is None:
-            raise ArenaError(f"a worker process ended unexpectedly, with status {await self._process.wait()}")
-        if finished.error:
-            raise ArenaError(finished.error)
-
-    async def finish(self, overstayed: set[str]) -> None:
-        """Have it give its bots their time to exit."""
-        await self._order(None, overstayed)
-        while await self._listen():
-            pass
-
-    async def _order(self, batch: Batch | None, overstayed: set[str]) -> None:
-        # Half an order would spoil the next one.
-        with suppress(trio.BrokenResourceError), trio.move_on_after(_CLEAN_UP_S, shield=True):
-            await self._pipes.send_all(pickle.dumps((batch, overstayed)))
-
-    async def close(self) -> None:
-        """Have it end its bots at once, and take the results that it still holds."""
-        with trio.move_on_after(_CLEAN_UP_S):
-            await self._pipes.send_eof()
-            while await self._listen():
-                pass
-            await self._process.wait()
-        self._process.kill()
-        await self._process.wait()
-        await self._pipes.aclose()
-
-    async def _listen(self) -> Finished | None:
-        if not self._has_started:
-            self._has_started = await until_claimed(self._pipes) is not None
-        async for data in self._pipes:
-            lines, _, self._unread = (self._unread + data).rpartition(b"\n")
-            events: list[Event] = _decode(lines)
-            self._sink(events)
-            if finished := next((event for event in events if isinstance(event, Finished)), None):
-                return finished
-        return None
-
-
-class LocalExecutor(trio.abc.AsyncResource):
-    """Bots have their time to exit when its block is left, unless that is cancelled."""
-
-    def __init__(self, slots: int, builds: Path, sink: Sink) -> None:
+    def __init__(self, slots: int, builds: Path, sink: Sink, tasks: trio.Nursery) -> None:
         self.slots = slots
         self._builds = builds
         self._sink = sink
-        self._workers: list[_WorkerProcess] = []
-        self._idle: list[_WorkerProcess] = []
+        self._tasks = tasks
+        self._workers: list[Channel] = []
+        self._idle: list[Channel] = []
         self._overstayed: set[str] = set()
+        self._closing = trio.Event()
 
     async def play(self, batch: Batch) -> None:
         # The last to finish, so that a caller who plays batch after batch keeps to one worker.
-        worker = self._idle.pop() if self._idle else await self._start_worker()
-        await worker.play(batch, self._overstayed)
-        self._idle.append(worker)
-
-    async def aclose(self) -> None:
+        channel = self._idle.pop() if self._idle else await self._tasks.start(self._keep_worker)
         try:
-            for worker in self._workers:  # In turn, as the processes of one bot may save to the same file.
-                await worker.finish(self._overstayed)
-        finally:
-            async with trio.open_nursery() as nursery:
-                nursery.cancel_scope.shield = True
-                for worker in self._workers:
-                    nursery.start_soon(worker.close)
+            await channel.ask(worker.Play(worker.spelt(batch), self._overstayed))
+        except Closed:
+            raise ArenaError("a worker process ended unexpectedly") from None
+        except ArenaError:
+            self._idle.append(channel)
+            raise
+        self._idle.append(channel)
 
-    def _hear(self, events: list[Event]) -> None:
-        self._overstayed.update(
-            one.bot for one in events if isinstance(one, Incident) and one.kind == "cut-off"
-        )
-        self._sink(events)
+    async def _keep_worker(self, task_status: trio.TaskStatus[Channel]) -> None:
+        async def work() -> None:
+            task_status.started(channel)
+            await channel.ask(worker.Work(self._builds))
 
-    async def _start_worker(self) -> _WorkerProcess:
-        # In a group of its own, it outlives a kill of ours for long enough to end its bots.
-        options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **OWN_GROUP}
-        command = [sys.executable, "-P", "-m", "arena.tools.contest.worker", str(self._builds)]
-        try:
-            worker = _WorkerProcess(await trio.lowlevel.open_process(command, **options), self._hear)
-        except OSError as error:
-            raise ArenaError(f"cannot start a worker process: {error.strerror}; try fewer --jobs") from None
-        self._workers.append(worker)
-        return worker
+        async def abort_at_the_close() -> None:
+            await self._closing.wait()
+            channel.tell(worker.Abort())
+            await trio.sleep(_CLEAN_UP_S)
+
+        # Even after Ctrl-C, it ends its bots and hands over the results that it still holds.
+        with trio.CancelScope(shield=True), suppress(Closed):
+            async with start_child(worker, Handlers(self._hear), exit_s=_CLEAN_UP_S) as (channel, _):
+                self._workers.append(channel)
+                await race(work, abort_at_the_close)
+
+    def _hear(self, report: worker.Report) -> None:
+        incidents = (event for event in report.events if isinstance(event, Incident))
+        self._overstayed.update(incident.bot for incident in incidents if incident.kind == "cut-off")
+        self._sink(report.events)
+
+
+@asynccontextmanager
+async def local_executor(slots: int, builds: Path, sink: Sink) -> AsyncIterator[LocalExecutor]:
+    """Bots have their time to exit when the block is left, unless that is cancelled."""
+    with bare_errors():
+        async with trio.open_nursery() as tasks:
+            executor = LocalExecutor(slots, builds, sink, tasks)
+            try:
+                yield executor
+            finally:
+                try:
+                    for channel in executor._workers:  # In turn, as a bot's processes may save to one file.
+                        with suppress(Closed):
+                            await channel.ask(worker.Finish(executor._overstayed))
+                finally:
+                    executor._closing.set()

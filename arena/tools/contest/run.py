@@ -25,7 +25,7 @@ from arena.text import plural
 from arena.tools.contest.batch import Batch, Event, Executor, Incident, Played, Printed, Said, Unfit, Waiting
 from arena.tools.contest.contest import Contest, RunOptions
 from arena.tools.contest.feedback import Feedback
-from arena.tools.contest.local import LocalExecutor, cores
+from arena.tools.contest.local import cores, local_executor
 from arena.tools.contest.plan import MOST_PROCESSES, Plan
 from arena.tools.contest.progress import Display
 from arena.tools.contest.report import LeftOut, RunReport
@@ -130,10 +130,10 @@ class Run:
         if address := self._options.scheduler:
             from arena.tools.contest.cluster import cluster_executor
 
-            return cluster_executor(address, jobs, self._hear, self._display.say)
+            return cluster_executor(address, jobs, self._hear)
         # A debugger can hold only one copy of a bot.
         usual = 1 if self._contest.pool.move_ms is None else cores()
-        return LocalExecutor(jobs or usual, builds, self._hear)
+        return local_executor(jobs or usual, builds, self._hear)
 
     async def _preflight(self, executor: Executor) -> list[str]:
         """The bots that will play."""

@@ -4,11 +4,11 @@ import json
 import os
 import signal
 import time
-from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.support.cluster import dask_cluster
+from tests.support.cluster import dask_cluster, with_version
 from tests.support.serving import eventually, serving
 from tests.support.submitted import forfeits, hand_in, played, private_log, shell_bot, troubles
 from tests.support.tools import arena, need_module, need_program
@@ -25,8 +25,7 @@ def data(tmp_path):
 
 
 def sandboxes(process):
-    children = "".join(path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/children"))
-    return [pid for pid in children.split() if os.path.realpath(f"/proc/{pid}/exe").endswith("bwrap")]
+    return [child for child in psutil.Process(process.pid).children() if child.name() == "bwrap"]
 
 
 @pytest.mark.slow
@@ -93,6 +92,19 @@ def test_on_a_worker_a_bots_own_failure_is_its_loss_and_it_plays_only_as_itself(
 
 
 @pytest.mark.slow
+def test_a_worker_with_another_arena_is_a_trouble_and_plays_nobody(tmp_path, data):
+    for account in ("ann", "bob"):
+        hand_in(data, account, shell_bot())
+    with (
+        dask_cluster(tmp_path, 1, with_version(tmp_path, "liars-dice-arena")) as (address, _),
+        serving(tmp_path, config=CONFIG.format(address)) as server,
+    ):
+        eventually(lambda: "a Dask worker is left idle" in "".join(troubles(server)))
+    assert "has version 0.9 of the arena" in server.stderr
+    assert not played(server)
+
+
+@pytest.mark.slow
 def test_an_upload_is_built_and_checked_on_a_worker(tmp_path, data):
     (tmp_path / "bot.sh").write_text(shell_bot())
     (tmp_path / "broken.c").write_text("int main( {")
@@ -113,5 +125,5 @@ def test_an_upload_is_built_and_checked_on_a_worker(tmp_path, data):
             assert json.loads(submit("bot.sh", name).stdout)["entry"] == f"{name}@1"
         eventually(lambda: len(played(server)) == 2)
         assert arena("admin", "withdraw", "ann", "--data", data).returncode == 0
-        eventually(lambda: [path.name[:5] for path in tmp_path.glob("dask/*/*/arena-*/*")] == ["bob@1"])
+        eventually(lambda: [path.name[:5] for path in tmp_path.glob("dask/*/*/arena/*")] == ["bob@1"])
     assert not list(data.rglob("built"))

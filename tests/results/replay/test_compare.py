@@ -125,8 +125,8 @@ def test_a_reply_is_judged_by_the_engine(reply, words):
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        ("raise SystemExit(3)", r"no HELLO before its output ended \(exited with status 3\)"),
-        ("print('x' * 5000)", "no HELLO before its output ended"),
+        ("raise SystemExit(3)", r"exited with status 3 before it said HELLO"),
+        ("print('x' * 5000)", "exited with status 0 before it said HELLO"),
     ],
 )
 def test_a_broken_bot_is_an_error_that_says_why(source, reason):
@@ -136,14 +136,14 @@ def test_a_broken_bot_is_an_error_that_says_why(source, reason):
 
 def test_a_tcp_bot_that_exits_is_not_waited_for():
     bot = read_bot([python("exit(3)", "{port}")], startup_s=3600, sandbox=False)
-    with pytest.raises(ArenaError, match=r"did not connect \(exited with status 3\)"):
+    with pytest.raises(ArenaError, match=r"did not connect to .* \(exited with status 3\)"):
         list(compare(random_record(PRESETS["classic"]), bot, "alice", print))
 
 
 @pytest.mark.slow
 def test_a_silent_bot_is_asked_whether_it_flushes():
     bot = read_bot([python("import time; time.sleep(60)")], startup_s=0.1, sandbox=False)
-    with pytest.raises(ArenaError, match=r"no HELLO within 0\.1 s; does it flush"):
+    with pytest.raises(ArenaError, match=r"did not say HELLO within 0\.1 s: flush"):
         list(compare(random_record(PRESETS["classic"]), bot, "alice", print))
 
 

@@ -97,7 +97,7 @@ async def test_a_client_that_never_reads_is_dropped(venue):
     while not client.closed:
         await deaf.send("HELP\n" * 50)
         await trio.sleep(0.001)
-    assert client.bye.startswith("not-reading")
+    assert client.bye.code == "not-reading"
     await arena.play_out(*players)
 
 

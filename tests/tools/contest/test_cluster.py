@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 from importlib import import_module
 
@@ -7,7 +6,7 @@ import pytest
 import trio
 
 from arena.errors import UsageError
-from tests.support.cluster import dask_cluster
+from tests.support.cluster import dask_cluster, with_version
 from tests.support.tools import arena, need_module
 from tests.tools.contest.helpers import SAMPLE, SHORT, logged, play_of, records, report, under_way
 
@@ -17,9 +16,7 @@ def test_a_malformed_address_is_bad_usage(address):
     need_module("distributed")
     with pytest.raises(UsageError, match="takes an address such as"):
         trio.run(
-            import_module("arena.tools.contest.cluster")
-            .cluster_executor(address, None, print, print)
-            .__aenter__
+            import_module("arena.tools.contest.cluster").cluster_executor(address, None, print).__aenter__
         )
 
 
@@ -38,6 +35,25 @@ def test_losing_one_of_two_workers_changes_no_result(tmp_path):
     assert process.returncode == 0, stderr
     assert json.loads(stdout)["crosstable"] == local["crosstable"]
     assert play_of(records(log)) == play_of(records("local.jsonl"))
+
+
+@pytest.mark.slow
+def test_a_batch_that_outlives_four_workers_fails_alone(tmp_path):
+    need_module("distributed")
+    with dask_cluster(tmp_path, 5) as (address, workers):
+        # It ends the worker that runs it, which is one of those that this test has started.
+        (tmp_path / "deadly.py").write_text(
+            "import psutil\nfrom arena.bots import run\n"
+            "def decide(turn):\n"
+            f"    next(p for p in psutil.Process().parents() if p.pid in {[w.pid for w in workers]}).kill()\n"
+            "    psutil.Process().parent().wait()\n"
+            "run(decide)\n"
+        )
+        bots = "house-odds", "house-random", tmp_path / "deadly.py"
+        done = arena("match", *bots, "-n", 1, "-j", 1, "--scheduler", address, *SHORT)
+        assert sum(worker.poll() is None for worker in workers) == 1
+    assert "4 workers died in a batch of deadly, house-odds, house-random, so play goes on" in done.stderr
+    assert (done.returncode, "some matches have no result" in done.stderr) == (1, True)
 
 
 @pytest.mark.slow
@@ -74,9 +90,7 @@ def test_the_loss_of_the_last_worker_is_announced(tmp_path):
 )
 def test_another_version_in_the_cluster_gets_one_line(tmp_path, package, status, news):
     need_module("distributed")
-    (metadata := tmp_path / "other" / f"{package.replace('-', '_')}-0.9.dist-info").mkdir(parents=True)
-    (metadata / "METADATA").write_text(f"Name: {package}\nVersion: 0.9\n")
-    with dask_cluster(tmp_path, 1, os.environ | {"PYTHONPATH": str(metadata.parent)}) as (address, _):
+    with dask_cluster(tmp_path, 1, with_version(tmp_path, package)) as (address, _):
         done = arena("match", "house-odds", "house-random", "--matches", 2, "--scheduler", address)
     assert (done.returncode, done.stderr.count(news)) == (status, 1), done.stderr
     assert "Mismatch" not in done.stderr

@@ -1,18 +1,25 @@
-"""The one way to join a bot's process to the arena, whether it plays on its pipes or speaks only TCP."""
+"""The one way to run a bot, whether it plays on its pipes or speaks only TCP."""
 
+import math
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
+from typing import Literal
 
 import trio
+from msgspec.structs import replace
 
 from arena.core.lobby import dialogue
 from arena.core.lobby.client import Client
 from arena.core.protocol.addresses import LOOPBACK
 from arena.core.protocol.framing import MAX_CLIENT_LINE, LineReader
+from arena.core.protocol.lines import Line, parse_line
+from arena.core.protocol.messages import Pong, encode
 from arena.core.protocol.stdout import StdoutReader
+from arena.errors import ArenaError
 from arena.runtime.programs.program import Program
+from arena.runtime.running.outcome import Awaited, Cause, Outcome
 from arena.runtime.running.process import OnStderr, Running, start
 from arena.runtime.running.remarks import Remarks, Tell
 from arena.runtime.server.link import Link, Tap
@@ -22,6 +29,7 @@ from arena.runtime.tasks import race
 HURRIED_S = 1.5
 """The time to exit after Ctrl-C or a hang."""
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
+_LOOK_S = 0.1
 _LAST_LINES_S = 0.2
 _EXIT_S = 1.0
 _DOUBT_ON_THE_CLOCK_S = 0.1
@@ -29,8 +37,8 @@ _DOUBT_S = 0.5
 """How long a line that may be debug text waits for a proper move to follow it."""
 
 
-class Attached:
-    """After `connect`, let a server `serve` it, or hold the dialogue with `send` and `next_line`."""
+class Bot:
+    """A running bot. Let a server `serve` it, or hold the dialogue with `expect`, `send` and `next_line`."""
 
     def __init__(self, process: Running, listener: trio.SocketListener | None, remarks: Remarks) -> None:
         self.process = process
@@ -41,38 +49,91 @@ class Attached:
         self.hurried = self.program.sandbox is not None
         """It has hung, or has nowhere to save anything, so it does not get its `shutdown_s`."""
         self.tap: Tap | None = None
-        """Sees a dialogue that is held with `send` and `next_line`."""
+        """Sees the whole dialogue."""
+        self.client: Client | None = None
+        self.cause = Cause.ENDED
+        self._awaited: Awaited | None = "connection" if listener else "HELLO"
         self._listener = listener
         self._unread: deque[str] = deque()
         self._held = trio.Event()
 
-    async def connect(self, seconds: float | None = None) -> bool:
+    @property
+    def outcome(self) -> Outcome:
+        """It is whole once the block of `run_bot` has been left."""
+        process, bye = self.process, self.client.bye if self.client else None
+        startup_s = self.program.startup_s
+        return Outcome(
+            process.exit, self.cause, self._awaited, bye, startup_s, self.hello_advice, process.stderr
+        )
+
+    def give_up(self, cause: Cause) -> None:
+        self.cause, self.hurried = cause, True
+
+    async def until_late(self, *, patient: bool = False) -> None:
+        """Return if it uses up its time to start before it is queued. If `patient`, only remark on that."""
+        # Looks are counted, and not seconds, so that a stall of our own is never held against it.
+        for _ in range(math.ceil(self.program.startup_s / _LOOK_S)):
+            await trio.sleep(_LOOK_S if self._awaited else math.inf)
+        if self._awaited and not patient:
+            self.give_up(Cause.LATE)
+            return
+        if self._awaited:
+            self.remarks.tell("late", str(replace(self.outcome, cause=Cause.LATE)))
+        await trio.sleep_forever()
+
+    async def connect(self, *, patient: bool = False) -> bool:
         """False if it speaks only TCP, and exits or uses up its time to start before it connects."""
 
         async def accept(listener: trio.SocketListener) -> None:
-            self.stream = await listener.accept()
+            self.stream, self._awaited = await listener.accept(), "HELLO"
 
         if self._listener and not self.stream:
-            with trio.move_on_after(seconds or self.program.startup_s):
-                await race(partial(accept, self._listener), self._outlive)
+            late = partial(self.until_late, patient=patient)
+            await race(partial(accept, self._listener), self._outlive, late)
         return self.stream is not None
 
-    async def serve(self, server: Server, client: Client, sign_in: SignIn, tap: Tap | None = None) -> None:
-        """Returns when the dialogue or the process has ended."""
+    async def serve(self, server: Server, client: Client, sign_in: SignIn, *, patient: bool = False) -> None:
+        """Returns when the dialogue or the process has ended, or as `until_late` does."""
+        self.client, client.reader = client, self.reader
+        if not await self.connect(patient=patient):
+            server.lobby.disconnect(client, server.clock.now())
+            return
         if isinstance(self.stream, trio.SocketStream):
-            link = Link.over_socket(self.stream, tap)
+            link = Link.over_socket(self.stream, self._see)
         else:
-            link = Link(self.process.stream, self.process.fds, tap)
-        client.reader = self.reader
+            link = Link(self.process.stream, self.process.fds, self._see)
         await race(
             partial(server.serve, client, link, sign_in),
             partial(self._settle_doubts, server, client),
+            partial(self.until_late, patient=patient),
             self._outlive,
         )
 
+    async def expect(self, text: str, verb: Literal["HELLO", "PLAY"]) -> Line:
+        """A step of the sign-in: send `text`, and return its next line with a verb. Raises ArenaError."""
+        found: list[Line] = []
+
+        async def listen() -> None:
+            await self.send(text)
+            while not found and (said := await self.next_line()) is not None:
+                if (line := parse_line(said)).verb == verb:
+                    found.append(line)
+                elif line.verb == "PING":
+                    await self.send(encode(Pong()))
+                elif line.verb:
+                    self.remarks.stray(said)
+
+        if await self.connect():
+            await race(listen, self.until_late)
+        if found:
+            return found[0]
+        if self.reader.failure:
+            raise ArenaError(f"{self.program.name} sent what cannot be read: {self.reader.failure.advice}")
+        await self.last_status()
+        raise ArenaError(f"{self.program.name} {self.outcome}")
+
     async def send(self, text: str) -> None:
-        if self.tap:
-            self.tap(">", text.encode())
+        self._see(">", text.encode())
         with suppress(*_GONE):  # Reading will find that the bot has gone.
             if self.stream:
                 await self.stream.send_all(text.encode())
@@ -137,10 +198,15 @@ class Attached:
 
     async def _read(self) -> bool:
         data = bytes(await self.stream.receive_some()) if self.stream else b""
-        if self.tap:
-            self.tap("<", data)
+        self._see("<", data)
         self._unread += self.reader.feed(data)
         return bool(data)
+
+    def _see(self, direction: str, data: bytes) -> None:
+        if self._awaited and direction == ">":
+            self._awaited = None if b"QUEUED " in data else "PLAY" if b"WELCOME " in data else self._awaited
+        if self.tap:
+            self.tap(direction, data)
 
     def _hold(self) -> None:
         self._held.set()
@@ -164,9 +230,9 @@ class Attached:
 
 
 @asynccontextmanager
-async def attach(
+async def run_bot(
     program: Program, on_stderr: OnStderr | None = None, tell: Tell | None = None
-) -> AsyncIterator[Attached]:
+) -> AsyncIterator[Bot]:
     """Start a prepared program. However the block is left, the program and its children are ended.
 
     If it is left without an exception, and not `hurried`, the program has its `shutdown_s` to exit.
@@ -185,7 +251,7 @@ async def attach(
             port = listener.socket.getsockname()[1]
         stack.callback(remarks.close)
         process = await stack.enter_async_context(start(program, port=port, on_stderr=capture))
-        bot = Attached(process, listener, remarks)
+        bot = Bot(process, listener, remarks)
         waited = False
         try:
             yield bot
