@@ -216,12 +216,6 @@ def _stray(text: str) -> None:
         tell(f"not sent, as it is no move: {printable(text)}")
 
 
-async def _gone(bot: Bot) -> ArenaError:
-    if bot.reader.failure:
-        return ArenaError(f"the bot's output cannot be read: {bot.reader.failure.advice}")
-    return ArenaError(f"the bot stopped before the server was done ({await bot.last_status()}); {_ADVICE}")
-
-
 class _Bridge:
     def __init__(self, bot: Bot, remote: Remote, results: Commentary) -> None:
         self._bot = bot
@@ -258,7 +252,7 @@ class _Bridge:
                     )
                 )
         if not self._remote.session.done:
-            raise await _gone(self._bot)
+            raise await self._bot.silence(f" before the server was done; {_ADVICE}")
 
     async def stop_on_signal(self) -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:

@@ -21,7 +21,6 @@ class Interview:
 
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
-        self._name = bot.program.name
         self._unread: list[str] = []
         self._stray = ""
 
@@ -50,11 +49,14 @@ class Interview:
                 for turn_id in answered:
                     replies[turn_id] = line
                     del waiting[turn_id]
-        if waiting:
-            raise await self._silence(
-                f"reply with id={next(iter(waiting))}", patience.cancelled_caught, seconds
-            )
-        return replies
+        if not waiting:
+            return replies
+        what, strays = f"reply with id={next(iter(waiting))}", self._bot.remarks.strays
+        if not patience.cancelled_caught:
+            raise await self._bot.silence(f" before its {what}")
+        stray = printable(self._stray or (strays[-1] if strays else ""))
+        hint = f"its last line was: {stray}" if stray else "does it flush after each line?"
+        raise ArenaError(f"{self._bot.program.name} sent no {what} within {round(seconds, 1):g} s; {hint}")
 
     async def close(self, text: str = "") -> None:
         """Send the last lines, and give the bot a moment to exit."""
@@ -73,16 +75,6 @@ class Interview:
         if (line := parse_line(text)).verb == "PING":
             await self._bot.send(encode(Pong()))
         return line
-
-    async def _silence(self, what: str, late: bool, seconds: float) -> ArenaError:
-        unread = self._bot.remarks.strays
-        name, stray = self._name, printable(self._stray or (unread[-1] if unread else ""))
-        if late:
-            hint = f"its last line was: {stray}" if stray else "does it flush after each line?"
-            return ArenaError(f"{name} sent no {what} within {round(seconds, 1):g} s; {hint}")
-        if self._bot.reader.failure:
-            return ArenaError(f"{name} sent what cannot be read: {self._bot.reader.failure.advice}")
-        return ArenaError(f"{name} sent no {what} before its output ended ({await self._bot.last_status()})")
 
 
 def _answered(line: Line, waiting: Mapping[str, str]) -> list[str]:

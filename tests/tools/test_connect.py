@@ -107,7 +107,7 @@ def test_a_bot_that_crashes_ends_the_command_with_its_last_words():
         say("TURN id=1")
         _, err = process.communicate(timeout=60)
     assert "KeyError: 'can'" in err
-    assert "the bot stopped before the server was done (exited with status 1)" in err
+    assert "bot exited with status 1 before the server was done" in err
 
 
 def test_only_its_moves_reach_the_server():

@@ -60,11 +60,9 @@ class Bot:
     @property
     def outcome(self) -> Outcome:
         """It is whole once the block of `run_bot` has been left."""
-        process, bye = self.process, self.client.bye if self.client else None
-        startup_s = self.program.startup_s
-        return Outcome(
-            process.exit, self.cause, self._awaited, bye, startup_s, self.hello_advice, process.stderr
-        )
+        said = self.hello_advice, self.process.stderr, tuple(self.remarks.strays)
+        bye = self.client.bye if self.client else None
+        return Outcome(self.process.exit, self.cause, self._awaited, bye, self.program.startup_s, *said)
 
     def give_up(self, cause: Cause) -> None:
         self.cause, self.hurried = cause, True
@@ -125,12 +123,17 @@ class Bot:
 
         if await self.connect():
             await race(listen, self.until_late)
-        if found:
-            return found[0]
-        if self.reader.failure:
-            raise ArenaError(f"{self.program.name} sent what cannot be read: {self.reader.failure.advice}")
+        if not found:
+            raise await self.silence()
+        return found[0]
+
+    async def silence(self, advice: str = "") -> ArenaError:
+        """The error to raise when a line is needed, and none will come."""
         await self.last_status()
-        raise ArenaError(f"{self.program.name} {self.outcome}")
+        what = (
+            f"sent what cannot be read: {self.reader.failure.advice}" if self.reader.failure else self.outcome
+        )
+        return ArenaError(f"{self.program.name} {what}{advice}")
 
     async def send(self, text: str) -> None:
         self._see(">", text.encode())
@@ -204,7 +207,8 @@ class Bot:
 
     def _see(self, direction: str, data: bytes) -> None:
         if self._awaited and direction == ">":
-            self._awaited = None if b"QUEUED " in data else "PLAY" if b"WELCOME " in data else self._awaited
+            is_queued = b"QUEUED " in data or b"MATCH " in data
+            self._awaited = None if is_queued else "PLAY" if b"WELCOME " in data else self._awaited
         if self.tap:
             self.tap(direction, data)
 

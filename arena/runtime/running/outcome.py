@@ -9,6 +9,7 @@ from msgspec import Struct
 from arena.core.protocol.messages import Bye
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.sandbox.watchdog import Excess
+from arena.text import printable
 
 FLUSH_ADVICE = "flush stdout after each line"
 _SIGNALS = {number.value: number.name for number in signal.Signals}
@@ -56,6 +57,12 @@ class Outcome(Struct, frozen=True):
     """What is wrong with a line that it may have meant as its `HELLO`."""
     stderr: str = ""
     """The last of it."""
+    strays: tuple[str, ...] = ()
+    """The last lines on its stdout that were not of the protocol."""
+
+    @property
+    def last_output(self) -> str:
+        return "\n".join([*(f"(on stdout) {printable(line)}" for line in self.strays), self.stderr]).strip()
 
     def __str__(self) -> str:
         within = f"within {self.startup_s:g} s"

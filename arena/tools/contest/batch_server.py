@@ -227,7 +227,7 @@ class RestartingBot:
         hang = _HANGS.get(self._failure)
         if hang and process.client and (bad_reply := process.client.instead_of_move):
             hang = f"ran out of time, as {bad_reply}; arena check shows the dialogue"
-        self._report("hang" if hang else "crash", hang or process.fate, process.stderr)
+        self._report("hang" if hang else "crash", hang or process.fate, process.outcome.stderr)
         self._patience -= _SILENCE if process.outcome.cause is Cause.LATE else self._failure or _CRASH
         if self._patience <= 0:
             self.absent = True
@@ -260,7 +260,9 @@ async def preflight(
                 host.report(Unfit(name, str(error), error.detail, missing=isinstance(error, UsageError)))
                 return
             if not process.queued.is_set():
-                host.report(Unfit(name, f"{name} {process.fate}{_where(program)}", process.last_output))
+                host.report(
+                    Unfit(name, f"{name} {process.fate}{_where(program)}", process.outcome.last_output)
+                )
             elif not batch.keep:
                 await bot.retire()
 

@@ -15,13 +15,12 @@ from arena.core.protocol.requests import MAX_TABLES, Hello, Play
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
 from arena.runtime.programs.program import Program
-from arena.runtime.running.bot import Bot, run_bot
-from arena.runtime.running.outcome import Cause, Outcome
+from arena.runtime.running.bot import run_bot
+from arena.runtime.running.outcome import Cause, Exit, Outcome
 from arena.runtime.running.remarks import Kind, sentence
 from arena.runtime.server.clock import TICK_S
 from arena.runtime.server.server import Server
 from arena.runtime.tasks import race
-from arena.text import printable
 from arena.tools.contest.batch import Event, Incident, Printed, Waiting
 from arena.tools.contest.transcript import Transcriber
 
@@ -66,29 +65,40 @@ class BotProcess:
         self.queued = trio.Event()
         """Set when the bot's `PLAY` comes."""
         self.gone = trio.Event()
+        self.outcome = Outcome(Exit(None))
+        """Known once it has gone."""
         self._program = program
         self._label = label
         self._host = host
-        self._transcriber = Transcriber(label, host.report) if host.transcript else None
         self._scope = trio.CancelScope()
-        self._bot: Bot | None = None
         self._hurried = False
 
     async def run(self) -> None:
         """Returns when the process and its children are gone. Raises ArenaError if it cannot be started."""
-        transcriber = self._transcriber
-        on_stderr = transcriber.stderr if transcriber else None
+        name, host, bot = self._program.name, self._host, None
+        transcriber = Transcriber(self._label, host.report) if host.transcript else None
+
+        async def sign_in(hello: Hello, address: str) -> Identity:
+            # An earlier process of this bot may be waiting for a later batch.
+            host.server.lobby.entries.pop(name.lower(), None)
+            return Identity(
+                name, most_tables=_HOUSE_TABLES if self._program.house else MAX_TABLES, play=Play()
+            )
+
         try:
-            async with run_bot(self._program, on_stderr, self._tell) as self._bot:
-                self._bot.tap = transcriber.tap if transcriber else None
+            async with run_bot(self._program, transcriber.stderr if transcriber else None, self._tell) as bot:
+                bot.tap = transcriber.tap if transcriber else None
+                self.client = client = host.server.connect(trusted=True)
                 with self._scope:
-                    await race(partial(self._converse, self._bot), self._explain_waits)
-                self._bot.hurried |= self._hurried or self._program.name in self._host.overstayed
+                    serve = partial(bot.serve, host.server, client, sign_in, patient=host.patient)
+                    await race(serve, partial(self._explain_waits, client))
+                bot.hurried |= self._hurried or name in host.overstayed
         finally:
             if transcriber:
                 transcriber.close()
-            if self.stderr:
-                self._host.report(Printed(self._program.name, f"stderr of {self._label}", self.stderr))
+            self.outcome = bot.outcome if bot else self.outcome
+            if self.outcome.stderr:
+                host.report(Printed(name, f"stderr of {self._label}", self.outcome.stderr))
             self.gone.set()
 
     def end(self, *, hung: bool = False) -> None:
@@ -104,43 +114,18 @@ class BotProcess:
         self.end(hung=hung)
 
     @property
-    def last_output(self) -> str:
-        strays = self._bot.remarks.strays if self._bot else ()
-        return "\n".join([*(f"(on stdout) {printable(line)}" for line in strays), self.stderr]).strip()
-
-    @property
-    def stderr(self) -> str:
-        return self._bot.process.stderr if self._bot else ""
-
-    @property
-    def outcome(self) -> Outcome:
-        assert self._bot is not None
-        return self._bot.outcome
-
-    @property
     def fate(self) -> str:
         """Words to follow the bot's name, once a process has ended that should not have."""
         is_late = self.outcome.cause is Cause.LATE
         return f"{self.outcome}{'; or allow more time with --startup' if is_late else ''}"
 
-    async def _converse(self, bot: Bot) -> None:
-        async def sign_in(hello: Hello, address: str) -> Identity:
-            # An earlier process of this bot may be waiting for a later batch.
-            server.lobby.entries.pop(self._program.name.lower(), None)
-            tables = _HOUSE_TABLES if self._program.house else MAX_TABLES
-            return Identity(self._program.name, most_tables=tables, play=Play())
-
-        server = self._host.server
-        self.client = server.connect(trusted=True)
-        await bot.serve(server, self.client, sign_in, patient=self._host.patient)
-
-    async def _explain_waits(self) -> None:
+    async def _explain_waits(self, client: Client) -> None:
         """With no clock, no fault will ever say why a reply was not played. This never returns."""
         while True:
             await trio.sleep(_LOOK_S if self._host.pool.move_ms is None else math.inf)
-            server, client = self._host.server, self.client
-            for table, _ in server.lobby.tables.seats_of(client) if client else ():
-                if client and table.awaits(client) and server.clock.now() - table.changed > _LOOK_S:
+            server = self._host.server
+            for table, _ in server.lobby.tables.seats_of(client):
+                if table.awaits(client) and server.clock.now() - table.changed > _LOOK_S:
                     bad_reply = client.bad_reply_since(table.changed)
                     if bad_reply and bad_reply is not BadReply.STRAY:
                         self._host.report(Waiting(f"still waiting for {self._program.name}: {bad_reply}"))

@@ -63,7 +63,7 @@ async def _run_process(name: str, process: BotProcess, over: trio.Event) -> None
     await process.run()
     if over.is_set():
         await trio.sleep_forever()
-    last_words = "\n".join(["", *process.last_output.splitlines()[-_STDERR_LINES:]])
+    last_words = "\n".join(["", *process.outcome.last_output.splitlines()[-_STDERR_LINES:]])
     raise ArenaError(f"{name} {process.fate}; arena check may show why", last_words)
 
 
