@@ -207,7 +207,7 @@ class Bot:
 
     def _see(self, direction: str, data: bytes) -> None:
         if self._awaited and direction == ">":
-            is_queued = b"QUEUED " in data or b"MATCH " in data
+            is_queued = b"QUEUED " in data or b"TURN " in data
             self._awaited = None if is_queued else "PLAY" if b"WELCOME " in data else self._awaited
         if self.tap:
             self.tap(direction, data)
