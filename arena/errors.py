@@ -17,6 +17,14 @@ class UsageError(ArenaError):
     """Bad usage or config (exit status 2)."""
 
 
+class Denied(ArenaError):
+    """A visitor's request was refused, and changed nothing. `status` is HTTP's."""
+
+    def __init__(self, status: int, words: str) -> None:
+        super().__init__(words)
+        self.status = status
+
+
 def first_error(error: BaseException) -> BaseException:
     """The first that is not itself a group."""
     while isinstance(error, BaseExceptionGroup):

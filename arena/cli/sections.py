@@ -12,6 +12,10 @@ class SectionedGroup(click.Group):
         super().__init__(*args, **options)
         self._sections = {heading: names.split() for heading, names in sections.items()}
 
+    def add_to_section(self, heading: str, command: click.Command) -> None:
+        self.add_command(command)
+        self._sections[heading].append(command.name or "")
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for names in self._sections.values() for name in names]
 

@@ -9,13 +9,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import click
+import trio
 
 from arena.cli.options import PORT, host_option
 from arena.core.protocol.addresses import BOT_PORT, WEB_PORT, split_address
 from arena.ladder.config import Config, load_config
 from arena.ladder.service import Listeners, serve
 from arena.ladder.setup import Options, Setup
+from arena.ladder.store.backup import CONFIG
 from arena.runtime.server.tcp import address_text
+from arena.site import child
 
 
 @click.command("serve")
@@ -43,6 +46,8 @@ def command(
 
     Ctrl-C or SIGTERM lets running matches finish; a second one stops at once.
     """
+    if not config_file and (data / CONFIG).is_file():  # It is a backup.
+        click.echo(f"reading the config {(config_file := data / CONFIG)}", err=True)
     config = load_config(config_file) if config_file else Config()
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     options = Options(host, port, None if no_web else web_port, data, config_file, not no_house, web_host)
@@ -51,7 +56,7 @@ def command(
         with suppress(OSError):  # Its output may go to a file on the full disk.
             _announce(setup, data, listeners)
 
-    serve(config, options, ready)
+    trio.run(serve, config, options, child, ready)
 
 
 def _announce(setup: Setup, data: Path, listeners: Listeners) -> None:
@@ -74,7 +79,7 @@ def _announce(setup: Setup, data: Path, listeners: Listeners) -> None:
     if not setup.practice:  # The other pools' clocks are for programs.
         by_hand = f"Look around:      nc {host} {port}    then type: HELP"
     hand_in = ""
-    if listeners.owners:
+    if listeners.web and config.submissions:
         site = re.sub(r"//(0\.0\.0\.0|\[::\])", f"//{shown}", site)
         hand_in = f"  Hand it in:       arena submit {site} bot.py --name yourname    or at {site}/my\n"
     click.echo(

@@ -1,29 +1,28 @@
-"""The server's own child processes, which keep heavy work away from the referee: the indexer and the site."""
+"""The server's children, which keep heavy work away from the referee: the indexer and the site."""
 
 import logging
 import socket
-import subprocess
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
-from pathlib import Path
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from types import ModuleType
 
-import msgspec
 import trio
 
 from arena.core.lobby.client import Identity
 from arena.core.lobby.troubles import Troubles
-from arena.core.standing import Standing
-from arena.ladder.indexer import IndexerReport
+from arena.errors import ArenaError
+from arena.ladder import indexer
+from arena.ladder.ladder import Ladder
+from arena.ladder.requests import Join, ServeSite
 from arena.results.log.files import without_folder
-from arena.runtime.children import until_claimed
+from arena.runtime.channel import Channel, Closed, Handlers, Ping, Tunnel
+from arena.runtime.children import start_child
 from arena.runtime.running import groups
-from arena.runtime.sandbox.installed import ARENA_PACKAGE
 from arena.runtime.server.link import Link
-from arena.runtime.server.server import Server, known_as
-from arena.runtime.server.tcp import address_text
+from arena.runtime.server.server import known_as
 from arena.runtime.supervising import supervise
+from arena.runtime.tasks import race
 
 log = logging.getLogger(__name__)
 
@@ -33,101 +32,117 @@ _SILENT_S, _HUNG_S = 4, 10
 """A child that says nothing for this long is announced, and then restarted."""
 _STEADY_S = 30
 _LONGEST_DELAY_S = 10
-_Talk = Callable[[trio.abc.Stream], Awaitable[None]]
+_EXIT_S = 1
 
 
-async def run_indexer(data: Path, publish: Callable[[list[Standing]], None], troubles: Troubles) -> None:
+async def run_indexer(ladder: Ladder) -> None:
     """Keep the indexer running, and pass on what it reports."""
+    data, troubles = ladder.store.data, ladder.lobby.troubles
 
-    async def listen(pipes: trio.abc.Stream) -> None:
-        pending = bytearray()
-        async for chunk in pipes:
-            child.heard = True
-            pending += chunk
-            if b"\n" in chunk:
-                *lines, pending = pending.split(b"\n")
-                for line in lines:
-                    report = msgspec.json.decode(line, type=IndexerReport)
-                    if report.standings is not None:
-                        publish(report.standings)
-                    if report.troubles is not None:
-                        texts = {key: without_folder(text, data) for key, text in report.troubles.items()}
-                        troubles.report_all("index", texts)
-                    if report.mended:
-                        troubles.mention(without_folder(report.mended, data))
+    def rated(report: indexer.Rated) -> None:
+        ladder.set_standings(report.standings)
+
+    def found(report: indexer.Found) -> None:
+        ladder.log_losses = report.losses
+        troubles.report_all(
+            "index", {key: without_folder(text, data) for key, text in report.troubles.items()}
+        )
+
+    def mended(report: indexer.Mended) -> None:
+        troubles.mention(without_folder(report.what, data))
 
     child = _Child("the indexer", "the ratings and the index stand still", troubles)
-    await child.keep_running(["arena.ladder.indexer", str(data)], listen)
+    await child.keep_running(
+        indexer, Handlers(rated, found, mended), lambda it: it.ask(indexer.KeepIndex(data, ladder.log_losses))
+    )
 
 
-async def run_site(server: Server, data: Path, listener: socket.socket, options: Sequence[str]) -> None:
-    """Keep the site running. It is an anonymous client, so it knows no more than any watcher."""
-    listen, keep = f"fd://{listener.fileno()}", [listener.fileno()]
+async def run_site(
+    ladder: Ladder, site: ModuleType, listener: socket.socket, join: Join, handlers: Handlers
+) -> None:
+    """Keep the site running. In the lobby it is an anonymous client, so it knows no more than any watcher."""
+    address: int | tuple[str, int] = listener.fileno()
+    keep = [listener.fileno()]
     if sys.platform == "win32":  # A child cannot inherit a socket there, so it binds the same port anew.
-        listen, keep = address_text(listener), []
+        address, keep = listener.getsockname()[:2], []
         listener.close()
+    setup, server = ladder.setup, ladder.server
+    start = ServeSite(
+        ladder.store.data, address, join, bool(setup.site_certificate), bool(setup.config.submissions)
+    )
 
-    def note(direction: str, data: bytes) -> None:
-        child.heard |= direction == "<"
+    async def attend(channel: Channel) -> None:
+        handlers.add((lines := Tunnel(channel)).deliver)
 
-    async def attend(pipes: trio.abc.Stream) -> None:
-        await server.serve(
-            server.connect(trusted=True), Link(pipes, tap=note), known_as(Identity("house-site"))
-        )
-        if server.lobby.closing:
-            await trio.sleep_forever()
+        async def watch() -> None:
+            await server.serve(server.connect(trusted=True), Link(lines), known_as(Identity("house-site")))
+            if server.lobby.closing:
+                await trio.sleep_forever()
 
-    child = _Child("the site", "no page is served", server.lobby.troubles)
-    argv = ["arena.site", str(data), "--listen", listen, *options]
-    await child.keep_running(argv, attend, keep)
+        await race(lambda: channel.ask(start), watch)
+
+    await _Child("the site", "no page is served", ladder.lobby.troubles).keep_running(
+        site, handlers, attend, keep
+    )
 
 
 class _Child:
     """Restarts a process that ends or falls silent. It is a trouble until it has run well for a while."""
 
     def __init__(self, name: str, meanwhile: str, troubles: Troubles) -> None:
-        self.heard = False
         self._name = name
         self._meanwhile = meanwhile
         self._troubles = troubles
+        self._heard = False
         self._failures = 0
         """Since it last ran for `_STEADY_S`."""
 
-    async def keep_running(self, argv: Sequence[str], talk: _Talk, keep: Sequence[int] = ()) -> None:
-        """`talk` returns when the child has gone. It must set `heard` every second."""
+    async def keep_running(
+        self,
+        module: ModuleType,
+        handlers: Handlers,
+        work: Callable[[Channel], Awaitable[None]],
+        keep: Sequence[int] = (),
+    ) -> None:
+        """`work` lasts as long as the child does."""
 
         async def run() -> None:
             try:
-                async with _process(argv, keep) as process, trio.open_nursery() as tasks:
-                    assert process.stdio is not None
-                    tasks.start_soon(self._watch, process)
-                    await self._talk(process.stdio, talk)
-                    tasks.cancel_scope.cancel()
+                async with start_child(module, handlers, keep=keep, exit_s=_EXIT_S) as (channel, process):
+                    await race(lambda: self._work(work, channel), lambda: self._watch(channel, process))
                 what = f"ended with status {process.returncode}"
-            except OSError as error:  # The system is short of memory, processes or files; play can go on.
-                what = f"cannot start ({error.strerror})"
+            except ArenaError as error:  # The system is short of memory, processes or files; play can go on.
+                what = f"has failed ({error})"
             self._failures += 1
             self._report(f"{what} and is being restarted")
 
         await supervise(run, longest_delay=_LONGEST_DELAY_S)
 
-    async def _talk(self, pipes: trio.abc.Stream, talk: _Talk) -> None:
+    async def _work(self, work: Callable[[Channel], Awaitable[None]], channel: Channel) -> None:
         try:
-            if (printed := await until_claimed(pipes)) is None:
-                return
-            if stray := printed.strip():
-                log.warning("%s printed %r as it started", self._name, stray[:200].decode(errors="replace"))
-            await talk(pipes)
+            await work(channel)
+        except Closed:
+            pass
         except Exception:  # No child is worth the server.
-            log.exception("an error in hearing %s", self._name)
+            log.exception("an error in %s", self._name)
 
-    async def _watch(self, process: trio.Process) -> None:
+    async def _watch(self, channel: Channel, process: trio.Process) -> None:
+        async def ping() -> None:
+            with suppress(Closed):
+                while True:
+                    await trio.sleep(0.5)
+                    await channel.ask(Ping())
+                    self._heard = True
+
+        await race(ping, lambda: self._count_silence(process))
+
+    async def _count_silence(self, process: trio.Process) -> None:
         """It counts its own turns rather than the time, so a server that was frozen blames no child."""
         silent, well = -_START_S * min(1 + self._failures, 8), 0
         while silent < _HUNG_S:
-            self.heard = False
+            self._heard = False
             await trio.sleep(1)
-            if not self.heard:
+            if not self._heard:
                 silent += 1
                 if silent >= _SILENT_S:
                     self._report("does not answer")
@@ -141,23 +156,3 @@ class _Child:
 
     def _report(self, what: str) -> None:
         self._troubles.report(self._name, f"{self._name} {what}; meanwhile {self._meanwhile}")
-
-
-@asynccontextmanager
-async def _process(argv: Sequence[str], keep: Sequence[int]) -> AsyncIterator[trio.Process]:
-    """A module and its arguments. It shares our stderr, and ends by itself when its pipes close."""
-    options: dict[str, Any] = {
-        "stdin": subprocess.PIPE,
-        "stdout": subprocess.PIPE,
-        "cwd": ARENA_PACKAGE.parent,
-    }
-    if sys.platform != "win32":
-        options |= {"start_new_session": True, "pass_fds": keep}
-    process = await trio.lowlevel.open_process([sys.executable, "-P", "-m", *argv], **options)
-    assert process.stdio is not None
-    try:
-        yield process
-    finally:
-        with trio.CancelScope(shield=True):
-            await process.stdio.aclose()
-            await groups.end(process)

@@ -1,90 +1,96 @@
-"""A ladder's state: a lobby with its matchmaker, its log and its standings."""
+"""What the parts of a running ladder share: its lobby, its store, its config and its standings."""
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from random import SystemRandom
-from typing import Any
 
-import trio
 from msgspec.structs import replace
 
-from arena.core.lobby.listings import status
 from arena.core.lobby.lobby import Lobby
-from arena.core.protocol.errors import Refusal
+from arena.core.lobby.troubles import Troubles
 from arena.core.protocol.names import account_of
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
 from arena.core.standing import Standing
-from arena.core.times import NO_TIME, to_ms
+from arena.core.times import to_ms
 from arena.errors import ArenaError, UsageError
-from arena.ladder.control import Order
+from arena.ladder.accounts.accounts import Accounts
+from arena.ladder.finals.final import SubmittedEntries
 from arena.ladder.finals.finals import Finals, roster_warnings
+from arena.ladder.finals.state import FinalState, FinalStates, finals_in, withheld
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
 from arena.ladder.matchmaking.matchmaker import Matchmaker
 from arena.ladder.setup import Setup
-from arena.ladder.store.database import Accounts
+from arena.ladder.store.store import Store
+from arena.ladder.submissions.config import SubmissionsConfig
+from arena.ladder.submissions.entries import Entries
 from arena.ladder.submissions.private_logs import PrivateLogs
-from arena.ladder.submissions.versions import Store
-from arena.results.index.decisions import Decisions
-from arena.results.index.finals import FinalState, progress, withheld
-from arena.results.index.manifest import Manifest, PoolManifest, read_manifest
+from arena.ladder.submissions.source import Source
+from arena.ladder.submissions.versions import Upload, Versions
+from arena.results.index.losses import LogLosses
 from arena.results.log.write import LogFolder
+from arena.results.state.decisions import Decisions, decisions_in, edition_of
+from arena.results.state.manifest import Manifest, PoolManifest, manifest_in, with_entries
 from arena.runtime.server.server import Server
+from arena.runtime.tasks import Changes
 
 log = logging.getLogger(__name__)
 
-_SYNC_EVERY_S = 0.5
-_DISMISSALS = {
-    "kicked": "the host has disconnected you",
-    "banned": "the host has banned this account",
-    "retired": "the host has retired this entry",
-}
-
 
 class Ladder:
-    """A config takes effect in `configure`, both at the start and at each reload."""
+    """A config takes effect in `configure`, both at the start and at each reload.
 
-    def __init__(self, setup: Setup, accounts: Accounts, log_folder: LogFolder, store: Store) -> None:
+    Whoever has written to the store awaits `confirm`. Each part that depends on the store follows `changes`.
+    """
+
+    def __init__(self, setup: Setup, store: Store, log_folder: LogFolder, troubles: Troubles) -> None:
         self.setup, config = setup, setup.config
         self.store = store
-        self.finals = Finals(store.data, log_folder)
-        self.manifest = Manifest()
-        with suppress(UsageError):  # A damaged one is written anew.
-            self.manifest = read_manifest(store.data)
-        self.listeners: list[Callable[[], None]] = []
-        """Each is called once a reload has taken effect, before any match starts."""
-        self._accounts = accounts
+        self.accounts = Accounts(store)
+        self.versions = Versions(store)
+        self.private_logs = PrivateLogs(store.data, troubles)
+        self.manifest = manifest_in(store)
+        self.log_losses = store.fact(LogLosses)
         self._log_folder = log_folder
         self._standings: list[Standing] = []
         self._listed: dict[str, list[Standing]] = {}
-        self._season_began = NO_TIME
+        self._decisions, self._edition = Decisions(), object()
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
-        self._matchmaker = Matchmaker(config, (), self.finals.open, budget, SystemRandom())
-        self.lobby = Lobby([], self._matchmaker, self._save, config.limits)
+        self._matchmaker = Matchmaker(config, (), {}, budget, SystemRandom())
         self.rotation = self._matchmaker.rotation
-        self.private_logs = PrivateLogs(store.data, self.lobby.troubles)
-        log_folder.rescued = self.lobby.troubles.mention
-        self.configure(setup, 0)
+        self.lobby = Lobby([], self._matchmaker, self._save, config.limits, troubles)
+        self.server = Server(self.lobby)
+        self.entries = Entries(store, self.rotation, self.server.clock.now)
+        self.finals = Finals(
+            finals_in(store), log_folder, self.entries if config.submissions else SubmittedEntries()
+        )
+        self.changes = Changes()
+        self.changes.follow(self._follow_store)
+        self.configure(setup)
 
-    def configure(self, setup: Setup, now: float) -> None:
+    @property
+    def submissions(self) -> SubmissionsConfig:
+        return self.setup.config.submissions or SubmissionsConfig()
+
+    def configure(self, setup: Setup) -> None:
         """Raises ArenaError, and then nothing has changed."""
         config = setup.config
         pools = [pool.pool(name) for name, pool in config.pools.items()]
         finals = self.finals.prepare(config, self.lobby.tables.by_pool)
-        retired = self._accounts.retired()
-        self._reserve_names([bot.name for bot in config.bots])
+        for account in (account_of(bot.name) for bot in config.bots):
+            if not all(client.is_started_here for client in self.lobby.clients_of(account)):
+                raise UsageError(f"{account} is connected, so no hosted bot can have its name; kick it first")
 
         def change_schedule() -> None:
             self.finals.configure(config, finals)
             self._matchmaker.configure(config, [bot.program.name for bot in setup.house], self.finals.open)
 
         self.setup = setup
-        self.store.config, self.store.sandbox = config.submissions or self.store.config, setup.sandbox
         self.lobby.limits, self.lobby.practice = config.limits, setup.practice
-        self.lobby.change_pools(pools, change_schedule, now)
+        self.lobby.change_pools(pools, change_schedule, self.server.clock.now())
         over = {name for name, final in finals.items() if final.state().stage == "over"}
         # A final that is over keeps the method that named its winner.
         methods = {
@@ -99,8 +105,6 @@ class Ladder:
             public_address=config.public_address,
             practice=setup.practice,
             site_certificate=setup.site_certificate,
-            retired=retired,
-            submitted=self.store.current_entries(),
             hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
                 p.name: PoolManifest(
@@ -116,11 +120,9 @@ class Ladder:
             },
         )
         self.manifest = manifest.following(self.manifest)
-        self.set_standings(self._standings)
+        self.changes.announce()
         for warning in self.warnings():
             log.warning("%s", warning)
-        for listener in self.listeners:
-            listener()
 
     def warnings(self) -> list[str]:
         """Of what the config asks for, and may not get."""
@@ -130,16 +132,24 @@ class Ladder:
             if pool.method != self.setup.config.pools[name].method
         ]
         with suppress(ArenaError):  # Accounts that cannot be read are a trouble already.
-            warnings += roster_warnings(self.setup, self._accounts)
+            warnings += roster_warnings(self.setup, self.accounts)
         return warnings
 
-    def _reserve_names(self, hosted: Sequence[str]) -> None:
-        for account in map(account_of, hosted):
-            if not all(client.is_started_here for client in self.lobby.clients_of(account)):
-                raise UsageError(f"{account} is connected, so no hosted bot can have its name; kick it first")
-        for name in hosted:  # So that `arena admin` knows them.
-            if not self._accounts.entry(name):
-                self._accounts.add_entry(name)
+    async def confirm(self) -> None:
+        """Let the ladder follow what has been written to the store, and wait until that is safe."""
+        self.changes.announce()
+        with suppress(ArenaError):  # That is a trouble already.
+            self.keep_state()
+        await self.store.confirm()
+
+    def keep_state(self) -> None:
+        """Store what other processes and the next server must know, if it has changed."""
+        self.store.keep(FinalStates(self._follow_finals()))
+        for fact in (replace(self.manifest, retired=(), submitted=()), self.log_losses, self.setup.served):
+            self.store.keep(fact)
+        for bot in self.setup.config.bots:  # So that the host's actions know them.
+            if not self.accounts.entry(bot.name):
+                self.accounts.add_entry(bot.name)
 
     def _save(self, record: Record) -> bool:
         try:
@@ -153,87 +163,53 @@ class Ladder:
         self._matchmaker.match_logged(record, size)
         return True
 
-    async def keep_synced(self) -> None:
-        """In a thread, so that no move waits for the disk."""
-        while True:
-            await trio.sleep(_SYNC_EVERY_S)
-            try:
-                await trio.to_thread.run_sync(self._log_folder.sync)
-                self.lobby.troubles.clear("sync")
-            except OSError as error:
-                self.lobby.troubles.report("sync", f"the log cannot be flushed to disk: {error.strerror}")
-
     def upload_pools(self) -> list[Pool]:
         """A final seats its own roster, so it is offered only where there is nothing else."""
         pools = list(self.lobby.pools.values())
         return [pool for pool in pools if pool.name not in self.finals.open] or pools
 
-    def follow_accounts(self) -> None:
-        retired = self.manifest.retired
-        self.manifest = replace(
-            self.manifest, retired=self._accounts.retired(), submitted=self.store.current_entries()
-        )
-        if retired != self.manifest.retired:
-            self.set_standings(self._standings)
+    def upload_pool(self, name: str) -> Pool | None:
+        return next((pool for pool in self.upload_pools() if pool.name.lower() == name.lower()), None)
 
-    def set_decisions(self, decisions: Decisions) -> None:
-        self.finals.decisions = decisions
-        self.finals.set_standings(self._listed)
-        if decisions.since != self._season_began:
-            self._season_began = decisions.since
-            self._matchmaker.start_afresh()
-            self.set_standings([])
+    def usual_pool(self, account: str) -> Pool:
+        """Return the pool where the account last played, or else the first."""
+        return self.upload_pool(self.versions.last_pool(account)) or self.upload_pools()[0]
+
+    def source_of(self, upload: Upload) -> Source:
+        return self.versions.source_of(upload, self.submissions, self.setup.sandbox)
 
     def set_standings(self, standings: list[Standing]) -> None:
         # The indexer's first report is of what it last stored, which may be of a season since closed.
-        standings = [row for row in standings if to_ms(row.last_played) >= self._season_began]
-        self._standings = standings
-        self._matchmaker.set_standings(_by_pool(standings))
-        self._listed = _by_pool(self.manifest.listed(standings, time.time()))
-        self.finals.set_standings(self._listed)
-        self.follow_finals()
+        self._standings = [row for row in standings if to_ms(row.last_played) >= self._decisions.since]
+        self._matchmaker.set_standings(_by_pool(self._standings))
+        self._listed = _by_pool(self.manifest.listed(self._standings, time.time()))
+        self.finals.set_standings(self._listed, self._decisions)
+        self._follow_finals()
 
-    def follow_finals(self) -> dict[str, FinalState]:
-        """Returns how far each has got."""
+    def _follow_store(self) -> None:
+        with suppress(ArenaError):  # It is about to be put back, and that is a change too.
+            self.manifest = with_entries(self.manifest, self.store)
+            if (edition := edition_of(self.store)) != self._edition:
+                since, self._decisions, self._edition = (
+                    self._decisions.since,
+                    decisions_in(self.store),
+                    edition,
+                )
+                if since != self._decisions.since:
+                    self._matchmaker.start_afresh()
+                    self._standings = []
+            if config := self.setup.config.submissions:
+                troubles = self.entries.follow(config, list(self.setup.config.pools))
+                self.lobby.troubles.report_all("submitted", troubles)
+            self.set_standings(self._standings)
+
+    def _follow_finals(self) -> dict[str, FinalState]:
+        """Return how far each has got."""
         states = self.finals.states()
         self.lobby.troubles.report_all("finals", self.finals.troubles())
         hidden = withheld(states, self.finals.open, from_programs=True)
         self.lobby.standings = {pool: rows for pool, rows in self._listed.items() if pool not in hidden}
         return states
-
-    def obey(self, order: Order, server: Server) -> dict[str, Any]:
-        """Carry out what `arena admin` has sent."""
-        if order.verb == "dismiss":
-            clients = self.lobby.clients_of(account_of(order.name))
-            clients = [c for c in clients if not order.only_entry or c.name.lower() == order.name.lower()]
-            for client in clients:
-                if client.identity and client.identity.submitted:
-                    self.lobby.hold_back(client)  # Its run ends after its match.
-                    continue
-                self.lobby.give_up(client, "forfeit", "kicked", server.clock.now())
-                server.dismiss(client, Refusal(order.code, _DISMISSALS[order.code]))
-            return {"dismissed": [client.name for client in clients]}
-        if order.verb == "start":
-            try:
-                return {"started": self.finals.start_round(order.name)}
-            except UsageError as error:
-                return {"error": str(error)}
-        if order.verb == "running":
-            return {"running": list(self.lobby.tables.live)}
-        online = {c.name: c.address for c in self.lobby.entries.values() if not c.closed}
-        strangers = [
-            {"address": c.address, "watching": c in self.lobby.watchers} for c in self.lobby.strangers()
-        ]
-        troubles = self.lobby.troubles.texts()
-        finals = [f"{name} ({progress(final.state())})" for name, final in self.finals.open.items()]
-        return {
-            **status(self.lobby),
-            "troubles": troubles,
-            "warnings": self.warnings(),
-            "online": online,
-            "strangers": strangers,
-            "finals": finals,
-        }
 
 
 def _by_pool(standings: Sequence[Standing]) -> dict[str, list[Standing]]:

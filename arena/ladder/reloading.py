@@ -9,6 +9,7 @@ import trio
 from msgspec.structs import replace
 
 from arena.errors import ArenaError, UsageError
+from arena.ladder.admin.actions import Reloaded
 from arena.ladder.config import Config, load_config
 from arena.ladder.setup import Options, Setup, set_up
 
@@ -27,16 +28,16 @@ class Reloader:
         self._apply = apply
         self._one_at_a_time = trio.Lock()
 
-    async def reload(self) -> dict[str, Any]:
-        """The answer for `arena admin`."""
+    async def reload(self) -> Reloaded:
+        """Raises UsageError."""
         try:
             async with self._one_at_a_time:
                 return await self._reload()
         except (ArenaError, OSError) as error:
             log.error("the config was not reloaded: %s", error)
-            return {"error": str(error), "detail": getattr(error, "detail", "")}
+            raise UsageError(f"nothing has changed: {error}", getattr(error, "detail", "")) from None
 
-    async def _reload(self) -> dict[str, Any]:
+    async def _reload(self) -> Reloaded:
         if not self._options.config_file:
             raise UsageError("the server was started without --config; restart it with one")
         old, wanted = self._setup, await trio.to_thread.run_sync(load_config, self._options.config_file)
@@ -45,12 +46,8 @@ class Reloader:
         self._setup = new
         changed = _changed_keys(old.config, new.config) + _changed_programs(old, new)
         log.warning("the config was reloaded; changed: %s", ", ".join(changed) or "no key")
-        return {
-            "changed": changed,
-            "certificate": bool(new.tls),
-            "need_restart": _changed_keys(new.config, wanted),
-            "failed": [f"{bot.failure}\n{bot.failure.detail}".strip() for bot in new.hosted if bot.failure],
-        }
+        failed = [f"{bot.failure}\n{bot.failure.detail}".strip() for bot in new.hosted if bot.failure]
+        return Reloaded(changed, _changed_keys(new.config, wanted), bool(new.tls), failed)
 
 
 def _changed_programs(old: Setup, new: Setup) -> list[str]:

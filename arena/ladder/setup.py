@@ -13,7 +13,8 @@ from arena.errors import UsageError
 from arena.ladder.accounts.sign_in import Auth
 from arena.ladder.config import Config, TlsConfig
 from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
-from arena.results.index.manifest import Certificate
+from arena.ladder.store.backup import ServedConfig
+from arena.results.state.manifest import Certificate
 from arena.runtime.programs.building import check_sandbox
 from arena.runtime.sandbox.bubblewrap import Sandbox
 
@@ -43,6 +44,8 @@ class Setup:
     hosted: list[HostedBot]
     """With those that did not build."""
     site_certificate: Certificate | None
+    served: ServedConfig
+    """For a backup."""
 
     @property
     def practice(self) -> str | None:
@@ -76,7 +79,23 @@ async def set_up(config: Config, options: Options, public: bool) -> Setup:
         log.warning('auth = "open" on a public address: anybody can play, and lose, under any unclaimed name')
     auth = config.auth or ("secret" if public else "open")
     certificate = _site_certificate(config.tls, folder.absolute()) if config.tls and config.tls.web else None
-    return Setup(config, auth, tls, sandbox, house_bots(config) if options.house else [], hosted, certificate)
+    house = house_bots(config) if options.house else []
+    return Setup(config, auth, tls, sandbox, house, hosted, certificate, _served(config, options, hosted))
+
+
+def _served(config: Config, options: Options, hosted: list[HostedBot]) -> ServedConfig:
+    if not (options.config_file and options.config_file.is_file()):
+        return ServedConfig(b"")
+    folder = options.config_file.parent.resolve()
+    named = [config.tls.cert, config.tls.key] if config.tls else []
+    named += [config.submissions.python] if config.submissions else []
+    files = [folder / name for name in named if name]
+    for program in (bot.program for bot in hosted):
+        files += program.files
+        if program.source and folder in program.source.parent.resolve().parents:
+            files.append(program.source.parent)  # It runs among its neighbours.
+    paths = dict.fromkeys(str(path.parent.resolve() / path.name) for path in files)
+    return ServedConfig(options.config_file.read_bytes(), str(folder), tuple(paths))
 
 
 def _site_certificate(tls: TlsConfig, folder: Path) -> Certificate:

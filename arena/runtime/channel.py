@@ -23,7 +23,7 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 import trio
 from msgspec import Raw, Struct, msgpack
 
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError, Denied, UsageError
 from arena.runtime.tasks import bare_errors
 
 log = logging.getLogger(__name__)
@@ -103,6 +103,8 @@ class _Failed(Struct, tag=True):
     message: str
     detail: str = ""
     is_usage: bool = False
+    status: int | None = None
+    """Of one that was Denied."""
 
 
 _Frame = _Asked | _Answered | _Failed
@@ -129,6 +131,8 @@ class Channel:
                 raise Closed("the other process has ended")
         finally:
             del self._awaited[number]
+        if isinstance(frame, _Failed) and frame.status:
+            raise Denied(frame.status, frame.message)
         if isinstance(frame, _Failed):
             raise (UsageError if frame.is_usage else ArenaError)(frame.message, frame.detail)
         return unpack_reply(request, frame.reply)
@@ -171,7 +175,8 @@ class Channel:
             if not isinstance(error, ArenaError) or asked.number is None:
                 log.exception("an error in answering %s", name)
                 error = ArenaError(f"the arena failed at {name}; its output has the cause")
-            frame = _Failed(number, str(error), error.detail, isinstance(error, UsageError))
+            status = error.status if isinstance(error, Denied) else None
+            frame = _Failed(number, str(error), error.detail, isinstance(error, UsageError), status)
         if asked.number is not None:
             self._send(frame)
 
@@ -184,6 +189,39 @@ class Channel:
         with suppress(*_GONE):  # The reader is about to meet the end too.
             async for data in self._unsent:
                 await self._stream.send_all(data)
+
+
+class Bytes(Request[None], frozen=True):
+    """A piece of a `Tunnel`."""
+
+    data: bytes
+
+
+class Tunnel(trio.abc.Stream):
+    """A stream of bytes inside a channel. Each end has one, with its `deliver` among the handlers."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._delivered, self._unread = trio.open_memory_channel[bytes](0)
+
+    async def deliver(self, piece: Bytes) -> None:
+        await self._delivered.send(piece.data)
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        try:
+            await self._channel.ask(Bytes(bytes(data)))
+        except Closed as error:
+            raise trio.BrokenResourceError from error
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes:
+        """Return the next piece, however long. The stream has no end, so cancel this with the channel."""
+        return await self._unread.receive()
+
+    async def wait_send_all_might_not_block(self) -> None:
+        await trio.lowlevel.checkpoint()
+
+    async def aclose(self) -> None:
+        await trio.lowlevel.checkpoint()
 
 
 @asynccontextmanager

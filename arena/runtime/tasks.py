@@ -8,6 +8,20 @@ import trio
 from arena.errors import ArenaError, first_error
 
 
+class Changes:
+    """Tells the parts of a program that have asked, at once and in order, that something has changed."""
+
+    def __init__(self) -> None:
+        self._followers: list[Callable[[], None]] = []
+
+    def follow(self, follower: Callable[[], None]) -> None:
+        self._followers.append(follower)
+
+    def announce(self) -> None:
+        for follower in self._followers:
+            follower()
+
+
 async def race(*jobs: Callable[[], Awaitable[object]]) -> None:
     """Run the jobs until one ends."""
 

@@ -17,8 +17,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.core.protocol.submissions import Denied
 from arena.core.referee.rerun import BadRecord
+from arena.errors import Denied
 from arena.site import api, finals, my_api, my_pages, pages, start, streams
 from arena.site.analysis import Busy
 from arena.site.archive import NotFound

@@ -15,10 +15,8 @@ from arena.core.game.rules import Rules, RulesError
 from arena.core.protocol.names import account_of, is_house
 from arena.core.record import Record, TimeControl
 from arena.core.standing import Standing
-from arena.errors import UsageError
+from arena.ladder.finals.state import FinalState, finals_in, progress, withheld
 from arena.results.index.excerpt import Excerpt
-from arena.results.index.finals import FinalState, progress, read_finals, withheld
-from arena.results.index.manifest import Manifest, PoolManifest, read_manifest
 from arena.results.index.query import (
     EntryStats,
     FaultRow,
@@ -31,6 +29,8 @@ from arena.results.index.query import (
     Tallies,
 )
 from arena.results.ratings.places import By, Ranked, chosen, numbered, ranked
+from arena.results.state.manifest import Manifest, PoolManifest, manifest_in
+from arena.results.state.reading import Follower
 from arena.site.public_index import PublicIndex
 
 LEADERS = 10
@@ -112,7 +112,8 @@ class MatchPage(Struct, frozen=True):
 class Archive:
     def __init__(self, index: Index, data: Path | None, *, current: bool, for_programs: bool = False) -> None:
         """`data` has the manifest. Only a `current` ladder hides idle entries: in old logs all are idle."""
-        self.index = PublicIndex(index, data, self.withheld)
+        self._state = Follower(data) if data else None
+        self.index = PublicIndex(index, self._state, self.withheld)
         self._private_index = index
         self._for_programs = for_programs
         self._data = data
@@ -122,7 +123,7 @@ class Archive:
         return Archive(self._private_index, self._data, current=self._current, for_programs=True)
 
     def finals(self) -> dict[str, FinalState]:
-        return read_finals(self._data) if self._data else {}
+        return self._state.get(finals_in) if self._state else {}
 
     def withheld(self) -> set[str]:
         if not (self._current and (finals := self.finals())):
@@ -139,10 +140,7 @@ class Archive:
 
     def settings(self) -> Manifest:
         """Those of the ladder, which a reload can change."""
-        manifest = Manifest()
-        if self._data:
-            with suppress(UsageError):  # The indexer and `arena rank` report a damaged one.
-                manifest = read_manifest(self._data)
+        manifest = self._state.get(manifest_in) if self._state else Manifest()
         shown = self.index.aliases().name
         retired, submitted = (tuple(map(shown, names)) for names in (manifest.retired, manifest.submitted))
         manifest = replace(manifest, retired=retired, submitted=submitted)

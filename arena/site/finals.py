@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from arena.core.times import from_ms
-from arena.results.index.finals import FinalState, Tie, progress
+from arena.ladder.finals.state import FinalState, Tie, progress
 from arena.results.ratings.bracket import round_name
 from arena.site import queries
 from arena.site.api import json_response

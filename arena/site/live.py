@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from arena.core.protocol.messages import MatchStarted, Message
-from arena.results.index.decisions import Aliases
+from arena.results.state.decisions import Aliases
 from arena.runtime.tasks import race
 from arena.site.feed import Feed
 from arena.site.watcher import NoAnswer, Watcher
@@ -24,7 +24,6 @@ MATCH_ID = re.compile(r"[a-z0-9]{12}")
 
 _OFFER_SECONDS = 0.5
 _FROZEN = "the server does not answer: it is frozen or overloaded"
-_GONE = "the server has ended without warning, and must be started again"
 _OUTAGES = {
     "paused": "Play is paused: the server cannot write its log.",
     "closing": "The server is closing.",
@@ -62,12 +61,7 @@ class Live:
         """For visitors, why no match can start just now."""
 
     async def run(self) -> None:
-        """Until the lobby closes the connection."""
         await race(partial(self.watcher.run, self._hear), self._sweep)
-        for feed in self._feeds.values():
-            if not feed.over:
-                feed.abandon()
-        self._feeds.clear()
 
     async def status(self) -> Row:
         return (await self._listing("STATUS"))[-1]
@@ -77,8 +71,7 @@ class Live:
         try:
             return Health(await self.status(), self.watcher.troubles)
         except NoAnswer:
-            silence = _GONE if self.watcher.is_gone else _FROZEN
-            return Health({}, [*self.watcher.troubles, silence])
+            return Health({}, [*self.watcher.troubles, _FROZEN])
 
     async def now(self) -> Now:
         online, matches = await self._listing("WHO"), await self._listing("LIVE")
@@ -139,7 +132,7 @@ class Live:
             self._feeds[match].hear(message)
 
     async def keep_asking(self) -> None:
-        """The server restarts a site that falls silent."""
+        """Keep `outage` up to date."""
         while True:
             try:
                 rows = await self.watcher.ask("STATUS")

@@ -7,7 +7,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.core.protocol.submissions import Action, Caller, Denied
+from arena.core.protocol.submissions import Overview
+from arena.errors import Denied
+from arena.ladder.requests import AwaitVerdict, Caller, Choose, HandIn, ReadLogs, Show, TakeOff
+from arena.runtime import channel
 from arena.site import queries
 from arena.site.api import json_response
 from arena.site.owners import ask, need_uploads, receiving, with_results
@@ -27,46 +30,36 @@ def _caller(request: Request) -> Caller:
     return Caller(address_of(request), account=account, secret=secret)
 
 
-async def _overview(request: Request, action: Action) -> Response:
-    name, pool = request.path_params.get("name", ""), queries.text(request, "pool") or ""
-    answer = await ask(request, _caller(request), action, name, pool)
-    return json_response(await with_results(request, answer.overview))
+async def _overview(request: Request, wanted: channel.Request[Overview]) -> Response:
+    return json_response(await with_results(request, await ask(request, _caller(request), wanted)))
 
 
 async def _show(request: Request) -> Response:
-    return await _overview(request, "show")
+    return await _overview(request, Show())
 
 
 async def _use(request: Request) -> Response:
-    return await _overview(request, "use")
+    return await _overview(request, Choose(request.path_params["name"], queries.text(request, "pool") or ""))
 
 
 async def _withdraw(request: Request) -> Response:
-    return await _overview(request, "withdraw")
+    return await _overview(request, TakeOff())
 
 
 async def _upload(request: Request) -> Response:
     caller, file, pool = _caller(request), request.path_params["name"], queries.text(request, "pool") or ""
     async with receiving(request, caller):
         # Not `request.body`, which would keep it in memory for as long as the build is queued.
-        await ask(
-            request, caller, "upload", file, pool, b"".join([chunk async for chunk in request.stream()])
-        )
-    answer = await ask(request, caller, "verdict")
-    assert answer.logs is not None
-    upload = answer.logs.upload
-    verdict = asdict(upload) | {
-        "pool": answer.overview.pool if upload.accepted else None,
-        "build": answer.logs.build,
-    }
+        await ask(request, caller, HandIn(file, pool, b"".join([chunk async for chunk in request.stream()])))
+    logs = await ask(request, caller, AwaitVerdict())
+    plays_in = (await ask(request, caller, Show())).pool if logs.upload.accepted else None
+    verdict = asdict(logs.upload) | {"pool": plays_in, "build": logs.build}
     del verdict["results"]
-    return json_response(verdict, 200 if upload.accepted else 422)
+    return json_response(verdict, 200 if logs.upload.accepted else 422)
 
 
 async def _logs(request: Request) -> Response:
-    return json_response(
-        (await ask(request, _caller(request), "logs", request.path_params.get("name", ""))).logs
-    )
+    return json_response(await ask(request, _caller(request), ReadLogs(request.path_params.get("name", ""))))
 
 
 ROUTES = [

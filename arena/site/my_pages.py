@@ -8,7 +8,8 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from arena.core.protocol.addresses import split_address
-from arena.core.protocol.submissions import Caller, Denied
+from arena.errors import Denied
+from arena.ladder.requests import Caller, Choose, HandIn, ReadLogs, ShowPage, SignIn, SignOut, TakeOff
 from arena.runtime.programs.samples import SAMPLES
 from arena.site.owners import ask, check_length, need_uploads, receiving, with_results
 from arena.site.pages import page
@@ -40,7 +41,7 @@ async def _show(request: Request, status: int = 200, problem: str = "") -> Respo
     if _COOKIE not in request.cookies:
         return await _signed_out(request, status, problem)
     try:
-        answer = await ask(request, _caller(request), "page")
+        answer = await ask(request, _caller(request), ShowPage())
     except Denied as denied:
         if denied.status != 401:
             raise
@@ -62,10 +63,10 @@ async def _show(request: Request, status: int = 200, problem: str = "") -> Respo
 async def _logs(request: Request) -> Response:
     need_uploads(request)
     try:
-        answer = await ask(request, _caller(request), "logs", request.path_params["name"])
+        logs = await ask(request, _caller(request), ReadLogs(request.path_params["name"]))
     except Denied as denied:
         return await _show(request, denied.status, str(denied))
-    return await page(request, "my_logs.html", logs=answer.logs)
+    return await page(request, "my_logs.html", logs=logs)
 
 
 def _form(path: str, act: Callable[[Request], Awaitable[Response | None]]) -> Route:
@@ -101,17 +102,17 @@ async def _fields(request: Request, *keys: str) -> list[str]:
 async def _sign_in(request: Request) -> Response:
     account, secret = await _fields(request, "account", "secret")
     try:
-        answer = await ask(request, Caller(address_of(request), account=account, secret=secret), "sign in")
+        session = await ask(request, Caller(address_of(request), account=account, secret=secret), SignIn())
     except Denied as denied:
         return await _signed_out(request, denied.status, str(denied), account)
     response = RedirectResponse(_HOME, 303)
     is_secure = request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(_COOKIE, answer.session, path=_HOME, secure=is_secure, httponly=True, samesite="lax")
+    response.set_cookie(_COOKIE, session, path=_HOME, secure=is_secure, httponly=True, samesite="lax")
     return response
 
 
 async def _sign_out(request: Request) -> Response:
-    await ask(request, _caller(request), "sign out")
+    await ask(request, caller := _caller(request), SignOut(caller.session))
     response = RedirectResponse(_HOME, 303)
     response.delete_cookie(_COOKIE, _HOME)
     return response
@@ -123,16 +124,16 @@ async def _upload(request: Request) -> None:
         file = form.get("bot")
         if not isinstance(file, UploadFile) or not file.filename:
             raise Denied(400, "choose a file first")
-        await ask(request, caller, "upload", file.filename, str(form.get("pool", "")), await file.read())
+        await ask(request, caller, HandIn(file.filename, str(form.get("pool", "")), await file.read()))
 
 
 async def _use(request: Request) -> None:
     version, pool = await _fields(request, "version", "pool")
-    await ask(request, _caller(request), "use", version, pool)
+    await ask(request, _caller(request), Choose(version, pool))
 
 
 async def _withdraw(request: Request) -> None:
-    await ask(request, _caller(request), "withdraw")
+    await ask(request, _caller(request), TakeOff())
 
 
 ROUTES = [

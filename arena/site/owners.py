@@ -3,64 +3,48 @@
 import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
 
-import msgspec
 import trio
 from msgspec.structs import replace
 from starlette.requests import ClientDisconnect, Request
 
-from arena.core.protocol.submissions import (
-    Action,
-    Answer,
-    Caller,
-    Denied,
-    Overview,
-    OwnerRequest,
-    PoolResult,
-    Reply,
-    UploadRow,
-    too_large,
-)
+from arena.core.protocol.submissions import Overview, PoolResult, UploadRow, too_large
+from arena.errors import ArenaError, Denied, UsageError
+from arena.ladder.requests import AsOwner, AwaitVerdict, Caller, Show
+from arena.runtime import channel
 from arena.site.archive import NotFound
 from arena.site.public_index import PublicIndex
 from arena.site.site import counted, site_of
 from arena.site.watcher import NoAnswer
 
+_R = TypeVar("_R")
 _PATIENCE_S = 60
 """Longer than the throttle on secrets ever waits."""
 _UPLOAD_S = 600
 _DRAIN_S = 2
 
 
-def need_uploads(request: Request) -> str:
-    if (name := site_of(request).owners) is None:
+def need_uploads(request: Request) -> channel.Channel:
+    if not ((site := site_of(request)).server and site.takes_uploads):
         raise NotFound("This ladder takes no uploads: its config has no [submissions] table.")
-    return name
+    return site.server
 
 
-async def ask(
-    request: Request, caller: Caller, action: Action, name: str = "", pool: str = "", content: bytes = b""
-) -> Answer:
+async def ask(request: Request, caller: Caller, wanted: channel.Request[_R]) -> _R:
     """Raises Denied or NoAnswer."""
-    address, text = f"\0{need_uploads(request)}", b""
+    server, busy = need_uploads(request), Denied(429, "the site is busy; try again in a moment")
     with (
-        counted(
-            site_of(request).asking, caller.address, Denied(429, "the site is busy; try again in a moment")
-        ),
-        trio.move_on_after(float("inf") if action == "verdict" else _PATIENCE_S),
-        suppress(OSError, trio.BrokenResourceError),
+        counted(site_of(request).asking, caller.address, busy),
+        trio.move_on_after(float("inf") if isinstance(wanted, AwaitVerdict) else _PATIENCE_S),
     ):
-        async with await trio.open_unix_socket(address) as stream:
-            await stream.send_all(msgspec.msgpack.encode(OwnerRequest(caller, action, name, pool, content)))
-            await stream.send_eof()
-            text = b"".join([chunk async for chunk in stream])
-    try:
-        reply: Reply = msgspec.msgpack.decode(text, type=Reply)
-    except msgspec.DecodeError:
-        raise NoAnswer from None
-    if isinstance(reply, tuple):
-        raise Denied(*reply)
-    return reply
+        try:
+            return channel.unpack_reply(wanted, await server.ask(AsOwner(caller, channel.pack(wanted))))
+        except Denied:
+            raise
+        except ArenaError as error:
+            raise Denied(400 if isinstance(error, UsageError) else 503, str(error)) from None
+    raise NoAnswer
 
 
 def check_length(request: Request, most: int, slack: int = 0) -> None:
@@ -77,7 +61,7 @@ async def receiving(request: Request, caller: Caller, slack: int = 0) -> AsyncIt
     """Around the reading of an upload. Only an owner's is read, and one at a time, which bounds memory."""
     site = site_of(request)
     try:
-        overview = (await ask(request, caller, "show")).overview
+        overview = await ask(request, caller, Show())
         check_length(request, overview.most_bytes, slack)
         if overview.account in site.uploading:
             raise Denied(409, "another upload of yours is on its way; wait for it")

@@ -25,7 +25,7 @@ _JUST_FINISHED = 6
 async def page(request: Request, template: str, status: int = 200, **values: object) -> Response:
     site = site_of(request)
     common = {"is_live": site.live is not None, "path": request.scope["path"], "asked": request.query_params}
-    common["takes_uploads"] = site.owners is not None
+    common["takes_uploads"] = site.takes_uploads
 
     def text() -> str:
         ladder, decisions = site.archive.settings(), site.archive.index.decisions()

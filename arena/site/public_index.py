@@ -1,15 +1,12 @@
 """The index as visitors may see it. The site has no other, so no page can show a hidden name."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from arena.core.record import Record
 from arena.core.standing import Standing
-from arena.errors import UsageError
-from arena.results.index.decisions import Aliases, Decisions, decisions_of
 from arena.results.index.excerpt import Excerpt
 from arena.results.index.query import (
     EntryStats,
@@ -22,24 +19,23 @@ from arena.results.index.query import (
     RatingPoint,
     Tallies,
 )
-from arena.results.log.disk import stamp
-from arena.results.log.files import VOIDS
+from arena.results.state.decisions import Aliases, Decisions, decisions_in, edition_of
+from arena.results.state.reading import Follower
 
 
 class PublicIndex:
     """It answers as `Index` does, but with aliases. An entry is asked for by its alias or by its name."""
 
-    def __init__(self, index: Index, data: Path | None, withheld: Callable[[], set[str]]) -> None:
+    def __init__(self, index: Index, state: Follower | None, withheld: Callable[[], set[str]]) -> None:
         """`withheld` gives the pools whose results are to be left out."""
         self._withheld = withheld
-        self._index, self._data = index, data
+        self._index, self._state = index, state
         self._read: tuple[object, Decisions] = None, Decisions()
 
     def decisions(self) -> Decisions:
-        """With the real names. While their file is missing or cannot be read, the last ones hold."""
-        if self._data and (found := stamp(self._data / VOIDS)) not in (None, self._read[0]):
-            with suppress(UsageError):  # The server announces that.
-                self._read = found, decisions_of([self._data], lambda _: None)
+        """With the real names."""
+        if self._state and (edition := self._state.get(edition_of)) != self._read[0]:
+            self._read = edition, self._state.get(decisions_in)
         return self._read[1]
 
     def edition(self) -> object:

@@ -3,8 +3,8 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.results.index.decisions import Season
 from arena.results.ratings.places import By, Ranked, chosen, numbered
+from arena.results.state.decisions import Season
 from arena.site.archive import Archive, NotFound, page_of
 
 _PODIUM = 3

@@ -6,7 +6,7 @@ import signal
 import socket
 import ssl
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
@@ -19,13 +19,12 @@ from hypercorn.config import Config
 
 from arena.results.index.build import build_index, copy_index
 from arena.results.index.database import INDEX
-from arena.results.index.manifest import Certificate
 from arena.results.index.query import Index
-from arena.results.log.disk import stamp
 from arena.results.log.files import Source, all_log_files
 from arena.results.log.read import Warn
+from arena.results.state.manifest import Certificate
 from arena.runtime.server.tcp import address_text, bind, room_for_connections
-from arena.runtime.supervising import stop_signals
+from arena.runtime.supervising import on_stop_signal, stop_signals
 from arena.site.app import make_app
 from arena.site.archive import Archive
 from arena.site.site import MOST_STREAMS, Site
@@ -34,7 +33,6 @@ from arena.text import plural
 log = logging.getLogger(__name__)
 _SEND_BUFFER = 1 << 17
 _UNREAD_MS = 30_000
-_OUTLIVES_S = 30
 
 
 class _Config(Config):
@@ -52,18 +50,14 @@ class _Config(Config):
         return self._tls
 
 
-def serve(
+async def serve(
     site: Site,
     listener: socket.socket,
+    until: Callable[[], Awaitable[object]],
     tidy: Callable[[], object] = lambda: None,
-    address: Path | None = None,
     tls: ssl.SSLContext | None = None,
-) -> NoReturn:
-    """End the process on a signal to stop, or when the lobby goes, after a call of `tidy`.
-
-    If the lobby goes without a word, the site stays a while to say so, or until a new server removes the
-    file with the old one's `address`, because it needs the port.
-    """
+) -> None:
+    """Serve until `until` returns or this is cancelled. Then call `tidy`, and end the process."""
     room_for_connections(4 * MOST_STREAMS)
     # Accepted sockets inherit these, which bound what a visitor that never reads can hold, and for how long.
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
@@ -75,31 +69,28 @@ def serve(
     config.loglevel = "WARNING"
     config.include_server_header = False
 
-    def leave() -> NoReturn:
-        # Hypercorn shields its sends, so unwinding would wait on any visitor that has stopped reading.
-        tidy()
-        os._exit(0)
+    async def leave() -> NoReturn:
+        try:
+            await until()
+        finally:  # Hypercorn shields its sends, so unwinding would wait on a visitor that does not read.
+            tidy()
+            os._exit(1 if failed else 0)
 
-    async def follow_lobby() -> None:
+    async def logged(work: Callable[[], Awaitable[object]]) -> None:
+        try:
+            await work()
+        except Exception:
+            log.exception("the site has failed")
+            failed.append(work)
+            tasks.cancel_scope.cancel()
+
+    failed: list[object] = []
+    async with trio.open_nursery() as tasks:
+        tasks.start_soon(leave)
+        tasks.start_soon(logged, lambda: hypercorn.trio.serve(make_app(site), config))  # type: ignore[arg-type]
         if site.live:
-            await site.live.run()
-            if address and not site.live.watcher.was_dismissed and (left := stamp(address)):
-                with trio.move_on_after(_OUTLIVES_S):
-                    while stamp(address) == left:  # noqa: ASYNC110 - nothing announces a change to a file
-                        await trio.sleep(0.05)
-            leave()
-
-    async def run() -> NoReturn:
-        with trio.open_signal_receiver(*stop_signals()) as signals:
-            async with trio.open_nursery() as tasks:
-                tasks.start_soon(hypercorn.trio.serve, make_app(site), config)  # type: ignore[arg-type]
-                tasks.start_soon(follow_lobby)
-                if site.live:
-                    tasks.start_soon(site.live.keep_asking)
-                await anext(signals)
-                leave()
-
-    trio.run(run)
+            tasks.start_soon(logged, site.live.run)
+            tasks.start_soon(logged, site.live.keep_asking)
 
 
 def serve_logs(
@@ -120,7 +111,14 @@ def serve_logs(
         if not build_index(index, sources, warn):
             warn("The logs hold no matches, so the site is empty.")
         ready(address_text(listener))
-        serve(Site(Archive(Index(index), data, current=False)), listener, stack.close)
+        trio.run(
+            serve, Site(Archive(Index(index), data, current=False)), listener, _until_signal, stack.close
+        )
+
+
+async def _until_signal() -> None:
+    with trio.CancelScope() as scope:
+        await on_stop_signal(lambda _: scope.cancel())
 
 
 def renewing_context(certificate: Callable[[], Certificate | None]) -> ssl.SSLContext:

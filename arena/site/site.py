@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import TypeVar, TypeVarTuple
 
 import trio
-from msgspec import Struct
 from msgspec.structs import replace
 from starlette.requests import Request
 
 from arena.core.protocol.addresses import split_address
+from arena.ladder.requests import Join
+from arena.runtime.channel import Channel
 from arena.site.analysis import Analyses
 from arena.site.archive import Archive, NotFound
 from arena.site.live import Live
@@ -23,26 +24,13 @@ _T = TypeVar("_T")
 _Args = TypeVarTuple("_Args")
 
 
-class Join(Struct, frozen=True):
-    """Where bots connect, and how they sign in."""
-
-    host: str
-    port: int
-    auth: str
-    tls_port: int | None = None
-    pool: str | None = None
-    """The pool for a first bot."""
-    practice: str | None = None
-    """The pool for a person."""
-
-
 @dataclass
 class Site:
     archive: Archive
     live: Live | None = None
     join: Join | None = None
-    owners: str | None = None
-    """The name of the server's socket for requests about submitted bots, if it takes any."""
+    server: Channel | None = None
+    takes_uploads: bool = False
     streams: Counter[str] = field(default_factory=Counter)
     """Spectators and downloads, by address."""
     asking: Counter[str] = field(default_factory=Counter)

@@ -12,10 +12,11 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from arena.ladder.requests import Join
 from arena.runtime.programs.samples import SAMPLES, sample, shipped
 from arena.site.archive import NotFound
 from arena.site.pages import page
-from arena.site.site import Join, site_of
+from arena.site.site import site_of
 from arena.site.streams import attachment
 
 _COMMANDS = {

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from arena.core.protocol.framing import LineReader
 from arena.core.protocol.messages import (
-    Bye,
     EntryRow,
     Error,
     LiveRow,
@@ -21,7 +20,7 @@ from arena.core.protocol.messages import (
     Trouble,
     decode,
 )
-from arena.results.index.decisions import Aliases
+from arena.results.state.decisions import Aliases
 
 _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 3
@@ -31,7 +30,7 @@ Rows = list[Message]
 
 
 class NoAnswer(Exception):
-    """The lobby is stalled, or gone."""
+    """The lobby is stalled."""
 
 
 @dataclass
@@ -57,8 +56,6 @@ class Watcher:
         self._listings: dict[str, _Reply] = {}
         self.troubles: list[str] = []
         """Those that came with the latest `STATUS`."""
-        self.is_gone = False
-        self.was_dismissed = False
 
     async def run(self, hear: Callable[[str, Message], None]) -> None:
         """Call `hear` with a watched match's id and each message, until the lobby closes the connection."""
@@ -77,8 +74,6 @@ class Watcher:
                         hear(match, message)
                     elif isinstance(message, Ok | Error):
                         self._awaited.popleft().done.set()
-                    self.was_dismissed = isinstance(message, Bye)
-            self.is_gone = True
             tasks.cancel_scope.cancel()
 
     def tell(self, command: str) -> _Reply:
@@ -88,16 +83,12 @@ class Watcher:
 
     async def ask(self, command: str) -> Rows:
         """Raises NoAnswer, and sends nothing more to a lobby that has stopped answering."""
-        if self.is_gone or (
-            self._awaited and trio.current_time() - self._awaited[0].asked > _PATIENCE_SECONDS
-        ):
+        if self._awaited and trio.current_time() - self._awaited[0].asked > _PATIENCE_SECONDS:
             raise NoAnswer
         return await self.tell(command).wait()
 
     async def listing(self, command: str) -> Rows:
         """However many visitors ask, the lobby is asked at most once a second. Raises NoAnswer."""
-        if self.is_gone:
-            raise NoAnswer
         reply = self._listings.get(command)
         if reply is None or (reply.done.is_set() and trio.current_time() - reply.asked > _FRESH_SECONDS):
             reply = self._listings[command] = self.tell(command)

@@ -20,14 +20,14 @@ from arena.core.record import VERSION, Record, Step, TimeControl
 from arena.core.referee.recorder import Recorder
 from arena.core.times import from_ms, to_ms
 from arena.ladder.accounts.hashing import new_secret, quick_hash
-from arena.ladder.store.database import Accounts
 from arena.results.index.build import build_index
 from arena.results.index.database import INDEX
-from arena.results.index.manifest import Manifest, PoolManifest, write_manifest
 from arena.results.index.query import Index
 from arena.results.log.files import pack
 from arena.results.log.write import LogFolder, finished_files
 from arena.results.ratings.fit import ELO
+from arena.results.state.manifest import Manifest, PoolManifest
+from tests.support.state import accounts_of, write_manifest
 
 RULES = PRESETS["classic"]
 POOLS = {"duel": 2, "table": 4}
@@ -118,7 +118,7 @@ def big_log(data, matches=1_000_000):
         print(
             f"indexed in {time.perf_counter() - began:.0f} s ({time.process_time() - processor:.0f} s of CPU)"
         )
-    with Accounts(data) as accounts, accounts.transaction():
+    with accounts_of(data) as accounts, accounts.db.transaction():
         for name in {row.name for row in Index(data / INDEX).standings()} - HOUSE.keys():
             accounts.set_secret(name, quick_hash(new_secret()))
             accounts.add_entry(name)

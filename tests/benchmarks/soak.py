@@ -21,7 +21,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from arena.ladder.control import Order, send_order
+from arena.ladder.admin import actions, control
 from arena.results.index.database import reading
 from arena.results.log.files import log_files
 from arena.results.log.read import read_records
@@ -89,7 +89,8 @@ class Soak:
 
         eventually(lambda: is_told(output()), f"{words!r} in the output")
         eventually(
-            lambda: is_told(send_order(self.data, Order("status"))["troubles"]), f"{words!r} in status"
+            lambda: is_told(control.perform(self.data, actions.Status(), print)["troubles"]),
+            f"{words!r} in status",
         )
         if words != "the site":
             for path in ("/healthz", "/metrics"):

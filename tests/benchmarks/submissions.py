@@ -13,12 +13,12 @@ from pathlib import Path
 
 import trio
 
-from arena.ladder.store.database import Accounts
-from arena.ladder.submissions.versions import Store
+from arena.ladder.submissions.versions import Versions
 from arena.results.log.read import read_results
 from arena.runtime.programs.samples import sample
 from tests.benchmarks.memory import peaks_of
 from tests.support.serving import serving
+from tests.support.state import database
 from tests.support.submitted import hand_in, shell_bot
 
 MATCHES, PATIENCE_S = 30, 900
@@ -57,10 +57,10 @@ async def build(data):
 
     async def one(version):
         async with limiter:
-            await store.program(version)
+            await store.source_of(version).build()
 
-    with Accounts(data) as accounts:
-        store = Store(data, accounts)
+    with database(data) as db:
+        store = Versions(db)
         async with trio.open_nursery() as nursery:
             for version in store.versions():
                 nursery.start_soon(one, version)

@@ -6,9 +6,10 @@ from click.testing import CliRunner
 
 from arena.cli.rank import command
 from arena.errors import ArenaError, UsageError
-from arena.results.index.decisions import Decision, decide
-from arena.results.index.manifest import Manifest, write_manifest
+from arena.results.state.decisions import Decision
+from arena.results.state.manifest import Manifest
 from tests.support.logs import append, day_file, ladder_records, text_of
+from tests.support.state import database, decide, write_manifest
 
 MATCHES = ladder_records(60)
 
@@ -72,7 +73,7 @@ def test_a_void_is_honoured_until_it_is_taken_back(data):
     decide(data, Decision("void", "Bob"))
     assert {row["name"] for row in rows(data)} == {"Alice", "house-odds"}
     assert "voided accounts: bob" in run(data).stderr
-    assert "voids.jsonl:2: " in run(data).stderr
+    assert "line 2 of voids.jsonl cannot be read" in run(data).stderr
     decide(data, Decision("unvoid", "bob"))
     assert rows(data) == before
 
@@ -99,7 +100,8 @@ def test_a_misspelt_pool_is_bad_usage(data):
         run(data, "--pool", "deul")
 
 
-def test_a_newer_manifest_is_refused_by_name(data):
-    (data / "ladder.json").write_bytes(b'{"v":2}')
-    with pytest.raises(UsageError, match=r"ladder\.json: it is of version 2"):
+def test_a_newer_database_is_refused_by_name(data):
+    with database(data) as db:
+        db.run("PRAGMA user_version = 4")
+    with pytest.raises(ArenaError, match=r"accounts\.sqlite has format version 4"):
         run(data)

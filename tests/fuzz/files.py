@@ -15,6 +15,7 @@ from arena.core.referee.rerun import BadRecord, verify
 from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts.class_list import read_class_list
 from arena.ladder.config import parse_config
+from arena.ladder.finals.final import SubmittedEntries
 from arena.ladder.finals.finals import Finals
 from arena.results.log.read import read_records
 from arena.results.log.write import LogFolder, encode
@@ -104,7 +105,7 @@ def config(data):
 def finals_of(config, data):
     """As a server that starts takes them up."""
     with LogFolder(data) as logs:
-        finals = Finals(data, logs)
+        finals = Finals({}, logs, SubmittedEntries())
         finals.configure(config, finals.prepare(config, {}))
         return list(finals.states())
 

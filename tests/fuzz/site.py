@@ -11,45 +11,40 @@ from urllib.parse import unquote
 
 import h11
 import trio
+import trio.testing
 
 from arena.core.lobby.troubles import Troubles
-from arena.core.protocol.submissions import Caller, OwnerRequest
 from arena.errors import UsageError
 from arena.ladder.accounts import hashing
 from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.config import parse_config
-from arena.ladder.store.database import Accounts
-from arena.ladder.submissions import site_socket
+from arena.ladder.ladder import Ladder
+from arena.ladder.requests import AsOwner, Caller, Join, SignIn
+from arena.ladder.setup import Setup
+from arena.ladder.store.backup import ServedConfig
+from arena.ladder.store.store import Store
 from arena.ladder.submissions.intake import Intake
 from arena.ladder.submissions.owners import Owners
-from arena.ladder.submissions.private_logs import PrivateLogs
-from arena.ladder.submissions.versions import Store
 from arena.results.index.build import reindex
 from arena.results.index.database import INDEX
-from arena.results.index.decisions import read_decisions
-from arena.results.index.finals import FINALS, read_finals
-from arena.results.index.manifest import MANIFEST, read_manifest
 from arena.results.index.query import Index
 from arena.results.index.ranking import rank_logs
 from arena.results.log.disk import temporary_folder
 from arena.results.log.files import VOIDS
+from arena.results.log.write import LogFolder
+from arena.results.state.database import Loss
+from arena.results.state.reading import read
+from arena.runtime.channel import Handlers, open_channel, pack, unpack_reply
+from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.site.app import make_app
 from arena.site.archive import Archive
-from arena.site.site import Join, Site
-from tests.fuzz.files import finals_of, ignore, saved
+from arena.site.site import Site
+from tests.fuzz.files import ignore, saved
 from tests.fuzz.wire import CUT, nothing_logged
-from tests.support.lobby import Hall, pool
 from tests.support.logs import day_file, ladder_records, text_of
 
 RECORDS = ladder_records(12)
-CUP = """[pools.cup]
-rules = "classic,start_dice=1"
-knockout = true
-roster = ["ann", "bob", "cy"]
-matches = 1
-show_s = 1
-start = 2026-01-01T00:00:00Z
-"""
+MANIFEST, FINALS = "ladder.json", "finals.json"
 SMALL_FILES = {
     VOIDS: b"""{"action":"void","entry":"bob@v1","time":"1970-01-01T00:00:00.000Z","reason":"late"}
 {"action":"hide","account":"alice"}
@@ -76,9 +71,8 @@ SMALL_FILES = {
 PAGES = {
     VOIDS: ("/entries/bob@v2", "/seasons", "/seasons/1"),
     MANIFEST: ("/", "/pools/duel?by=account"),
-    FINALS: ("/finals/cup", "/finals/cup/projector"),
 }
-"""Those that show the most of each file."""
+"""Those that show the most of each file of an earlier format that a host may have edited."""
 
 
 class Accepting:
@@ -95,8 +89,7 @@ def _original():
     for name, text in SMALL_FILES.items():
         (data / name).write_bytes(text)
     reindex(data, ignore)
-    with Accounts(data):
-        return data
+    return data
 
 
 @contextmanager
@@ -105,9 +98,9 @@ def _data_folder():
         yield copytree(_original(), Path(folder, "data"))
 
 
-def _app(data, owners=None):
+def _app(data, server=None):
     archive = Archive(Index(data / INDEX), data, current=True)
-    return make_app(Site(archive, None, Join("0.0.0.0", 4040, "open"), owners))
+    return make_app(Site(archive, None, Join("0.0.0.0", 4040, "open"), server, bool(server)))
 
 
 async def _status(app, text):
@@ -157,23 +150,21 @@ def pages(data):
 @asynccontextmanager
 async def _taking_uploads(data):
     """The app, and a session of ann's, whose secret is `s`."""
-    with (
-        Accounts(data) as accounts,
-        site_socket.listen() as listener,
-        patch.object(hashing, "_COST", (2, 1, 1)),
-    ):
+    config = parse_config(b"[submissions]\n[pools.duel]")
+    setup = Setup(config, "open", None, Sandbox((data,)), [], [], None, ServedConfig())
+    ours, theirs = trio.testing.memory_stream_pair()
+    with Store(data, ignore) as store, LogFolder(data) as log, patch.object(hashing, "_COST", (2, 1, 1)):
+        await store.save()
+        store.run("DELETE FROM accounts")  # Those of the log are locked.
+        ladder = Ladder(setup, store, log, Troubles())
         async with trio.open_nursery() as tasks:
-            store, logs = Store(data, accounts), PrivateLogs(data, Troubles())
-            intake, checker = (
-                Intake(store, logs, Accepting(), tasks),
-                Authenticator(accounts, "open", Hall().lobby),
+            checker = Authenticator(ladder.accounts, "open", ladder.lobby)
+            server = Owners(ladder, Intake(ladder, Accepting(), tasks), checker)
+            token = await server.answer(
+                AsOwner(Caller("127.0.0.1", account="ann", secret="s"), pack(SignIn()))
             )
-            server = Owners(store, logs, intake, checker, lambda: [pool()])
-            tasks.start_soon(site_socket.serve, listener, server.answer)
-            answer = await server.answer(
-                OwnerRequest(Caller("127.0.0.1", account="ann", secret="s"), "sign in")
-            )
-            yield _app(data, site_socket.name_of(listener)), answer.session
+            async with open_channel(theirs, Handlers(server.answer)), open_channel(ours) as channel:
+                yield _app(data, channel), unpack_reply(SignIn(), token)
             tasks.cancel_scope.cancel()
 
 
@@ -200,26 +191,19 @@ def folder(data):
     async def visit(app):
         return [await _status(app, b"GET " + page.encode()) for page in PAGES[name]]
 
-    if (name := first.decode(errors="replace")) not in SMALL_FILES or not _is_taken(name, text):
+    if (name := first.decode(errors="replace")) not in PAGES or not _is_taken(name, text):
         return []
     with _data_folder() as data:
         (data / name).write_bytes(text)
         with suppress(UsageError):
-            if name == FINALS:
-                finals_of(parse_config(CUP.encode()), data)
-            else:
-                rank_logs([data], ignore, season="1" if name == VOIDS else None).by("account")
+            rank_logs([data], ignore, season="1" if name == VOIDS else None).by("account")
         return trio.run(visit, _app(data))
 
 
 def _is_taken(name, text):
     """Whether its reader finds nothing wrong. Pages are slow, so they are spent on no other."""
-    with saved(text, name) as path, suppress(UsageError):
-        if name == VOIDS:
-            warnings = []
-            return read_decisions(path, warnings.append) and not warnings
-        return (read_finals if name == FINALS else read_manifest)(path.parent)
-    return False
+    with saved(text, name) as path:
+        return not read(path.parent).fact(Loss).notices
 
 
 _FORM = b"\ncontent-type: application/x-www-form-urlencoded\nhost: a\norigin: http://a\n\n"
@@ -251,5 +235,5 @@ SEEDS = {
         + b"version=1&pool=duel\x01POST /my/withdraw",
         b"POST /my/sign-in" + _FORM + b"account=bob&secret=s\x01GET /api/my\nauthorization: Basic Y3k6cw==",
     ],
-    folder: [name.encode() + b"\n" + text for name, text in SMALL_FILES.items()],
+    folder: [name.encode() + b"\n" + SMALL_FILES[name] for name in PAGES],
 }

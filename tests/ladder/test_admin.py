@@ -8,10 +8,11 @@ from click.testing import CliRunner
 from arena.cli.admin import command
 from arena.core.standing import Standing
 from arena.errors import ArenaError
-from arena.ladder.accounts.hashing import secret_matches
-from arena.ladder.store.database import Accounts
-from arena.ladder.store.folder import held
-from arena.results.index.manifest import Manifest, PoolManifest
+from arena.ladder.admin import actions
+from arena.ladder.admin.admin import changes, reports
+from arena.ladder.store.store import Store
+from arena.results.state.manifest import Manifest, PoolManifest
+from arena.runtime.channel import Packed, Request
 from tests.ladder.test_service import QUICK, duel, finish
 from tests.support.serving import eventually, serving
 from tests.support.tools import arena
@@ -57,11 +58,35 @@ def test_an_invitation_evicts_whoever_had_the_name_without_a_secret(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_new_secret_is_shown_even_if_the_server_does_not_answer(tmp_path):
+def test_nothing_changes_while_the_folders_holder_does_not_answer(tmp_path):
     admin(tmp_path, "invite", "ann")
-    with held(tmp_path), Accounts(tmp_path) as accounts:
-        secret = secrets(admin(tmp_path, "reset", "ann"))["ann"]
-        assert secret_matches(secret, accounts.account("ann").secret)
+    with Store(tmp_path, print), pytest.raises(ArenaError, match="does not answer"):
+        admin(tmp_path, "reset", "ann")
+    assert "reset" not in admin(tmp_path, "history")
+
+
+def test_the_history_has_each_action_that_was_carried_out_and_no_secret(tmp_path):
+    secret = secrets(admin(tmp_path, "invite", "ann"))["ann"]
+    admin(tmp_path, "void", "Ann", "--reason", "copied\x1b[2J")
+    admin(tmp_path, "ban", "ann")
+    with pytest.raises(ArenaError):
+        admin(tmp_path, "unhide", "ann")
+    rows = json.loads(admin(tmp_path, "history", "--json"))
+    assert [(row["action"], row.get("account"), row["by"]) for row in rows] == [
+        ("invite", None, "host"),
+        ("void", "ann", "host"),
+        ("ban", "ann", "host"),
+    ]
+    assert admin(tmp_path, "history").splitlines()[1] == f"{rows[1]['time']}  host  void ann (copied\\x1b[2J)"
+    assert secret not in str(rows)
+
+
+def test_every_listed_action_has_its_code():
+    listed = {
+        name for name, kind in vars(actions).items() if isinstance(kind, type) and issubclass(kind, Request)
+    }
+    unknown = [name for name in listed if not any(Packed(name, b"") in each for each in (changes, reports))]
+    assert sorted(unknown) == ["Perform", "Request"]
 
 
 def test_inviting_into_a_mistyped_folder_says_that_it_is_new(tmp_path):

@@ -11,18 +11,18 @@ import trio.testing
 
 from arena.core.lobby.troubles import Troubles
 from arena.errors import ArenaError
-from arena.ladder import children, hosted_bots
+from arena.ladder import children, hosted_bots, indexer
 from arena.ladder.accounts.sign_in import Authenticator
-from arena.ladder.store.database import Accounts
-from arena.runtime.children import STDOUT_CLAIMED
+from arena.runtime.channel import Handlers, Ping, open_channel
 from arena.runtime.programs.resolving import house_bot
 from arena.runtime.server.server import Server
 from tests.support.club import Club
+from tests.support.state import accounts_of
 
 FINAL = 'roster = ["ann", "bob"]\nstart = 2026-01-01T00:00:00Z\nmatches = 1'
 
 
-async def test_a_indexer_that_cannot_start_is_tried_again(tmp_path, monkeypatch, caplog, autojump_clock):
+async def test_an_indexer_that_cannot_start_is_tried_again(tmp_path, monkeypatch, caplog, autojump_clock):
     tries = []
 
     async def fail(*args, **options):
@@ -31,8 +31,8 @@ async def test_a_indexer_that_cannot_start_is_tried_again(tmp_path, monkeypatch,
 
     monkeypatch.setattr(trio.lowlevel, "open_process", fail)
     with trio.move_on_after(2):
-        await children.run_indexer(tmp_path, print, Troubles())
-    assert caplog.text.count("the indexer cannot start (Cannot allocate memory)") == 1
+        await children._Child("the indexer", "", Troubles()).keep_running(indexer, Handlers(), print)
+    assert caplog.text.count("the indexer has failed (cannot start a process: Cannot allocate memory)") == 1
     assert len(tries) == 3
 
 
@@ -40,24 +40,30 @@ async def test_a_child_that_is_slow_to_start_gets_more_time_at_each_try(
     tmp_path, monkeypatch, autojump_clock
 ):
     @asynccontextmanager
-    async def slow_indexer(argv, keep):
+    async def slow_child(*_, **options):
         ours, its = trio.testing.memory_stream_pair()
 
         async def start():
             await trio.sleep(50)
-            await its.send_all(STDOUT_CLAIMED + b'{"standings":[]}\n')
+            async with open_channel(its):
+                await trio.sleep_forever()
 
-        async with trio.open_nursery() as tasks:
+        async with trio.open_nursery() as tasks, open_channel(ours) as channel:
             tasks.start_soon(start)
-            yield SimpleNamespace(stdio=ours, returncode=-9, kill=its.send_stream.close)
+            yield channel, SimpleNamespace(returncode=-9)
             tasks.cancel_scope.cancel()
 
-    monkeypatch.setattr(children, "_process", slow_indexer)
-    monkeypatch.setattr(children.groups, "kill", lambda process: process.kill())
-    published = []
+    async def work(channel):
+        await channel.ask(Ping())
+        answered.append(True)
+        await trio.sleep_forever()
+
+    monkeypatch.setattr(children, "start_child", slow_child)
+    monkeypatch.setattr(children.groups, "kill", lambda process: None)
+    answered = []
     with trio.move_on_after(150):
-        await children.run_indexer(tmp_path, published.append, Troubles())
-    assert published == [[]]
+        await children._Child("the indexer", "", Troubles()).keep_running(indexer, Handlers(), work)
+    assert answered == [True]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +79,7 @@ async def test_a_hosted_bot_is_left_stopped_while_it_is_banned_or_once_its_final
     monkeypatch.setattr(hosted_bots, "run_bot", run_bot)
     club = Club(FINAL, played=played)
     bot = hosted_bots.HostedBot(replace(house_bot("house-odds"), name="ann", house=False))
-    with Accounts(tmp_path) as accounts, trio.move_on_after(100):
+    with accounts_of(tmp_path) as accounts, trio.move_on_after(100):
         accounts.set_banned("ann", banned)
         await bot.keep_playing(Server(club.lobby), Authenticator(accounts, "open", club.lobby), club.finals)
     assert ("it was started" in caplog.text) == started

@@ -11,10 +11,10 @@ import pytest
 
 from arena.errors import UsageError
 from arena.ladder.accounts.hashing import secret_matches
-from arena.ladder.store.database import FILE, VERSION, Accounts
-from arena.ladder.store.recovery import ServedAccounts
+from arena.results.state.database import FILE, VERSION
 from tests.ladder.test_admin import admin, secrets, verdict
 from tests.support.serving import serving
+from tests.support.state import accounts_of
 
 RELEASED = Path(__file__).parents[1] / "releases/v1/data"
 CLASS = 'Name,Email,Note\n"Müller, Zoë",zoe@a.example,=1+1\n李明,lm@a.example,\n'
@@ -30,7 +30,7 @@ def test_secrets_are_printed_beside_the_lists_columns_which_are_kept(tmp_path):
     heading, zoe, _ = invite(tmp_path, CLASS)
     assert heading == ["name", "secret", "Name", "Email", "Note"]
     assert [zoe[0], *zoe[2:]] == ["zoe", "Müller, Zoë", "zoe@a.example", "'=1+1"]
-    with Accounts(tmp_path / "data") as accounts:
+    with accounts_of(tmp_path / "data") as accounts:
         assert secret_matches(zoe[1], accounts.account("zoe").secret)
         assert accounts.people()["lm"].columns == {"Name": "李明", "Email": "lm@a.example", "Note": ""}
 
@@ -58,7 +58,7 @@ def test_a_dry_run_makes_nothing(tmp_path):
     assert not (tmp_path / "data").exists()
     admin(tmp_path / "data", "invite", "zoe")
     assert [row[0] for row in invite(tmp_path, CLASS, "--dry-run")[1:]] == ["lm"]
-    with Accounts(tmp_path / "data") as accounts:
+    with accounts_of(tmp_path / "data") as accounts:
         assert (list(accounts.accounts()), accounts.people()) == (["zoe"], {})
 
 
@@ -66,7 +66,7 @@ def test_namesakes_keep_their_own_accounts_when_the_list_is_given_again(tmp_path
     assert [row[0] for row in invite(tmp_path, "ann@a.example\nann@b.example")[1:]] == ["ann", "ann2"]
     again = invite(tmp_path, "Email,Group\nann@c.example,C\nann@b.example,B\nann@a.example,A")
     assert [row[0] for row in again[1:]] == ["ann3"]
-    with Accounts(tmp_path / "data") as accounts:
+    with accounts_of(tmp_path / "data") as accounts:
         groups = {name: person.columns["Group"] for name, person in accounts.people().items()}
     assert groups == {"ann": "A", "ann2": "B", "ann3": "C"}
 
@@ -80,7 +80,7 @@ def test_the_released_database_is_migrated_whole(tmp_path):
             return [db.execute(query).fetchall() for query in queries]
 
     old, *before = contents()
-    with Accounts(data) as accounts:
+    with accounts_of(data) as accounts:
         assert accounts.people() == {}
     new, *after = contents()
     assert (old, new, after) == ([(1,)], [(VERSION,)], before)
@@ -93,7 +93,7 @@ def test_an_account_that_has_played_is_not_deleted_nor_any_beside_it(tmp_path):
     with pytest.raises(UsageError, match="ann has played"):
         admin(data, "delete", "zoe", "Ann")
     admin(data, "delete", "ZOE")
-    with Accounts(data) as accounts:
+    with accounts_of(data) as accounts:
         assert list(accounts.people()) == ["lm"]
         assert {"ann", "zoe"} & set(accounts.accounts()) == {"ann"}
 
@@ -108,13 +108,3 @@ def test_a_running_server_takes_a_deletion_for_no_loss(tmp_path):
         admin(server.data, "delete", "ann", "bob")
         assert verdict(server, f"bob secret={given['bob']}") == "not-invited"
         assert not list(server.data.glob("*.damaged-*"))
-
-
-def test_rows_that_vanish_without_a_deletion_are_put_back(tmp_path):
-    invite(tmp_path, CLASS)
-    with ServedAccounts(tmp_path / "data") as served:
-        served.mend()
-        with closing(sqlite3.connect(tmp_path / "data" / FILE, isolation_level=None)) as db:
-            db.execute("DELETE FROM people")
-        assert served.mend()
-        assert list(served.people()) == ["zoe", "lm"]

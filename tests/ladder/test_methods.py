@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from arena.core.standing import Standing
 from arena.errors import UsageError
 from arena.ladder.config import parse_config
-from arena.results.index.manifest import Manifest, PoolManifest
+from arena.results.state.manifest import Manifest, PoolManifest
 from tests.results.ratings.test_rank import in_turn
 from tests.results.ratings.test_runoff import FARMED
 from tests.support.logs import day_file, text_of

@@ -12,13 +12,14 @@ from arena.core.record import Result
 from arena.core.standing import Standing
 from arena.core.times import from_ms
 from arena.errors import ArenaError
-from arena.results.index.manifest import Manifest, write_manifest
 from arena.results.ratings.places import chosen
+from arena.results.state.manifest import Manifest
 from tests.ladder.test_admin import admin
 from tests.ladder.test_reloading import final, finish, pair, pool, reload
 from tests.site.visiting import get
 from tests.support.logs import append, day_file, text_of
 from tests.support.serving import eventually, serving
+from tests.support.state import write_manifest
 
 CLASS = "Username,Name,Note\ncy,Cy Ito,=1+1\nann,Änn Lee,\nbob,Bob Roy,\ndee,Dee Orr,resit\n"
 BEATS = [("ann@old", "bob"), ("bob", "house-odds"), ("house-odds", "cy"), ("cy", "ann@new")]
@@ -107,13 +108,6 @@ def test_a_closed_season_outlasts_voids_configs_and_its_logs(data):
     assert marks(data, "--season", "Autumn") == first_marks
 
 
-def test_a_season_too_large_to_read_back_is_not_closed(data, monkeypatch):
-    monkeypatch.setattr("arena.results.index.decisions.MAX_LINE", 1000)
-    with pytest.raises(ArenaError, match="standings can take"):
-        admin(data, "close-season")
-    assert len(ranked(data)) == 5
-
-
 def test_a_season_that_was_closed_by_mistake_can_be_reopened(data):
     before = ranked(data)
     admin(data, "close-season")
@@ -137,10 +131,10 @@ def test_a_season_that_was_closed_by_mistake_can_be_reopened(data):
 )
 def test_a_mistake_is_named_and_changes_nothing(data, args, cause):
     admin(data, "close-season", "Autumn")
-    before = (data / "voids.jsonl").read_bytes()
+    before = admin(data, "history", "--json")
     with pytest.raises(ArenaError, match=cause):
         admin(data, *args)
-    assert (data / "voids.jsonl").read_bytes() == before
+    assert admin(data, "history", "--json") == before
 
 
 @pytest.mark.slow
@@ -160,7 +154,7 @@ def test_a_running_match_opens_the_next_season_and_both_outlast_a_restart(tmp_pa
         eventually(lambda: played("/api/pools/duel") == [1, 1])
         counted = get(server.web, "/api/matches?counted=yes").json["matches"]
         assert [row["match"] for row in counted] == [running]
-    for name in ("voids.jsonl", "index.sqlite"):
+    for name in ("accounts.sqlite", "index.sqlite"):
         (server.data / name).unlink()
     with serving(tmp_path, config=pool("duel"), web=True) as server:
         eventually(lambda: played("/api/pools/duel") == [1, 1])

@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 import trustme
 
+from arena.ladder.admin.server import Address
+from arena.results.state.reading import read
 from tests.support.serving import eventually, serving
 from tests.support.tools import arena, missing, need_program
 
@@ -158,7 +160,7 @@ def test_a_second_signal_does_not_cut_the_clean_up_short(tmp_path):
     with serving(tmp_path) as server:
         server.connect("HELLO alice secret=s").until("WELCOME")
     assert server.process.returncode == 0
-    assert not [*server.data.glob("accounts.sqlite-*"), *server.data.glob("control.json")]
+    assert not [*server.data.glob("accounts.sqlite-*"), *filter(None, [read(server.data).fact(Address).port])]
 
 
 def test_a_match_that_outlasts_the_shutdown_is_nobodys_loss(tmp_path):
@@ -270,11 +272,12 @@ def test_a_final_goes_on_after_a_restart_and_has_its_own_standings(tmp_path):
 
 
 def test_the_control_port_answers_nobody_without_the_token(tmp_path):
-    orders = [b'{"token": "guess", "order": {"verb": "status"}}', b"\xff" * 9000, b'{"x":' + b"[" * 4000]
+    orders = [bytes(32), b"\xff" * 9000, b"short"]
     with serving(tmp_path) as server:
-        control = server.data / "control.json"
-        assert control.stat().st_mode & 0o077 == server.data.stat().st_mode & 0o077 == 0
-        address = "127.0.0.1", json.loads(control.read_text())["port"]
+        assert not [
+            path for path in [server.data, *server.data.glob("accounts*")] if path.stat().st_mode & 0o077
+        ]
+        address = "127.0.0.1", read(server.data).fact(Address).port
         for order in orders:
             with socket.create_connection(address) as stranger, suppress(OSError):  # A reset is no answer.
                 stranger.sendall(order)

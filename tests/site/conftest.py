@@ -6,6 +6,7 @@ from tests.site.samples import ALL
 from tests.site.visiting import browsing, get
 from tests.support.logs import day_file, text_of
 from tests.support.serving import eventually, serving
+from tests.support.state import accounts_of
 from tests.support.tools import need_module, need_program
 
 _POOLS = ("duel", "shared", "first", "second", "stage", "single", "dropped", "skipped", "firefox")
@@ -16,7 +17,8 @@ LADDER_CONFIG = "".join(f"[pools.{name}]\nmove_ms = 600000\npace = 0\n" for name
 def data(tmp_path_factory):
     data = tmp_path_factory.mktemp("data")
     day_file(data, 1).write_bytes(text_of(ALL))
-    (data / "accounts.sqlite").write_text("private", encoding="utf-8")
+    with accounts_of(data) as accounts:
+        accounts.set_secret("private", "private")
     (data / "matches" / "notes.txt").write_text("private", encoding="utf-8")
     return data
 

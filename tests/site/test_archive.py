@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from arena.results.index.build import build_index
-from arena.results.index.manifest import Manifest, PoolManifest, write_manifest
 from arena.results.index.query import Index
 from arena.results.log.write import encode
+from arena.results.state.manifest import Manifest, PoolManifest
 from arena.site import api, finals, pages, start, streams
 from arena.site.archive import Archive
 from arena.site.templating import link
@@ -21,6 +21,7 @@ from tests.site.samples import ALL, LADDER, ODD_NAMES
 from tests.site.visiting import browsing, deaf_visitor, get, metric
 from tests.support.logs import day_file, text_of
 from tests.support.serving import eventually
+from tests.support.state import write_manifest
 from tests.support.tools import arena
 
 

@@ -4,10 +4,11 @@ import pytest
 
 from arena.core.game.presets import PRESETS
 from arena.core.times import from_ms
-from arena.results.index.decisions import Decision, decide
+from arena.results.state.decisions import Decision
 from tests.site.visiting import browsing
 from tests.support.games import random_record
 from tests.support.logs import day_file, text_of
+from tests.support.state import decide
 
 pytestmark = pytest.mark.slow
 

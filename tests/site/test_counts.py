@@ -12,10 +12,11 @@ from click.testing import CliRunner
 
 from arena.cli import rank
 from arena.core.times import from_ms
-from arena.results.index.manifest import Manifest, write_manifest
+from arena.results.state.manifest import Manifest
 from tests.ladder.test_admin import admin
 from tests.site.visiting import browsing, get
 from tests.support.logs import day_file
+from tests.support.state import write_manifest
 
 NAMES = ("ann", "bob@1", "bob@2", "cy", "dee", "house-odds")
 WINDOW = 12

@@ -3,16 +3,21 @@
 import html
 import re
 import socket
-import subprocess
 import sys
 from contextlib import ExitStack
 from itertools import islice
 
-from arena.runtime.children import STDOUT_CLAIMED
-from arena.site import api, pages, streams
+import trio
+
+from arena.ladder.requests import Join, ServeSite
+from arena.results.state.manifest import Manifest, PoolManifest
+from arena.runtime.channel import Bytes, Handlers
+from arena.runtime.children import start_child
+from arena.site import api, child, pages, streams
 from tests.site.duels import Duel
 from tests.site.visiting import deaf_visitor, events, get, metric
 from tests.support.serving import eventually, serving
+from tests.support.state import write_manifest
 
 SEED = "5eed" * 16
 RIGGED = """
@@ -22,6 +27,7 @@ from arena.core.game import common_hand
 from arena.core.game import dice
 from arena.core.game import single_hand
 from arena.runtime.server import new_match
+from tests.support.state import write_manifest
 
 salt, numbers = sys.argv.pop(1), itertools.count()
 new_match.new_id = lambda: f"{next(numbers):012}"
@@ -132,23 +138,22 @@ def test_a_spectator_that_leaves_frees_its_place(ladder):
     eventually(lambda: metric(ladder.web, "arena_web_streams") == 0)
 
 
-def test_with_no_index_and_a_silent_lobby_it_serves_and_ends_with_its_input(tmp_path):
-    with ExitStack() as stack:
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        site, fd = f"http://127.0.0.1:{listener.getsockname()[1]}", listener.fileno()
-        (tmp_path / "ladder.json").write_text(
-            '{"pools": {"duel": {"seats": 2, "rated": true, "rules": {}, "move_ms": 1, "bank_ms": 0}}}',
-            encoding="utf-8",
-        )
-        argv = [sys.executable, "-m", "arena.site", tmp_path, "--listen", f"fd://{fd}", "--auth", "open"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        process = stack.enter_context(subprocess.Popen([*argv, "--join", "[::]:1"], pass_fds=[fd], **pipes))
-        stack.callback(process.kill)
+async def test_with_no_index_and_a_silent_lobby_it_serves_and_ends_with_its_input(tmp_path):
+    def hear(piece: Bytes):
+        heard.append(piece.data)
+
+    def visit(stack):
         for path in ("/pools/duel", "/matches", "/logs", "/live/duel"):
             assert get(site, path).status == 200
         stack.enter_context(deaf_visitor(site, "/api/live/pools/duel"))
-        assert process.stdout.read(len(STDOUT_CLAIMED)) == STDOUT_CLAIMED
-        assert next(line for line in process.stdout if line != b"STATUS\n") == b"WATCH duel matches=1\n"
-        process.stdin.close()
-        assert process.wait(20) == 0
-        assert set(process.stdout) <= {b"STATUS\n"}
+        eventually(lambda: b"WATCH duel matches=1\n" in heard)
+
+    write_manifest(tmp_path, Manifest(pools={"duel": PoolManifest(2, True, {}, 1, 0)}))
+    with ExitStack() as stack:
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        site, fd, heard = f"http://127.0.0.1:{listener.getsockname()[1]}", listener.fileno(), []
+        async with start_child(child, Handlers(hear), keep=[fd], exit_s=20) as (channel, process):
+            channel.tell(ServeSite(tmp_path, fd, Join("::", 1, "open"), False, False))
+            await trio.to_thread.run_sync(visit, stack)
+    assert process.returncode == 0
+    assert set(heard) == {b"STATUS\n", b"WATCH duel matches=1\n"}

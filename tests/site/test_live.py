@@ -10,10 +10,11 @@ from starlette.requests import Request
 
 from arena.core.protocol.addresses import format_address
 from arena.core.protocol.messages import Status, encode
-from arena.results.index.decisions import Aliases
+from arena.ladder.requests import Join
+from arena.results.state.decisions import Aliases
 from arena.site.archive import Archive
 from arena.site.live import LINGER_SECONDS, MOST_FEEDS, Crowded, Live
-from arena.site.site import MOST_STREAMS, MOST_STREAMS_PER_ADDRESS, Join, Site, counted
+from arena.site.site import MOST_STREAMS, MOST_STREAMS_PER_ADDRESS, Site, counted
 from arena.site.watcher import NoAnswer
 
 STATUS = Status("running", connections=3, entries=2, live=0, matches=5, moves=80, timeouts=1, stalled_ms=0)

@@ -1,13 +1,13 @@
 """Versions put straight into a data folder, and their private logs."""
 
+import time
 from collections import Counter
 
-import trio
-
 from arena.core.lobby.troubles import Troubles
-from arena.ladder.store.database import Accounts
+from arena.ladder.admin import actions, control
 from arena.ladder.submissions.private_logs import PrivateLogs
-from arena.ladder.submissions.versions import Store
+from arena.ladder.submissions.versions import Versions
+from tests.support.state import database
 
 SHELL_BOT = """
 echo HELLO me; echo PLAY
@@ -29,10 +29,19 @@ def shell_bot(on_match=":", on_turn=":"):
 
 def hand_in(data, account, text, file="bot.sh", pool="duel"):
     """With no check, so that it can be as broken as a test likes. A running server notices."""
-    data.mkdir(exist_ok=True)
-    with Accounts(data) as accounts:
-        store = Store(data, accounts)
-        return store.accept(trio.run(store.receive, account, file, text.encode()), pool)
+    with database(data) as db:
+        version = accept(Versions(db), account, text, file, pool)
+    if (data / "server.lock").exists():
+        control.perform(data, actions.Status(), print)
+    return version
+
+
+def accept(versions, account, text, file="bot.py", pool="duel"):
+    versions.enqueue(upload := versions.receive(account, time.time(), file, text.encode()), pool)
+    versions.store(upload)
+    version = versions.accept(upload, pool, time.time())
+    versions.tidy_after(upload, accepted=True)
+    return version
 
 
 def private_log(data, version, kind):

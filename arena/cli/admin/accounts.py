@@ -1,16 +1,19 @@
 """`arena admin`: accounts."""
 
 from codecs import BOM_UTF8
+from functools import partial
 from pathlib import Path
 
 import click
 
-from arena.cli.admin.group import action
+from arena.cli.admin.group import Folder, command_in
 from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts.class_list import read_class_list
 from arena.ladder.accounts.people import Person
-from arena.ladder.admin.accounts import Admin
+from arena.ladder.admin import actions
 from arena.text import csv_file, plural, warn
+
+action = partial(command_in, "Accounts")
 
 
 @action
@@ -19,7 +22,7 @@ from arena.text import csv_file, plural, warn
 @click.option("--column", metavar="HEADING", help="Make the accounts from this column of the list.")
 @click.option("--dry-run", is_flag=True, help="Show the accounts, without secrets, and make none.")
 def invite(
-    admin: Admin, names: tuple[str, ...], file: Path | None, column: str | None, dry_run: bool
+    data: Folder, names: tuple[str, ...], file: Path | None, column: str | None, dry_run: bool
 ) -> None:
     """Make accounts, and print their secrets as CSV.
 
@@ -30,7 +33,7 @@ def invite(
         raise UsageError("give the names to invite, or a class list with --file; --column needs a list")
     people = [Person(name, name, {}) for name in names]
     people += read_class_list(file, warn, column) if file else []
-    invited = admin.invite(people, dry_run=dry_run)
+    invited = data.do(actions.Invite(people, dry_run))
     if not invited:
         raise ArenaError("nobody was invited")
     headings = list(people[-1].columns)
@@ -44,37 +47,37 @@ def invite(
 
 @action
 @click.argument("account")
-def reset(admin: Admin, account: str) -> None:
+def reset(data: Folder, account: str) -> None:
     """Give an account a new secret, and disconnect it."""
-    click.echo(f"name,secret\n{account},{admin.reset(account)}")
+    click.echo(f"name,secret\n{account},{data.do(actions.Reset(account))}")
 
 
 @action
 @click.argument("accounts", metavar="ACCOUNT...", nargs=-1, required=True)
-def delete(admin: Admin, accounts: tuple[str, ...]) -> None:
+def delete(data: Folder, accounts: tuple[str, ...]) -> None:
     """Delete accounts that have not played, and free their names."""
-    admin.delete(accounts)
+    data.do(actions.Delete(accounts))
     click.echo(f"deleted {', '.join(accounts)}")
 
 
 @action
 @click.argument("name")
-def kick(admin: Admin, name: str) -> None:
+def kick(data: Folder, name: str) -> None:
     """Disconnect an account, or one entry. It forfeits its matches."""
-    click.echo(f"kicked {', '.join(admin.kick(name))}")
+    click.echo(f"kicked {', '.join(data.do(actions.Kick(name)))}")
 
 
 @action
 @click.argument("account")
-def ban(admin: Admin, account: str) -> None:
+def ban(data: Folder, account: str) -> None:
     """Disconnect an account and refuse its sign-ins."""
-    admin.ban(account, True)
+    data.do(actions.Ban(account))
     click.echo(f"banned {account}; its results still count unless you void them")
 
 
 @action
 @click.argument("account")
-def unban(admin: Admin, account: str) -> None:
+def unban(data: Folder, account: str) -> None:
     """Lift a ban."""
-    admin.ban(account, False)
+    data.do(actions.Ban(account, banned=False))
     click.echo(f"{account} may sign in again")

@@ -4,27 +4,31 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Concatenate
+from typing import Any, Concatenate, NamedTuple, TypeVar
 
 import click
 
 from arena.cli.sections import SectionedGroup
 from arena.errors import ArenaError
-from arena.ladder.admin.accounts import Admin, administering
+from arena.ladder.admin.control import perform
 from arena.ladder.store.folder import check_owner
+from arena.runtime.channel import Request
 from arena.text import warn
 
 _data_option = click.option(
     "--data", type=Path, metavar="FOLDER", help="The data folder.  [default: arena-data]"
 )
+_R = TypeVar("_R")
+_SECTIONS = dict.fromkeys(["The server", "Accounts", "Results", "Bots that were handed in"], "")
 
 
-_SECTIONS = {
-    "The server": "status reload backup reindex accept",
-    "Accounts": "invite reset delete kick ban unban",
-    "Results": "start marks close-season reopen-season void unvoid retire unretire hide unhide",
-    "Bots that were handed in": "submissions logs use withdraw export",
-}
+class Folder(NamedTuple):
+    """The data folder that a command is for."""
+
+    data: Path
+
+    def do(self, action: Request[_R]) -> _R:
+        return perform(self.data, action, warn)
 
 
 @click.group("admin", cls=SectionedGroup, sections=_SECTIONS)
@@ -38,8 +42,8 @@ def command(context: click.Context, data: Path | None) -> None:
     context.obj = data
 
 
-def action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
-    """A subcommand that is handed an `Admin`. It takes `--data` too, as people put that on either side."""
+def command_in(section: str, function: Callable[Concatenate[Folder, ...], None]) -> None:
+    """Add a subcommand that is handed a `Folder`. People put `--data` on either side of it."""
 
     @wraps(function)
     def run(data: Path | None, **arguments: Any) -> None:
@@ -52,9 +56,8 @@ def action(function: Callable[Concatenate[Admin, ...], None]) -> click.Command:
                 data.mkdir(mode=0o700, parents=True)
                 warn(f"made a new data folder, {data}; if you have one already, name it with --data")
             check_owner(data)
-            with administering(data, warn) as admin:
-                function(admin, **arguments)
+            function(Folder(data), **arguments)
         except OSError as error:
             raise ArenaError(f"cannot use {error.filename or data}: {error.strerror}") from None
 
-    return command.command()(_data_option(run))
+    command.add_to_section(section, click.command()(_data_option(run)))

@@ -1,21 +1,25 @@
 """`arena admin`: the server and its data folder."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import click
 
-from arena.cli.admin.group import action
+from arena.cli.admin.group import Folder, command_in
 from arena.cli.options import json_option, show_json
-from arena.ladder.admin.accounts import Admin
+from arena.ladder.admin import actions
 from arena.text import plural, printable, warn
+
+action = partial(command_in, "The server")
 
 
 @action
 @json_option
-def status(admin: Admin, as_json: bool) -> None:
+def status(data: Folder, as_json: bool) -> None:
     """Show the server's state and troubles, and who is connected."""
-    facts = admin.status()
+    facts = data.do(actions.Status())
     if as_json:
         show_json(facts)
         return
@@ -35,45 +39,59 @@ def status(admin: Admin, as_json: bool) -> None:
 
 
 @action
-def reload(admin: Admin) -> None:
+def reload(data: Folder) -> None:
     """Apply a changed config, without dropping a connection.
 
     A config with a mistake changes nothing.
     """
-    outcome = admin.reload()
-    click.echo(printable(f"reloaded; changed: {', '.join(outcome['changed']) or 'no key'}"))
-    if outcome["certificate"]:
+    outcome = data.do(actions.Reload())
+    click.echo(printable(f"reloaded; changed: {', '.join(outcome.changed) or 'no key'}"))
+    if outcome.certificate:
         click.echo("the certificate was read again")
-    for failure in outcome["failed"]:
+    for failure in outcome.failed:
         click.echo(failure, err=True)
-    for warning in outcome.get("warnings", ()):
-        warn(warning)
-    if outcome["need_restart"]:
-        warn(f"only a restart can change {', '.join(outcome['need_restart'])}")
+    if outcome.need_restart:
+        warn(f"only a restart can change {', '.join(outcome.need_restart)}")
+
+
+@action
+@json_option
+def history(data: Folder, as_json: bool) -> None:
+    """List the host's actions, oldest first."""
+    rows = data.do(actions.History())
+    if as_json:
+        show_json(rows)
+        return
+    for row in rows:
+        about = row.account or row.entry or row.match or (row.season.name if row.season else "")
+        words = " ".join(filter(None, (row.action, about, row.detail, row.reason and f"({row.reason})")))
+        click.echo(printable(f"{row.time or '-':24}  {row.by or '-'}  {words}"))
+    if not rows:
+        warn("the host has done nothing here yet")
 
 
 @action
 @click.argument("folder", type=Path)
-def backup(admin: Admin, folder: Path) -> None:
-    """Copy the log, accounts and submissions to a new folder. It can be served as it is."""
-    files = admin.back_up(folder)
-    click.echo(f"copied the accounts and {plural(files, 'log file')} to {folder}")
+def backup(data: Folder, folder: Path) -> None:
+    """Copy all that it takes to serve again to a new folder."""
+    files = data.do(actions.Backup(folder))
+    click.echo(f"copied the database and {plural(files, 'log file')} to {folder}")
 
 
 @action
-def reindex(admin: Admin) -> None:
+def reindex(data: Folder) -> None:
     """Rebuild the index from the log."""
-    from arena.results.index.build import reindex as rebuild
-
-    rebuild(admin.data, admin.warn)
+    data.do(actions.Reindex())
     click.echo("the index is rebuilt")
 
 
 @action
 @click.argument("loss", type=click.Choice(["log", "accounts"]))
-def accept(admin: Admin, loss: str) -> None:
+def accept(data: Folder, loss: Literal["log", "accounts"]) -> None:
     """Go on without what the log or the accounts have lost."""
-    admin.accept(loss)
+    data.do(actions.Accept(loss))
     click.echo(
-        "the log stands as it is" if loss == "log" else "the locked names are free for anybody to claim"
+        "the log stands as it is"
+        if loss == "log"
+        else "the database stands as it is, and any locked names are free"
     )

@@ -40,7 +40,12 @@ class Lobby:
     """
 
     def __init__(
-        self, pools: Sequence[Pool], schedule: Schedule, save: Callable[[Record], bool], limits: Limits
+        self,
+        pools: Sequence[Pool],
+        schedule: Schedule,
+        save: Callable[[Record], bool],
+        limits: Limits,
+        troubles: Troubles | None = None,
     ) -> None:
         self.pools = {pool.name.lower(): pool for pool in pools}
         self.limits = limits
@@ -59,7 +64,7 @@ class Lobby:
         """No new match starts."""
         self.unwritable = False
         """The data folder cannot take a record, though none may be waiting yet."""
-        self.troubles = Troubles()
+        self.troubles = troubles or Troubles()
         self.stalled_s = 0.0
         self._schedule = schedule
         self._strangers: dict[Client, float] = {}

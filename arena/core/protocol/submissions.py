@@ -1,28 +1,8 @@
-"""What an account's owner asks about its submitted bots, and is told. The site carries both."""
-
-from typing import Literal
+"""What an account's owner is told about its submitted bots, as the site's JSON has it."""
 
 from msgspec import Struct
 
-Action = Literal["sign in", "sign out", "show", "page", "upload", "verdict", "use", "withdraw", "logs"]
-
-
-class Caller(Struct, frozen=True):
-    """Known by a `session`, or else by an account and its secret."""
-
-    address: str
-    session: str = ""
-    account: str = ""
-    secret: str = ""
-
-
-class OwnerRequest(Struct, frozen=True):
-    caller: Caller
-    action: Action
-    name: str = ""
-    """Of the upload that it is about, or with `upload` of the file."""
-    pool: str = ""
-    content: bytes = b""
+from arena.errors import Denied
 
 
 class PoolResult(Struct, frozen=True):
@@ -73,27 +53,5 @@ class Overview(Struct, frozen=True):
     uploads_left: int
 
 
-class Answer(Struct, frozen=True):
-    overview: Overview
-    logs: Logs | None = None
-    session: str = ""
-    refusal: str = ""
-    """For the `page`: what the build and the check said of the latest upload, if it was refused."""
-    crashes: str = ""
-    """For the `page`: the latest of the current version's."""
-
-
-class Denied(Exception):
-    """A request that changed nothing. `status` is HTTP's."""
-
-    def __init__(self, status: int, words: str) -> None:
-        super().__init__(words)
-        self.status = status
-
-
 def too_large(most_bytes: int) -> Denied:
     return Denied(413, f"an upload may have at most {most_bytes / 1e6:g} MB")
-
-
-Reply = Answer | tuple[int, str]
-"""On the wire, where a pair is the arguments of `Denied`."""

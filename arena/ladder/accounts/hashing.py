@@ -6,13 +6,10 @@ arena drew cannot be guessed at any speed, so it gets SHA-256, and a whole class
 
 import hashlib
 import hmac
-import re
 import secrets
 
 _COST = (1 << 14, 8, 1)
 _MOST_MEMORY = 1 << 28
-_DRAWN = re.compile("s[0-9a-f]{24}")
-_CHOSEN = "chosen"
 
 
 def new_secret() -> str:
@@ -27,16 +24,11 @@ def quick_hash(secret: str) -> str:
 
 def slow_hash(secret: str) -> str:
     salt = secrets.token_bytes(16)
-    return "$".join(["scrypt", *map(str, _COST), salt.hex(), _scrypt(secret, salt, *_COST), _CHOSEN])
+    return "$".join(["scrypt", *map(str, _COST), salt.hex(), _scrypt(secret, salt, *_COST)])
 
 
 def is_slow(hashed: str) -> bool:
     return hashed.startswith("scrypt$")
-
-
-def was_drawn(secret: str, hashed: str) -> bool:
-    """Version 1 of the accounts gave every secret scrypt. There, only its form tells one that was drawn."""
-    return not hashed.endswith(_CHOSEN) and bool(_DRAWN.fullmatch(secret))
 
 
 def secret_matches(secret: str, hashed: str) -> bool:

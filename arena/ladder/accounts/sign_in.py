@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Literal, TypeVar
 from weakref import WeakValueDictionary
 
@@ -16,9 +15,9 @@ from arena.core.protocol.names import account_of, is_house
 from arena.core.protocol.requests import Hello
 from arena.core.times import DAY_S
 from arena.errors import ArenaError
-from arena.ladder.accounts.hashing import is_slow, quick_hash, secret_matches, slow_hash, was_drawn
+from arena.ladder.accounts.accounts import LOCKED, Accounts
+from arena.ladder.accounts.hashing import is_slow, quick_hash, secret_matches, slow_hash
 from arena.ladder.accounts.throttle import Throttle
-from arena.ladder.store.database import LOCKED, Accounts
 
 Auth = Literal["open", "secret", "invite"]
 
@@ -94,9 +93,6 @@ class Authenticator:
             if self._accounts.account(key) != account:
                 return None
             self.check_standing(name)
-            if secret and is_slow(account.secret) and was_drawn(secret, account.secret):
-                with suppress(ArenaError):  # The slow hash still works.
-                    self._accounts.set_secret(key, quick_hash(secret))
             return Identity(self._enter(name, address), proven=True)
         if self._auth == "invite":
             raise Refusal("not-invited", f"there is no account {key}; ask the host for an invitation")
@@ -112,7 +108,7 @@ class Authenticator:
             return None
         self.check_standing(name)
         self._check_unused(key)
-        with self._accounts.transaction():
+        with self._accounts.db.transaction():
             self._accounts.set_secret(key, hashed)
             return Identity(self._enter(name, address), proven=True)
 

@@ -2,26 +2,29 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from arena.core.protocol.names import account_of
 from arena.errors import UsageError
-from arena.ladder.admin.accounts import Admin
-from arena.results.index.decisions import ALL_SEASONS, decisions_of
-from arena.results.index.ranking import Ranking, rank_logs
-from arena.results.ratings.places import COLUMNS, By
+from arena.ladder.admin.actions import Marks
+from arena.ladder.admin.admin import Admin, reports
+from arena.results.ratings.places import COLUMNS
+from arena.results.state.decisions import ALL_SEASONS, decisions_in
+from arena.results.state.manifest import manifest_in
+
+if TYPE_CHECKING:
+    from arena.results.index.ranking import Ranking
 
 _FIGURES = [column for column in COLUMNS if column != "account"]
 _OWN_HEADINGS = {*COLUMNS, "note"}
 
 
-def marks_table(
-    admin: Admin, pool: str | None, season: str | None, by: By, log: Path | None
-) -> list[list[object]]:
-    """Headings, then the class list in its own order, then any other accounts. All get a row."""
-    ranking = _ranking(admin, pool, season, log)
+@reports.add
+def _marks(admin: Admin, action: Marks) -> list[list[object]]:
+    ranking, by = _ranking(admin, action.pool, action.season, action.log), action.by
     standings = {row.account: dict(zip(COLUMNS, row.cells(), strict=True)) for row in ranking.by(by)}
     unplayed = {"pool": ranking.listed[0].pool, "matches": 0, "wins": 0, "played": 0}
-    people, hosted = admin.accounts.people(), admin.manifest().hosted
+    people, hosted = admin.accounts.people(), manifest_in(admin.db).hosted
     others = {*admin.accounts.accounts()}.difference(hosted).union(standings).difference(people)
     notes = dict.fromkeys({*people, *others}.difference(standings), "no rated match")
     notes |= {account_of(name): "retired" for name in admin.accounts.retired() if account_of(name) in notes}
@@ -29,7 +32,7 @@ def marks_table(
         if (row := standings.get(account_of(name))) and str(row["entry"]).lower() != name:
             notes[account_of(name)] = f"its current version, {name}, has no standing here"
     notes |= dict.fromkeys(hosted, "a hosted bot")
-    notes |= dict.fromkeys(decisions_of([admin.data], lambda _: None).voided["account"], "void")
+    notes |= dict.fromkeys(decisions_in(admin.db).voided["account"], "void")
     private = list(dict.fromkeys(heading for person in people.values() for heading in person.columns))
     headings = [f"{each} (class list)" if each.lower() in _OWN_HEADINGS else each for each in private]
     table: list[list[object]] = [["account", *headings, *_FIGURES, "note"]]
@@ -40,8 +43,10 @@ def marks_table(
     return table
 
 
-def _ranking(admin: Admin, pool: str | None, season: str | None, log: Path | None) -> Ranking:
+def _ranking(admin: Admin, pool: str | None, season: str | None, log: Path | None) -> "Ranking":
     """Of one pool."""
+    from arena.results.index.ranking import rank_logs  # No other action should wait for numpy.
+
     if log and season:
         raise UsageError("a tournament's log has no seasons; give --log or --season, not both")
 
@@ -53,7 +58,7 @@ def _ranking(admin: Admin, pool: str | None, season: str | None, log: Path | Non
     else:
         ranking = rank_logs([admin.data], warn, pool=pool, season=season)
         if season is None or season.lower() == ALL_SEASONS:
-            ranking = replace(ranking, submitted=admin.manifest().submitted)
+            ranking = replace(ranking, submitted=manifest_in(admin.db).submitted)
     pools = list(dict.fromkeys(row.pool for row in ranking.listed))
     if len(pools) > 1:
         raise UsageError(f"say which pool the marks are for with --pool: {', '.join(pools)}")

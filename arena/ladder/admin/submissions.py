@@ -1,69 +1,86 @@
-"""What a host can do with the bots that have been handed in. The deadline does not bind the host."""
+"""The host's actions on the bots that have been handed in."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from arena.core.lobby.troubles import Troubles
 from arena.core.protocol.names import account_of
-from arena.core.protocol.submissions import Logs, UploadRow
-from arena.errors import UsageError, suggest
-from arena.ladder.admin.accounts import Admin
-from arena.ladder.store.database import Upload
-from arena.ladder.submissions import copies
+from arena.core.protocol.submissions import Logs
+from arena.errors import ArenaError, UsageError, suggest
+from arena.ladder.admin.actions import Export, Submissions, UploadLogs, Uploads, Use, Withdraw
+from arena.ladder.admin.admin import Admin, changes, reports
 from arena.ladder.submissions.private_logs import PrivateLogs, find_upload, find_version, logs_of, upload_rows
-from arena.ladder.submissions.versions import Current, Store
-from arena.results.index.manifest import read_manifest
+from arena.results.state.manifest import Manifest
+from arena.runtime.programs.submissions import read_submission
 
 
-class SubmissionsAdmin:
-    def __init__(self, admin: Admin) -> None:
-        self._admin = admin
-        self._store = Store(admin.data, admin.accounts)
+@reports.add
+def _submissions(admin: Admin, action: Submissions) -> Uploads:
+    versions = admin.versions
+    for upload, _ in versions.queue():
+        if (action.account or upload.account).lower() == upload.account:
+            admin.warn(f"{upload.file} of {upload.account} is waiting to be built")
+    if not action.account:
+        everybody = sorted(versions.everybody().items(), reverse=True)
+        return Uploads([find_upload(versions, name, each.version.entry)[1] for name, each in everybody], None)
+    current = versions.current(account := admin.known_account(action.account))
+    return Uploads(upload_rows(versions, account)[::-1], current.version.entry if current else None)
 
-    def everybody(self) -> dict[str, Current]:
-        return dict(sorted(self._store.everybody().items()))
 
-    def current_uploads(self) -> list[UploadRow]:
-        return [
-            find_upload(self._store, name, each.version.entry)[1] for name, each in self.everybody().items()
-        ]
+@reports.add
+def _logs(admin: Admin, action: UploadLogs) -> Logs:
+    account = admin.known_account(account_of(action.name))
+    found = find_upload(admin.versions, account, action.upload or (action.name if "@" in action.name else ""))
+    return logs_of(PrivateLogs(admin.data, Troubles()), *found)
 
-    def uploads(self, account: str) -> list[UploadRow]:
-        """Newest first."""
-        return upload_rows(self._store, self._admin.known_account(account).lower())[::-1]
 
-    def logs(self, name: str, upload: str | None) -> Logs:
-        """`name` is a version, or an account."""
-        account = self._admin.known_account(account_of(name))
-        found = find_upload(self._store, account, upload or (name if "@" in name else ""))
-        return logs_of(PrivateLogs(self._admin.data, Troubles()), *found)
+@changes.add
+def _use(admin: Admin, action: Use) -> str:
+    account, pools = admin.known_account(account_of(action.version)), admin.db.fact(Manifest).pools
+    if "@" not in action.version:
+        raise UsageError(f"name a version, such as {account}@1")
+    version = find_version(admin.versions, account, action.version)
+    pool = next((name for name in pools if name.lower() == (action.pool or "").lower()), None)
+    if action.pool and not pool:
+        raise UsageError(f"there is no pool {action.pool}; {suggest(action.pool, pools)}")
+    pool = pool or admin.versions.last_pool(account)
+    with admin.change("use", entry=version.entry, detail=pool):
+        admin.versions.choose(version, pool)
+    return pool
 
-    def use(self, entry: str, pool: str | None) -> str:
-        """Returns the pool."""
-        account, pools = self._admin.known_account(account_of(entry)), read_manifest(self._admin.data).pools
-        if "@" not in entry:
-            raise UsageError(f"name a version, such as {account}@1")
-        version = find_version(self._store, account, entry)
-        chosen = next((name for name in pools if name.lower() == (pool or "").lower()), None)
-        if pool and not chosen:
-            raise UsageError(f"there is no pool {pool}; {suggest(pool, pools)}")
-        self._store.choose(version, chosen := chosen or self._store.last_pool(account))
-        self._admin.tell_server()
-        return chosen
 
-    def withdraw(self, account: str) -> None:
-        if not self._store.current(self._admin.known_account(account).lower()):
-            raise UsageError(f"{account} has no version on the ladder")
-        self._store.withdraw(account.lower())
-        self._admin.tell_server()
+@changes.add
+def _withdraw(admin: Admin, action: Withdraw) -> None:
+    account, versions = admin.known_account(action.account), admin.versions
+    if not ((queued := versions.queued(account)) or versions.current(account)):
+        raise UsageError(f"{action.account} has no version on the ladder")
+    with admin.change("withdraw", account=account):
+        if queued:
+            versions.refuse(queued, "the host withdrew it before it had been built")
+        versions.withdraw(account)
 
-    def export(self, target: Path) -> list[Upload]:
-        retired, versions = self._admin.accounts.retired(), []
-        for account, (version, _) in self.everybody().items():
-            if self._admin.accounts.account(account).banned or version.entry in retired:
-                self._admin.warn(f"{version.entry} is left out, as it is banned or retired")
-            else:
-                versions.append(version)
-        if not versions:
-            raise UsageError("nobody has a version on the ladder, so there is nothing to export")
-        copies.export(self._store, versions, target)
-        return versions
+
+@reports.add
+def _export(admin: Admin, action: Export) -> list[str]:
+    """All are exported, or none."""
+    target, retired, wanted = action.folder, admin.accounts.retired(), []
+    for account, (version, _) in sorted(admin.versions.everybody().items()):
+        if admin.accounts.account(account).banned or version.entry in retired:
+            admin.warn(f"{version.entry} is left out, as it is banned or retired")
+        else:
+            wanted.append(version)
+    if not wanted:
+        raise UsageError("nobody has a version on the ladder, so there is nothing to export")
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UsageError(f"{target} exists; export to a new or empty folder")
+    target.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target, prefix=".") as draft:
+        for version in wanted:
+            if not admin.versions.is_whole(version):
+                advice = "put a backup's copy back, or retire it"
+                raise ArenaError(f"the stored file of {version.entry} has been removed or changed; {advice}")
+            source = admin.versions.source_of(version)
+            read_submission(source.file, Path(draft, version.account), source.limits)
+        for folder in list(Path(draft).iterdir()):
+            folder.rename(target / folder.name)
+    return [version.entry for version in wanted]

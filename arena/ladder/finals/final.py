@@ -14,7 +14,7 @@ from arena.core.referee.pool import Pool
 from arena.core.standing import Standing
 from arena.errors import UsageError
 from arena.ladder.config import PoolConfig
-from arena.results.index.finals import Entrant, FinalState, Showing, Stage
+from arena.ladder.finals.state import Entrant, FinalState, Showing, Stage
 from arena.runtime.server.new_match import new_spec
 
 _LOOK_AGAIN_S = 0.25
@@ -46,8 +46,11 @@ class SubmittedEntries:
         """These tables are still to be played, the most urgent first. Each call replaces the last.
 
         Those of their entries that `version_for` gave are woken, a few tables at a time, and join the pool
-        as any connection does. Call it again every second or so, and with no tables at the end.
+        as any connection does. Call it again every second or so.
         """
+
+    def release(self, pool: str) -> None:
+        """No round of this final is on, so it needs nobody."""
 
     def will_come(self, entry: str) -> bool:
         """Whether it is a submitted bot that comes when it is needed, and so is not absent."""
@@ -61,7 +64,12 @@ class Final(Schedule):
     """
 
     def __init__(
-        self, pool: Pool, config: PoolConfig, wall_time: Callable[[], float], earlier: FinalState | None
+        self,
+        pool: Pool,
+        config: PoolConfig,
+        wall_time: Callable[[], float],
+        earlier: FinalState | None,
+        entries: SubmittedEntries | None,
     ) -> None:
         """`earlier` is how far it had got, before a restart or on other terms."""
         assert config.start is not None
@@ -69,7 +77,7 @@ class Final(Schedule):
         self._config = config
         self._wall_time = wall_time
         self._start = config.start.timestamp()
-        self.sleepers = SubmittedEntries()
+        self._entries = entries or SubmittedEntries()
         self._roster = {name.lower(): name for name in config.roster}
         """By its name on the roster, in lower case, the entry that plays."""
         self._submitted: dict[str, str] = {}
@@ -95,11 +103,11 @@ class Final(Schedule):
 
     @abstractmethod
     def _is_over(self) -> bool:
-        """Its show too."""
+        """Return whether every match has been played, and shown to the audience."""
 
     @abstractmethod
     def _is_between_rounds(self) -> bool:
-        """Or before the first."""
+        """Return whether the last round has been shown, or none has begun."""
 
     @abstractmethod
     def _tables(self, absent: set[str]) -> list[Table]:
@@ -190,7 +198,7 @@ class Final(Schedule):
         self._next_look = now + _LOOK_AGAIN_S
         self._run_show()
         if not self._has_a_round_on():
-            self.sleepers.need(self._pool.name, ())
+            self._entries.release(self._pool.name)
             return
         self._enter_submissions()
         absent = self._call_roll()
@@ -226,7 +234,7 @@ class Final(Schedule):
     def _why_too_early(self) -> str | None:
         if self._wall_time() < self._start:
             return f"the final starts at {self._config.start}"
-        if not self._round and self.sleepers.awaits_verdicts(self._start):
+        if not self._round and self._entries.awaits_verdicts(self._start):
             return "the final starts once the last uploads have been built"
         return None
 
@@ -265,8 +273,8 @@ class Final(Schedule):
         )
 
     def _entrant(self, name: str, place: int | None) -> Entrant:
-        name = self.sleepers.version_for(name.lower(), self._start) or name
-        here = name.lower() in self._present or self._seated[self._key(name)] or self.sleepers.will_come(name)
+        name = self._entries.version_for(name.lower(), self._start) or name
+        here = name.lower() in self._present or self._seated[self._key(name)] or self._entries.will_come(name)
         return Entrant(name, bool(here), place)
 
     def _check_entry(self, client: Client) -> None:
@@ -292,7 +300,7 @@ class Final(Schedule):
     def _enter_submissions(self) -> None:
         for key, name in self._roster.items():
             if name not in self._submitted and (
-                entry := self.sleepers.version_for(name.lower(), self._start)
+                entry := self._entries.version_for(name.lower(), self._start)
             ):
                 self._roster[key], self._submitted[entry] = entry, key
 
@@ -301,14 +309,14 @@ class Final(Schedule):
         coming = {*self._submitted.values(), *self._present, *absent}
         playable = filter(coming.issuperset, tables)
         entries = [[self._roster[key] for key in table if key not in absent] for table in playable]
-        self.sleepers.need(self._pool.name, entries)
+        self._entries.need(self._pool.name, entries)
 
     def _call_roll(self) -> set[str]:
         """The absent. To queue with every table taken by other pools is not to attend."""
         too_long_ago = self._wall_time() - self._config.grace_s
         absent = set()
         for key in self._roster:
-            if self._seated[key] or self._is_ready(key) or self.sleepers.will_come(self._roster[key]):
+            if self._seated[key] or self._is_ready(key) or self._entries.will_come(self._roster[key]):
                 self._see(key)
             elif max(self._last_seen.get(key, 0), self._grace_began) <= too_long_ago:
                 absent.add(key)

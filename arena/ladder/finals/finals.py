@@ -4,23 +4,22 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from arena.core.protocol.names import account_of
 from arena.core.record import Result
 from arena.core.standing import Standing
 from arena.core.times import to_ms
 from arena.errors import UsageError, suggest, with_hint
+from arena.ladder.accounts.accounts import LOCKED, Accounts
 from arena.ladder.config import Config, PoolConfig
-from arena.ladder.finals.final import Final
+from arena.ladder.finals.final import Final, SubmittedEntries
 from arena.ladder.finals.knockout import Knockout
 from arena.ladder.finals.round_robin import OPEN_FOR_S, RoundRobin
+from arena.ladder.finals.state import FinalState, progress
 from arena.ladder.setup import Setup
-from arena.ladder.store.database import LOCKED, Accounts
-from arena.results.index.decisions import Decisions
-from arena.results.index.finals import FinalState, progress, read_finals
 from arena.results.log.read import read_results
 from arena.results.log.write import LogFolder
+from arena.results.state.decisions import Decisions
 
 _MOST_HINTS = 20
 """Each looks through every account."""
@@ -28,13 +27,16 @@ log = logging.getLogger(__name__)
 
 
 class Finals:
-    def __init__(self, data: Path, log_folder: LogFolder) -> None:
+    def __init__(
+        self, states: dict[str, FinalState], log_folder: LogFolder, entries: SubmittedEntries
+    ) -> None:
+        """`states` are those that the last server left."""
         self.open: dict[str, Final] = {}
         """Those in the config. It changes in place, as others hold it."""
-        self.decisions = Decisions()
         self._config = Config()
         self._log_folder = log_folder
-        self._states = read_finals(data)
+        self._states = states
+        self._entries = entries
 
     def prepare(self, config: Config, playing: Mapping[str, object]) -> dict[str, Final]:
         """For `configure`. Raises UsageError. `playing` has the pools in which a match is running."""
@@ -62,13 +64,13 @@ class Finals:
     def troubles(self) -> dict[str, str]:
         return {name: trouble for name, final in self.open.items() if (trouble := final.trouble())}
 
-    def set_standings(self, standings: Mapping[str, Sequence[Standing]]) -> None:
+    def set_standings(self, standings: Mapping[str, Sequence[Standing]], decisions: Decisions) -> None:
         first = next(iter(self._config.pools))
         for name, final in self.open.items():
             terms = self._config.pools[name]
             rows = standings.get(terms.seed_from or name, ())
             if terms.seed_season:
-                rows = self._frozen(terms.seed_season, terms.seed_from)
+                rows = _frozen(decisions, terms.seed_season, terms.seed_from)
             if not terms.roster:  # A hosted bot stays in its own pool, so it could only be absent.
                 away = {account_of(bot.name) for bot in self._config.bots if (bot.pool or first) != name}
                 rows = [row for row in rows if account_of(row.name) not in away]
@@ -82,14 +84,6 @@ class Finals:
         self.open[name].start_round()
         return progress(self.open[name].state())
 
-    def _frozen(self, season: str, pool: str | None) -> list[Standing]:
-        """Empty while no season of that name has closed."""
-        try:
-            rows = self.decisions.season(season).standings
-        except UsageError:
-            return []
-        return [row for row in rows if row.pool == pool and not self.decisions.is_void(row.name)]
-
     def _take_up(self, name: str, terms: PoolConfig, earlier: FinalState | None) -> Final:
         assert terms.start is not None
         start = terms.start.timestamp()
@@ -99,14 +93,14 @@ class Finals:
             earlier = None
         if not terms.knockout:
             played = self._played(name, start) if time.time() < start + OPEN_FOR_S else ()
-            return RoundRobin(terms.pool(name), terms, time.time, played, earlier)
+            return RoundRobin(terms.pool(name), terms, time.time, played, earlier, self._entries)
         if earlier and earlier.played and earlier.matches != terms.series:
             raise UsageError(
                 f"pools.{name}.matches: the knockout has begun, so it must stay {earlier.matches}"
             )
         is_over = earlier and earlier.stage == "over"
         played = () if is_over else self._played(name, earlier.round_began if earlier else start)
-        return Knockout(terms.pool(name), terms, time.time, played, earlier)
+        return Knockout(terms.pool(name), terms, time.time, played, earlier, self._entries)
 
     def _played(self, pool: str, since: float) -> Iterator[Result]:
         first, today = datetime.fromtimestamp(since, UTC).date(), datetime.now(UTC).date()
@@ -117,6 +111,15 @@ class Finals:
                 and to_ms(result.started) >= int(since * 1000)
             ):
                 yield result
+
+
+def _frozen(decisions: Decisions, season: str, pool: str | None) -> list[Standing]:
+    """Empty while no season of that name has closed."""
+    try:
+        rows = decisions.season(season).standings
+    except UsageError:
+        return []
+    return [row for row in rows if row.pool == pool and not decisions.is_void(row.name)]
 
 
 def roster_warnings(setup: Setup, accounts: Accounts) -> Iterator[str]:

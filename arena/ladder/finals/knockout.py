@@ -15,8 +15,8 @@ from arena.core.record import MOST_IN_KNOCKOUT, InKnockout, Result
 from arena.core.referee.pool import Pool
 from arena.core.standing import Standing
 from arena.ladder.config import PoolConfig
-from arena.ladder.finals.final import Final, Game, Table, first_free
-from arena.results.index.finals import FinalState, Score, Showing, Tie
+from arena.ladder.finals.final import Final, Game, SubmittedEntries, Table, first_free
+from arena.ladder.finals.state import FinalState, Score, Showing, Tie
 from arena.results.ratings.bracket import FINAL, THIRD_PLACE, Bracket, losers_place
 
 VersionFor = Callable[[str], str | None]
@@ -36,9 +36,10 @@ class Knockout(Final):
         wall_time: Callable[[], float],
         played: Iterable[Result] = (),
         earlier: FinalState | None = None,
+        entries: SubmittedEntries | None = None,
     ) -> None:
         """`played` are its matches in the log: all of them, or those of `earlier`'s last round and later."""
-        super().__init__(pool, config, wall_time, earlier)
+        super().__init__(pool, config, wall_time, earlier, entries)
         self._needed = config.series // 2 + 1
         self._bracket: Bracket | None = None
         """None until the draw."""
@@ -125,7 +126,7 @@ class Knockout(Final):
         field = seeded(
             self._config,
             self._standings if self._config.seed_from else (),
-            lambda name: self.sleepers.version_for(name, self._start),
+            lambda name: self._entries.version_for(name, self._start),
             queued,
         )
         if not self._logged_bracket:

@@ -13,8 +13,8 @@ from arena.core.record import Result
 from arena.core.referee.pool import Pool
 from arena.core.times import DAY_S
 from arena.ladder.config import PoolConfig
-from arena.ladder.finals.final import Final, Game, Table, first_free
-from arena.results.index.finals import FinalState, Showing
+from arena.ladder.finals.final import Final, Game, SubmittedEntries, Table, first_free
+from arena.ladder.finals.state import FinalState, Showing
 
 OPEN_FOR_S = DAY_S
 """A round robin closes this long after its start, whatever is left unplayed."""
@@ -35,9 +35,10 @@ class RoundRobin(Final):
         wall_time: Callable[[], float],
         played: Iterable[Result] = (),
         earlier: FinalState | None = None,
+        entries: SubmittedEntries | None = None,
     ) -> None:
         """`played` are its matches in the log."""
-        super().__init__(pool, config, wall_time, earlier)
+        super().__init__(pool, config, wall_time, earlier, entries)
         tables = combinations(sorted(self._roster), pool.seats)
         self._numbers = {table: number for number, table in enumerate(tables)}
         self._total = len(self._numbers) * config.series

@@ -1,1 +1,4 @@
-"""Who plays whom on a ladder, and how often. Time and randomness are handed in, so it can be simulated."""
+"""Who plays whom on an open ladder.
+
+`matchmaker` is the lobby's schedule, and `rotation` wakes submitted bots.
+"""

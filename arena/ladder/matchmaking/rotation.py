@@ -22,6 +22,7 @@ _EXPECTED_S = 10
 _LONGEST_PAUSE_S = 60
 _LONGEST_CALM_S = 20
 _REMATCH_WAIT_S = 2
+_APPRAISE_EVERY_S = 1
 _TRIES_FOR_A_FINAL = 3
 _BY_NEED_EVERY = 8
 """Every so many wakings go by need alone, or one pool's calls for company could keep all the places."""
@@ -72,7 +73,7 @@ class Rotation:
         self._calls: dict[Seeker, _Call] = {}
         self._stuck: list[BotRun] = []
         self._wakings = 0
-        self._now = 0.0
+        self._now = self._enrolled = 0.0
 
     def set_queues(self, queues: Mapping[str, Queue]) -> None:
         self._queues = queues
@@ -102,8 +103,12 @@ class Rotation:
                 chosen |= dict.fromkeys(table, pool)
         self._finalists = chosen
 
-    def will_come(self, name: str) -> bool:
-        return name in self._entries and self._entries[name].false_starts < _TRIES_FOR_A_FINAL
+    def has(self, name: str) -> bool:
+        return name in self._entries
+
+    def has_given_up(self, name: str) -> bool:
+        """Return whether it has failed to start so often that a final should not wait for it."""
+        return name in self._entries and self._entries[name].false_starts >= _TRIES_FOR_A_FINAL
 
     def joined(self, client: Client) -> ConnectionState | None:
         """A client has asked for matches. If that is a run, returns what it keeps from its earlier ones."""
@@ -139,6 +144,8 @@ class Rotation:
     def look(self, now: float, wake: Callable[[str, str], BotRun]) -> None:
         """End the runs that are over, and `wake` one entry at most, so that starts are spread out."""
         self._now = now
+        if now - self._enrolled >= _APPRAISE_EVERY_S:
+            self._enrol()
         self._end_runs()
         for entry, pool, displaceable in self._choices():
             if len(self._awake) < max(self.places, len(self._finalists)):
@@ -168,6 +175,7 @@ class Rotation:
                 entry.seeker.form.forfeit(now)  # It is backed off as if it had got as far as a match.
 
     def _enrol(self) -> None:
+        self._enrolled = self._now
         for entry in self._entries.values():
             pool = self._pools.get(entry.pool or "")
             entry.seeker = self._stand_in(entry, pool) if pool else None

@@ -1,23 +1,25 @@
-"""A data folder: one server at a time, and only its owner."""
+"""A data folder: one writer at a time, and only its owner."""
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from arena.errors import ArenaError, UsageError
-from arena.ladder.store import database as accounts
 from arena.results.log.disk import inode
 from arena.results.log.files import MATCHES
+from arena.results.state.database import COPY, FILE
 
 LOCK = "server.lock"
 
 
+class Taken(ArenaError):
+    """Another process holds the folder."""
+
+
 class FolderLock:
-    """A server's lock on its folder. It dies with its process."""
+    """It dies with its process."""
 
     def __init__(self, data: Path) -> None:
         self._data = data
@@ -29,39 +31,20 @@ class FolderLock:
         return self._lock.is_locked and inode(self._data / LOCK) == self._inode
 
     def take(self, patience: float) -> None:
-        """Make the folder if need be. Raises Timeout or another OSError."""
+        """Make the folder if need be. Raises Taken or another ArenaError."""
         self.release()
-        self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock.acquire(timeout=patience)
+        try:
+            self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.acquire(timeout=patience)
+        except Timeout:
+            raise Taken(f"another server is using {self._data}; stop it, or choose another --data") from None
+        except OSError as error:
+            cause = "it is a file" if self._data.is_file() else error.strerror
+            raise UsageError(f"cannot use {self._data} as the data folder: {cause}") from None
         self._inode = inode(self._data / LOCK)
 
     def release(self) -> None:
         self._lock.release()
-
-
-@contextmanager
-def held(data: Path) -> Iterator[FolderLock]:
-    """Keep other servers out of the folder."""
-    lock = FolderLock(data)
-    try:
-        lock.take(0.5)  # `is_served` takes it for an instant.
-    except Timeout:
-        raise ArenaError(f"another server is using {data}; stop it, or choose another --data") from None
-    except OSError as error:
-        cause = "it is a file" if data.is_file() else error.strerror
-        raise UsageError(f"cannot use {data} as the data folder: {cause}") from None
-    try:
-        yield lock
-    finally:
-        lock.release()
-
-
-def is_served(data: Path) -> bool:
-    try:
-        with FileLock(data / LOCK, mode=0o600, timeout=0):
-            return False
-    except Timeout:
-        return True
 
 
 def check_owner(data: Path) -> None:
@@ -70,5 +53,5 @@ def check_owner(data: Path) -> None:
         raise UsageError(f"there is no data folder {data}; name yours with --data")
     if sys.platform != "win32" and data.stat().st_uid != os.geteuid():
         raise ArenaError(f"only the owner of {data} may do this; try sudo -u '#{data.stat().st_uid}'")
-    if not any((data / name).exists() for name in (accounts.FILE, MATCHES, LOCK)) and any(data.iterdir()):
+    if not any((data / name).exists() for name in (FILE, COPY, MATCHES, LOCK)) and any(data.iterdir()):
         raise UsageError(f"{data} is not an arena's data folder; name yours with --data")

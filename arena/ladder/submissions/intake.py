@@ -1,57 +1,90 @@
-"""Uploads on their way to a verdict: the limits on them, and the queue for building."""
+"""Uploads on their way to a verdict: the limits on them, and the building of the queue."""
 
 import logging
 import os
 import time
+from contextlib import suppress
 
 import trio
 
-from arena.core.protocol.submissions import Denied, too_large
+from arena.core.protocol.submissions import too_large
 from arena.core.referee.pool import Pool
 from arena.core.times import DAY_S
-from arena.errors import ArenaError
-from arena.ladder.store.database import Upload
+from arena.errors import ArenaError, Denied
+from arena.ladder.ladder import Ladder
 from arena.ladder.submissions.executor import Executor
-from arena.ladder.submissions.private_logs import PrivateLogs
-from arena.ladder.submissions.versions import Pending, Store
+from arena.ladder.submissions.versions import Upload
 from arena.results.log.files import without_folder
-from arena.text import plural
+from arena.text import first_few, plural
 
 log = logging.getLogger(__name__)
 
 _BUILDS_AT_ONCE = max(2, (os.cpu_count() or 1) // 4)
 """At least two, so that one build that never ends does not stop the rest."""
 _LONGEST_NAME = 200
+_LONGEST_PAUSE_S = 60
 
 
 class Intake:
-    """An account has one upload under way at most, so nobody waits behind many of another's."""
+    """An account has one upload in the queue at most, so nobody waits behind many of another's.
 
-    def __init__(self, store: Store, logs: PrivateLogs, executor: Executor, tasks: trio.Nursery) -> None:
-        self._store = store
-        self._logs = logs
+    An upload leaves the queue only with a verdict. If the server fails at it, it is tried again.
+    """
+
+    def __init__(self, ladder: Ladder, executor: Executor, tasks: trio.Nursery) -> None:
+        self._ladder = ladder
+        self._versions = ladder.versions
         self._executor = executor
         self._tasks = tasks
         self._builders = trio.CapacityLimiter(_BUILDS_AT_ONCE)
+        self._building: dict[Upload, trio.CancelScope] = {}
+        self._failed: set[Upload] = set()
+        self._news = trio.Event()
+        ladder.changes.follow(self._follow_queue)
 
     def uploads_left(self, account: str) -> int:
-        recent = sum(upload.time > time.time() - DAY_S for upload in self._store.uploads(account))
-        return max(self._store.config.uploads_per_day - recent, 0)
+        recent = sum(upload.time > time.time() - DAY_S for upload in self._versions.uploads(account))
+        return max(self._ladder.submissions.uploads_per_day - recent, 0)
+
+    def failure(self, account: str) -> str | None:
+        """Return why the account's upload has no verdict yet, if that is the server's own fault."""
+        if (upload := self._versions.queued(account)) and upload in self._failed:
+            return (
+                f"the server failed to build {upload.file}; it has your file and keeps trying; tell the host"
+            )
+        return None
+
+    def check_none_queued(self, account: str) -> None:
+        if upload := self._versions.queued(account):
+            raise Denied(409, f"{upload.file} is still being built; wait for its verdict")
 
     async def hand_in(self, account: str, file: str, content: bytes, pool: Pool) -> None:
-        """Returns once it is queued. Raises Denied, or ArenaError if it cannot be stored."""
+        """Return once it is safely queued. Raises Denied, or ArenaError if it cannot be stored."""
         self._check_limits(account, file, len(content))
-        self._store.pending[account] = Pending(file)
-        self._store.failures.pop(account, None)
+        with trio.CancelScope(shield=True):
+            upload = await trio.to_thread.run_sync(
+                self._versions.receive, account, time.time(), file, content
+            )
         try:
-            upload = await self._store.receive(account, file, content)
-        except BaseException:
-            self._store.pending.pop(account).done.set()
+            with self._ladder.store.transaction():
+                if (earlier := self._versions.queued(account)) and earlier in self._failed:
+                    self._versions.refuse(earlier, f"{file} took its place before the server could build it")
+                self.check_none_queued(account)
+                self._versions.enqueue(upload, pool.name)
+        except ArenaError:
+            self._versions.tidy_after(upload, accepted=False)
             raise
-        self._tasks.start_soon(self._settle, upload, pool)
+        await self._ladder.confirm()
+
+    async def await_verdict(self, account: str) -> None:
+        while self._versions.queued(account):
+            if failure := self.failure(account):
+                raise Denied(503, failure)
+            await self._news.wait()
+        await self._ladder.store.confirm()
 
     def _check_limits(self, account: str, file: str, size: int) -> None:
-        config = self._store.config
+        config = self._ladder.submissions
         if size > config.most_bytes:
             raise too_large(config.most_bytes)
         if (
@@ -63,34 +96,73 @@ class Intake:
             raise Denied(400, "give the file a short, plain name, such as bot.py")
         if not size:
             raise Denied(400, f"{file} is empty")
-        if pending := self._store.pending.get(account):
-            raise Denied(409, f"{pending.file} is still being built; wait for its verdict")
+        if not self.failure(account):
+            self.check_none_queued(account)
         if not self.uploads_left(account):
-            freed = self._store.uploads(account)[-config.uploads_per_day].time + DAY_S
+            freed = self._versions.uploads(account)[-config.uploads_per_day].time + DAY_S
             most, hours = plural(config.uploads_per_day, "upload"), (freed - time.time()) / 3600
             raise Denied(429, f"an account has {most} a day; your next is in {hours:.1f} hours")
 
-    async def _settle(self, upload: Upload, pool: Pool) -> None:
-        settled = upload
+    def _follow_queue(self) -> None:
+        """Build what has joined the queue, and stop building what has left it."""
+        queue = dict(self._versions.queue())
+        for upload in self._building.keys() - queue.keys():
+            self._building.pop(upload).cancel()
+        for upload, pool in queue.items():
+            if upload not in self._building:
+                self._building[upload] = scope = trio.CancelScope()
+                self._tasks.start_soon(self._settle, upload, pool, scope)
+        self._failed.intersection_update(queue)
+        self._tell_news()
+
+    def _tell_news(self) -> None:
+        names = sorted(upload.account for upload in self._failed)
+        trouble = (
+            f"the server fails to build {plural(len(names), 'upload')} (of {first_few(names)}), and keeps "
+            "trying; its output has the cause, and `arena admin withdraw` gives one up"
+        )
+        self._ladder.lobby.troubles.report_all("uploads", {"failed": trouble} if names else {})
+        self._news.set()
+        self._news = trio.Event()
+
+    async def _settle(self, upload: Upload, pool: str, scope: trio.CancelScope) -> None:
+        accepted, pause = None, 1
+        with scope:
+            while (accepted := await self._try(upload, pool)) is None:
+                self._failed.add(upload)
+                self._tell_news()
+                await trio.sleep(pause := min(2 * pause, _LONGEST_PAUSE_S))
+        with suppress(ArenaError):  # The upload is then back in the queue, and needs its file.
+            await self._ladder.confirm()
+            if self._versions.queued(upload.account) != upload:
+                await trio.to_thread.run_sync(
+                    lambda: self._versions.tidy_after(upload, accepted=bool(accepted))
+                )
+
+    async def _try(self, upload: Upload, pool_name: str) -> bool | None:
+        """Return whether it is accepted, or None if the server has failed."""
+        ladder = self._ladder
         try:
             async with self._builders:
-                verdict = await self._executor.judge(self._store.source_of(upload), pool)
-            refusal, words = (without_folder(text, self._store.data) for text in verdict)
-            self._logs.append(upload, "build", words)
+                pool = ladder.upload_pool(pool_name) or ladder.usual_pool(upload.account)
+                verdict = await self._executor.judge(ladder.source_of(upload), pool)
+            refusal, report = (without_folder(text, self._versions.data) for text in verdict)
+            if not refusal:
+                await trio.to_thread.run_sync(self._versions.store, upload)
+            await trio.lowlevel.checkpoint()  # It may have left the queue meanwhile.
+            now, deadline = time.time(), ladder.submissions.deadline
+            if deadline and upload.time <= deadline.timestamp():
+                now = min(now, deadline.timestamp())  # It came in time, however long it waited to be built.
             if refusal:
-                self._store.refuse(upload, refusal)
+                self._versions.refuse(upload, refusal)
             else:
-                settled = self._store.accept(upload, pool.name)
+                self._versions.accept(upload, pool.name, now)
         except ArenaError as error:
             log.error("%s of %s got no verdict: %s\n%s", upload.file, upload.account, error, error.detail)
-            self._blame_the_server(upload)
         except Exception:  # No upload is worth the server.
-            log.exception("an error in taking %s of %s", upload.file, upload.account)
-            self._blame_the_server(upload)
-        await trio.to_thread.run_sync(self._store.tidy_after, settled)
-        self._store.pending.pop(upload.account).done.set()
-
-    def _blame_the_server(self, upload: Upload) -> None:
-        self._store.failures[upload.account] = (
-            f"the server failed to take {upload.file}, and nothing has changed; try again, or tell the host"
-        )
+            log.exception("an error in building %s of %s", upload.file, upload.account)
+        else:
+            del self._building[upload]
+            ladder.private_logs.append(upload, "build", report)
+            return not refusal
+        return None

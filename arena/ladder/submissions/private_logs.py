@@ -12,8 +12,7 @@ from arena.core.protocol.errors import quoted
 from arena.core.protocol.submissions import Logs, UploadRow
 from arena.core.times import timestamp
 from arena.errors import UsageError
-from arena.ladder.store.database import Upload
-from arena.ladder.submissions.versions import Store
+from arena.ladder.submissions.versions import Upload, Versions
 from arena.results.log.disk import write_whole
 from arena.text import printable_lines
 
@@ -22,12 +21,12 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 KEPT_BYTES = 64_000
 """Of each kind, for each upload. The oldest text goes first."""
 
-_FOLDER = "private-logs"
+FOLDER = "private-logs"
 
 
 class PrivateLogs:
     def __init__(self, data: Path, troubles: Troubles) -> None:
-        self._folder = data / _FOLDER
+        self._folder = data / FOLDER
         self._troubles = troubles
 
     def append(self, upload: Upload, kind: Kind, text: str) -> None:
@@ -40,9 +39,9 @@ class PrivateLogs:
                 size = file.tell()
             if size > 2 * KEPT_BYTES:  # So that a busy log is not rewritten for every line.
                 write_whole(path, _newest(path, KEPT_BYTES))
-            self._troubles.clear(_FOLDER)
+            self._troubles.clear(FOLDER)
         except OSError as error:
-            self._troubles.report(_FOLDER, f"the logs of submitted bots cannot be written: {error.strerror}")
+            self._troubles.report(FOLDER, f"the logs of submitted bots cannot be written: {error.strerror}")
 
     def read(self, upload: Upload, kind: Kind, most: int = KEPT_BYTES) -> str:
         """Its newest bytes, safe to show on a terminal."""
@@ -62,7 +61,7 @@ def _newest(path: Path, most: int) -> bytes:
     return (text.partition(b"\n")[2] or text) if start else text
 
 
-def upload_rows(store: Store, account: str) -> list[UploadRow]:
+def upload_rows(versions: Versions, account: str) -> list[UploadRow]:
     """Oldest first."""
     refusals = count(1)
     return [
@@ -76,13 +75,13 @@ def upload_rows(store: Store, account: str) -> list[UploadRow]:
             bytes=upload.size,
             sha256=upload.sha256,
         )
-        for upload in store.uploads(account)
+        for upload in versions.uploads(account)
     ]
 
 
-def find_upload(store: Store, account: str, name: str) -> tuple[Upload, UploadRow]:
+def find_upload(versions: Versions, account: str, name: str) -> tuple[Upload, UploadRow]:
     """Such as `ann@3`, `3` or `refused-2`; with no name, the latest. Raises UsageError."""
-    uploads = list(zip(store.uploads(account), upload_rows(store, account), strict=True))
+    uploads = list(zip(versions.uploads(account), upload_rows(versions, account), strict=True))
     if not uploads:
         raise UsageError(f"{account} has handed nothing in")
     for upload, row in reversed(uploads):
@@ -91,8 +90,8 @@ def find_upload(store: Store, account: str, name: str) -> tuple[Upload, UploadRo
     raise UsageError(f"{account} has no upload {quoted(name)}; its latest is {uploads[-1][1].name}")
 
 
-def find_version(store: Store, account: str, name: str) -> Upload:
-    upload, row = find_upload(store, account, name)
+def find_version(versions: Versions, account: str, name: str) -> Upload:
+    upload, row = find_upload(versions, account, name)
     if not row.accepted:
         raise UsageError(f"{row.name} was refused, so it cannot play")
     return upload

@@ -18,13 +18,13 @@ from arena.core.standing import Standing
 from arena.core.times import DAY_MS, NO_TIME, to_ms
 from arena.errors import ArenaError, UsageError
 from arena.results.index.database import INDEX, Stale, reading, remove, writing
-from arena.results.index.decisions import decisions_of
 from arena.results.index.load import load_results, selection_for
 from arena.results.index.update import update
 from arena.results.log.files import MATCHES, STDIN, Source, all_log_files
 from arena.results.log.read import Warn
 from arena.results.ratings.rank import Selection, rank
 from arena.results.ratings.results import Results
+from arena.results.state.reading import decisions_of
 
 _STEPS_IN_A_DOUBLING = 6
 _PAST_SHARES = (1 / 64, 1 / 16, *(eighths / 8 for eighths in range(1, 8)))

@@ -14,17 +14,18 @@ from arena.core.standing import Standing
 from arena.errors import ArenaError
 from arena.results.index.build import catch_up, has_history, restore_history, store_standings, writer_lock
 from arena.results.index.database import INDEX, Stale, reading, remove, writing
-from arena.results.index.decisions import decisions_of
 from arena.results.index.load import load_results, selection_for
-from arena.results.index.losses import LOSSES, read_losses, write_losses
-from arena.results.index.manifest import MANIFEST
+from arena.results.index.losses import LogLosses
 from arena.results.index.query import Index
 from arena.results.log.disk import stamp
-from arena.results.log.files import VOIDS, log_files, pack
+from arena.results.log.files import log_files, pack
 from arena.results.log.read import Warn
 from arena.results.log.write import finished_files
 from arena.results.ratings.rank import Selection, rank
 from arena.results.ratings.results import Results
+from arena.results.state.decisions import edition_of
+from arena.results.state.manifest import manifest_in
+from arena.results.state.reading import Follower, decisions_of
 
 _RETRY_SECONDS = 5
 REST_FACTOR = 20
@@ -40,6 +41,7 @@ class Upkeep:
         data: Path,
         publish: Callable[[list[Standing]], None],
         mended: Warn,
+        losses: LogLosses,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._data = data
@@ -55,7 +57,8 @@ class Upkeep:
         self._next_check, self._check_cost = float("inf"), 0.0
         self._left_as: object = None
         """The index's files after our last work. Any other change to them may be damage."""
-        self._losses = read_losses(data / LOSSES)
+        self.losses = losses
+        self._state = Follower(data)
         self._counted = 0
         self._trouble: str | None = None
         self._unfitted: dict[str, str] = {}
@@ -63,15 +66,16 @@ class Upkeep:
     def troubles(self) -> dict[str, str]:
         """By key."""
         behind = {"behind": self._trouble} if self._trouble else {}
-        return behind | self._unfitted | self._losses.troubles(self._data)
+        return behind | self._unfitted
 
     def work(self) -> Iterator[object]:
         """Do whatever is due, yielding wherever it is safe to stop. With nothing due, nothing is written."""
         if self._clock() < self._next_try:
             return
         try:
-            log = [(path, stamp(path)) for path in (*log_files(self._data), self._data / VOIDS)]
-            settings = log[-1], stamp(self._data / MANIFEST)
+            decided = self._state.get(edition_of)
+            log = [(path, stamp(path)) for path in log_files(self._data)], decided
+            settings = decided, self._state.get(manifest_in)
             if self._index_stamps() != self._left_as:
                 self._indexed = None
             if log != self._indexed:
@@ -130,8 +134,7 @@ class Upkeep:
         self._check_later()
         yield from catch_up(self._index, [self._data], start_afresh, check=check)
         with writing(self._index) as db:
-            self._counted = self._losses.update(db, self._counted)
-        write_losses(self._data / LOSSES, self._losses)
+            self.losses, self._counted = self.losses.updated(db, self._counted)
 
     def _refit(self) -> Iterator[None]:
         self._check_later()

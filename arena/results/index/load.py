@@ -13,14 +13,15 @@ import numpy as np
 from arena.core.record import InKnockout, Result
 from arena.core.times import from_ms
 from arena.results.index.database import Stale, reading
-from arena.results.index.decisions import Decisions
 from arena.results.index.follow import cursors
-from arena.results.index.manifest import Manifest, read_manifest
 from arena.results.index.update import entries_of
 from arena.results.log.files import Source, all_log_files
 from arena.results.log.read import Warn, read_results, warning
 from arena.results.ratings.rank import Selection
 from arena.results.ratings.results import Results
+from arena.results.state.decisions import Decisions
+from arena.results.state.manifest import Manifest
+from arena.results.state.reading import read_manifest
 
 _BATCH = 20_000
 _SINGLED_OUT = """

@@ -1,19 +1,12 @@
-"""DATA/losses.json: what the log once held, so that a file which goes missing or is damaged is announced.
+"""What the log once held, so that a file which goes missing or is damaged is announced.
 
-It lies outside the index, which forgets such a file as soon as it is rebuilt.
+It is kept in the database, as the index forgets such a file as soon as it is rebuilt.
 """
 
 import sqlite3
-from pathlib import Path
 
-import msgspec
-
-from arena.results.log.disk import read_json, write_whole
+from arena.results.state.database import Database, Fact
 from arena.text import first_few
-
-LOSSES = "losses.json"
-ACCEPTED = "losses-accepted.json"
-"""Written by `arena admin`, as the other is by the indexer."""
 
 _LATEST = """
 SELECT name, match, max(matches.id) FROM matches JOIN files ON files.id = file
@@ -22,7 +15,7 @@ WHERE matches.id > ? AND match NOT NULL GROUP BY file
 _DAMAGED = "SELECT name, count(*) FROM problems JOIN files ON files.id = file GROUP BY file"
 
 
-class LogLosses(msgspec.Struct):
+class LogLosses(Fact, tag="log losses", frozen=True):
     last: dict[str, str] = {}
     """The id of each file's last match. If the log has that anywhere, the file was not removed or cut."""
     gone: dict[str, str] = {}
@@ -30,41 +23,35 @@ class LogLosses(msgspec.Struct):
     damaged: dict[str, int] = {}
     """How many lines of a file cannot be read."""
 
-    def update(self, db: sqlite3.Connection, after: int) -> int:
-        """From an index that is up to date. `after` is what this last returned, or 0 for a new index."""
+    def updated(self, index: sqlite3.Connection, after: int) -> tuple["LogLosses", int]:
+        """Read an index that is up to date. `after` is the number that this last returned, or 0 at first."""
 
         def is_logged(match: str) -> bool:
-            return db.execute("SELECT 1 FROM matches WHERE match = ?", (match,)).fetchone() is not None
+            return index.execute("SELECT 1 FROM matches WHERE match = ?", (match,)).fetchone() is not None
 
-        if not after:
-            self.gone |= {match: name for name, match in self.last.items()}
-            self.last = {}
-        self.gone = {match: name for match, name in self.gone.items() if not is_logged(match)}
-        for name, match, number in db.execute(_LATEST, (after,)).fetchall():
-            self.last[name.removesuffix(".gz")] = match
+        last = dict(self.last) if after else {}
+        doubted = self.gone if after else self.gone | {match: name for name, match in self.last.items()}
+        for name, match, number in index.execute(_LATEST, (after,)).fetchall():
+            last[name.removesuffix(".gz")] = match
             after = max(after, number)
-        self.damaged = {name.removesuffix(".gz"): lines for name, lines in db.execute(_DAMAGED)}
-        return after
-
-    def troubles(self, data: Path) -> dict[str, str]:
-        """Those that the host has not accepted."""
-        accepted = read_losses(data / ACCEPTED)
-        gone = sorted({name for match, name in self.gone.items() if match not in accepted.gone})
-        damaged = [name for name, lines in self.damaged.items() if lines > accepted.damaged.get(name, 0)]
-        advice = "restore a backup's copy, or run `arena admin accept log`"
-        troubles = {}
-        if gone:
-            troubles["gone"] = f"matches have gone from the log and the ratings ({first_few(gone)}); {advice}"
-        if damaged:
-            troubles["damaged"] = f"the log has lines that cannot be read ({first_few(damaged)}); {advice}"
-        return troubles
+        gone = {match: name for match, name in doubted.items() if not is_logged(match)}
+        damaged = {name.removesuffix(".gz"): lines for name, lines in index.execute(_DAMAGED)}
+        return LogLosses(last, gone, damaged), after
 
 
-def read_losses(path: Path) -> LogLosses:
-    """None are known if it cannot be read."""
-    return read_json(path, LogLosses) or LogLosses()
+class AcceptedLosses(LogLosses, tag="accepted log losses", frozen=True):
+    """Those that the host goes on without."""
 
 
-def write_losses(path: Path, losses: LogLosses) -> None:
-    """Raises OSError."""
-    write_whole(path, msgspec.json.encode(losses))
+def log_troubles(db: Database, losses: LogLosses) -> dict[str, str]:
+    """Return the losses that the host has not accepted, by key."""
+    accepted = db.fact(AcceptedLosses)
+    gone = sorted({name for match, name in losses.gone.items() if match not in accepted.gone})
+    damaged = [name for name, lines in losses.damaged.items() if lines > accepted.damaged.get(name, 0)]
+    advice = "restore a backup's copy, or run `arena admin accept log`"
+    troubles = {}
+    if gone:
+        troubles["gone"] = f"matches have gone from the log and the ratings ({first_few(gone)}); {advice}"
+    if damaged:
+        troubles["damaged"] = f"the log has lines that cannot be read ({first_few(damaged)}); {advice}"
+    return troubles

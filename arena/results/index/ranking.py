@@ -11,14 +11,15 @@ from arena.core.standing import Method, Standing, best_first, ladder_order
 from arena.core.times import NO_TIME, to_ms
 from arena.errors import ArenaError, UsageError, suggest
 from arena.results.index.database import INDEX
-from arena.results.index.decisions import ALL_SEASONS, Decisions, Season, decisions_of
 from arena.results.index.load import load_results, manifest_of, selection_for
-from arena.results.index.manifest import Manifest, read_manifest
 from arena.results.log.files import STDIN, Source
 from arena.results.log.read import Warn, read_results
 from arena.results.ratings.places import By, Ranked, chosen, numbered
 from arena.results.ratings.rank import Selection, rank
 from arena.results.ratings.results import Results
+from arena.results.state.decisions import ALL_SEASONS, Decisions, Season
+from arena.results.state.manifest import Manifest
+from arena.results.state.reading import decisions_of, read_manifest
 from arena.text import plural, printable, shortened
 
 

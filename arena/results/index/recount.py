@@ -8,7 +8,7 @@ from itertools import permutations
 
 import msgspec
 
-from arena.results.index.decisions import Decisions
+from arena.results.state.decisions import Decisions
 
 _BATCH = 50_000
 _ADD_MEETINGS = """

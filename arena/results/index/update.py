@@ -12,11 +12,11 @@ from msgspec.structs import astuple
 from arena.core.record import Record, Result
 from arena.core.times import NO_TIME, to_ms
 from arena.results.index.conduct import Conduct, Counts, conduct_of
-from arena.results.index.decisions import Decisions
 from arena.results.index.follow import LogCursor, cursors
 from arena.results.index.recount import Counting, left_out, recount
 from arena.results.log.parse import Parser, fingerprint
 from arena.results.ratings.results import DEFAULT_POOL, Results, deal_number
+from arena.results.state.decisions import Decisions
 
 RECENT_FAULTS = 20
 

@@ -18,7 +18,6 @@ Source = str | Path
 
 STDIN = "-"
 MATCHES = "matches"
-CONTROL = "control.json"
 VOIDS = "voids.jsonl"
 DAILY_NAME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)-(?P<number>\d{3,})\.jsonl(?:\.gz)?")
 

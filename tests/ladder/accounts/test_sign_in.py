@@ -14,15 +14,18 @@ from arena.ladder.accounts import sign_in as sign_in_module
 from arena.ladder.accounts.people import Person
 from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.accounts.throttle import FREE_TRIES, LONGEST_DELAY_S, MOST_WAITING, Throttle
-from arena.ladder.admin.accounts import Admin
-from arena.ladder.store.database import Accounts, Upload
+from arena.ladder.admin import actions, control
+from arena.ladder.submissions.versions import Versions
+from arena.results.state.reading import read
 from tests.support.lobby import Hall
+from tests.support.state import accounts_of
+from tests.support.submitted import accept
 
 
 @pytest.fixture
 def accounts(tmp_path, monkeypatch):
     monkeypatch.setattr(hashing, "_COST", (16, 1, 1))
-    with Accounts(tmp_path) as accounts:
+    with accounts_of(tmp_path) as accounts:
         yield accounts
 
 
@@ -50,7 +53,7 @@ async def test_the_first_secret_claims_the_account_and_all_its_entries(accounts)
 async def test_not_even_its_owner_connects_as_a_version_that_was_handed_in(accounts):
     sign_in = checker(accounts)
     await sign_in("ann", "s3")
-    accounts.add_upload(Upload("ann", 0, "bot.py", 0, "", "ann@1"))
+    accept(Versions(accounts.db), "ann", "")
     accounts.add_entry("ann@1")
     assert await sign_in("Ann@1", "s3") == "name-taken"
     assert await sign_in("ann@laptop", "s3") == Identity("ann@laptop", proven=True)
@@ -192,10 +195,10 @@ def test_a_newer_or_damaged_database_is_refused_by_name(tmp_path):
     with closing(sqlite3.connect(tmp_path / "accounts.sqlite")) as db:
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(ArenaError, match="format version 99"):
-        Accounts(tmp_path)
+        read(tmp_path)
     (tmp_path / "accounts.sqlite").write_bytes(b"not a database" * 100)
     with pytest.raises(ArenaError, match=r"accounts\.sqlite"):
-        Accounts(tmp_path)
+        read(tmp_path)
 
 
 @pytest.fixture
@@ -209,7 +212,9 @@ def scrypts(monkeypatch):
 
 
 async def test_a_drawn_secret_needs_no_slow_hash(accounts, scrypts, tmp_path):
-    ((_, secret),) = Admin(tmp_path, accounts, print).invite([Person("alice", "alice", {})])
+    ((_, secret),) = await trio.to_thread.run_sync(
+        control.perform, tmp_path, actions.Invite([Person("alice", "alice", {})]), print
+    )
     sign_in = checker(accounts, "invite")
     assert await sign_in("alice", hashing.new_secret()) == "bad-secret"
     assert await sign_in("alice", secret) == Identity("alice", proven=True)
@@ -227,9 +232,6 @@ async def test_a_chosen_secret_keeps_scrypt_though_it_looks_drawn_and_is_slow_on
     assert accounts.account("alice").secret.startswith("scrypt$")
 
 
-@pytest.mark.parametrize(("secret", "kept"), [("s" + "5a" * 12, "sha256$"), ("hunter2", "scrypt$")])
-async def test_a_secret_stored_by_version_1_works_and_is_made_quick_if_it_was_drawn(accounts, secret, kept):
-    accounts.set_secret("alice", hashing.slow_hash(secret).removesuffix("$chosen"))
-    for _ in range(2):
-        assert await checker(accounts)("alice", secret) == Identity("alice", proven=True)
-    assert accounts.account("alice").secret.startswith(kept)
+async def test_a_slow_hash_as_version_2_marked_it_works(accounts):
+    accounts.set_secret("alice", hashing.slow_hash("hunter2") + "$chosen")
+    assert await checker(accounts)("alice", "hunter2") == Identity("alice", proven=True)

@@ -9,10 +9,10 @@ from arena.core.standing import Standing
 from arena.errors import UsageError
 from arena.ladder.config import PoolConfig
 from arena.ladder.finals.knockout import seeded
-from arena.results.index.finals import FinalState, is_consistent, progress
+from arena.ladder.finals.state import FinalState, progress
 from arena.results.ratings.bracket import places
 from tests.support.club import Club
-from tests.support.sleepers import SleepyClub
+from tests.support.submitted_club import SubmittedClub
 
 NAMES = ["ann", "bob", "cy", "di", "ed", "flo"]
 SEEDED = 'seed_from = "ladder"\n[pools.ladder]'
@@ -30,10 +30,8 @@ def club_of(config, names=NAMES, tables=1, **options):
 
 
 def state(club):
-    """As it comes back from the file."""
-    final = msgspec.json.decode(msgspec.json.encode(club.finals["duel"].state()), type=FinalState)
-    assert is_consistent(final)
-    return final
+    """As it comes back from the database."""
+    return msgspec.json.decode(msgspec.json.encode(club.finals["duel"].state()), type=FinalState)
 
 
 def run_until(club, condition, step=0.25):
@@ -198,7 +196,7 @@ def test_each_account_has_one_seed_for_the_entry_that_will_play():
 
 
 def test_submitted_bots_are_woken_a_tie_at_a_time():
-    club = SleepyClub(terms(), at_once=2, house=())
+    club = SubmittedClub(terms(), at_once=2, house=())
     club.submit(*(f"{name}@1" for name in NAMES), pool=None)
     check(ending(club), club.records)
     assert ({record.reason for record in club.records}, club.most_awake) == ({"played"}, 2)

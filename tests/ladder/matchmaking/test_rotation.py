@@ -4,7 +4,7 @@ from itertools import combinations, pairwise
 import pytest
 
 from arena.ladder.matchmaking.rotation import RUN_MATCHES
-from tests.support.sleepers import SleepyClub
+from tests.support.submitted_club import SubmittedClub
 
 FINAL = (
     '[pools.final]\nrules = "classic,start_dice=1"\nstart = 2026-01-01T00:00:02Z\nmatches = 2\ngrace_s = 5\n'
@@ -18,7 +18,7 @@ def meetings(club, pool="duel"):
 
 @pytest.mark.parametrize("at_once", [2, 4])
 def test_few_run_at_once_yet_all_play_alike_and_everybody_meets_everybody(at_once):
-    club = SleepyClub(at_once=at_once)
+    club = SubmittedClub(at_once=at_once)
     names = club.submit_many(10)
     club.run(80)
     played = [club.counts()[name] for name in names]
@@ -29,7 +29,7 @@ def test_few_run_at_once_yet_all_play_alike_and_everybody_meets_everybody(at_onc
 
 
 def test_a_rematch_waits_as_long_as_if_all_were_awake():
-    club = SleepyClub(at_once=3)
+    club = SubmittedClub(at_once=3)
     names = club.submit_many(20)
     club.run(30)
     for name in names:
@@ -41,7 +41,7 @@ def test_a_rematch_waits_as_long_as_if_all_were_awake():
 
 
 def test_with_room_for_all_nobody_is_started_twice():
-    club = SleepyClub(at_once=4)
+    club = SubmittedClub(at_once=4)
     names = club.submit_many(4)
     club.run(10)
     assert sorted(club.woken) == names
@@ -49,7 +49,7 @@ def test_with_room_for_all_nobody_is_started_twice():
 
 
 def test_a_new_version_is_woken_first_and_plays_on_among_settled_ones():
-    club = SleepyClub(at_once=4)
+    club = SubmittedClub(at_once=4)
     club.settle(*club.submit_many(40))
     club.run(5)
     start = len(club.woken)
@@ -62,7 +62,7 @@ def test_a_new_version_is_woken_first_and_plays_on_among_settled_ones():
 
 
 def test_a_connected_entry_gets_submitted_opponents():
-    club = SleepyClub(at_once=2)
+    club = SubmittedClub(at_once=2)
     names = club.submit_many(20)
     club.settle(*names)
     club.enter("laptop")
@@ -71,7 +71,7 @@ def test_a_connected_entry_gets_submitted_opponents():
 
 
 def test_pools_share_the_places():
-    club = SleepyClub('[pools.other]\nrules = "classic,start_dice=1"', at_once=2)
+    club = SubmittedClub('[pools.other]\nrules = "classic,start_dice=1"', at_once=2)
     names = club.submit_many(4) + club.submit_many(4, "other", "other")
     club.run(60)
     played = [club.counts()[name] for name in names]
@@ -80,7 +80,7 @@ def test_pools_share_the_places():
 
 
 def test_without_house_bots_two_do_not_keep_the_places_to_themselves():
-    club = SleepyClub(at_once=2, house=())
+    club = SubmittedClub(at_once=2, house=())
     club.submit_many(6)
     club.run(40)
     assert len(meetings(club)) == 15
@@ -88,7 +88,7 @@ def test_without_house_bots_two_do_not_keep_the_places_to_themselves():
 
 
 def test_a_settled_ladder_keeps_its_pace_and_starts_few_bots():
-    club = SleepyClub("pace = 6", at_once=16)
+    club = SubmittedClub("pace = 6", at_once=16)
     names = club.submit_many(40)
     club.settle(*names)
     club.run(100, step=0.1)
@@ -97,7 +97,7 @@ def test_a_settled_ladder_keeps_its_pace_and_starts_few_bots():
 
 
 def test_the_log_budget_holds_and_nobody_is_started_for_nothing():
-    club = SleepyClub(top="log_mb_per_day = 0.04", at_once=4)
+    club = SubmittedClub(top="log_mb_per_day = 0.04", at_once=4)
     club.submit_many(12)
     club.run(30)
     matches, woken = len(club.records), len(club.woken)
@@ -108,7 +108,7 @@ def test_the_log_budget_holds_and_nobody_is_started_for_nothing():
 
 @pytest.mark.parametrize("fault", ["never_starts", "crashes", "unstartable"])
 def test_a_bot_that_fails_at_once_is_backed_off_and_the_rest_play(fault):
-    club = SleepyClub(at_once=2)
+    club = SubmittedClub(at_once=2)
     names = club.submit_many(3)
     getattr(club, fault).update(club.submit("broken@1"))
     club.run(60)
@@ -118,7 +118,7 @@ def test_a_bot_that_fails_at_once_is_backed_off_and_the_rest_play(fault):
 
 
 def test_a_withdrawn_version_finishes_its_match_and_gets_no_other_by_asking():
-    club = SleepyClub(at_once=2)
+    club = SubmittedClub(at_once=2)
     club.think["ann@1"] = 1
     club.submit("ann@1", "bob@1")
     while not club.lobby.tables.live:
@@ -133,7 +133,7 @@ def test_a_withdrawn_version_finishes_its_match_and_gets_no_other_by_asking():
 @pytest.mark.parametrize(("seats", "at_once"), [(2, 2), (2, 4), (3, 2)])
 def test_a_final_wakes_a_roster_larger_than_the_places(seats, at_once):
     roster = [f"bot{number}" for number in range(5)]
-    club = SleepyClub(f"{FINAL}seats = {seats}\nroster = {[*roster, 'laptop']}", at_once=at_once)
+    club = SubmittedClub(f"{FINAL}seats = {seats}\nroster = {[*roster, 'laptop']}", at_once=at_once)
     names = club.submit_many(5)
     club.enter("laptop", "final")
     club.run(40)
@@ -146,7 +146,7 @@ def test_a_final_wakes_a_roster_larger_than_the_places(seats, at_once):
 
 
 def test_in_a_final_a_bot_that_never_starts_is_absent_but_one_that_the_arena_fails_is_waited_for():
-    club = SleepyClub(f"{FINAL}roster = ['ann', 'bob', 'broken', 'unlucky']", at_once=2)
+    club = SubmittedClub(f"{FINAL}roster = ['ann', 'bob', 'broken', 'unlucky']", at_once=2)
     club.submit("ann@1", "bob@1", "broken@1", "unlucky@1", pool=None)
     club.never_starts.add("broken@1")
     club.unstartable.add("unlucky@1")
@@ -159,7 +159,7 @@ def test_in_a_final_a_bot_that_never_starts_is_absent_but_one_that_the_arena_fai
 
 
 def test_to_connect_is_no_way_round_the_deadline_of_a_final():
-    club = SleepyClub(f"{FINAL}roster = ['ann', 'bob']", at_once=2)
+    club = SubmittedClub(f"{FINAL}roster = ['ann', 'bob']", at_once=2)
     club.submit("ann@1", "bob@1", pool=None)
     ann = club.enter("ann", "final")
     club.run(5)
@@ -170,7 +170,7 @@ def test_to_connect_is_no_way_round_the_deadline_of_a_final():
 
 def test_after_a_restart_a_final_goes_on_with_its_submitted_bots():
     played = [(["ann@1", "bob@1"], 0)]
-    club = SleepyClub(f"{FINAL}roster = ['ann', 'bob']", at_once=2, played=played)
+    club = SubmittedClub(f"{FINAL}roster = ['ann', 'bob']", at_once=2, played=played)
     club.version_for = lambda name, start: name if "@" in name else f"{name}@2"
     club.submit("ann@1", "ann@2", "bob@1", pool=None)
     club.run(5)

@@ -1,4 +1,4 @@
-"""SIGKILL at any point of an upload leaves every accepted version whole, and no other."""
+"""SIGKILL at any point of an upload loses nothing that was acknowledged."""
 
 import subprocess
 import sys
@@ -6,14 +6,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from http.client import HTTPException
 from pathlib import Path
 
 import pytest
 
-from arena.ladder.store.database import Accounts
-from arena.ladder.submissions.versions import Store
+from arena.ladder.accounts.accounts import Accounts
+from arena.ladder.submissions.versions import Versions
+from tests.ladder.test_admin import admin
+from tests.site.visiting import get
 from tests.support.serving import eventually
+from tests.support.state import database
 from tests.support.tools import need_program
 from tests.support.uploads import BOT, invite, taking_uploads
 from tests.support.zips import zipped
@@ -21,15 +25,13 @@ from tests.support.zips import zipped
 pytestmark = pytest.mark.slow
 
 KILLED_AT_EACH_LINE = """
-import itertools, os, pathlib, signal, sys, threading, trio
-from arena.ladder.store.database import Accounts
-from arena.ladder.submissions.versions import Store
-
-async def hand_in(store, text):
-    store.tidy_after(store.accept(await store.receive("ann", "bot.py", text), "duel"))
+import itertools, os, pathlib, signal, sys
+from arena.ladder.submissions.versions import Versions
+from tests.support.state import database
+from tests.support.submitted import accept
 
 def trace(frame, event, arg):
-    if frame.f_code.co_filename.endswith(("store.py", "database.py")):
+    if frame.f_code.co_filename.endswith(("versions.py",)):
         if event == "line" and next(lines) == last:
             os.kill(os.getpid(), signal.SIGKILL)
         return trace
@@ -37,34 +39,33 @@ def trace(frame, event, arg):
 for last in itertools.count():
     if os.fork() == 0:
         data = pathlib.Path(sys.argv[1], str(last))
-        data.mkdir()
-        store, lines = Store(data, Accounts(data)), itertools.count()
-        threading.settrace(lambda *args: armed and trace(*args) or None)
-        armed = False
-        trio.run(hand_in, store, b"first")
-        armed = True
-        sys.settrace(trace)
-        trio.run(hand_in, store, b"second")
+        with database(data) as db:
+            accept(Versions(db), "ann", "first")
+            lines = itertools.count()
+            sys.settrace(trace)
+            accept(Versions(db), "ann", "second")
         os._exit(0)
     if os.waitstatus_to_exitcode(os.wait()[1]) != -signal.SIGKILL:
         break
 """
 
 
-def test_a_kill_at_each_line_of_the_store_leaves_the_old_version_or_the_whole_new_one(tmp_path):
+def test_a_kill_at_each_line_leaves_an_upload_unheard_of_or_queued_or_a_whole_version(tmp_path):
     need_program("bwrap")
-    subprocess.run([sys.executable, "-c", KILLED_AT_EACH_LINE, tmp_path], check=True)
+    subprocess.run(
+        [sys.executable, "-c", KILLED_AT_EACH_LINE, tmp_path], cwd=Path(__file__).parents[3], check=True
+    )
     outcomes = []
     for data in sorted(tmp_path.iterdir(), key=lambda path: int(path.name)):
-        with Accounts(data) as accounts:
-            store = Store(data, accounts)
-            store.tidy()
-            assert all(map(store.is_whole, store.versions()))
-            assert sorted(accounts.entries()) == [version.entry for version in store.versions()]
+        with database(data) as db:
+            (store := Versions(db)).tidy()
+            queued = [upload for upload, _ in store.queue()]
+            assert all(map(store.is_whole, [*store.versions(), *queued]))
+            assert sorted(Accounts(db).entries()) == [version.entry for version in store.versions()]
             assert store.current("ann").version == store.versions()[-1]
-            outcomes.append(store.path(store.current("ann").version).read_text())
+            outcomes.append((len(store.versions()), len(queued)))
     assert outcomes == sorted(outcomes)
-    assert outcomes.count("first") > 20 < outcomes.count("second")
+    assert set(outcomes) == {(1, 0), (1, 1), (2, 0)}
 
 
 def running(marker):
@@ -75,22 +76,47 @@ def running(marker):
     return False
 
 
-def test_a_server_that_is_killed_in_mid_build_takes_the_build_with_it_and_keeps_what_it_had(tmp_path):
-    seconds = f"99.{time.time_ns()}"
-    endless = zipped({"build": f"#!/bin/sh\ntouch half; sleep {seconds}"})
+@pytest.mark.parametrize("end", ["kill", "terminate"])
+def test_an_upload_that_met_the_deadline_is_built_after_a_restart_and_its_browser_is_still_in(tmp_path, end):
+    seconds = f"3.{time.time_ns()}"
+    slow = zipped({"build": f"#!/bin/sh\nsleep {seconds}", "bot.py": BOT, "run": "#!/bin/sh\npython3 bot.py"})
     with taking_uploads(tmp_path) as served, ThreadPoolExecutor() as threads:
         (ann,) = invite(served, "ann")
-        assert ann.upload().status == 200
-        waiting = threads.submit(ann.upload, endless, "endless.zip")
+        form = {"content-type": "application/x-www-form-urlencoded"}
+        answer = get(
+            served.web,
+            "/my/sign-in",
+            method="POST",
+            headers=form,
+            body=f"account=ann&secret={ann.secret}".encode(),
+        )
+        cookie = {"cookie": answer.headers["set-cookie"].partition(";")[0]}
+        waiting = threads.submit(ann.upload, slow, "slow.zip")
         eventually(lambda: running(seconds))
-        served.process.kill()
+        getattr(served.process, end)()
         with suppress(OSError, HTTPException):
             assert waiting.result().status == 503
         eventually(lambda: not running(seconds))
-    with taking_uploads(tmp_path) as served:
+    deadline = datetime.now(UTC)
+    with taking_uploads(tmp_path, submissions=f"deadline = {deadline.isoformat()}") as served:
         ann = replace(ann, site=served.web)
-        overview = ann.ask().json
-        assert (overview["current"], overview["building"], len(overview["uploads"])) == ("ann@1", None, 1)
-        assert overview["failure"] == "the server stopped before it had built endless.zip; send it again"
-        assert not [path for name in ("half", "endless.zip") for path in served.data.rglob(name)]
-        assert ann.upload(f"{BOT}\n").json["entry"] == "ann@2"
+        assert "slow.zip" in get(served.web, "/my", headers=cookie).text
+        eventually(lambda: ann.ask().json["current"] == "ann@1")
+    with database(served.data) as db:
+        assert Versions(db).current("ann", at=deadline.timestamp()).version.file == "slow.zip"
+
+
+def test_an_upload_that_the_server_fails_at_is_announced_and_kept_until_it_can_be_built(tmp_path):
+    with taking_uploads(tmp_path) as served:
+        ann, bob = invite(served, "ann", "bob")
+        (served.data / "submissions").mkdir()
+        for name in ("ann", "bob"):
+            (served.data / "submissions" / name).touch()  # Their versions' folders cannot be made.
+        for owner in (ann, bob):
+            assert "keeps trying" in owner.upload().json["error"]
+        assert "the server fails to build 2 uploads" in admin(served.data, "status")
+        admin(served.data, "withdraw", "bob")
+        (served.data / "submissions" / "ann").unlink()
+        eventually(lambda: ann.ask().json["current"] == "ann@1")
+        assert "the host withdrew it" in bob.ask().json["uploads"][0]["verdict"]
+        assert "fails to build" not in admin(served.data, "status")

@@ -1,22 +1,26 @@
 import gzip
 import json
 import sqlite3
-import subprocess
-import sys
 from itertools import count
 
+import msgspec
 import pytest
+import trio
 
+from arena.ladder import indexer
 from arena.results.index import live_ratings, update
 from arena.results.index.build import reindex, writer_lock
 from arena.results.index.database import INDEX
-from arena.results.index.decisions import Decision, decide
 from arena.results.index.live_ratings import Upkeep
-from arena.results.index.manifest import Manifest, write_manifest
+from arena.results.index.losses import LogLosses, log_troubles
 from arena.results.index.query import Index
-from arena.runtime.children import STDOUT_CLAIMED
+from arena.results.state.decisions import Decision
+from arena.results.state.manifest import Manifest
+from arena.runtime.channel import Handlers
+from arena.runtime.children import start_child
 from tests.support.logs import append, day_file, ladder_records, text_of
 from tests.support.mishaps import MISHAPS
+from tests.support.state import database, decide, write_manifest
 from tests.support.tools import arena
 
 MATCHES = ladder_records(30)
@@ -29,7 +33,7 @@ class Kept:
         self.data, self.published, self.warnings = data, [], []
         self.hours = count()
         self.upkeep = Upkeep(
-            data, self.published.append, self.warnings.append, lambda: 3600 * next(self.hours)
+            data, self.published.append, self.warnings.append, LogLosses(), lambda: 3600 * next(self.hours)
         )
         day_file(data, 1).write_bytes(text_of(MATCHES[:10]))
         self.work()
@@ -38,7 +42,9 @@ class Kept:
         list(self.upkeep.work())
 
     def troubles(self):
-        return list(self.upkeep.troubles().values())
+        with database(self.data) as db:
+            db.keep(self.upkeep.losses)
+            return [*self.upkeep.troubles().values(), *log_troubles(db, self.upkeep.losses).values()]
 
     def add(self):
         append(day_file(self.data, 1), text_of(MATCHES[10:]))
@@ -108,7 +114,7 @@ def test_an_old_log_that_is_spoilt_is_a_trouble_until_it_is_back_even_if_the_ind
     backup = old.read_bytes()
     MISHAPS[mishap](old)
     (kept.data / INDEX).unlink()
-    kept.upkeep = Upkeep(kept.data, kept.published.append, kept.warnings.append)
+    kept.upkeep = Upkeep(kept.data, kept.published.append, kept.warnings.append, kept.upkeep.losses)
     kept.work()
     assert old.stem in kept.troubles()[0]
     old.write_bytes(backup)
@@ -125,7 +131,7 @@ def test_an_index_that_is_spoilt_in_the_midst_of_a_refit_is_rebuilt_too(kept, mi
 
     kept.published, kept.upkeep = (
         [],
-        Upkeep(kept.data, publish, kept.warnings.append, lambda: 3600 * next(kept.hours)),
+        Upkeep(kept.data, publish, kept.warnings.append, LogLosses(), lambda: 3600 * next(kept.hours)),
     )
     for _ in range(3):
         kept.work()
@@ -142,6 +148,7 @@ def test_a_log_that_the_host_gzips_is_no_loss_and_one_moved_away_can_be_accepted
     assert not kept.troubles()
     old.with_suffix(".jsonl.gz").unlink()
     kept.work()
+    assert kept.troubles()
     assert "matches have gone" in arena("admin", "status", "--data", kept.data).stdout
     assert arena("admin", "accept", "log", "--data", kept.data).returncode == 0
     assert not kept.troubles()
@@ -200,14 +207,22 @@ def test_a_full_disk_is_reported_once_and_nothing_is_counted_twice(kept, monkeyp
     assert sum(pool.matches for pool in Index(kept.data / INDEX).pools()) == len(MATCHES)
 
 
-def test_the_process_prints_what_rank_does_and_ends_when_nobody_listens(tmp_path):
+async def test_the_process_reports_what_rank_does_and_ends_with_its_input(tmp_path):
+    def rated(report: indexer.Rated):
+        reports.append(msgspec.json.decode(msgspec.json.encode(report.standings)))
+        if report.standings:
+            scope.cancel()
+
     write_manifest(tmp_path, Manifest(window=2))
-    command = [sys.executable, "-m", "arena.ladder.indexer", tmp_path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as indexer:
-        assert indexer.stdout.read(len(STDOUT_CLAIMED)) == STDOUT_CLAIMED
-        append(day_file(tmp_path, 1), text_of(MATCHES))
-        live = next(filter(None, (json.loads(line).get("standings") for line in indexer.stdout)))
-        indexer.stdout.close()
-    assert indexer.returncode == 0
-    assert any(row["matches"] < row["played"] for row in live)
-    assert json.loads(arena("rank", tmp_path, "--json").stdout) == live
+    append(day_file(tmp_path, 1), text_of(MATCHES))
+    reports = []
+    async with start_child(indexer, Handlers(rated, found), exit_s=60) as (channel, process):
+        with trio.CancelScope() as scope:
+            await channel.ask(indexer.KeepIndex(tmp_path, LogLosses()))
+    assert process.returncode == 0
+    assert any(row["matches"] < row["played"] for row in reports[-1])
+    assert json.loads(arena("rank", tmp_path, "--json").stdout) == reports[-1]
+
+
+def found(report: indexer.Found):
+    assert not report.troubles

@@ -1,20 +1,16 @@
-"""DATA/finals.json: how far each final has got, as its audience may know it.
+"""How far each final has got, as its audience may know it.
 
-Bots settle a tie in seconds, so the server keeps time for a show of its own. A result gets into this file
+Bots settle a tie in seconds, so the server keeps time for a show of its own. A result gets into this state
 only once its deciding match has had its time on the projector.
 """
 
 from collections.abc import Container, Mapping
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from arena.core.times import has_date
-from arena.results.log.disk import read_json
-from arena.results.ratings.bracket import Bracket, Sides, round_name
-
-FINALS = "finals.json"
+from arena.results.ratings.bracket import Sides, round_name
+from arena.results.state.database import Database, Fact
 
 Stage = Literal["before", "waiting", "playing", "over"]
 """`waiting` is for the host to start a round."""
@@ -80,6 +76,14 @@ class FinalState(msgspec.Struct, frozen=True, kw_only=True):
     """The ties that have a score, in the order in which they got it."""
 
 
+class FinalStates(Fact, tag="finals", frozen=True):
+    by_pool: dict[str, FinalState] = {}
+
+
+def finals_in(db: Database) -> dict[str, FinalState]:
+    return db.fact(FinalStates).by_pool
+
+
 def progress(final: FinalState) -> str:
     """In a few words."""
     if final.stage in ("before", "over"):
@@ -103,43 +107,3 @@ def withheld(
         for name, final in finals.items()
         if name in open_pools and final.stage != "over" and (final.knockout or not from_programs)
     }
-
-
-def finals_text(finals: dict[str, FinalState]) -> bytes:
-    return msgspec.json.encode(finals) + b"\n"
-
-
-def read_finals(data: Path) -> dict[str, FinalState]:
-    """By pool. What is lost or damaged is left out, as the server then makes it anew from the log."""
-    finals = read_json(data / FINALS, dict[str, FinalState]) or {}
-    return {pool: final for pool, final in finals.items() if is_consistent(final)}
-
-
-def is_consistent(final: FinalState) -> bool:
-    """Whether its times are dates, and its ties are those that its entrants and its scores make."""
-    if not (has_date(final.start) and has_date(final.round_began)):
-        return False
-    if not final.knockout:
-        return not (final.ties or final.shown)
-    entrants = len(final.entrants)
-    if len({entrant.name.lower() for entrant in final.entrants}) < max(entrants, 2 * final.drawn):
-        return False
-    bracket = Bracket(max(entrants, 1))
-    layout = [(tie, number) for number in range(1, bracket.rounds + 1) for tie in bracket.ties(number)]
-    if [(tie.number, tie.round) for tie in final.ties] != layout:
-        return False
-    if final.drawn and not 0 <= final.round <= bracket.rounds:
-        return False
-    scores = {tie.number: tie.score for tie in final.ties if tie.score}
-    if sorted(scores) != sorted(final.shown):
-        return False
-    results: dict[int, tuple[int, int]] = {}
-    for number in final.shown:
-        (first, second), wins = bracket.sides(number, results), scores[number].wins
-        if not (first and second):
-            return False
-        results[number] = (first, second) if wins[0] >= wins[1] else (second, first)
-    return all(
-        (tie.seeds, tie.bye) == (bracket.sides(tie.number, results), bracket.is_bye(tie.number))
-        for tie in final.ties
-    )

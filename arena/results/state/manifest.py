@@ -1,7 +1,6 @@
-"""DATA/ladder.json: what the server that last ran on a data folder tells the folder's other readers."""
+"""What the server that last ran on a data folder tells the folder's other readers."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -9,11 +8,7 @@ from msgspec.structs import replace
 
 from arena.core.standing import DEFAULT_WINDOW, Method, Standing, closed_up, ladder_order
 from arena.core.times import DAY_MS, NO_TIME, to_ms
-from arena.errors import UsageError
-from arena.results.log.disk import write_whole
-
-MANIFEST = "ladder.json"
-VERSION = 1
+from arena.results.state.database import Database, Fact
 
 
 class PoolManifest(msgspec.Struct, frozen=True):
@@ -43,11 +38,10 @@ class Certificate(msgspec.Struct, frozen=True):
     read: float
 
 
-class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    v: int = VERSION
+class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     title: str = ""
     announcement: str = ""
-    window: int = DEFAULT_WINDOW
+    window: Annotated[int, msgspec.Meta(ge=0)] = DEFAULT_WINDOW
     idle_days: float | None = None
     auth: str | None = None
     public_address: str | None = None
@@ -56,18 +50,12 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     site_certificate: Certificate | None = None
     retired: tuple[str, ...] = ()
     submitted: tuple[str, ...] = ()
-    """The current version of each account that has handed one in."""
+    """The current version of each account that has handed one in. This and `retired` come from the tables."""
     hosted: tuple[str, ...] = ()
     """The accounts of the config's own bots."""
     pools: dict[str, PoolManifest] = {}
     closed: dict[str, Judging] = {}
     """The pools that have left the config, whose standings no later config may change."""
-
-    def __post_init__(self) -> None:
-        if self.v > VERSION:
-            raise ValueError(f"it is of version {self.v}, and this arena reads version {VERSION}")
-        if self.window < 0:
-            raise ValueError("window cannot be negative")
 
     def judging(self) -> dict[str, Judging]:
         """By pool, open or closed."""
@@ -108,21 +96,11 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
-def manifest_text(manifest: Manifest) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+def manifest_in(db: Database) -> Manifest:
+    return with_entries(db.fact(Manifest), db)
 
 
-def write_manifest(data: Path, manifest: Manifest) -> None:
-    """Raises OSError."""
-    write_whole(data / MANIFEST, manifest_text(manifest))
-
-
-def read_manifest(data: Path) -> Manifest:
-    """The defaults if there is none."""
-    path = data / MANIFEST
-    try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Manifest)
-    except FileNotFoundError:
-        return Manifest()
-    except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
-        raise UsageError(f"cannot read {path}: {error}; `arena serve` writes it anew") from None
+def with_entries(manifest: Manifest, db: Database) -> Manifest:
+    retired = tuple(name for (name,) in db.run("SELECT name FROM entries WHERE retired ORDER BY name"))
+    submitted = tuple(name for (name,) in db.run("SELECT entry FROM current ORDER BY account"))
+    return replace(manifest, retired=retired, submitted=submitted)

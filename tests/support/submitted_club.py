@@ -10,7 +10,7 @@ from tests.support.club import Club
 START_S = 0.2
 
 
-class SleepyClub(Club, SubmittedEntries):
+class SubmittedClub(Club, SubmittedEntries):
     def __init__(self, pool="", *, at_once, **options):
         super().__init__(pool, **options)
         self.rotation = self.matchmaker.rotation
@@ -23,7 +23,7 @@ class SleepyClub(Club, SubmittedEntries):
         self.think = Counter()
         self.never_starts, self.crashes, self.unstartable = set(), set(), set()
         for final in self.finals.values():
-            final.sleepers = self
+            final._entries = self
 
     def version_for(self, name, start):
         return next((entry for entry in (name, f"{name}@1") if entry in self.pools), None)
@@ -31,8 +31,11 @@ class SleepyClub(Club, SubmittedEntries):
     def need(self, pool, tables):
         self.rotation.need(pool, tables)
 
+    def release(self, pool):
+        self.rotation.need(pool, ())
+
     def will_come(self, entry):
-        return self.rotation.will_come(entry)
+        return entry in self.pools and not self.rotation.has_given_up(entry)
 
     def submit(self, *entries, pool="duel"):
         self.pools |= dict.fromkeys(entries, pool)

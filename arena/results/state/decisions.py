@@ -1,9 +1,8 @@
-"""DATA/voids.jsonl: what the host has decided about results. Voids, hidden names and closed seasons."""
+"""The history of the host's actions, and what they add up to: voids, hidden names and closed seasons."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import blake2b
-from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -12,19 +11,16 @@ from msgspec.structs import replace
 from arena.core.protocol.names import account_of
 from arena.core.record import Record, Result
 from arena.core.standing import Standing
-from arena.core.times import NO_TIME, from_ms, timestamp, to_ms
+from arena.core.times import NO_TIME, from_ms, to_ms
 from arena.errors import UsageError, suggest
-from arena.results.log.files import VOIDS, Source
-from arena.results.log.lines import MAX_LINE, Lines
-from arena.results.log.parse import trim
-from arena.results.log.read import Warn, warning
-from arena.results.log.write import LogFile, encode
+from arena.results.state.database import Database
 
 _ALIAS = "hidden~"
 """No name that signs in can have a `~`, so an alias is nobody else's."""
 _NUMBERED = re.compile(r"v?[0-9]+", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.@-]*[A-Za-z0-9_-])?")
-Action = Literal["void", "unvoid", "hide", "unhide", "close-season", "reopen-season"]
+_ABOUT_A_NAME = ("void", "unvoid", "hide", "unhide")
+_RULING = f"action IN {(*_ABOUT_A_NAME, 'close-season', 'reopen-season')}"
 Kind = Literal["account", "entry", "match"]
 ALL_SEASONS = "all"
 
@@ -91,21 +87,25 @@ class Season(msgspec.Struct, frozen=True):
 
 
 class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One line of the file."""
+    """One row of the history."""
 
-    action: Action
+    action: str
+    """As `arena admin` names it."""
     account: str | None = None
     entry: str | None = None
     match: str | None = None
     time: str | None = None
     reason: str = ""
     season: Season | None = None
+    by: str = ""
+    """Who did it, where that is known."""
+    detail: str = ""
 
     def __post_init__(self) -> None:
         if self.action == "close-season" and not self.season:
             raise ValueError("it has no season")
         named = sum(name is not None for name in (self.account, self.entry, self.match))
-        if not self.action.endswith("season") and named != 1:
+        if self.action in _ABOUT_A_NAME and named != 1:
             raise ValueError("it must name one account, entry or match")
 
     @property
@@ -167,39 +167,25 @@ class Decisions:
         raise UsageError(f"no closed season is {name!r}; {suggest(name, [s.name for s in self.seasons])}")
 
 
-def decide(data: Path, decision: Decision) -> None:
-    """Raises OSError, or UsageError if the line could not be read back."""
-    decision = replace(decision, time=timestamp())
-    if len(encode(decision)) > MAX_LINE:
-        raise UsageError(f"a season's standings can take {MAX_LINE >> 20} MiB; retire some entries first")
-    with LogFile(data / VOIDS) as log:
-        log.append(decision)
+def record(db: Database, decision: Decision) -> None:
+    db.write("INSERT INTO history VALUES (NULL, ?, ?)", decision.action, msgspec.json.encode(decision))
 
 
-def decisions_of(sources: Sequence[Source], warn: Warn) -> Decisions:
-    """Those of all data folders among the sources, but the seasons of the first alone."""
-    folders = [Path(source) for source in sources if Path(source).is_dir()]
-    return Decisions(
-        line
-        for number, folder in enumerate(folders)
-        for line in read_decisions(folder / VOIDS, warn)
-        if not number or not line.action.endswith("season")
-    )
+def history(db: Database, where: str = "1") -> list[Decision]:
+    """Oldest first."""
+    rows = db.run(f"SELECT json FROM history WHERE {where} ORDER BY id")
+    return [msgspec.json.decode(text, type=Decision) for (text,) in rows]
 
 
-def read_decisions(path: Path, warn: Warn) -> list[Decision]:
-    try:
-        with path.open("rb") as file:
-            lines = [trim(line) for line in Lines(file, lambda cause: warn(warning(path, 1, cause)))]
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    decisions = []
-    for number, line in enumerate(lines, 1):
-        if line:
-            try:
-                decisions.append(msgspec.json.decode(line, type=Decision))
-            except (ValueError, RecursionError, msgspec.DecodeError) as error:
-                warn(warning(path, number, f"not a decision of the host's: {error}"))
-    return decisions
+def ruling(db: Database) -> list[Decision]:
+    """Return the part of the history that bears on results."""
+    return history(db, _RULING)
+
+
+def decisions_in(db: Database) -> Decisions:
+    return Decisions(ruling(db))
+
+
+def edition_of(db: Database) -> object:
+    """Return a value that changes whenever the decisions do, without reading the seasons."""
+    return db.run(f"SELECT count(*), max(id), total(length(json)) FROM history WHERE {_RULING}")[0]

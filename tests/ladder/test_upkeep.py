@@ -6,17 +6,16 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
-from arena.core.record import Result
 from arena.errors import ArenaError
-from arena.ladder.store.database import Accounts
-from arena.ladder.store.folder import held
-from arena.ladder.store.recovery import ServedAccounts
-from arena.results.index.manifest import read_manifest
+from arena.ladder.store.folder import FolderLock
+from arena.results.state.reading import read_manifest
 from tests.benchmarks.soak import soak
 from tests.ladder.test_admin import admin, secrets, verdict
 from tests.ladder.test_service import QUICK, duel, finish
@@ -24,9 +23,15 @@ from tests.site.visiting import get
 from tests.support.logs import day_file, ladder_records, text_of
 from tests.support.mishaps import MISHAPS, child_of, logged_ids, settle_accounts
 from tests.support.serving import eventually, serving
+from tests.support.state import accounts_of
 from tests.support.tools import ARENA, arena, missing
 
-FILES = ("accounts.sqlite", "voids.jsonl", "ladder.json", "control.json")
+
+@contextmanager
+def held(data):
+    (lock := FolderLock(data)).take(0)
+    yield
+    lock.release()
 
 
 @pytest.fixture
@@ -64,7 +69,7 @@ def stopped(tmp_path):
     """The folder of a server that is not running, with rated matches of Alice's."""
     admin(data := tmp_path / "data", "invite", "alice")
     day_file(data, 1).write_bytes(text_of(ladder_records(10)))
-    with Accounts(data) as accounts:
+    with accounts_of(data) as accounts:
         for name in {name for record in ladder_records(10) for name in record.players}:
             accounts.add_entry(name)
     return data
@@ -92,20 +97,19 @@ def test_every_end_is_logged_once_though_the_log_is_gzipped_or_the_whole_folder_
 @pytest.mark.parametrize(
     "mishap", [pytest.param(m, marks=() if m == "remove" else pytest.mark.slow) for m in MISHAPS]
 )
-def test_a_running_server_puts_back_each_file_and_admin_commands_still_act(tmp_path, mishap):
+def test_a_running_server_puts_back_its_database_and_admin_commands_still_act(tmp_path, mishap):
     with serving(tmp_path, config=QUICK) as server:
         data = server.data
         play(server)
         admin(data, "void", "bob")
         settle_accounts(data)
-        for number, name in enumerate(FILES):
-            MISHAPS[mishap](data / name)
-            admin(data, "ban", f"eve{number}")
-            assert verdict(server, f"eve{number}") == "banned"
-            assert f"trouble: {name} was removed or" in server.stderr
-    assert (status(data)["voided"], len(status(data)["banned"])) == (["bob"], len(FILES))
+        MISHAPS[mishap](data / "accounts.sqlite")
+        admin(data, "ban", "eve")
+        assert verdict(server, "eve") == "banned"
+        assert "trouble: accounts.sqlite was removed or" in server.stderr
+    assert (status(data)["voided"], status(data)["banned"]) == (["bob"], ["eve"])
     assert list(read_manifest(data).pools) == ["duel"]
-    with Accounts(data) as accounts:
+    with accounts_of(data) as accounts:
         assert accounts.account("alice").secret
 
 
@@ -122,28 +126,9 @@ def test_a_server_whose_lock_is_taken_by_another_pauses_until_it_is_free(tmp_pat
         eventually(lambda: wire.ask("STATUS")[-1]["state"] == "running")
 
 
-@pytest.mark.parametrize("mishap", MISHAPS)
-def test_the_accounts_outlive_their_journal(stopped, mishap):
-    with ServedAccounts(stopped) as served:
-        served.mend()
-        served.set_banned("eve", True)
-        served.mend()
-        MISHAPS[mishap](stopped / "accounts.sqlite-wal")
-        served.mend()
-        served.set_banned("mallory", True)
-    assert status(stopped)["banned"] == ["eve", "mallory"]
-
-
-def test_names_that_an_old_backup_of_the_accounts_lacks_are_locked(stopped):
-    newer = Result(match="new", players=["Alice", "zed@v2"], places=[1, 2])
-    day_file(stopped, 2).write_bytes(text_of([newer]))
-    admin(stopped, "reindex")
-    with ServedAccounts(stopped) as served:
-        assert served.locked() == ["zed"]
-
-
-def test_rated_names_are_locked_when_the_accounts_were_lost_while_stopped(stopped):
-    (stopped / "accounts.sqlite").unlink()
+def test_rated_names_are_locked_when_the_database_and_its_copy_were_lost_while_stopped(stopped):
+    for file in stopped.glob("accounts*"):
+        file.unlink()
     with serving(stopped.parent) as server:
         assert verdict(server, "alice@v2 secret=mine") == verdict(server, "Alice") == "name-taken"
         assert verdict(server, "newcomer") == "welcome"
@@ -154,52 +139,14 @@ def test_rated_names_are_locked_when_the_accounts_were_lost_while_stopped(stoppe
         assert status(stopped)["troubles"] == []
 
 
-@pytest.mark.parametrize("mishap", MISHAPS)
-def test_no_admin_command_hides_that_the_accounts_were_lost(stopped, mishap):
-    MISHAPS[mishap](stopped / "accounts.sqlite")
-    if mishap in ("remove", "gzip", "empty"):
-        admin(stopped, "ban", "eve")
-        assert "now locked" in status(stopped)["troubles"][0]
-    else:
-        with pytest.raises(ArenaError, match=r"is damaged.*backup"):
-            admin(stopped, "ban", "eve")
-
-
-def test_a_server_does_not_start_on_damaged_accounts(stopped):
+def test_a_server_does_not_start_on_a_damaged_database_that_has_no_copy(stopped):
     MISHAPS["halve"](stopped / "accounts.sqlite")
+    (stopped / "accounts-copy.sqlite").unlink()
     result = arena("serve", "--port", 0, "--no-web", "--data", stopped)
     assert (result.returncode, "accounts.sqlite is damaged" in result.stderr) == (1, True)
 
 
-@pytest.mark.parametrize("mishap", MISHAPS)
-def test_voids_that_were_lost_while_stopped_are_put_back(stopped, mishap):
-    admin(stopped, "void", "alice")
-    MISHAPS[mishap](stopped / "voids.jsonl")
-    assert (status(stopped)["voided"], status(stopped)["troubles"]) == (["alice"], [])
-
-
-def test_a_line_of_the_voids_that_cannot_be_read_is_a_trouble(stopped):
-    (stopped / "voids.jsonl").write_text('\n{"action": "vo\n')
-    assert "line 2 of voids.jsonl cannot be read" in status(stopped)["troubles"][0]
-
-
-def test_retiring_changes_nothing_if_it_fails_and_makes_up_no_manifest(stopped):
-    (stopped / "ladder.json").write_text("{")
-    with pytest.raises(ArenaError, match=r"ladder\.json"):
-        admin(stopped, "retire", "alice")
-    assert status(stopped)["retired"] == []
-    (stopped / "ladder.json").unlink()
-    admin(stopped, "unretire", "alice")
-    assert not (stopped / "ladder.json").exists()
-
-
-def test_a_backup_that_fails_leaves_no_part(stopped, tmp_path):
-    (stopped / "matches" / "folder.jsonl").mkdir()
-    with pytest.raises(ArenaError, match="no backup was made"):
-        admin(stopped, "backup", tmp_path / "copy")
-    assert not list((tmp_path / "copy").iterdir())
-
-
+@pytest.mark.slow
 def test_status_names_a_full_disk_though_the_server_could_leave_no_address(stopped, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
     with held(stopped):
@@ -265,7 +212,7 @@ def test_frozen_children_are_announced_and_replaced(tmp_path, linux):
         play(server)
         wire = server.connect()
         eventually(lambda: health(server).status == 200 and wire.ask("RANK"))
-        frozen = [child_of(server, module) for module in ("arena.ladder.indexer", "arena.site")]
+        frozen = [child_of(server, module) for module in ("arena.ladder.indexer", "arena.site.child")]
         for pid in frozen:
             os.kill(pid, signal.SIGSTOP)
         for name in ("indexer", "site"):
@@ -276,15 +223,15 @@ def test_frozen_children_are_announced_and_replaced(tmp_path, linux):
 
 
 @pytest.mark.slow
-def test_the_site_tells_of_a_server_that_is_frozen_or_gone_and_makes_way_for_the_next(tmp_path, linux):
+def test_the_site_tells_of_a_server_that_is_frozen_and_ends_with_one_that_is_killed(tmp_path, linux):
     with serving(tmp_path, web=True) as server:
         eventually(lambda: health(server).status == 200)
         server.process.send_signal(signal.SIGSTOP)
         eventually(lambda: "frozen" in health(server).text)
         assert "frozen" in status(server.data)["troubles"][0]
+        site = child_of(server, "arena.site.child")
         server.process.kill()
-        eventually(lambda: "ended without warning" in health(server).text)
-        assert "arena_troubles 1.0" in get(server.web, "/metrics").text
+        eventually(lambda: not psutil.pid_exists(site) or psutil.Process(site).status() == "zombie")
     with serving(tmp_path, "--web-port", server.web.rpartition(":")[2], web=True) as again:
         assert again.web == server.web
         eventually(lambda: health(again).status == 200)

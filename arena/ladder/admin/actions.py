@@ -1,0 +1,198 @@
+"""Everything that a host can do, as typed requests. The command line and the site both send these.
+
+A new action is a class here, a function in this package that is marked `@changes.add` or `@reports.add`, and
+a command in `cli/admin`. An action that raises has changed nothing.
+"""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Raw, Struct
+
+from arena.core.protocol.submissions import Logs, UploadRow
+from arena.ladder.accounts.people import Person
+from arena.results.state.decisions import Decision, Kind, Season
+from arena.runtime.channel import Packed, Request
+
+
+class Outcome(Struct, frozen=True):
+    reply: Raw
+    warnings: list[str]
+
+
+class Perform(Request[Outcome], frozen=True):
+    """Carries one of the actions below to the process that performs it."""
+
+    action: Packed
+    by: str
+    """For the history."""
+
+
+# The server and its folder
+
+
+class Status(Request[dict[str, Any]], frozen=True):
+    """The server's state and troubles, and what the folder holds."""
+
+
+class Reloaded(Struct, frozen=True):
+    changed: list[str]
+    need_restart: list[str]
+    certificate: bool
+    """Whether one was read again."""
+    failed: list[str]
+    """What the builds said of the hosted bots that did not build."""
+
+
+class Reload(Request[Reloaded], frozen=True):
+    pass
+
+
+class Backup(Request[int], frozen=True):
+    """Returns the number of log files."""
+
+    folder: Path
+
+
+class Reindex(Request[None], frozen=True):
+    pass
+
+
+class Accept(Request[None], frozen=True):
+    """Go on without what has been lost."""
+
+    loss: Literal["log", "accounts"]
+
+
+class History(Request[list[Decision]], frozen=True):
+    pass
+
+
+# Accounts
+
+
+class Invite(Request[list[tuple[Person, str]]], frozen=True):
+    """Make accounts, all or none, and return their secrets. Those that have one already keep it."""
+
+    people: list[Person]
+    dry_run: bool = False
+
+
+class Reset(Request[str], frozen=True):
+    """Return a new secret. Whoever is signed in with the old one is disconnected."""
+
+    account: str
+
+
+class Delete(Request[None], frozen=True):
+    """Forget accounts that have not played, all or none, and free their names."""
+
+    accounts: tuple[str, ...]
+
+
+class Kick(Request[list[str]], frozen=True):
+    """Disconnect an account's entries, or with `@` one entry, and return them. They forfeit their matches."""
+
+    name: str
+
+
+class Ban(Request[None], frozen=True):
+    account: str
+    banned: bool = True
+
+
+# Results
+
+
+class StartRound(Request[str], frozen=True):
+    """Start a final's next round, and return how far it has got."""
+
+    final: str
+
+
+class Marks(Request[list[list[Any]]], frozen=True):
+    """Return headings, then the class list in its own order, then any other accounts."""
+
+    pool: str | None = None
+    season: str | None = None
+    by: Literal["account", "best"] = "account"
+    log: Path | None = None
+
+
+class CloseSeason(Request[Season], frozen=True):
+    name: str | None = None
+
+
+class ReopenSeason(Request[Season], frozen=True):
+    pass
+
+
+class Void(Request[Kind], frozen=True):
+    """A name with `@` is an entry, and any other an account or else a match."""
+
+    name: str
+    only_entry: bool = False
+    reason: str = ""
+
+
+class Unvoid(Request[Kind], frozen=True):
+    """Where `ann` is void both as an account and as an entry, the account comes first."""
+
+    name: str
+    reason: str = ""
+
+
+class Retire(Request[None], frozen=True):
+    """Take an entry off the ladder. Its matches still count towards others' ratings."""
+
+    entry: str
+    retired: bool = True
+
+
+class Hide(Request[str], frozen=True):
+    """Returns the alias."""
+
+    name: str
+
+
+class Unhide(Request[None], frozen=True):
+    name: str
+
+
+# Bots that were handed in. The deadline does not bind the host.
+
+
+class Uploads(Struct, frozen=True):
+    rows: list[UploadRow]
+    current: str | None
+
+
+class Submissions(Request[Uploads], frozen=True):
+    """One account's uploads, newest first, or else everybody's current version."""
+
+    account: str | None = None
+
+
+class UploadLogs(Request[Logs], frozen=True):
+    name: str
+    """A version, or an account."""
+    upload: str | None = None
+
+
+class Use(Request[str], frozen=True):
+    """Make a version its account's current one, and return its pool."""
+
+    version: str
+    pool: str | None = None
+
+
+class Withdraw(Request[None], frozen=True):
+    """Take an account's version off the ladder, and its upload out of the queue."""
+
+    account: str
+
+
+class Export(Request[list[str]], frozen=True):
+    """Unpack each current version into a folder named as its account, and return them."""
+
+    folder: Path
