@@ -143,13 +143,3 @@ def write_fully(descriptor: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(descriptor, rest) :]
-
-
-async def until_claimed(pipes: trio.abc.ReceiveStream) -> bytes | None:
-    """In the parent: what the child printed before `claim_stdout`. None if it ended first."""
-    heard = bytearray()
-    while not heard.endswith(STDOUT_CLAIMED):
-        if not (byte := await pipes.receive_some(1)):
-            return None
-        heard += byte
-    return bytes(heard.removesuffix(STDOUT_CLAIMED))
