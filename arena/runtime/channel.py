@@ -18,7 +18,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_args, get_type_hints
+from typing import Any, Generic, Protocol, TypeVar, get_args, get_type_hints
 
 import trio
 from msgspec import Raw, Struct, msgpack
@@ -31,6 +31,14 @@ log = logging.getLogger(__name__)
 R = TypeVar("R")
 _Handler = TypeVar("_Handler", bound=Callable[..., object])
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
+
+
+class Stream(Protocol):
+    """As much of a Trio stream as a channel needs."""
+
+    async def send_all(self, data: bytes, /) -> None: ...
+
+    async def receive_some(self, max_bytes: int, /) -> bytes | bytearray: ...
 
 
 class Request(Struct, Generic[R], frozen=True):
@@ -113,7 +121,7 @@ _Frame = _Asked | _Answered | _Failed
 class Channel:
     """One end. Both ends may ask, many things at once. Handlers begin in the order of their requests."""
 
-    def __init__(self, stream: trio.abc.Stream) -> None:
+    def __init__(self, stream: Stream) -> None:
         self.closed = trio.Event()
         self._stream = stream
         self._numbers = count()
@@ -156,7 +164,7 @@ class Channel:
 
     async def _read(self, handlers: Handlers, tasks: trio.Nursery) -> None:
         unread = bytearray()
-        async for chunk in self._stream:
+        while chunk := await self._stream.receive_some(1 << 16):
             unread += chunk
             while len(unread) >= (end := 4 + int.from_bytes(unread[:4])):
                 frame = _decode(unread[4:end], _Frame)
@@ -197,7 +205,7 @@ class Bytes(Request[None], frozen=True):
     data: bytes
 
 
-class Tunnel(trio.abc.Stream):
+class Tunnel:
     """A stream of bytes inside a channel. Each end has one, with its `deliver` among the handlers."""
 
     def __init__(self, channel: Channel) -> None:
@@ -207,25 +215,19 @@ class Tunnel(trio.abc.Stream):
     async def deliver(self, piece: Bytes) -> None:
         await self._delivered.send(piece.data)
 
-    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+    async def send_all(self, data: bytes) -> None:
         try:
-            await self._channel.ask(Bytes(bytes(data)))
+            await self._channel.ask(Bytes(data))
         except Closed as error:
             raise trio.BrokenResourceError from error
 
-    async def receive_some(self, max_bytes: int | None = None) -> bytes:
+    async def receive_some(self, max_bytes: int) -> bytes:
         """Return the next piece, however long. The stream has no end, so cancel this with the channel."""
         return await self._unread.receive()
 
-    async def wait_send_all_might_not_block(self) -> None:
-        await trio.lowlevel.checkpoint()
-
-    async def aclose(self) -> None:
-        await trio.lowlevel.checkpoint()
-
 
 @asynccontextmanager
-async def open_channel(stream: trio.abc.Stream, handlers: Handlers | None = None) -> AsyncIterator[Channel]:
+async def open_channel(stream: Stream, handlers: Handlers | None = None) -> AsyncIterator[Channel]:
     """Run a channel for the length of the block. The caller closes the stream."""
     with bare_errors():
         async with trio.open_nursery() as tasks:

@@ -9,7 +9,8 @@ import os
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from functools import partial
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -21,7 +22,7 @@ from arena.runtime.running import groups
 from arena.runtime.supervising import on_stop_signal
 from arena.runtime.tasks import race
 
-STDOUT_CLAIMED = b"\0arena\0"
+_BEGINS = b"\0arena\0"
 """What a child prints before this, as a `sitecustomize` may, is not meant for its parent."""
 
 
@@ -65,35 +66,21 @@ def answer_parent(handlers_for: Callable[[Channel], Handlers]) -> NoReturn:
     os._exit(0)  # A thread may still be waiting, or be in the midst of work that nobody now wants.
 
 
-class _Pipes(trio.abc.Stream):
-    """What a channel does not use of a stream."""
-
-    async def wait_send_all_might_not_block(self) -> None:
-        await trio.lowlevel.checkpoint()
-
-    async def aclose(self) -> None:
-        await trio.lowlevel.checkpoint()
-
-
-class _ChildPipes(_Pipes):
+class _ChildPipes:
     """The parent's end, without what the child printed as it started."""
 
     def __init__(self, pipes: trio.abc.Stream) -> None:
+        self.send_all = pipes.send_all
         self._pipes = pipes
         self._printed = b""
 
-    async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
-        while not self._printed.endswith(STDOUT_CLAIMED):
-            if not (byte := await self._pipes.receive_some(1)):
-                return b""
+    async def receive_some(self, max_bytes: int) -> bytes | bytearray:
+        while not self._printed.endswith(_BEGINS) and (byte := await self._pipes.receive_some(1)):
             self._printed += byte
         return await self._pipes.receive_some(max_bytes)
 
-    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        await self._pipes.send_all(data)
 
-
-class _ParentPipes(_Pipes):
+class _ParentPipes:
     """The child's end. It waits in threads of its own, as Windows cannot poll these pipes.
 
     It takes them away from stdin and stdout, so that whatever is printed goes to stderr, and because on
@@ -101,45 +88,20 @@ class _ParentPipes(_Pipes):
     """
 
     def __init__(self) -> None:
-        self._input, self._output = claim_stdin(), claim_stdout()
-        self._threads = trio.CapacityLimiter(2)
+        self._input, self._output = os.dup(0), os.dup(1)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._unsent = _BEGINS
+        self._wait = partial(trio.to_thread.run_sync, abandon_on_cancel=True, limiter=trio.CapacityLimiter(2))
 
-    async def receive_some(self, max_bytes: int | None = None) -> bytes:
-        return await trio.to_thread.run_sync(
-            os.read, self._input, max_bytes or 1 << 16, abandon_on_cancel=True, limiter=self._threads
-        )
+    async def receive_some(self, max_bytes: int) -> bytes:
+        data: bytes = await self._wait(partial(os.read, self._input, max_bytes))
+        return data
 
-    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+    async def send_all(self, data: bytes) -> None:
+        rest, self._unsent = memoryview(self._unsent + data), b""
         try:
-            await trio.to_thread.run_sync(
-                write_fully, self._output, bytes(data), abandon_on_cancel=True, limiter=self._threads
-            )
+            while rest:
+                rest = rest[await self._wait(partial(os.write, self._output, rest)) :]
         except OSError as error:
             raise trio.BrokenResourceError from error
-
-
-def claim_stdout() -> int:
-    """In a child: a descriptor that alone leads to the parent. Whatever else is printed goes to stderr."""
-    descriptor = os.dup(1)
-    os.dup2(2, 1)
-    with suppress(OSError):  # If the parent has gone, the child's next write says so too.
-        os.write(descriptor, STDOUT_CLAIMED)
-    return descriptor
-
-
-def claim_stdin() -> int:
-    """In a child: a descriptor that alone comes from the parent, for a thread to wait on.
-
-    On Windows, loading a library such as numpy inspects stdin, and hangs while a thread is reading that.
-    """
-    descriptor = os.dup(0)
-    os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
-    os.close(nothing)
-    return descriptor
-
-
-def write_fully(descriptor: int, data: bytes) -> None:
-    """In a child. Raises OSError once the parent has gone."""
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]

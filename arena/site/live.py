@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 
 from arena.core.protocol.messages import MatchStarted, Message
 from arena.results.state.decisions import Aliases
+from arena.runtime.channel import Stream
 from arena.runtime.tasks import race
 from arena.site.feed import Feed
 from arena.site.watcher import NoAnswer, Watcher
@@ -50,7 +51,7 @@ class Health(Struct, frozen=True):
 
 
 class Live:
-    def __init__(self, stream: trio.abc.Stream, aliases: Callable[[], Aliases]) -> None:
+    def __init__(self, stream: Stream, aliases: Callable[[], Aliases]) -> None:
         self.watcher = Watcher(stream, aliases)
         self._feeds: dict[str, Feed] = {}
         """Oldest first."""

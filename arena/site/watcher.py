@@ -21,6 +21,7 @@ from arena.core.protocol.messages import (
     decode,
 )
 from arena.results.state.decisions import Aliases
+from arena.runtime.channel import Stream
 
 _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 3
@@ -47,7 +48,7 @@ class _Reply:
 
 
 class Watcher:
-    def __init__(self, stream: trio.abc.Stream, aliases: Callable[[], Aliases]) -> None:
+    def __init__(self, stream: Stream, aliases: Callable[[], Aliases]) -> None:
         self._stream = stream
         self._aliases = aliases
         self._commands, self._unsent = trio.open_memory_channel[str](math.inf)
@@ -62,7 +63,7 @@ class Watcher:
         async with trio.open_nursery() as tasks:
             tasks.start_soon(self._write)
             reader = LineReader(_LONGEST_LINE)
-            async for chunk in self._stream:
+            while chunk := await self._stream.receive_some(_LONGEST_LINE):
                 aliases = self._aliases()
                 for heard in filter(None, map(decode, reader.feed(bytes(chunk)))):
                     message = _with_aliases(heard, aliases)

@@ -30,6 +30,7 @@ class Progress(Request[None], frozen=True):
 def handlers(parent):
     def add(request: Add):
         print("stray text")
+        assert os.read(0, 1) == b""  # Nothing is left there for a library to wait on.
         for step in request.numbers:
             parent.tell(Progress(step))
         return sum(request.numbers)

@@ -10,6 +10,7 @@ from typing import Generic, Self, TypeVar
 
 import trio
 
+from arena.runtime.channel import Stream
 from arena.runtime.server.clock import ask_for_timestamps, read_with_age
 from arena.runtime.server.tls import Tls
 
@@ -85,9 +86,7 @@ class Link:
     can use them: on POSIX. They spare each move several passes through Trio's scheduler.
     """
 
-    def __init__(
-        self, stream: trio.abc.Stream, fds: tuple[int, int] | None = None, tap: Tap | None = None
-    ) -> None:
+    def __init__(self, stream: Stream, fds: tuple[int, int] | None = None, tap: Tap | None = None) -> None:
         self.fds = fds
         self.ended = False
         """No more input will come, for whatever reason."""
