@@ -10,16 +10,12 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TypeVar
-
-import msgspec
+from typing import NamedTuple
 
 from arena.errors import ArenaError, UsageError
 
 if sys.platform != "win32":
     import fcntl
-
-_T = TypeVar("_T")
 
 
 def mark_in_use(descriptor: int) -> None:
@@ -86,14 +82,6 @@ def write_whole(
         draft.unlink(missing_ok=True)
     if sync:
         sync_folder(path.parent)
-
-
-def read_json(path: Path, kind: type[_T]) -> _T | None:
-    """For a file of the arena's own that it can do without. None if it is missing or damaged."""
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
-        return None
 
 
 def remove_journal(database: Path) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -88,32 +88,28 @@ class Parser(Generic[R]):
 
     def parse(self, line: bytes) -> list[R]:
         """One record as a rule; none if the line is blank or damaged; more if `cat` glued some together."""
+        problems: list[str] = []
         try:
-            record = self._decode(line)
+            found = [self._decode(line)]
         except _UNREADABLE:
-            return self._parse_slowly(trim(line))
-        if problem := _problem(_normalized(record)):
-            self._damaged(problem)
-            return []
-        return [record]
-
-    def _parse_slowly(self, line: bytes) -> list[R]:
-        """Read each record on the line by itself, and report the first that is damaged."""
-        pieces = [line] if _as_object(line) else map(trim, _RECORD_START.split(line, _MOST_GLUED))
-        records, problems = [], []
-        for piece in filter(None, pieces):
-            try:
-                record = self._decode(msgspec.json.encode(_as_from_a_table(piece)))
-            except _UNREADABLE as error:
-                problems.append(_explain(piece, error))
+            found = list(self._decode_pieces(trim(line), problems))
+        records = []
+        for record in found:
+            if problem := _problem(_normalized(record)):
+                problems.append(problem)
             else:
-                if problem := _problem(_normalized(record)):
-                    problems.append(problem)
-                else:
-                    records.append(record)
+                records.append(record)
         if problems:
             self._damaged(problems[0])
         return records
+
+    def _decode_pieces(self, line: bytes, problems: list[str]) -> Iterator[R]:
+        pieces = [line] if _as_object(line) else map(trim, _RECORD_START.split(line, _MOST_GLUED))
+        for piece in filter(None, pieces):
+            try:
+                yield self._decode(msgspec.json.encode(_as_from_a_table(piece)))
+            except _UNREADABLE as error:
+                problems.append(_explain(piece, error))
 
 
 def _number(text: str) -> float:

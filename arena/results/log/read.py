@@ -13,13 +13,12 @@ from pathlib import Path
 from arena.core.record import Record, Result
 from arena.errors import ArenaError, UsageError
 from arena.results.log.files import STDIN, Source, all_log_files, open_log
-from arena.results.log.lines import MAX_LINE, Lines
+from arena.results.log.lines import Lines
 from arena.results.log.parse import Damage, Parser, R, clash, fingerprint
 from arena.text import printable
 
 Warn = Callable[[str], None]
 
-_LAST_LINES = 1000
 _MOST_CANDIDATES = 5
 
 
@@ -36,11 +35,10 @@ def read_results(sources: Iterable[Source], warn: Warn) -> Iterator[Result]:
 def last_record(sources: Iterable[Source], warn: Warn) -> Record:
     """The match logged last. Raises ArenaError if there is none."""
     for file in reversed(_files(sources, warn)):
-        parser = Parser(Record, file.damaged)
-        for number, line in reversed(file.last_lines()):
-            file.number = number
-            if records := parser.parse(line):
-                return records[-1]
+        is_match = Parser(Result, file.damaged).parse
+        for line in deque(filter(is_match, file.lines()), maxlen=1):
+            for record in reversed(Parser(Record, file.damaged).parse(line)):
+                return record
     raise ArenaError("the log holds no match")
 
 
@@ -92,17 +90,6 @@ class _File:
                     self.number, offset = self.number + 1, lines.offset
         except OSError as error:
             raise UsageError(f"cannot read {self._path}: {error.strerror}") from None
-
-    def last_lines(self) -> deque[tuple[int, bytes]]:
-        """With their numbers, and without the blank ones."""
-        last: deque[tuple[int, bytes]] = deque()
-        size = 0
-        for line in filter(bytes.strip, self.lines()):
-            last.append((self.number, line))
-            size += len(line)
-            while len(last) > _LAST_LINES or size > 2 * MAX_LINE:
-                size -= len(last.popleft()[1])
-        return last
 
     def _report(self, cause: str) -> None:
         self._warn(warning("<stdin>" if self._is_stdin else self._path, self.number, cause))

@@ -12,7 +12,7 @@ from arena.core.game.dice import derive_seed
 from arena.core.record import Record
 from arena.core.times import DAY_S
 from arena.errors import ArenaError, UsageError
-from arena.results.log.disk import cannot_write, in_use, read_json, write_whole
+from arena.results.log.disk import cannot_write, in_use, write_whole
 from arena.results.log.read import read_records
 from arena.results.log.write import LogFile
 from arena.tools.contest.batch import Unfit
@@ -153,7 +153,9 @@ def _cached_log(note: RunNote, resume: bool, say: Callable[[str], None]) -> Path
 
 
 def _read_note(log: Path) -> RunNote | None:
-    return read_json(note_path(log), RunNote)
+    with suppress(OSError, ValueError, RecursionError, msgspec.DecodeError):
+        return msgspec.json.decode(note_path(log).read_bytes(), type=RunNote)
+    return None
 
 
 def _size(log: Path) -> int:
