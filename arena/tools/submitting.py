@@ -2,14 +2,14 @@
 
 import io
 import zipfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
 from arena.core.protocol.submissions import Logs, Overview, too_large
 from arena.errors import ArenaError, UsageError
-from arena.runtime.programs.archives import UnpackLimits
+from arena.runtime.programs.archives import UnpackLimits, archive_stem, heaviest, is_archive
 from arena.runtime.programs.submissions import read_submission
 from arena.tools.site_client import SiteClient
 
@@ -42,11 +42,12 @@ class RemoteAccount:
             raise UsageError(f"there is no file or folder {path}")
         most = self.overview().most_bytes
         try:
-            if path.is_dir():
-                file, content = f"{path.resolve().name}.zip", _zipped(path, most)
-            else:
+            file, content = path.name, b""
+            if path.is_file():
                 with path.open("rb") as stream:
-                    file, content = path.name, stream.read(most + 1)
+                    content = stream.read(most + 1)
+            if path.is_dir() or (len(content) > most and is_archive(path)):
+                file, content = f"{archive_stem(file) or path.resolve().name}.zip", _zipped(path, most)
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         if len(content) > most:
@@ -59,15 +60,18 @@ def _quoted(name: str) -> str:
     return quote(name, safe="@", errors="replace")
 
 
-def _zipped(folder: Path, most_bytes: int) -> bytes:
-    """What a tournament would take from the folder, and so none of its litter."""
+def _zipped(source: Path, most_bytes: int) -> bytes:
+    """What the ladder would take from a folder or an archive, and so none of its litter."""
     archive = io.BytesIO()
     with TemporaryDirectory(prefix="arena-") as scratch:
         copy = Path(scratch, "bot")
-        read_submission(folder, copy, UnpackLimits(size=max(10 * most_bytes, UnpackLimits.size)))
+        read_submission(source, copy, UnpackLimits(size=max(10 * most_bytes, UnpackLimits.size)))
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
             for path in sorted(filter(Path.is_file, copy.rglob("*"))):
                 member = zipfile.ZipInfo(path.relative_to(copy).as_posix())  # Undated: same files, same hash.
                 member.external_attr = path.stat().st_mode << 16
                 packed.writestr(member, path.read_bytes(), zipfile.ZIP_DEFLATED)
+    if archive.tell() > most_bytes:
+        blamed = heaviest((PurePosixPath(each.filename), each.compress_size) for each in packed.infolist())
+        raise ArenaError(f"with {blamed}, {source} is too large: {too_large(most_bytes)}")
     return archive.getvalue()

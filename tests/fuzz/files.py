@@ -27,10 +27,10 @@ from arena.results.replay.export import COLUMNS, export
 from arena.results.replay.story import story
 from arena.runtime.programs import commands
 from arena.runtime.programs.downloads import read_download
-from arena.runtime.programs.main_file import main_file, program_in
+from arena.runtime.programs.main_file import program_in
 from arena.runtime.programs.submissions import read_submission
 from tests.support.games import random_record
-from tests.support.zips import zipped
+from tests.support.zips import tarred, zipped
 
 CONFIG = b"""auth = "open"
 title = "Club"
@@ -122,11 +122,11 @@ def class_list(data):
 
 
 def archive(data):
-    """A zip, or else what to zip: a name and its content, with a form feed before the next file.
+    """A zip or a tar, or else what to zip: a name and its content, with a form feed before the next file.
 
     It is read as one submission and as a class's download. Returns the main file of each bot.
     """
-    if not data.startswith(b"PK"):
+    if not data.startswith((b"PK", b"\x1f\x8b")) and b"ustar" not in data:
         files = (file.partition(b"\n") for file in data.split(b"\f"))
         data = zipped(
             {name.decode(errors="replace").replace("\0", "") or "x": text for name, _, text in files}
@@ -142,9 +142,9 @@ def archive(data):
                 programs += [] if isinstance(each.bot, ArenaError) else [each.bot]
         for program in programs:
             with suppress(UsageError):
-                commands.own_interpreter(program.folder / main_file(program))
+                commands.own_interpreter(program.folder / program.recipe.main)
                 commands.launchable(program.recipe.run, program.folder)
-        return [main_file(program) for program in programs]
+        return [program.recipe.main for program in programs]
 
 
 def _short_matches():
@@ -169,5 +169,9 @@ SEEDS = {
         b"Zo_7_assignsubmission_file/run\n#!/usr/bin/env sh\r\n\fhw_cy_attempt_2026-01-01-10-00-00_a.go\n",
         b"src/main.c\nint main() {}\fsrc/odds.c\n\ftool\n#!/bin/sh -e\n",
         zipped({"class/ann.zip": zipped({"a/bot.js": "HELLO"}), "class/bob.rs": "fn main() {}"}),
+        tarred(
+            {"ann/package.json": '{"scripts": {"start": "A=1 node a"}}', "ann/a.js": "", "bo/a.sh": ""}, ""
+        ),
+        b"a/pyproject.toml\n[project.scripts]\na = 'b.c:go'\fa/src/b/c.py\nHELLO\fd/pom.xml\n\fd/Makefile\n",
     ],
 }

@@ -24,7 +24,8 @@ def test_the_seeds_of_users_files_are_understood():
     assert read(files.log) == [1, 1, 1, 1, 1, 1, 0]
     assert read(files.config) == [["final", "cup"]]
     assert [names[0] for names in read(files.class_list)] == ["alee", "zoe.muller", "ann", "ann", "ann"]
-    assert [mains[1] for mains in read(files.archive)] == ["main.py", "A.java", "run", "main.c", "bot.js"]
+    mains = ["main.py", "A.java", "run", "main.c", "bot.js", "a.js", "src/b/c.py"]
+    assert [found[1] for found in read(files.archive)] == mains
 
 
 def test_the_seeds_of_the_site_are_answered():

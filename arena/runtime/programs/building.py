@@ -1,11 +1,12 @@
 """Getting a program ready to start: copied, built and checked, in the sandbox if there is one."""
 
+import json
 import os
 import re
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import astuple, dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -17,22 +18,34 @@ from msgspec import structs
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import write_whole
 from arena.runtime.programs import commands, files, python
+from arena.runtime.programs.advice import remedy
 from arena.runtime.programs.build_output import kept, with_room_for
-from arena.runtime.programs.languages import LANGUAGES, SEARCH_OPTIONS
-from arena.runtime.programs.program import PYTHON, Program, Recipe
+from arena.runtime.programs.languages import SEARCH_OPTIONS, TEXT_SUFFIXES, is_vendored
+from arena.runtime.programs.program import MADE, PYTHON, Program, Recipe
+from arena.runtime.programs.toolchains import files_in, made_program
 from arena.runtime.running.process import start
 from arena.runtime.sandbox.bubblewrap import Sandbox, hand_over, unavailable
 from arena.runtime.sandbox.installed import installed
 from arena.text import decoded, printable
 
 BUILD_SECONDS = 120.0
-_TEXT = {*LANGUAGES, ".h", ".hpp"} - {".sh"}
+_TEXT = TEXT_SUFFIXES - {".sh"}
 _LARGEST_SOURCE = 1 << 20
 _DECLARED = re.compile(rb"(?:.*\n)?#.*coding[:=]")
 """How a Python source names its encoding."""
 _NEIGHBOURS = "neighbours"
 _NOT_FOUND = 42
 _LOOK_FOR = f'test -x "$0" || command -v "$0" || exit {_NOT_FOUND}'
+
+
+@dataclass(frozen=True)
+class _Built:
+    """What came of a build. It is saved beside the copy, so that nothing is built, or fails, twice."""
+
+    run: Sequence[str]
+    env: dict[str, str]
+    how: str
+    output: str
 
 
 async def prepare(program: Program, builds: Path, *, seconds: float = BUILD_SECONDS) -> Program:
@@ -79,30 +92,76 @@ async def _prepare_copy(program: Program, builds: Path, seconds: float) -> Progr
     home = builds / f"{version[:16]}{'-sandboxed' if sandbox else ''}"
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     copy = replace(program, folder=home / "bot", sandbox=sandbox and structs.replace(sandbox, hide=hide))
+    saved = home / "built.json"
     async with _locked(home / "lock"):
-        if not (home / "built").exists() or (source and _is_stale(home / _NEIGHBOURS, source)):
-            (home / "built").unlink(missing_ok=True)
-            await trio.to_thread.run_sync(_fresh_copy, copy, hide)
-            output = await _build_alone_or_in_place(copy, source, seconds) if program.recipe.build else ""
-            write_whole(home / "built", output.encode())
-        copy = replace(copy, build_output=(home / "built").read_bytes().decode())
-    argv = await _checked(copy, program.recipe.run)
+        if not saved.exists() or (source and _is_stale(home / _NEIGHBOURS, source)):
+            saved.unlink(missing_ok=True)
+            built = await _build_either_way(copy, hide, source, seconds)
+            write_whole(saved, json.dumps(astuple(built)).encode())
+        built = _Built(*json.loads(saved.read_bytes()))
+    copy = replace(copy, env=(*built.env.items(), *copy.env), how=built.how, build_output=built.output)
+    argv = await _checked(copy, built.run)
     if source:
         return replace(copy, folder=source.parent, argv=_from_elsewhere(argv, copy.folder))
-    if program.recipe.run[0] == PYTHON and not (sandbox or program.house):
-        words = program.recipe.run[1:]
-        if words and (words[0] == "-P" or words[0].endswith(".py")):
-            argv = await trio.to_thread.run_sync(python.command, words, copy.folder)
+    if built.run[0] == PYTHON and not (sandbox or program.house):
+        words = built.run[1:]
+        script = next((word for word in (*words[:2], program.recipe.main) if word.endswith(".py")), None)
+        if script:
+            argv = await trio.to_thread.run_sync(python.command, words, copy.folder / script)
     return replace(copy, argv=argv)
+
+
+async def _build_either_way(
+    copy: Program, hide: Sequence[Path], source: Path | None, seconds: float
+) -> _Built:
+    """By its build file or, if that fails, as loose files. If both fail, raise the first failure."""
+    try:
+        return await _copy_and_build(copy, hide, source, seconds)
+    except ArenaError as error:
+        if not (loose := copy.recipe.otherwise):
+            raise
+        cause = str(error).removeprefix(f"{copy.name}: ").replace(f"the build of {copy.name}", "the build")
+        loose = replace(loose, remark=f"taken as loose files, since with {_tool(copy.recipe)}, {cause}")
+        with suppress(ArenaError):
+            files_of = (copy.files[0] / loose.home,)
+            built = await _copy_and_build(replace(copy, recipe=loose, files=files_of), hide, None, seconds)
+            return replace(built, output=f"{error.detail}\n{built.output}".strip())
+        raise
+
+
+async def _copy_and_build(copy: Program, hide: Sequence[Path], source: Path | None, seconds: float) -> _Built:
+    recipe, output = copy.recipe, ""
+    await trio.to_thread.run_sync(_fresh_copy, copy, hide)
+    before = await trio.to_thread.run_sync(files_in, copy.folder) if recipe.run == MADE else {}
+    if recipe.build:
+        output = await _build_alone_or_in_place(replace(copy, env=(*recipe.env, *copy.env)), source, seconds)
+    if recipe.run == MADE:
+        try:
+            made = await trio.to_thread.run_sync(made_program, copy.folder, before)
+        except ArenaError as error:
+            raise ArenaError(f"the build of {copy.name} {error}", output) from None
+        recipe = replace(recipe, run=(f"./{made}",), main=made)
+    return _Built(recipe.run, dict(recipe.env), _how(recipe), output)
+
+
+def _tool(recipe: Recipe) -> str:
+    return recipe.tool or recipe.build[0]
+
+
+def _how(recipe: Recipe) -> str:
+    built = f"built with {_tool(recipe)}; " if recipe.build else ""
+    remark = f" ({recipe.remark})" if recipe.remark else ""
+    return printable(f"{built}runs {recipe.main}{remark}") if recipe.main else ""
 
 
 def _as_by_hand(program: Program) -> Program:
     """A source file that needs no build runs where it lies, under its own interpreter."""
     if not program.source:
         return program
+    source, program = program.source, replace(program, how=_how(program.recipe))
     if program.recipe.run[0] == PYTHON:
-        return replace(program, argv=python.command(program.argv[1:], program.folder, among_rivals=True))
-    own = commands.own_interpreter(program.source)
+        return replace(program, argv=python.command(program.argv[1:], source, among_rivals=True))
+    own = commands.own_interpreter(source)
     # Under `#!/bin/sh`, bash runs all that sh does, and also what its author tried on a Mac.
     if own and Path(own[0]).name not in ("sh", Path(program.argv[0]).name) and program.argv[1] != "-c":
         return replace(program, argv=(*own, *program.argv[1:]))
@@ -156,7 +215,8 @@ def _fresh_copy(copy: Program, hide: Sequence[Path]) -> None:
         shutil.rmtree(copy.folder)
     files.copy(copy, copy.folder, hide)
     for path in copy.folder.rglob("*"):
-        _mend_encoding(path)
+        if not is_vendored(path.relative_to(copy.folder)):
+            _mend_encoding(path)
     if copy.sandbox:
         hand_over(copy.folder)
 
@@ -190,16 +250,23 @@ async def _locked(path: Path) -> AsyncIterator[None]:
 
 
 async def _build(copy: Program, words: Sequence[str], seconds: float) -> str:
-    argv = await _checked(copy, words)
+    """Run the recipe's `configure` and then these words, within one limit on time and on what they write."""
+    if copy.recipe.tool:
+        await _checked(copy, [copy.recipe.tool])
+    steps = [await _checked(copy, step) for step in (copy.recipe.configure, words) if step]
     sandbox = copy.sandbox and await trio.to_thread.run_sync(with_room_for, copy.folder, copy.sandbox)
-    async with start(replace(copy, argv=argv, sandbox=sandbox), building=True) as build, kept(build):
-        await build.stream.send_eof()
-        with trio.move_on_after(seconds) as limit:
-            await build.wait()
-    if limit.cancelled_caught:
-        raise ArenaError(f"the build of {copy.name} took more than {seconds:g} s", build.stderr)
-    if build.returncode:
-        raise ArenaError(f"the build of {copy.name} failed ({build.status})", build.stderr)
+    deadline = trio.current_time() + seconds
+    for argv in steps:
+        async with start(replace(copy, argv=argv, sandbox=sandbox), building=True) as build, kept(build):
+            await build.stream.send_eof()
+            with trio.move_on_at(deadline) as limit:
+                await build.wait()
+        if limit.cancelled_caught:
+            raise ArenaError(f"the build of {copy.name} took more than {seconds:g} s", build.stderr)
+        if build.returncode:
+            failure = f"the build of {copy.name} failed ({build.status})"
+            fix = remedy(build.stderr, sandboxed=bool(sandbox))
+            raise ArenaError(f"{failure}. {fix}" if fix else failure, build.stderr)
     return build.stderr
 
 

@@ -15,6 +15,9 @@ from arena.text import printable
 
 _SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
 _SHELL_SYNTAX = {"|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
+_COMMAND_SUFFIXES = {"", ".bat", ".cmd", ".exe", ".command", *(f".{shell}" for shell in _SHELLS)}
+_PROGRAM_MARKS = (b"#!", b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe\0\0\0\x02")
+"""How a script begins, and a program for Linux, for Windows, and for one or both kinds of Mac."""
 _HEAD_BYTES = 100_000  # A script that is passed as an argument must fit in one.
 
 
@@ -63,6 +66,13 @@ def launchable(words: Sequence[str], folder: Path) -> tuple[str, ...]:
     name, *options = interpreter
     script = _for_shell(program) if Path(name).name in _SHELLS else (str(program),)
     return (str(_need(name, folder)), *options, *script, *arguments)
+
+
+def is_program(path: Path) -> bool:
+    """Whether it can be run as a command. Any other file is read as a submission, never by a shell."""
+    if path.suffix.lower() in _COMMAND_SUFFIXES or not (path.is_file() and os.access(path, os.R_OK)):
+        return True
+    return _head(path).startswith(_PROGRAM_MARKS)
 
 
 def names_its_interpreter(path: Path) -> bool:

@@ -18,11 +18,11 @@ from arena.runtime.programs.archives import (
     Unpacker,
     UnpackLimits,
     composed,
-    is_litter,
     members,
     on_disk,
 )
 from arena.runtime.programs.languages import LANGUAGES
+from arena.runtime.programs.litter import is_litter
 from arena.runtime.programs.main_file import SCRIPTS, has_script, program_in
 from arena.runtime.programs.program import Program, name_from
 from arena.runtime.programs.submissions import read_members

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from arena.errors import ArenaError
+from arena.runtime.programs.languages import is_vendored
 from arena.runtime.programs.program import Program
 from arena.text import printable
 
@@ -46,7 +47,8 @@ def copy(program: Program, folder: Path, hide: Iterable[Path] = ()) -> None:
             else:
                 shutil.copyfile(path, target)
                 is_command = f"./{place}" in (*program.recipe.run[:1], *program.recipe.build[:1])
-                executable = _mend_script(target, is_command) or is_command or path.stat().st_mode & 0o100
+                is_script = not is_vendored(PurePosixPath(place)) and _mend_script(target, is_command)
+                executable = is_script or is_command or path.stat().st_mode & 0o100
                 target.chmod(0o755 if executable else 0o644)
 
 

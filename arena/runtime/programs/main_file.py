@@ -1,50 +1,36 @@
-"""Which of a folder's files is the bot, and how it is built with the rest."""
+"""What a folder's bot is: its `run` script says, or else its build file, or else its loose files show."""
 
 import os
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from arena.errors import UsageError
+from arena.errors import ArenaError, UsageError
 from arena.runtime.programs import commands
-from arena.runtime.programs.languages import LANGUAGES, recipe_for
+from arena.runtime.programs.languages import LANGUAGES
+from arena.runtime.programs.loose import (
+    MAIN_NAMES,
+    TOOL,
+    Source,
+    loose_recipe,
+    main_source,
+    read_sources,
+    shown,
+)
 from arena.runtime.programs.program import Program, Recipe, name_from
-from arena.text import printable, shortened
+from arena.runtime.programs.toolchains import PACKAGE, TOOLCHAINS, Project, Toolchain, is_package
+from arena.text import printable
 
 SCRIPTS = ("run", "build")
-_LIBRARIES = {"node_modules", "site-packages", "venv", "__MACOSX"}
-_MAIN_NAMES = {"bot", "main", "__main__", "index", "run"}
-_TOOL = re.compile(r"(?i:tests?([_-].*)?|.*[_.-]tests?|setup|conftest|build|compile|gradlew|mvnw)|.*Tests?")
-_SPEAKS = re.compile(r"\bHELLO\b|\barena\.bots\b|\bfrom arena import\b")
-_C_MAIN = r"\bmain\s*\("
-_STARTS = {
-    ".py": r"(?m)^(?:(?:if|for|while|try|with|raise)\b|[\w.]+\()",
-    ".js": r"require\.main|\A(?![\s\S]*\bexports?\b)",
-    ".c": _C_MAIN,
-    ".cpp": _C_MAIN,
-    ".go": r"\bfunc main\(",
-    ".rs": r"\bfn main\s*\(",
-    ".java": r"\bvoid\s+main\s*\(",
+_BUILD_FILES = {name: row for row in TOOLCHAINS for name in row.files}
+_LIBRARIES = {"node_modules", "site-packages", "__MACOSX"}
+_MOST_PROJECTS = 20
+_INSTEAD = {
+    **dict.fromkeys((".7z", ".rar", ".gz", ".bz2", ".xz", ".zst"), "hand in a zip or a tar.gz"),
+    ".ts": "compile it, and hand in the JavaScript",
+    ".ipynb": "export the notebook as a .py file",
 }
-"""What a file has if it does something when it is run, and is not only there to be imported."""
-_COMPILED_TOGETHER = {".c", ".cpp", ".go", ".java"}
-_OTHER_ARCHIVES = {".7z", ".rar", ".tar", ".tgz", ".gz", ".bz2", ".xz"}
-_READ_BYTES = 1 << 20
-
-
-@dataclass(frozen=True)
-class _Source:
-    path: Path
-    starts: bool
-    speaks: bool
-    """It has the protocol's first word, or uses the library that says it."""
-    uses: set[str]
-    """The stems of the other sources that it names."""
-
-    @property
-    def is_tool(self) -> bool:
-        return _TOOL.fullmatch(self.path.stem) is not None
 
 
 def has_script(folder: Path) -> bool:
@@ -52,116 +38,129 @@ def has_script(folder: Path) -> bool:
     return any(os.path.isfile(folder / script) for script in SCRIPTS)  # noqa: PTH113
 
 
+def is_project(names: Iterable[str]) -> bool:
+    """Whether a folder whose files have these names says how it is run, and so holds one bot."""
+    return any(name in SCRIPTS or name in _BUILD_FILES for name in names)
+
+
 def has_code(folder: Path) -> bool:
-    return any(path.name in SCRIPTS or _is_source(path) for path in _files(folder))
+    return any(is_project([path.name]) or _is_source(path) for path in _files(folder))
 
 
 def speaks(folder: Path) -> bool:
     """Whether anything in it looks like a bot, and not only like a part of one."""
-    return has_script(folder) or any(_read(path, set()).speaks for path in _files(folder) if _is_source(path))
-
-
-def main_file(program: Program) -> str:
-    """The script or source that a folder's program starts from."""
-    words = (*program.recipe.build[1:], *program.recipe.run)
-    files = (program.folder / word for word in words if word.startswith("./"))
-    found = next(
-        (path for path in files if path.is_file() and (path.name == "run" or _is_source(path))), None
-    )
-    return found.relative_to(program.folder).as_posix() if found else ""
+    sources = read_sources(list(filter(_is_source, _files(folder))))
+    return has_script(folder) or any(source.speaks for source in sources)
 
 
 def program_in(folder: Path) -> Program:
-    """The bot that a folder holds: its `run` script, or else its evident main file. Raises UsageError."""
-    name = name_from(folder.name)
+    """The bot that a folder holds. Raises UsageError."""
+    recipe = _recipe(folder)
+    home = folder / recipe.home
+    return Program(name_from(folder.name), (), home, (home,), replace(recipe, places=(".",), home="."))
+
+
+def no_code(files: list[Path], folder: Path) -> UsageError:
+    """The refusal of files among which there is nothing to run."""
+    for suffix, remedy in _INSTEAD.items():
+        if found := [path for path in files if path.suffix.lower() == suffix]:
+            return UsageError(f"cannot run {shown(found, folder)}: {remedy}")
+    only = f"only {shown(files, folder)}" if files else "nor any other file"
+    kinds = f"{' '.join(LANGUAGES)}, or a script with #!"
+    return UsageError(f"there is no source file ({kinds}), build file or run script, {only}")
+
+
+def _recipe(folder: Path) -> Recipe:
     if has_script(folder):
-        return _scripted(name, folder)
-    files = list(_files(folder))
-    if scripted := _shallowest([path for path in files if path.name == "run"]):
-        if len(scripted) > 1:
-            raise UsageError(f"there are several run scripts ({_listed(scripted, folder)}): keep one")
-        return _scripted(name, scripted[0].parent)
-    paths = [path for path in files if _is_source(path)]
-    if not paths:
-        raise UsageError(_no_code(files, folder))
-    stems = {path.stem for path in paths}
-    sources = [_read(path, stems) for path in paths]
-    likely = _likeliest(sources)
-    if len(likely) > 1:
-        raise UsageError(
-            f"any of {_listed(likely, folder)} could be the bot: keep one, or add a script called run"
-        )
-    home = _home(likely[0], folder)
-    return Program(name, (), home, (home,), _recipe(likely[0], sources, home))
+        return _scripted(folder, folder)
+    walked = list(_files(folder))
+    files = sorted(walked, key=lambda path: len(path.parts))
+    if scripts := [path for path in files if path.name == "run"]:
+        if (level := [path for path in scripts if len(path.parts) == len(scripts[0].parts)])[1:]:
+            raise UsageError(f"there are several run scripts ({shown(level, folder)}): keep one")
+        return _scripted(scripts[0].parent, folder)
+    sources, remark = read_sources(list(filter(_is_source, walked))), ""
+    for row, project in _projects(files, sources, folder):
+        inside = [source for source in sources if project.folder in source.path.parents]
+        main = _stand_in(row, project, inside)
+        try:
+            if recipe := _project_recipe(row, project, main, inside):
+                return replace(recipe, home=project.folder.relative_to(folder).as_posix())
+        except ArenaError as error:
+            if not main:
+                raise UsageError(f"{shown([project.file], folder)}: {error}") from None
+            remark = remark or f"{shown([project.file], folder)} was not followed: {error}"
+    if not sources:
+        raise no_code(files, folder)
+    return replace(loose_recipe(main_source(sources, folder).path, sources, folder), remark=remark)
 
 
-def _scripted(name: str, folder: Path) -> Program:
-    build = ("./build",) if (folder / "build").is_file() else ()
-    return Program(name, (), folder, (folder,), Recipe(("./run",), build, (".",)))
+def _scripted(home: Path, folder: Path) -> Recipe:
+    build = ("./build",) if (home / "build").is_file() else ()
+    return Recipe(("./run",), build, main="run", home=home.relative_to(folder).as_posix())
 
 
-def _likeliest(sources: list[_Source]) -> list[Path]:
-    """Each sign narrows the choice, unless it would leave nothing."""
-    left = sources
+def _projects(files: list[Path], sources: list[Source], folder: Path) -> list[tuple[Toolchain, Project]]:
+    """The build files that may be the bot's, from the top down.
 
-    def prefer(sign: Callable[[_Source], bool]) -> None:
-        nonlocal left
-        left = [source for source in left if sign(source)] or left
-
-    playing = {source.path for source in sources if source.speaks}
-    for _ in range(3):  # The protocol may be a few imports away from the main file.
-        stems = {path.stem for path in playing}
-        playing.update(source.path for source in sources if source.uses & stems)
-    prefer(lambda source: source.starts)
-    prefer(lambda source: not source.is_tool)
-    prefer(lambda source: source.path in playing)
-    top = set(_shallowest([source.path for source in left]))
-    prefer(lambda source: source.path in top)
-    prefer(lambda source: source.path.stem.lower() in _MAIN_NAMES)
-    if left[0].path.stem.lower() in _MAIN_NAMES:  # main.py may start bot.py, but train.py only borrows it.
-        used = {stem for source in left for stem in source.uses}
-        prefer(lambda source: source.path.stem not in used)
-    prefer(lambda source: source.speaks)
-    return [source.path for source in left]
-
-
-def _home(main: Path, folder: Path) -> Path:
-    """Where its author would have run it from."""
-    if main.parent == folder or main.suffix == ".java":  # Java's folders are its packages.
-        return folder
-    return main.parent.parent if main.parent.name == "src" else main.parent
-
-
-def _recipe(main: Path, sources: list[_Source], home: Path) -> Recipe:
-    def word(path: Path) -> str:
-        return f"./{path.relative_to(home).as_posix()}"
-
-    if main.suffix.lower() not in LANGUAGES:
-        return Recipe((word(main),), places=(".",))
-    parts = [
-        word(source.path)
-        for source in sources
-        if main.suffix in _COMPILED_TOGETHER
-        and source.path.suffix == main.suffix
-        and not (source.starts or source.is_tool or source.path == main)
-        and (source.path.parent == main.parent or main.suffix == ".java")
+    That of a library, a report or an old version is not: it has no bot beneath it, or it has one above.
+    """
+    guess, found = _guess(sources, folder), []
+    bots = [source.path for source in sources if source.speaks] or ([guess.path] if guess else [])
+    above = guess.path.parent if guess and (guess.speaks or guess.path.stem in MAIN_NAMES) else None
+    for file in [path for path in files if path.name in _BUILD_FILES][:_MOST_PROJECTS]:
+        row, home = _BUILD_FILES[file.name], file.parent
+        if file.name == PACKAGE:
+            if home == folder or not is_package(home):
+                continue
+            home = home.parent.parent if home.parent.name == "src" and home.parent != folder else home.parent
+        if above not in home.parents and (not bots or any(home in bot.parents for bot in bots)):
+            own = [each for each in sources if each.path.suffix in row.suffixes and home in each.path.parents]
+            found.append((row, Project(file, home, own)))
+    homes = {project.folder for _, project in found}
+    # Of two side by side, neither decides, and the loose files then show that there are two bots.
+    found = [
+        each
+        for each in found
+        if all(each[1].folder.is_relative_to(home) or home.is_relative_to(each[1].folder) for home in homes)
     ]
-    alone = recipe_for(main)
-
-    def fill(words: tuple[str, ...]) -> tuple[str, ...]:
-        file = f"./{alone.places[0]}"
-        return tuple(new for old in words for new in ([word(main), *parts] if old == file else [old]))
-
-    return Recipe(fill(alone.run), fill(alone.build), (".",))
+    return sorted(
+        found, key=lambda each: (len(each[1].folder.parts), list(_BUILD_FILES).index(each[1].file.name))
+    )
 
 
-def _read(path: Path, stems: set[str]) -> _Source:
-    with path.open("rb") as file:
-        text = file.read(_READ_BYTES).decode("utf-8-sig", errors="replace")
-    suffix = path.suffix.lower()
-    naming = "\n".join(re.findall(r"(?m)^[ \t]*(?:import|from) .*", text)) if suffix == ".py" else text
-    uses = stems.intersection(re.findall(r"\w+", naming)) - {path.stem}
-    return _Source(path, bool(re.search(_STARTS.get(suffix, ""), text)), bool(_SPEAKS.search(text)), uses)
+def _stand_in(row: Toolchain, project: Project, inside: list[Source]) -> Source | None:
+    """What to run if the project's files have to be taken as loose ones: never a mere packing script."""
+    main = _guess(project.sources if project.speaks else inside, project.folder)
+    if not main or TOOL.fullmatch(main.path.stem):
+        return None
+    return main if main.plays or main.path.stem in MAIN_NAMES or main.path.suffix in row.suffixes else None
+
+
+def _project_recipe(
+    row: Toolchain, project: Project, main: Source | None, inside: list[Source]
+) -> Recipe | None:
+    """Raises ArenaError for a build file that cannot be followed."""
+    loose = loose_recipe(main.path, inside, project.folder) if main else None
+    is_foreign = main and main.plays and main.path.suffix not in row.suffixes
+    if isinstance(row.recipe, Recipe):
+        recipe = replace(row.recipe, main=project.file.name, otherwise=loose)
+        if not (loose and is_foreign):
+            return recipe
+        # It builds only a part, such as a library in C for a bot in Python.
+        return None if loose.build or loose.home != "." else replace(recipe, run=loose.run, main=loose.main)
+    if is_foreign or not (planned := row.recipe(project)):
+        return None
+    idle = [each.path for each in project.sources if not each.plays]
+    if main and main.plays and main.starts and project.folder / planned.main in idle:
+        raise ArenaError(f"{printable(planned.main)} does not say HELLO")
+    return replace(planned, otherwise=loose if planned.build else None)
+
+
+def _guess(sources: list[Source], folder: Path) -> Source | None:
+    with suppress(UsageError):
+        return main_source(sources, folder) if sources else None
+    return None
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -173,19 +172,3 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _is_source(path: Path) -> bool:
     return path.suffix.lower() in LANGUAGES or commands.names_its_interpreter(path)
-
-
-def _shallowest(paths: list[Path]) -> list[Path]:
-    depth = min((len(path.parts) for path in paths), default=0)
-    return [path for path in paths if len(path.parts) == depth]
-
-
-def _no_code(files: list[Path], folder: Path) -> str:
-    if packed := [path for path in files if path.suffix.lower() in _OTHER_ARCHIVES]:
-        return f"cannot unpack {_listed(packed, folder)}: hand in a zip"
-    found = f"only {_listed(files, folder)}" if files else "nor any other file"
-    return f"there is no source file ({' '.join(LANGUAGES)}, or a script with #!) or run script, {found}"
-
-
-def _listed(paths: list[Path], folder: Path) -> str:
-    return printable(shortened(", ".join(path.relative_to(folder).as_posix() for path in paths), 200))

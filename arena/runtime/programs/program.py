@@ -14,6 +14,9 @@ from arena.runtime.sandbox.bubblewrap import Sandbox
 PYTHON = "{python}"
 """Stands for the arena's own interpreter, whose path differs from machine to machine."""
 
+MADE = ("{made}",)
+"""Stands for the command that runs whatever program a build makes."""
+
 SHUTDOWN_S = 30
 LADDER_STARTUP_S = 30
 
@@ -26,6 +29,19 @@ class Recipe:
     build: tuple[str, ...] = ()
     places: tuple[str, ...] = ()
     """Where each of the program's files goes in the copy."""
+    configure: tuple[str, ...] = ()
+    """A command that comes before `build`, and shares its limits."""
+    env: tuple[tuple[str, str], ...] = ()
+    tool: str = ""
+    """What builds it, if that is not the first word of `build`."""
+    main: str = ""
+    """The file that it starts from. Empty for a command, which its user chose."""
+    home: str = "."
+    """The subfolder that is all it needs, and that it runs in."""
+    otherwise: "Recipe | None" = None
+    """How to take a project as loose files, if its own build fails."""
+    remark: str = ""
+    """Why a build file was not followed."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,8 @@ class Program:
     """How long it may take to sign in."""
     build_output: str = ""
     """The end of what its build printed, once it is prepared."""
+    how: str = ""
+    """What was done, once it is prepared: `built with cmake; runs build/dice`. Empty for a command."""
     shutdown_s: float = SHUTDOWN_S
     """How long it may take to exit once its input has ended, as it may be saving what it has learnt."""
     show_stderr: bool = False

@@ -19,20 +19,21 @@ _A_BOT = re.compile(rb"(?i)\bhello\b|\barena\b|\bstdin\b")
 _IMPORTS_ARENA = re.compile(rb"(?m)^\s*(from|import) arena\b")
 
 
-def command(words: Sequence[str], folder: Path, *, among_rivals: bool = False) -> tuple[str, ...]:
-    """The command for a script and its arguments, which are the words that follow PYTHON in a recipe.
+def command(words: Sequence[str], script: Path, *, among_rivals: bool = False) -> tuple[str, ...]:
+    """The command for the words that follow PYTHON in a recipe, which run `script`.
 
     It gets the Python on its `#!` line, or else the active environment's, or else ours. If it imports
     `arena`, those without the arena are passed over.
     """
     named_as_library = words[0] == "-P"
     words = words[named_as_library:]
-    script = folder / words[0]
     own = commands.own_interpreter(script)
     if own and not any(_A_PYTHON.fullmatch(Path(word).name) for word in own):  # Such as `uv run`.
-        return (*own, *words)
+        return (sys.executable, *words) if words[0] == "-c" else (*own, *words)
     others = [python for python in (own, _active()) if python]
-    if _mentions(script, _IMPORTS_ARENA):
+    if any(
+        _mentions(each, _IMPORTS_ARENA) for each in ([script] if among_rivals else script.parent.glob("*.py"))
+    ):
         others = [python for python in others if shutil.which("arena", path=Path(python[0]).parent)]
     python = others[0] if others else (sys.executable,)
     if named_as_library or (among_rivals and any(map(_hides_a_library, script.parent.glob("*.py")))):

@@ -13,8 +13,9 @@ from arena.core.protocol.names import HOUSE_BOTS, HOUSE_PREFIX, NAME_RULE, is_en
 from arena.errors import ArenaError, UsageError, suggest
 from arena.results.log.disk import temporary_folder
 from arena.runtime.programs import commands
+from arena.runtime.programs.archives import archive_stem
 from arena.runtime.programs.languages import LANGUAGES, recipe_for
-from arena.runtime.programs.main_file import has_script, program_in
+from arena.runtime.programs.main_file import has_script, no_code, program_in
 from arena.runtime.programs.program import PYTHON, Program, Recipe, name_from
 from arena.runtime.programs.submissions import read_submission
 from arena.runtime.sandbox.installed import ARENA_PACKAGE
@@ -27,7 +28,7 @@ _VALUES = {"true", "false", "yes", "test"}
 
 
 def resolve(bot: str | Sequence[str], folder: Path | None = None, *, name: str | None = None) -> Program:
-    """Read a house bot's name, a source file, a folder, a zip or a command, after an optional `NAME=`.
+    """Read a house bot's name, a source file, a folder, an archive or a command, after an optional `NAME=`.
 
     A list is a command that is already split. Paths are relative to `folder`, by default the current one.
     """
@@ -92,20 +93,13 @@ def _split_label(text: str, folder: Path) -> tuple[str | None, str]:
 def _from_word(word: str, folder: Path) -> Program | None:
     if word.lower() in HOUSE_BOTS:
         return house_bot(word.lower())
-    path = _existing(word, folder)
-    if path and (path.is_dir() or _is_named_zip(path)):
-        return _from_path(path)
-    if path and path.suffix.lower() in LANGUAGES:
-        return replace(_from_path(path), source=path)
-    if path and _is_source_saved_as_text(path):
-        raise UsageError(f"{printable(path.name)} was saved as a text file: rename it {printable(path.stem)}")
-    return _from_command([str(path)], folder) if path else None
-
-
-def _is_source_saved_as_text(path: Path) -> bool:
-    """Such as Notepad's `bot.py.txt`, which would be run by `sh`."""
-    named_so = path.suffix.lower() == ".txt" and Path(path.stem).suffix.lower() in LANGUAGES.keys() - {".sh"}
-    return named_so and not commands.names_its_interpreter(path)
+    if not (path := _existing(word, folder)):
+        return None
+    if path.is_file() and path.suffix.lower() in LANGUAGES:
+        return _from_source(path)
+    if path.is_dir() or archive_stem(path.name) or not commands.is_program(path):
+        return _from_submission(path)
+    return _from_command([str(path)], folder)
 
 
 def _from_line(line: str, folder: Path) -> Program:
@@ -120,24 +114,10 @@ def _from_line(line: str, folder: Path) -> Program:
         raise UsageError(f"there is no file or folder {printable(line)}; as a command, {error}") from None
 
 
-def _from_path(path: Path) -> Program:
-    shown = printable(path.name)
-    if path.is_dir() or _is_named_zip(path):
-        return _from_submission(path)
-    if not path.is_file() or path.suffix.lower() not in LANGUAGES:
-        if not (path.is_file() and commands.names_its_interpreter(path)):
-            raise UsageError(
-                f"{shown} is neither a folder nor a source file ({' '.join(LANGUAGES)}, or a script with #!)"
-            )
-        recipe = Recipe((f"./{path.name}",), places=(path.name,))
-        return Program(name_from(path.stem), (), path.parent, (path,), recipe)
+def _from_source(path: Path) -> Program:
     recipe = recipe_for(path)
     argv = () if recipe.build else commands.launchable((*recipe.run[:-1], str(path)), path.parent)
-    return Program(name_from(path.stem), argv, path.parent, (path,), recipe)
-
-
-def _is_named_zip(path: Path) -> bool:
-    return path.suffix.lower() == ".zip"
+    return Program(name_from(path.stem), argv, path.parent, (path,), recipe, source=path)
 
 
 def _from_submission(path: Path) -> Program:
@@ -147,7 +127,9 @@ def _from_submission(path: Path) -> Program:
         program = read_submission(path, temporary_folder() / "bot")
     except ArenaError as error:
         raise UsageError(f"{printable(path.name)}: {error}") from None
-    return replace(program, name=name_from(path.name if path.is_dir() else path.stem))
+    return replace(
+        program, name=name_from(path.name if path.is_dir() else archive_stem(path.name) or path.stem)
+    )
 
 
 def _from_words(words: Sequence[str], folder: Path) -> Program:
@@ -174,6 +156,8 @@ def _from_command(words: list[str], folder: Path) -> Program:
         if language.build:
             raise UsageError(f"{printable(first)} takes no arguments: build it, and give the command to run")
         words = [*language.run[:-1], *words]
+    elif not commands.is_program(found):
+        raise no_code([found], found.parent)
 
     run, places = list(words), dict[Path, str]()
     for index, word in enumerate(words):
@@ -210,7 +194,7 @@ def _is_own_program(path: Path, found: Path) -> bool:
 
 def _not_found(word: str) -> UsageError:
     shown = printable(word)
-    if commands.is_path(word) or Path(word).suffix.lower() in {*LANGUAGES, ".zip"}:
+    if commands.is_path(word) or Path(word).suffix.lower() in LANGUAGES or archive_stem(word):
         return UsageError(f"there is no file {shown}")
     message = f"{shown} is not a house bot, a file or an installed program"
     if word.lower().startswith("house") or get_close_matches(word.lower(), HOUSE_BOTS, cutoff=0.55):

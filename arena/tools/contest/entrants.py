@@ -9,7 +9,7 @@ from arena.core.protocol.names import HOUSE_BOTS
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import temporary_folder
 from arena.runtime.programs.downloads import Submission, read_download
-from arena.runtime.programs.main_file import SCRIPTS, has_script, main_file, speaks
+from arena.runtime.programs.main_file import SCRIPTS, has_script, speaks
 from arena.runtime.programs.program import Program, unique
 from arena.runtime.programs.resolving import resolve
 from arena.text import printable
@@ -66,7 +66,7 @@ def _enter(entrants: Entrants, name: str, submission: Submission) -> None:
     if student or isinstance(bot, Program):
         entrants.submitted[name] = _encodable(", ".join(submission.files))
     if student:
-        main = main_file(bot) if isinstance(bot, Program) else ""
+        main = bot.recipe.main if isinstance(bot, Program) else ""
         entrants.students[name] = StudentRow(
             _encodable(student.name), student.id, student.late, _encodable(main)
         )

@@ -63,9 +63,24 @@ async def test_a_helper_may_have_a_librarys_name(tmp_path):
 
 
 async def test_a_source_that_notepad_named_txt_is_not_handed_to_a_shell(tmp_path):
-    write(tmp_path / "bot.py.txt", "import sys")
-    with pytest.raises(UsageError, match=r"rename it bot\.py$"):
-        await run("bot.py.txt", tmp_path)
+    write(tmp_path / "bot.py.txt", "import sys; print(sys.argv[0])")
+    assert await run("bot.py.txt", tmp_path) == "./bot.py"
+
+
+@pytest.mark.parametrize("arguments", ["", " --fast"])
+@pytest.mark.parametrize(
+    ("name", "refusal"),
+    [
+        ("bot.ts", "compile it"),
+        ("bot.ipynb", "export the notebook"),
+        ("bot.7z", "a zip"),
+        ("a.kt", "only a.kt"),
+    ],
+)
+async def test_a_file_that_is_no_program_is_refused_as_an_upload_of_it_is(name, refusal, arguments, tmp_path):
+    write(tmp_path / name, "echo hi", 0o755)
+    with pytest.raises(UsageError, match=refusal):
+        await run(name + arguments, tmp_path)
 
 
 async def test_a_compiled_source_finds_its_header_and_its_data_and_leaves_nothing(tmp_path):

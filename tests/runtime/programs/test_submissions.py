@@ -1,7 +1,5 @@
-import random
 import unicodedata
 import zipfile
-from contextlib import suppress
 
 import pytest
 
@@ -12,7 +10,7 @@ from arena.runtime.programs.main_file import program_in
 from arena.runtime.programs.submissions import read_submission
 from tests.runtime.programs.helpers import output
 from tests.support.tools import need_program
-from tests.support.zips import lay_out, link, zipped
+from tests.support.zips import lay_out, link, tarred, zipped
 
 BOT = "print('HELLO')\n"
 LIBRARY = "def greet():\n    print('HELLO')\n"
@@ -27,7 +25,7 @@ def read(tmp_path, data, **limits):
     return read_submission(tmp_path / "in.zip", tmp_path / "out", UnpackLimits(**limits))
 
 
-@pytest.mark.parametrize("source", ["in", "in.zip"])
+@pytest.mark.parametrize("source", ["in", "in.zip", "in.tar.gz"])
 @pytest.mark.parametrize(
     "files",
     [
@@ -35,6 +33,10 @@ def read(tmp_path, data, **limits):
         {"hw 3/final/bot.py": BOT, "hw 3/final/book.txt": "", "__MACOSX/hw 3/._bot.py": "", ".DS_Store": ""},
         {"bot.py": BOT, "book.txt": "", "bot.py~": "", ".bot.py.swp": "", ".venv/a.py": "", ".git/HEAD": ""},
         {"a/hw.ZIP": zipped({"again.zip": zipped({"b\\bot.py": BOT, "b\\book.txt": ""})})},
+        {"hw.tar (1).gz": tarred({"./hw/bot.py": BOT, "./hw/book.txt": "", "./hw/._bot.py": ""})},
+        {"bot.py": BOT, "book.txt": "", "env/pyvenv.cfg": "", "env/lib/python3.12/site-packages/a.py": BOT},
+        {"venv/bot.py": BOT, "venv/book.txt": "", "venv/pyvenv.cfg": "", "venv/Scripts/pip.exe": ""},
+        {"bot.py": BOT, "book.txt": "", "py39/conda-meta/history": "", "py39/python.exe": ""},
         {"bot (1).py": BOT, "book.txt": ""},
         {"bot.PY.txt": BOT, "book.txt": ""},
     ],
@@ -143,8 +145,13 @@ REFUSED = {
     "with zeros, the files come to more than 0.1 MB": zipped({"a.zip": zipped({"zeros": bytes(200_000)})}),
     "in.zip is more than 0.1 MB": zipped({".git/pack": bytes(200_000)}, zipfile.ZIP_STORED),
     "more than 30 files and folders": zipped({f"{number}/a": "" for number in range(16)}),
+    "with hw/games, there are more": zipped({"hw/bot.py": BOT} | {f"hw/games/{n}/a": "" for n in range(16)}),
+    "with hw/data, the files": zipped(
+        {"hw/a": bytes(45_000)} | {f"hw/data/{n}": bytes(30_000) for n in "ab"}
+    ),
+    "bot.ts: compile it": zipped({"bot.ts": BOT}),
     "more than 20 folders deep": zipped({"a/" * 21 + "bot.py": BOT}),
-    "zips within zips, more than 3 deep": nested(4),
+    "archives within archives, more than 3 deep": nested(4),
 }
 
 
@@ -161,13 +168,3 @@ def test_a_link_in_a_folder_is_not_followed(tmp_path):
     (tmp_path / "in/books").symlink_to(tmp_path / "rival")
     with pytest.raises(ArenaError, match="books is a link"):
         read_submission(tmp_path / "in", tmp_path / "out")
-
-
-def test_a_zip_with_any_byte_changed_is_read_or_refused(tmp_path):
-    whole, chance = zipped({"a/bot.py": BOT * 9}), random.Random(1)
-    for place in range(len(whole)):
-        data = bytearray(whole)
-        data[place] ^= chance.randrange(1, 256)
-        (folder := tmp_path / str(place)).mkdir()
-        with suppress(ArenaError):
-            assert (read(folder, bytes(data)).folder / "bot.py").read_text() == BOT * 9

@@ -5,7 +5,6 @@ import pytest
 
 from arena.errors import UsageError
 from arena.runtime.programs.files import fingerprint
-from arena.runtime.programs.main_file import main_file
 from arena.tools.contest.entrants import gather
 from tests.support.zips import lay_out, link, zipped
 
@@ -134,7 +133,7 @@ def test_a_zip_or_a_students_folder_may_be_one_bot(tmp_path):
         lay_out(tmp_path / "bo.zip", {"run": "", "a.py": BOT, "b.py": BOT}),
         lay_out(tmp_path / "Cy Fox_3_assignsubmission_file", {"bot.py": BOT, "helper.py": ""}),
     ]
-    mains = {bot.name: main_file(bot) for bot in gather([], map(str, paths)).programs}
+    mains = {bot.name: bot.recipe.main for bot in gather([], map(str, paths)).programs}
     assert mains == {"ann": "play.py", "bo": "run", "Cy-Fox": "bot.py"}
 
 
