@@ -6,6 +6,7 @@
 //
 // With no arguments the bot plays on standard input and output. Given HOST PORT [NAME] [POOL]
 // [MATCHES] it plays over TCP, with the secret in ARENA_SECRET if that is set.
+// Without MATCHES it plays until Ctrl-C, and comes back when the server restarts.
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -23,6 +24,9 @@ import java.util.Map;
 // Not public, so that the file may be copied under any name.
 class Bot {
     static final String NAME = "sample-java";
+
+    /** Whether the server has let us in, and has not sent us away. */
+    static boolean joined;
 
     /** Returns a move. A turn is like {dice: "1,3,3", bid: "2x4", can: "bid,raise,liar"}. */
     static String choose(Map<String, String> turn) {
@@ -78,8 +82,13 @@ class Bot {
                 }
                 send(out, choose(turn) + " id=" + turn.get("id") + "\n");
             }
-            if (verb.equals("ERROR") || verb.equals("BYE")) System.err.println(line);
-            if (verb.equals("DONE") || verb.equals("BYE")) return;
+            boolean welcome = verb.equals("WELCOME"), bye = verb.equals("BYE");
+            if (verb.equals("ERROR") || bye || welcome && in != System.in) System.err.println(line);
+            if (welcome) joined = true;
+            if (verb.equals("DONE") || bye) {
+                joined &= line.startsWith("BYE code=shutdown");
+                return;
+            }
         }
     }
 
@@ -88,7 +97,7 @@ class Bot {
         out.flush();
     }
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, InterruptedException {
         if (args.length == 0) {
             play(System.in, System.out, "HELLO " + NAME + "\nPLAY\n");
             return;
@@ -102,12 +111,19 @@ class Bot {
                 + (secret.isEmpty() ? "" : " secret=" + secret);
         String queue = "PLAY " + (args.length > 3 ? args[3] : "")
                 + (args.length > 4 ? " matches=" + args[4] : "");
-        try (var socket = new Socket(args[0], Integer.parseInt(args[1]))) {
-            socket.setTcpNoDelay(true);
-            play(socket.getInputStream(), socket.getOutputStream(), hello + "\n" + queue + "\n");
-        } catch (IOException error) {
-            System.err.println("cannot connect to " + args[0] + ":" + args[1] + ": " + error);
-            System.exit(1);
+        while (true) {
+            try (var socket = new Socket(args[0], Integer.parseInt(args[1]))) {
+                socket.setTcpNoDelay(true);
+                play(socket.getInputStream(), socket.getOutputStream(), hello + "\n" + queue + "\n");
+            } catch (IOException error) {
+                if (!joined) {
+                    System.err.println("cannot connect to " + args[0] + ":" + args[1] + ": " + error);
+                    System.exit(1);
+                }
+            }
+            if (args.length > 4 || !joined) return;
+            System.err.println("the server is away; trying again");
+            Thread.sleep(2000);
         }
     }
 }

@@ -6,12 +6,14 @@
  *
  * With no arguments the bot plays on standard input and output. Given HOST PORT [NAME] [POOL]
  * [MATCHES] it plays over TCP, with the secret in ARENA_SECRET if that is set.
+ * Without MATCHES it plays until Ctrl-C, and comes back when the server restarts.
  */
 #define _POSIX_C_SOURCE 200809L
 #include <limits.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +22,8 @@
 #include <unistd.h>
 
 #define NAME "sample-c"
+
+static bool joined; /* The server has let us in, and has not sent us away. */
 
 /* Where a key's value starts in a line. It runs to the next space; a missing key gives "-". */
 static const char *value(const char *line, const char *key) {
@@ -92,16 +96,10 @@ static bool dial(const char *host, const char *port) {
     return connected;
 }
 
-int main(int argc, char **argv) {
-    if (argc == 2) {
-        fputs("arguments: HOST PORT [NAME] [POOL] [MATCHES]\n", stderr);
-        return 1;
-    }
-    if (argc > 2 && !dial(argv[1], argv[2])) {
-        fprintf(stderr, "cannot connect to %s:%s\n", argv[1], argv[2]);
-        return 1;
-    }
+/* Signs in, then answers each turn until the arena is done with us. */
+static void play(int argc, char **argv) {
     const char *secret = argc > 2 ? getenv("ARENA_SECRET") : NULL;
+    clearerr(stdin); /* An earlier connection may have ended. */
     printf("HELLO %s", argc > 3 ? argv[3] : NAME);
     if (secret && *secret) printf(" secret=%s", secret);
     printf("\nPLAY %s", argc > 4 ? argv[4] : "");
@@ -114,8 +112,13 @@ int main(int argc, char **argv) {
     while (getline(&line, &size, stdin) > 0) {
         char verb[16] = "";
         sscanf(line, "%15s", verb);
-        if (!strcmp(verb, "ERROR") || !strcmp(verb, "BYE")) fputs(line, stderr);
-        if (!strcmp(verb, "DONE") || !strcmp(verb, "BYE")) break;
+        bool welcome = !strcmp(verb, "WELCOME"), bye = !strcmp(verb, "BYE");
+        if (!strcmp(verb, "ERROR") || bye || (welcome && argc > 2)) fputs(line, stderr);
+        if (welcome) joined = true;
+        if (!strcmp(verb, "DONE") || bye) {
+            joined = joined && !strncmp(value(line, "code"), "shutdown", 8);
+            break;
+        }
         if (!strcmp(verb, "TURN")) {
             line[strcspn(line, "#\n")] = '\0';
             const char *id = value(line, "id");
@@ -124,5 +127,23 @@ int main(int argc, char **argv) {
         }
     }
     free(line);
-    return 0;
+}
+
+int main(int argc, char **argv) {
+    if (argc == 2) {
+        fputs("arguments: HOST PORT [NAME] [POOL] [MATCHES]\n", stderr);
+        return 1;
+    }
+    signal(SIGPIPE, SIG_IGN); /* Writing to a server that has gone must not end the bot. */
+    while (true) {
+        if (argc == 1 || dial(argv[1], argv[2])) {
+            play(argc, argv);
+        } else if (!joined) {
+            fprintf(stderr, "cannot connect to %s:%s\n", argv[1], argv[2]);
+            return 1;
+        }
+        if (argc == 1 || argc > 5 || !joined) return 0;
+        fputs("the server is away; trying again\n", stderr);
+        sleep(2);
+    }
 }

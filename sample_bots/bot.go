@@ -6,6 +6,7 @@
 //
 // With no arguments the bot plays on standard input and output. Given HOST PORT [NAME] [POOL]
 // [MATCHES] it plays over TCP, with the secret in ARENA_SECRET if that is set.
+// Without MATCHES it plays until Ctrl-C, and comes back when the server restarts.
 package main
 
 import (
@@ -18,9 +19,13 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const defaultName = "sample-go"
+
+// joined is whether the server has let us in, and has not sent us away.
+var joined bool
 
 // choose returns a move. A turn is like {"dice": "1,3,3", "bid": "2x4", "can": "bid,raise,liar"}.
 func choose(turn map[string]string) string {
@@ -87,12 +92,18 @@ func play(in io.Reader, out io.Writer, opening string) {
 				turn[key] = value
 			}
 			fmt.Fprintf(out, "%s id=%s\n", choose(turn), turn["id"])
+		case "WELCOME":
+			if joined = true; in != os.Stdin {
+				log.Print(lines.Text())
+			}
 		case "ERROR":
 			log.Print(lines.Text())
 		case "BYE":
 			log.Print(lines.Text())
+			joined = joined && strings.HasPrefix(pairs, "code=shutdown")
 			return
 		case "DONE":
+			joined = false
 			return
 		}
 	}
@@ -115,10 +126,17 @@ func main() {
 	if args[4] != "" {
 		queue += " matches=" + args[4]
 	}
-	connection, err := net.Dial("tcp", address) // Go sets TCP_NODELAY itself.
-	if err != nil {
-		log.Fatalf("cannot connect to %s: %v", address, err)
+	for {
+		if connection, err := net.Dial("tcp", address); err == nil { // Go sets TCP_NODELAY itself.
+			play(connection, connection, hello+"\n"+queue+"\n")
+			connection.Close()
+		} else if !joined {
+			log.Fatalf("cannot connect to %s: %v", address, err)
+		}
+		if args[4] != "" || !joined {
+			return
+		}
+		log.Print("the server is away; trying again")
+		time.Sleep(2 * time.Second)
 	}
-	defer connection.Close()
-	play(connection, connection, hello+"\n"+queue+"\n")
 }

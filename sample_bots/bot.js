@@ -7,9 +7,12 @@
 //
 // With no arguments the bot plays on standard input and output. Given HOST PORT [NAME] [POOL]
 // [MATCHES] it plays over TCP, with the secret in ARENA_SECRET if that is set.
+// Without MATCHES it plays until Ctrl-C, and comes back when the server restarts.
 "use strict";
 
 const NAME = "sample-js";
+
+let joined = false; // The server has let us in, and has not sent us away.
 
 /** Returns a move. A turn is like { dice: "1,3,3", bid: "2x4", can: "bid,raise,liar" }. */
 function choose(turn) {
@@ -48,8 +51,12 @@ async function play(input, output, opening) {
       const turn = Object.fromEntries(pairs.map((pair) => pair.split("=")));
       output.write(`${choose(turn)} id=${turn.id}\n`);
     }
-    if (verb === "ERROR" || verb === "BYE") console.error(line);
-    if (verb === "DONE" || verb === "BYE") break;
+    if (verb === "ERROR" || verb === "BYE" || (verb === "WELCOME" && input === output)) console.error(line);
+    if (verb === "WELCOME") joined = true;
+    if (verb === "DONE" || verb === "BYE") {
+      joined &&= pairs.includes("code=shutdown");
+      break;
+    }
   }
   input.destroy();
 }
@@ -65,11 +72,18 @@ async function main([host, port, name = NAME, pool = "", matches]) {
   const queue = `PLAY ${pool}${matches ? ` matches=${matches}` : ""}`;
   // import(), unlike require(), works whatever "type" a nearby package.json sets.
   const { connect } = await import("node:net");
-  const socket = connect({ host, port, noDelay: true }).on("error", (error) => {
-    console.error(`cannot connect to ${host}:${port}: ${error.code}`);
-    process.exit(1);
-  });
-  return play(socket, socket, `${hello}\n${queue}\n`);
+  for (;;) {
+    const socket = connect({ host, port, noDelay: true }).on("error", () => {});
+    await play(socket, socket, `${hello}\n${queue}\n`).catch((error) => {
+      if (error !== socket.errored) throw error;
+      if (joined) return;
+      console.error(`cannot connect to ${host}:${port}: ${error.code}`);
+      process.exit(1);
+    });
+    if (matches || !joined) return;
+    console.error("the server is away; trying again");
+    await new Promise((resolve) => setTimeout(resolve, 2000));
+  }
 }
 
 main(process.argv.slice(2));

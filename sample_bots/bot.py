@@ -7,6 +7,7 @@ protocol.md has the rest.
 
 With no arguments the bot plays on standard input and output. Given HOST PORT [NAME] [POOL]
 [MATCHES] it plays over TCP, with the secret in ARENA_SECRET if that is set.
+Without MATCHES it plays until Ctrl-C, and comes back when the server restarts.
 """
 
 from __future__ import annotations
@@ -14,12 +15,16 @@ from __future__ import annotations
 import os
 import socket
 import sys
+import time
+from contextlib import suppress
 from typing import TextIO
 
 NAME = "sample-python"
 # When the arena starts this bot, it plays so many matches at once, which halves the wait for a result.
 # All their clocks run together, so make it 1 if choose() takes 50 ms or more, or remembers anything.
 TABLES = 16
+
+joined = False  # The server has let us in, and has not sent us away.
 
 
 def choose(turn: dict[str, str]) -> str:
@@ -45,8 +50,9 @@ def choose(turn: dict[str, str]) -> str:
     return f"BID {quantity} {face}"
 
 
-def play(reader: TextIO, writer: TextIO, opening: str) -> None:
+def play(reader: TextIO, writer: TextIO, opening: str, remote: bool = False) -> None:
     """Send the opening lines, then answer each turn until the arena is done with us."""
+    global joined
     writer.write(opening)
     writer.flush()
     for line in reader:
@@ -55,10 +61,28 @@ def play(reader: TextIO, writer: TextIO, opening: str) -> None:
             turn = dict(pair.partition("=")[::2] for pair in pairs)
             writer.write(f"{choose(turn)} id={turn['id']}\n")
             writer.flush()
-        if verb in ("ERROR", "BYE"):
+        if verb in ("ERROR", "BYE") or (verb == "WELCOME" and remote):
             sys.stderr.write(line)
+        if verb == "WELCOME":
+            joined = True
         if verb in ("DONE", "BYE"):
+            joined = joined and "code=shutdown" in pairs
             return
+
+
+def visit(host: str, port: str, opening: str) -> None:
+    """Play over one TCP connection."""
+    try:
+        connection = socket.create_connection((host, int(port)))
+    except (OSError, ValueError) as error:
+        if joined:
+            return
+        sys.exit(f"cannot connect to {host}:{port}: {error}")
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    reader = connection.makefile("r", encoding="utf-8")
+    writer = connection.makefile("w", encoding="utf-8")
+    with suppress(ConnectionError, TimeoutError), connection, reader, writer:
+        play(reader, writer, opening, remote=True)
 
 
 def main(args: list[str]) -> None:
@@ -72,16 +96,14 @@ def main(args: list[str]) -> None:
     secret = os.environ.get("ARENA_SECRET")
     hello = f"HELLO {name or NAME}" + (f" secret={secret}" if secret else "")
     queue = f"PLAY {pool}" + (f" matches={matches}" if matches else "")
-    try:
-        connection = socket.create_connection((host, int(port)))
-    except (OSError, ValueError) as error:
-        sys.exit(f"cannot connect to {host}:{port}: {error}")
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    reader = connection.makefile("r", encoding="utf-8")
-    writer = connection.makefile("w", encoding="utf-8")
-    with connection, reader, writer:
-        play(reader, writer, f"{hello}\n{queue}\n")
+    while True:
+        visit(host, port, f"{hello}\n{queue}\n")
+        if matches or not joined:
+            return
+        sys.stderr.write("the server is away; trying again\n")
+        time.sleep(2)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    with suppress(KeyboardInterrupt):
+        main(sys.argv[1:])

@@ -6,11 +6,13 @@
 //!
 //! With no arguments the bot plays on standard input and output. Given HOST PORT [NAME] [POOL]
 //! [MATCHES] it plays over TCP, with the secret in ARENA_SECRET if that is set.
+//! Without MATCHES it plays until Ctrl-C, and comes back when the server restarts.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::TcpStream;
-use std::{env, process};
+use std::time::Duration;
+use std::{env, process, thread};
 
 const NAME: &str = "sample-rust";
 
@@ -54,17 +56,28 @@ fn numbers(list: &str, separator: char) -> Vec<i32> {
 }
 
 /// Sends the opening lines, then answers each turn until the arena is done with us.
-fn play(input: impl BufRead, mut output: impl Write, opening: &str) -> io::Result<()> {
+/// Over TCP, `joined` is whether the server has let us in, and has not sent us away.
+fn play(
+    input: impl BufRead,
+    mut output: impl Write,
+    opening: &str,
+    mut joined: Option<&mut bool>,
+) -> io::Result<()> {
     let mut send = |text: &str| output.write_all(text.as_bytes()).and(output.flush());
     send(opening)?;
     for line in input.lines() {
         let line = line?;
         let mut words = line.split(' ').take_while(|word| !word.starts_with('#'));
-        match words.next() {
+        let verb = words.next();
+        if let (Some("WELCOME" | "BYE" | "DONE"), Some(joined)) = (verb, joined.as_deref_mut()) {
+            *joined = verb == Some("WELCOME") || *joined && line.starts_with("BYE code=shutdown");
+        }
+        match verb {
             Some("TURN") => {
                 let turn = words.filter_map(|pair| pair.split_once('=')).collect();
                 send(&format!("{} id={}\n", choose(&turn), turn["id"]))?;
             }
+            Some("WELCOME") if joined.is_some() => eprintln!("{line}"),
             Some("ERROR") => eprintln!("{line}"),
             Some("BYE") => {
                 eprintln!("{line}");
@@ -82,7 +95,7 @@ fn main() -> io::Result<()> {
     let (host, port) = match &args[..] {
         [] => {
             let opening = format!("HELLO {NAME}\nPLAY\n");
-            return play(io::stdin().lock(), io::stdout(), &opening);
+            return play(io::stdin().lock(), io::stdout(), &opening, None);
         }
         [_] => fail("arguments: HOST PORT [NAME] [POOL] [MATCHES]"),
         [host, port, ..] => (host.as_str(), port),
@@ -93,11 +106,23 @@ fn main() -> io::Result<()> {
     let secret = secret.map_or(String::new(), |s| format!(" secret={s}"));
     let matches = args.get(4).map(|n| format!(" matches={n}"));
     let matches = matches.unwrap_or_default();
-    let stream = TcpStream::connect((host, port.parse().unwrap_or(0)))
-        .unwrap_or_else(|error| fail(&format!("cannot connect to {host}:{port}: {error}")));
-    stream.set_nodelay(true)?;
     let opening = format!("HELLO {name}{secret}\nPLAY {pool}{matches}\n");
-    play(BufReader::new(&stream), &stream, &opening)
+    let mut joined = false;
+    loop {
+        let visit = TcpStream::connect((host, port.parse().unwrap_or(0))).and_then(|stream| {
+            stream.set_nodelay(true)?;
+            let input = BufReader::new(&stream);
+            play(input, &stream, &opening, Some(&mut joined))
+        });
+        if let (Err(error), false) = (visit, joined) {
+            fail(&format!("cannot connect to {host}:{port}: {error}"));
+        }
+        if !matches.is_empty() || !joined {
+            return Ok(());
+        }
+        eprintln!("the server is away; trying again");
+        thread::sleep(Duration::from_secs(2));
+    }
 }
 
 fn fail(message: &str) -> ! {

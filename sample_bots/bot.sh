@@ -7,6 +7,7 @@
 #
 # With no arguments the bot plays on standard input and output. Given HOST PORT [NAME] [POOL]
 # [MATCHES] it plays over TCP, with the secret in ARENA_SECRET if that is set.
+# Without MATCHES it plays until Ctrl-C, and comes back when the server restarts.
 set -f # Words from the server are never file patterns.
 name=sample-bash
 
@@ -48,29 +49,45 @@ set_margin() {
 # Bash evaluates text that it does arithmetic on, so only plain pairs become variables.
 pair='^([a-z_]+)=([A-Za-z0-9,:/_.@-]*)$'
 
+# Answers each turn until the arena is done with us. With an argument, it says when it has joined.
+play() {
+  while read -r verb rest 2>/dev/null; do
+    case $verb in
+      TURN)
+        for word in ${rest%% #*}; do
+          [[ $word =~ $pair ]] && printf -v "turn_${BASH_REMATCH[1]}" %s "${BASH_REMATCH[2]}"
+        done
+        choose
+        echo "$move id=$turn_id"
+        ;;
+      WELCOME) joined=yes; [[ $1 ]] && echo "$verb $rest" >&2 ;;
+      ERROR) echo "$verb $rest" >&2 ;;
+      BYE) echo "$verb $rest" >&2; [[ $rest == code=shutdown* ]] || joined=; break ;;
+      DONE) joined=; break ;;
+    esac
+  done
+}
+
+joined= # The server has let us in, and has not sent us away.
 if (($# == 0)); then
   printf 'HELLO %s\nPLAY\n' "$name"
+  play
+  exit 0
 elif (($# == 1)); then
   echo 'arguments: HOST PORT [NAME] [POOL] [MATCHES]' >&2
   exit 1
-else
-  exec <>"/dev/tcp/$1/$2" >&0 || exit 1
-  echo "HELLO ${3:-$name}${ARENA_SECRET:+ secret=$ARENA_SECRET}"
-  echo "PLAY $4${5:+ matches=$5}"
 fi
-
-while read -r verb rest; do
-  case $verb in
-    TURN)
-      for word in ${rest%% #*}; do
-        [[ $word =~ $pair ]] && printf -v "turn_${BASH_REMATCH[1]}" %s "${BASH_REMATCH[2]}"
-      done
-      choose
-      echo "$move id=$turn_id"
-      ;;
-    ERROR) echo "$verb $rest" >&2 ;;
-    BYE) echo "$verb $rest" >&2; break ;;
-    DONE) break ;;
-  esac
+trap '' PIPE # Writing to a server that has gone must not end the bot.
+while true; do
+  if { exec <>"/dev/tcp/$1/$2" >&0; } 2>/dev/null; then
+    echo "HELLO ${3:-$name}${ARENA_SECRET:+ secret=$ARENA_SECRET}"
+    echo "PLAY $4${5:+ matches=$5}"
+    play remote
+  elif [[ ! $joined ]]; then
+    echo "cannot connect to $1:$2" >&2
+    exit 1
+  fi
+  [[ $5 || ! $joined ]] && exit 0
+  echo 'the server is away; trying again' >&2
+  sleep 2
 done
-exit 0

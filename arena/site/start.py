@@ -30,7 +30,7 @@ _COMMANDS = {
 }
 """Each language's title, and how its sample is built and run."""
 _MANUALS = {"/protocol": "protocol.md", "/rules": "docs/reference/rules.md"}
-_USAGE_END = re.compile(r"^(.*)\[MATCHES\] it plays over TCP.*\n", re.MULTILINE)
+_USAGE_END = re.compile(r"^(.*)Without MATCHES it plays.*\n", re.MULTILINE)
 
 
 class Starter(Struct, frozen=True):

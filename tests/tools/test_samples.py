@@ -1,5 +1,7 @@
 import os
+import signal
 import socket
+import struct
 import subprocess
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from arena.runtime.programs.resolving import resolve
 from arena.runtime.programs.samples import SAMPLES, missing_tool, sample
 from tests.support.lobby import Hall, pool
 from tests.support.tools import missing
+
+AWAY = "the server is away; trying again\n"
 
 
 @pytest.fixture(scope="module", params=SAMPLES)
@@ -72,6 +76,37 @@ def test_over_tcp_each_signs_in_as_told_reads_byte_by_byte_and_reports_a_goodbye
             assert move.startswith("BID ")
             assert bot.stderr.read() == "ERROR code=late\nBYE code=kicked # go\n"
     assert bot.returncode == 0
+
+
+@pytest.mark.slow
+def test_over_tcp_each_says_that_it_joined_comes_back_after_a_restart_and_stops_at_ctrl_c(program):
+    def welcome(listener):
+        listener.settimeout(60)
+        connection, _ = listener.accept()
+        with connection.makefile(encoding="ascii") as heard:
+            assert [heard.readline(), heard.readline()] == ["HELLO ann\n", "PLAY duel\n"]
+        connection.sendall(b"WELCOME name=ann\n")
+        while (line := bot.stderr.readline()) != "WELCOME name=ann\n":
+            assert line == AWAY
+        return connection
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    address = listener.getsockname()
+    argv = [*program.argv, *map(str, address), "ann", "duel"]
+    options = {"cwd": program.folder, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(argv, **options) as bot:
+        try:
+            with listener, welcome(listener) as connection:
+                connection.sendall(b"BYE code=shutdown\n")
+            assert [bot.stderr.readline() for _ in range(3)] == ["BYE code=shutdown\n", AWAY, AWAY]
+            with socket.create_server(address) as listener, welcome(listener) as connection:
+                # It ends with a reset, as when the server is killed.
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            assert bot.stderr.readline() == AWAY
+            os.killpg(bot.pid, signal.SIGINT)
+            assert bot.stderr.read() == ""
+        finally:
+            bot.kill()
 
 
 def test_the_rust_sample_suits_the_system_compiler_too(tmp_path):
