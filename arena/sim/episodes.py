@@ -18,7 +18,8 @@ except ModuleNotFoundError as error:
         f"the environments need {error.name}, which comes with the arena's extra rl: pip install '.[rl]'"
     ) from None
 
-METADATA = {"name": "liars_dice_v0", "render_modes": ["ansi"], "render_fps": 1, "is_parallelizable": False}
+_RENDER_MODES = ["ansi", "human"]
+METADATA = {"name": "liars_dice_v0", "render_modes": _RENDER_MODES, "render_fps": 1, "is_parallelizable": False}
 
 
 def make_spaces(rules: Rules, seats: int) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
@@ -31,8 +32,8 @@ def make_spaces(rules: Rules, seats: int) -> tuple[spaces.Space[Any], spaces.Spa
 
 
 def checked_render_mode(mode: str | None) -> str | None:
-    if mode not in (None, "ansi"):
-        raise ValueError(f"the only render_mode is 'ansi', not {mode!r}")
+    if mode not in (None, *_RENDER_MODES):
+        raise ValueError(f"render_mode must be 'ansi' or 'human', not {mode!r}")
     return mode
 
 
@@ -52,9 +53,12 @@ def reward(table: Table, seat: int) -> float:
     return sum((place > mine) - (place < mine) for place in places) / (len(places) - 1)
 
 
-def as_text(table: Table) -> str:
-    """What everybody can see."""
+def render(table: Table, mode: str | None) -> str | None:
+    """What everybody can see: returned in the mode `ansi`, and printed in `human`."""
     engine = table.engine
     bids = ", ".join(f"seat {seat} says {wager}" for seat, wager in engine.history)
     state = f"places {engine.places}" if engine.over else f"seat {engine.turn} to move"
-    return f"round {engine.round}, counts {list(engine.counts)}: {bids or 'no bid'}; {state}"
+    text = f"round {engine.round}, counts {list(engine.counts)}: {bids or 'no bid'}; {state}"
+    if mode == "human":
+        print(text)
+    return text if mode == "ansi" else None

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.bots.turn import Turn
 from arena.core.game.rules import Rules
 from arena.sim import episodes
 from arena.sim.encoding import Observation, observe
@@ -59,7 +60,7 @@ class _Env(Env[Observation, int]):
             )
             table.let_bots_play()
             if not table.engine.places[0]:
-                turn = table.turn(0)
+                turn = self._shown_turn()
                 return observe(turn), {"turn": turn, "illegal": False}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -68,7 +69,7 @@ class _Env(Env[Observation, int]):
             raise RuntimeError("the episode is over: call reset")
         legal = episodes.act(table, action)
         table.let_bots_play()
-        turn, placed = table.turn(0), bool(table.engine.places[0])
+        turn, placed = self._shown_turn(), bool(table.engine.places[0])
         reward = episodes.reward(table, 0) if placed else 0.0
         return observe(turn), reward, placed, False, {"turn": turn, "illegal": not legal}
 
@@ -77,7 +78,12 @@ class _Env(Env[Observation, int]):
         return observe(self._table.turn(0))["action_mask"].astype(bool)
 
     def render(self) -> Any:
-        return episodes.as_text(self._table) if self.render_mode else None
+        return episodes.render(self._table, self.render_mode) if self.render_mode else None
+
+    def _shown_turn(self) -> Turn:
+        if self.render_mode == "human":
+            self.render()
+        return self._table.turn(0)
 
     @property
     def _table(self) -> Table:

@@ -77,7 +77,7 @@ class _Env(AECEnv[str, Observation, int | None]):
         self._select()
 
     def render(self) -> str | None:
-        return episodes.as_text(self._table) if self.render_mode else None
+        return episodes.render(self._table, self.render_mode) if self.render_mode else None
 
     def close(self) -> None:
         pass
@@ -94,3 +94,5 @@ class _Env(AECEnv[str, Observation, int | None]):
         for seat, agent in enumerate(self.possible_agents):
             if agent in self.infos:
                 self.infos[agent] = self.infos[agent] | {"turn": self._table.turn(seat)}
+        if self.render_mode == "human":
+            self.render()

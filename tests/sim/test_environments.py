@@ -33,6 +33,13 @@ def test_pettingzoos_own_tests_pass(zoo, preset, seats, one_round):
     checks.seed_test(lambda: zoo(rules=preset, seats=seats, one_round=one_round))
 
 
+def test_the_human_mode_prints_each_step_and_passes_pettingzoos_test(zoo, gym, capsys):
+    for game in (zoo(render_mode="human"), gym(render_mode="human")):
+        game.reset(seed=1)
+        assert capsys.readouterr().out.startswith("round 1, counts [5, 5]")
+    need_module("pettingzoo.test").render_test(zoo)
+
+
 @pytest.mark.parametrize("opponents", [["house-reader"], ["house-random", "house-bluffer"]])
 @pytest.mark.parametrize("preset", PRESETS)
 def test_gymnasiums_own_check_passes(gym, preset, opponents):
@@ -112,7 +119,7 @@ def test_mistakes_are_named_at_once(gym, zoo):
     with pytest.raises(ValueError, match="did you mean house-odds"):
         gym(opponents=["house-odd"])
     with pytest.raises(ValueError, match="render_mode"):
-        gym(render_mode="human")
+        gym(render_mode="rgb_array")
     for game in (gym(), zoo()):
         with pytest.raises(RuntimeError, match="call reset first"):
             game.step(0)
