@@ -1,7 +1,9 @@
-"""What the commands that replay a whole log share."""
+"""What the commands that replay a log share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+import click
 
 from arena.cli.options import read_log
 from arena.core.record import Record
@@ -10,11 +12,15 @@ from arena.results.replay.search import Filter, matching
 from arena.text import plural
 from arena.tools.contest.progress import Display
 
+opponent_option = click.option(
+    "--opponent", metavar="NAME", help="Only matches in which the --player met this entry or account."
+)
+
 
 @contextmanager
 def reading(log: str, wanted: Filter, *, progress: bool = True) -> Iterator[tuple[Iterator[Record], Warn]]:
     """The wanted matches, which are counted on stderr as they are taken, and a way to warn meanwhile."""
-    source, display = read_log(log, player=wanted.player), Display()
+    source, display = read_log(log, player=wanted.player, opponent=wanted.opponent), Display()
     display.shows_progress = progress
 
     def counted() -> Iterator[Record]:

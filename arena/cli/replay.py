@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from arena.cli.logs import opponent_option
 from arena.cli.options import BOT_HELP, LOG_HELP, bot_options, read_bot, read_log
 from arena.errors import UsageError
 from arena.results.replay.search import Filter, choose, find_seat, matching, summary
@@ -18,7 +19,8 @@ from arena.results.replay.story import story
 @click.argument("log")
 @click.argument("match", required=False)
 @click.option("--player", metavar="NAME", help="Only matches of this entry or account.")
-@click.option("--lost", is_flag=True, help="Only matches that the --player did not win.")
+@opponent_option
+@click.option("--lost", is_flag=True, help="Only matches that the --player did not win, or lost to the --opponent.")
 @click.option(
     "--faults", is_flag=True, help="Only matches with a fault or forfeit (of the --player, if given)."
 )
@@ -38,6 +40,7 @@ def command(
     log: str,
     match: str | None,
     player: str | None,
+    opponent: str | None,
     lost: bool,
     faults: bool,
     listing: bool,
@@ -53,11 +56,11 @@ def command(
 
     MATCH is an id or the start of one; without it, the last match that passes the filters is told.
     """
-    wanted, warn = Filter(player, lost, faults), partial(click.echo, err=True)
+    wanted, warn = Filter(player, lost, faults, opponent=opponent), partial(click.echo, err=True)
     if listing:
         if match or who or odds or solver or step or bot or html:
-            raise UsageError("--list takes only the filters --player, --lost and --faults")
-        for record in matching(read_log(log, player=player), wanted, warn):
+            raise UsageError("--list takes only the filters --player, --opponent, --lost and --faults")
+        for record in matching(read_log(log, player=player, opponent=opponent), wanted, warn):
             click.echo(summary(record))
         return
     if html and (step or bot):
@@ -67,7 +70,7 @@ def command(
     log = (
         read_log(log, match=match)
         if match
-        else read_log(log, player=player, last=None if lost or faults else 1)
+        else read_log(log, player=player, opponent=opponent, last=None if lost or faults else 1)
     )
     record = choose(log, match, wanted, warn)
     if html:

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-from arena.bots.house.odds import smallest_raises
 from arena.bots.solver.strategy import advice
 from arena.core.game.moves import LIAR, RAISE
 from arena.core.game.odds import chance
@@ -12,7 +11,7 @@ from tests.support.logs import as_logged
 
 
 def likeliest(view):
-    return max(smallest_raises(view), key=lambda wager: chance(view, wager), default=None)
+    return max(view.offer.smallest_raises(), key=lambda wager: chance(view, wager), default=None)
 
 
 def calling_under(odds):

@@ -26,10 +26,10 @@ def play(turn: Turn) -> Move:
         return EXACT
     if likeliest is None:
         return LIAR
-    plausible = [wager for wager in odds.smallest_raises(turn) if turn.chance(wager) >= _PLAUSIBLE]
+    plausible = [wager for wager in turn.offer.smallest_raises() if turn.chance(wager) >= _PLAUSIBLE]
     if plausible and rng.random() < _BLUFF_RATE:
         return _pushed(turn, rng.choice(plausible), _SAFE - 0.2)
-    best = max(odds.smallest_raises(turn), key=lambda wager: (turn.chance(wager), turn.chance(_next(wager))))
+    best = max(turn.offer.smallest_raises(), key=lambda wager: (turn.chance(wager), turn.chance(_next(wager))))
     return odds.with_reroll(turn, _pushed(turn, best, _SAFE))
 
 

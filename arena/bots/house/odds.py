@@ -6,7 +6,7 @@ Every ladder's ratings are measured from this bot, so its play must never change
 from arena.bots.house import poker
 from arena.bots.turn import Turn
 from arena.core.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll, Wager, tally
-from arena.core.game.view import View, hidden_dice
+from arena.core.game.view import hidden_dice
 
 
 def play(turn: Turn) -> Move:
@@ -21,16 +21,8 @@ def play(turn: Turn) -> Move:
     return with_reroll(turn, wager) if wager else LIAR
 
 
-def smallest_raises(turn: View) -> list[Wager]:
-    """The lowest legal bid on each face, from the smallest; or the lowest sum or claim."""
-    lowest = turn.offer.min
-    if isinstance(lowest, tuple):
-        return [*sorted(Bid(quantity, face) for face, quantity in enumerate(lowest, 1) if quantity)]
-    return [lowest] if lowest else []
-
-
 def likeliest_raise(turn: Turn) -> Wager | None:
-    return max(smallest_raises(turn), key=turn.chance, default=None)
+    return max(turn.offer.smallest_raises(), key=turn.chance, default=None)
 
 
 def exact_is_best(turn: Turn, wager: Wager | None) -> bool:

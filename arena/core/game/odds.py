@@ -12,32 +12,72 @@ from arena.core.game.dice import Dice
 from arena.core.game.hands import CLAIMS, HAND_SIZE, Claim, best_claim, holds
 from arena.core.game.moves import Bid, Wager, tally, target
 from arena.core.game.rules import FACES, Rules
-from arena.core.game.view import View
+from arena.core.game.view import Sight, View
+
+
+class Odds(dict[Wager, float]):
+    """The chance of each wager, for whoever sees the same dice. Each is worked out when it is first needed."""
+
+    def __init__(self, rules: Rules, wild: bool, seen: Dice, fair: int, loaded: int) -> None:
+        """`fair` and `loaded` count the dice that are not seen."""
+        self._rules, self._wild, self._seen, self._unseen = rules, wild, seen, (fair, loaded)
+
+    def __missing__(self, wager: Wager) -> float:
+        if not isinstance(wager, Claim):
+            needed, at_least = self._shortfall(wager)
+            odds = at_least[min(max(needed, 0), len(at_least) - 1)] / at_least[0]
+        elif self._seen:
+            odds = float(holds(wager, self._seen))
+        else:
+            odds = claim_chances(self._rules.weights, ())[wager.rank]
+        self[wager] = odds
+        return odds
+
+    def exact(self, wager: Wager) -> float:
+        """The chance that a bid or sum is exactly right."""
+        needed, at_least = self._shortfall(wager)
+        if not 0 <= needed < len(at_least) - 1:
+            return 0.0
+        return (at_least[needed] - at_least[needed + 1]) / at_least[0]
+
+    def _shortfall(self, wager: Wager) -> tuple[int, tuple[int, ...]]:
+        """What the unseen dice must add, and the ways in which they add at least 0, 1, 2..."""
+        face = wager.face if isinstance(wager, Bid) else None
+        at_least = _at_least(self._rules, face, self._wild, *self._unseen)
+        return target(wager) - tally(wager, self._seen, self._wild), at_least
+
+
+_odds = lru_cache(maxsize=4096)(Odds)
+
+
+def odds_of(rules: Rules, seat: int, sight: Sight) -> Odds:
+    """The odds as this seat sees them."""
+    seen, counts = sight.dice, sight.counts
+    if sight.shown:
+        seen += tuple(die for other, dice in enumerate(sight.shown) if other != seat for die in dice)
+    loaded = len(counts) - counts.count(0) - bool(counts[seat]) if rules.loaded else 0
+    return _odds(rules, sight.wild, seen, sum(counts) - len(seen) - loaded, loaded)
+
+
+def odds_in_hindsight(rules: Rules, wild: bool, cups: tuple[Dice, ...], seat: int) -> Odds:
+    """The odds that a seat saw for bids and sums, from the cups of a round in which nobody rerolled."""
+    loaded = len(cups) - cups.count(()) - 1 if rules.loaded else 0
+    return _odds(rules, wild, cups[seat], sum(map(len, cups)) - len(cups[seat]) - loaded, loaded)
 
 
 def chance(view: View, wager: Wager) -> float:
     """The chance that a bid, sum or claim is true."""
-    if isinstance(wager, Claim):
-        if view.dice:
-            return float(holds(wager, view.dice))
-        return claim_chances(view.rules.weights, ())[wager.rank]
-    return _chance(*_shortfall(view, wager))
-
-
-def chance_in_hindsight(rules: Rules, wild: bool, cups: tuple[Dice, ...], seat: int, wager: Wager) -> float:
-    """The chance that a seat saw for a bid or sum, from the cups of a round in which nobody rerolled."""
-    unseen = sum(map(len, cups)) - len(cups[seat])
-    loaded = len(cups) - cups.count(()) - 1 if rules.loaded else 0
-    at_least = _at_least(rules, wager.face if isinstance(wager, Bid) else None, wild, unseen - loaded, loaded)
-    return _chance(target(wager) - tally(wager, cups[seat], wild), at_least)
+    return odds_of(view.rules, view.seat, view)[wager]
 
 
 def chance_exact(view: View, wager: Wager) -> float:
     """The chance that a bid or sum is exactly right."""
-    needed, at_least = _shortfall(view, wager)
-    if not 0 <= needed < len(at_least) - 1:
-        return 0.0
-    return (at_least[needed] - at_least[needed + 1]) / at_least[0]
+    return odds_of(view.rules, view.seat, view).exact(wager)
+
+
+def chance_in_hindsight(rules: Rules, wild: bool, cups: tuple[Dice, ...], seat: int, wager: Wager) -> float:
+    """The chance that a seat saw for a bid or sum, from the cups of a round in which nobody rerolled."""
+    return odds_in_hindsight(rules, wild, cups, seat)[wager]
 
 
 @lru_cache(maxsize=2048)
@@ -48,24 +88,6 @@ def claim_chances(weights: tuple[int, ...], keep: Dice) -> tuple[float, ...]:
         ways[best_claim(tuple(sorted(keep + rolled)))] += prod(weights[die - 1] for die in rolled)
     at_least = list(accumulate(ways[claim] for claim in reversed(CLAIMS)))
     return tuple(count / ways.total() for count in reversed(at_least))
-
-
-def _chance(needed: int, at_least: tuple[int, ...]) -> float:
-    return at_least[min(max(needed, 0), len(at_least) - 1)] / at_least[0]
-
-
-def _shortfall(view: View, wager: Wager) -> tuple[int, tuple[int, ...]]:
-    """What the unseen dice must add, and the ways in which they add at least 0, 1, 2..."""
-    seen = view.dice
-    if view.shown:
-        seen += tuple(die for seat, dice in enumerate(view.shown) if seat != view.seat for die in dice)
-    unseen = sum(view.counts) - len(seen)
-    loaded = 0
-    if view.rules.loaded:
-        loaded = sum(count > 0 for seat, count in enumerate(view.counts) if seat != view.seat)
-    face = wager.face if isinstance(wager, Bid) else None
-    at_least = _at_least(view.rules, face, view.wild, unseen - loaded, loaded)
-    return target(wager) - tally(wager, seen, view.wild), at_least
 
 
 @lru_cache(maxsize=4096)

@@ -36,11 +36,18 @@ class Offer(Struct, frozen=True, cache_hash=True):
                 return CLAIMS[low : top + 1]
         return ()
 
+    @lru_cache(maxsize=4096)  # noqa: B019 - as above
+    def smallest_raises(self) -> tuple[Wager, ...]:
+        """The lowest legal bid on each face, from the smallest; or the lowest sum or claim."""
+        if isinstance(self.min, tuple):
+            return tuple(sorted(_bid(low, face) for face, low in enumerate(self.min, 1) if low))
+        return (self.min,) if self.min else ()
+
     def smallest_raise(self) -> Wager:
         """What `RAISE` plays."""
         if "raise" not in self.can:
             raise IllegalMove(self._only("RAISE"))
-        return _smallest(self)
+        return self.smallest_raises()[0]
 
     def has_bid(self, bid: Bid) -> bool:
         if type(self.min) is not tuple or type(self.max) is not int or not 1 <= bid.face <= 6:
@@ -66,16 +73,10 @@ class Offer(Struct, frozen=True, cache_hash=True):
             return f"a die has no face {bid.face}: the quantity comes first, then a face from 1 to 6"
         lowest = self.min[bid.face - 1]
         if lowest is None:
-            return f"face {bid.face} cannot be bid now; the smallest bid is {_smallest(self)}"
+            return f"face {bid.face} cannot be bid now; the smallest bid is {self.smallest_raises()[0]}"
         return f"a bid on face {bid.face} needs a quantity from {lowest} to {self.max}"
 
     def _only(self, verb: str) -> str:
         if not self.can:
             return "it is another seat's turn" if self.max else "the match is over"
         return f"{verb} is not allowed now; send {' or '.join(map(str.upper, self.can))}"
-
-
-def _smallest(offer: Offer) -> Wager:
-    if isinstance(offer.min, tuple):
-        return min(Bid(low, face) for face, low in enumerate(offer.min, 1) if low)
-    return offer.raises()[0]

@@ -1,11 +1,13 @@
 """Playing a record again through the real engine: the one source for replays and for `verify`."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.core.game.dice import commitment
+from arena.core.game.dice import Dice, commitment
 from arena.core.game.events import Event
 from arena.core.game.game import Game
 from arena.core.game.moves import Action, Bid, IllegalMove, Move, Reroll, parse_wager
@@ -24,7 +26,7 @@ class BadRecord(ArenaError):
     """A record that its rules or its seed contradict."""
 
 
-class Frame(Struct, frozen=True):
+class Frame(Struct, frozen=True, gc=False):
     """One step of a record, and what came of it."""
 
     step: Step | None
@@ -64,7 +66,7 @@ def rerun(record: Record, *, views: bool = True) -> Iterator[Frame]:
     if commitment(record.seed) != record.commit:
         raise BadRecord("its seed does not hash to its commit")
     try:
-        recorder = Recorder(Rules.from_options(record.rules), len(record.players), record.seed)
+        recorder = Recorder(rules_of(record), len(record.players), record.seed)
     except RulesError as error:
         raise BadRecord(str(error)) from None
     game = recorder.game
@@ -81,15 +83,30 @@ def rerun(record: Record, *, views: bool = True) -> Iterator[Frame]:
     _same("the reason", record.reason, game.reason)
 
 
+def rules_of(record: Record) -> Rules:
+    """The rules that a record names. Raises RulesError."""
+    return _decoded_rules(msgspec.json.encode(record.rules or {}))
+
+
 def logged_move(step: Step) -> Move:
     """The move of a step that is neither a fault nor a leaving. Raises BadRecord."""
+    return _move(step.action, step.bid, step.keep)
+
+
+@lru_cache(maxsize=64)
+def _decoded_rules(options: bytes) -> Rules:
+    return Rules.from_options(msgspec.json.decode(options))
+
+
+@lru_cache(maxsize=4096)
+def _move(action: str, bid: str | None, keep: Dice | None) -> Move:
     try:
-        wager = None if step.bid is None else parse_wager(step.bid)
-        if step.action == "reroll":
-            return Reroll(step.keep or (), wager if isinstance(wager, Bid) else None)
-        return wager or Action(step.action)
+        wager = None if bid is None else parse_wager(bid)
+        if action == "reroll":
+            return Reroll(keep or (), wager if isinstance(wager, Bid) else None)
+        return wager or Action(action)
     except ValueError:
-        raise BadRecord(f"{step.action} {format_value(step.bid)} is not a move") from None
+        raise BadRecord(f"{action} {format_value(bid)} is not a move") from None
 
 
 def _rerun_round(recorder: Recorder, number: int, logged: Round, views: bool) -> Iterator[Frame]:
@@ -97,28 +114,32 @@ def _rerun_round(recorder: Recorder, number: int, logged: Round, views: bool) ->
     if game.over or game.round != number:
         raise BadRecord("the match is already over" if game.over else "the round before it never ended")
     real = recorder.rounds[-1]
-    _same("the dice", logged.dice, real.dice)
-    _same("the kind", logged.kind, real.kind)
-    _same("wild", logged.wild, real.wild)
+    if (logged.dice, logged.kind, logged.wild) != (real.dice, real.kind, real.wild):
+        _same("the dice", logged.dice, real.dice)
+        _same("the kind", logged.kind, real.kind)
+        _same("wild", logged.wild, real.wild)
     for step in logged.moves:
         if game.over or game.round != number:
             raise BadRecord("it has moves after its end")
         view = game.view() if views and step.action not in LEAVINGS else None
         events = _take(recorder, step)
-        for field in ("action", "bid", "keep", "dice"):
-            _same(f"the move's {field}", getattr(step, field), getattr(real.moves[-1], field))
+        if step != real.moves[-1]:
+            for field in ("action", "bid", "keep", "dice"):
+                _same(f"the move's {field}", getattr(step, field), getattr(real.moves[-1], field))
         yield Frame(step, view, events, game)
     _same("the count at the showdown", logged.found, real.found)
     _same("the loser", logged.loser, real.loser)
 
 
 def _take(recorder: Recorder, step: Step) -> list[Event]:
-    if step.action in LEAVINGS:
-        return recorder.leave(Step(step.seat, step.action, step.ms))
-    _same("the seat on turn", step.seat, recorder.game.turn)
-    if step.action == "fault":
-        return recorder.fault(Step(step.seat, step.action, step.ms))
-    move = logged_move(step)
+    action = step.action
+    if action in LEAVINGS:
+        return recorder.leave(Step(step.seat, action, step.ms))
+    if step.seat != recorder.game.turn:
+        _same("the seat on turn", step.seat, recorder.game.turn)
+    if action == "fault":
+        return recorder.fault(Step(step.seat, action, step.ms))
+    move = _move(action, step.bid, step.keep)
     try:
         return recorder.play(move, step.ms)
     except IllegalMove as error:

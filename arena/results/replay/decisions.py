@@ -1,15 +1,17 @@
 """Logged matches as decisions: what a seat knew, what it did, the hidden truth, and what came of it."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.core.game.dice import Dice
 from arena.core.game.hands import Claim, holds
-from arena.core.game.moves import Wager, parse_wager, tally, target
-from arena.core.game.odds import chance
-from arena.core.game.view import View
+from arena.core.game.moves import Bid, Wager
+from arena.core.game.odds import Odds, odds_of
+from arena.core.game.offer import Offer
+from arena.core.game.rules import Rules
+from arena.core.game.view import Sight
 from arena.core.record import Record, Step
 from arena.core.referee.rerun import LEAVINGS, BadRecord, rerun
 from arena.errors import ArenaError
@@ -21,84 +23,118 @@ Seats = Callable[[Record], Sequence[int]]
 _MOST_NAMED = 5
 
 
+class Table(Struct, gc=False):
+    """The table between one change of its dice and the next."""
+
+    cups: tuple[Dice, ...]
+    dice: Dice
+    """Those of all the cups together."""
+    wild: bool
+    sights: list[Sight]
+    odds: list[Odds]
+    """By seat, like `sights`."""
+
+    def margin(self, wager: Wager) -> int:
+        """How far the dice go beyond a bid or a sum; negative for a lie. A claim has only 0 or -1."""
+        dice = self.dice
+        if type(wager) is Bid:  # As `tally` has it. This runs for every move.
+            face = wager.face
+            return dice.count(face) + (dice.count(1) if self.wild and face != 1 else 0) - wager.quantity
+        return holds(wager, dice) - 1 if isinstance(wager, Claim) else sum(dice) - wager.total  # type: ignore[union-attr]
+
+
 class Decision(Struct, gc=False):
     """A move or a fault."""
 
     turn: int
     """Its number in the match, from 1."""
     step: Step
-    view: View
-    next_view: View
-    """What the seat that plays next knew: after a bid, as its turn came."""
-    cups: tuple[Dice, ...]
+    table: Table
+    """As the move found it."""
+    offer: Offer
+    odds: Odds
+    """As its seat saw them."""
+    next_odds: Odds
+    """As the seat that plays next saw them: after a bid, as its turn came."""
+    standing: "Decision | None"
+    """The one that made the standing bid."""
     wager: Wager | None = None
     """The bid, sum or claim that was made."""
-    wager_odds: float | None = None
+    wager_odds: float = 0
     wager_margin: int = 0
     """On the dice after any reroll that came with it."""
 
-    def margin(self, wager: Wager) -> int:
-        """How far the dice went beyond a bid or a sum; negative for a lie. A claim has only 0 or -1."""
-        return _margin(wager, self.cups, self.view.wild)
+    @property
+    def sight(self) -> Sight:
+        return self.table.sights[self.step.seat]
+
+    @property
+    def bid(self) -> Wager | None:
+        """The standing one."""
+        return self.standing and self.standing.wager
 
 
-class PlayedRound(Struct):
+class PlayedRound(Struct, gc=False):
     """One round, for one seat that was dealt into it."""
 
+    rules: Rules
     number: int
-    seat: int
+    kind: str
     counts: tuple[int, ...]
+    seats: int
+    """How many were dealt in."""
+    seat: int
+    dice: int
+    """Or counters, in the common-hand game."""
     opened: bool
-    decisions: list[Decision]
     lost: bool
     """Whether it lost a die or a counter, or left the match."""
     leaving: Step | None
-    steps: list[Step]
-    """Those of all seats."""
-
-    @property
-    def dice(self) -> int:
-        """Or counters, in the common-hand game."""
-        return self.counts[self.seat]
-
-    @property
-    def seats(self) -> int:
-        """How many were dealt in."""
-        return len(self.counts) - self.counts.count(0)
+    decisions: list[Decision]
+    all_decisions: list[Decision]
+    """Those of every seat."""
 
 
-def rounds_of(record: Record, seats: Container[int]) -> list[PlayedRound]:
+def rounds_of(record: Record, seats: Sequence[int]) -> list[PlayedRound]:
     """By round, then by seat. Raises BadRecord."""
     frames = rerun(record, views=False)
     game = next(frames).game
-    rounds, turn = list[PlayedRound](), 0
+    rules, rounds, turn = game.rules, list[PlayedRound](), 0
+
+    def look() -> Table:
+        odds = [odds_of(rules, seat, sight) for seat, sight in enumerate(game.sights)]
+        return Table(game.cups, sum(game.cups, ()), game.wild, game.sights, odds)
+
     for number, logged in enumerate(record.rounds or (), 1):
-        own = {
-            seat: PlayedRound(
-                number, seat, game.counts, seat == game.turn, [], seat == logged.loser, None, logged.moves
-            )
-            for seat, count in enumerate(game.counts)
-            if count and seat in seats
-        }
-        rounds += own.values()
+        counts, opener, table = game.counts, game.turn, look()
+        decisions, leavings, standing = list[Decision](), dict[int, Step](), None
         for step in logged.moves:
-            played, leaves = own.get(step.seat), step.action in LEAVINGS
-            turn += not leaves
-            if not played or leaves:
-                next(frames)
-                if played:
-                    played.lost, played.leaving = True, step
-                continue
-            view, cups = game.view(), game.cups
-            unmoved = None if step.bid else game.view(game.after[game.turn])
+            offer, seat, before, follower = game.offer, step.seat, table, game.after[game.turn]
             frame = next(frames)
-            decision = Decision(turn, step, view, unmoved or game.view(), cups)
+            if game.sights is not table.sights and game.round == number:
+                table = look()
+            if step.action in LEAVINGS:
+                leavings[seat] = step
+                continue
+            turn += 1
+            odds = before.odds[seat]
             if step.bid:
-                decision.wager = wager = parse_wager(step.bid)
-                seen = replace(frame, view=decision.view).judged_view() if step.keep else decision.view
-                decision.wager_odds = chance(seen, wager)
-                decision.wager_margin = _margin(wager, game.cups, game.wild)
-            played.decisions.append(decision)
+                wager = game.history[-1][1]
+                judged = _odds_with_reroll(rules, seat, table) if step.keep else odds
+                standing = Decision(
+                    turn, step, before, offer, odds, table.odds[follower], standing,
+                    wager, judged[wager], table.margin(wager),
+                )  # fmt: skip
+                decisions.append(standing)
+            else:
+                decisions.append(Decision(turn, step, before, offer, odds, before.odds[follower], standing))
+        for seat in seats:
+            if counts[seat]:
+                rounds.append(PlayedRound(
+                    rules, number, logged.kind, counts, len(counts) - counts.count(0),
+                    seat, counts[seat], seat == opener, seat == logged.loser or seat in leavings,
+                    leavings.get(seat), [each for each in decisions if each.step.seat == seat], decisions,
+                ))  # fmt: skip
     next(frames, None)  # This checks the result.
     return rounds
 
@@ -124,7 +160,7 @@ def whole_matches(
         raise ArenaError("none of the matches can be replayed")
 
 
-def _margin(wager: Wager, cups: tuple[Dice, ...], wild: bool) -> int:
-    if isinstance(wager, Claim):
-        return holds(wager, cups[0]) - 1
-    return tally(wager, sum(cups, ()), wild) - target(wager)
+def _odds_with_reroll(rules: Rules, seat: int, after: Table) -> Odds:
+    """A bid with a reroll can count only on the dice that are then on show."""
+    sight = after.sights[seat]
+    return odds_of(rules, seat, replace(sight, dice=sight.shown[seat] if sight.shown else ()))

@@ -13,7 +13,6 @@ import msgspec
 
 from arena.core.game.hands import Claim
 from arena.core.game.moves import Bid, Sum, Wager, target
-from arena.core.game.odds import chance
 from arena.core.game.offer import Offer
 from arena.core.game.presets import format_rules
 from arena.core.record import Record
@@ -44,20 +43,21 @@ def export(matches: Iterable[tuple[Record, list[PlayedRound]]]) -> Iterator[byte
 
 
 def _row(record: Record, decision: Decision, played: PlayedRound) -> tuple[object, ...]:
-    view, step, wager = decision.view, decision.step, decision.wager
-    bid, place = view.bid, record.places[played.seat]
+    sight, step, wager = decision.sight, decision.step, decision.wager
+    bid, place = decision.bid, record.places[played.seat]
+    earlier = (said for said in played.all_decisions if said.turn < decision.turn)
     return (
-        *(as_cell(record.match or ""), as_cell(record.pool or ""), _rules_text(view.rules)),
+        *(as_cell(record.match or ""), as_cell(record.pool or ""), _rules_text(played.rules)),
         *(played.number, decision.turn, played.seat, as_cell(record.players[played.seat])),
-        *(view.kind, int(view.wild), _list(view.dice), played.dice, sum(view.counts), _list(view.counts)),
-        *(_list(view.shown), view.favoured, _list(view.rerolled)),
-        " ".join([f"{seat}:{_spelt(said)}" for seat, said in view.history]),
-        *(bid and _spelt(bid), *_numbers(bid), bid and _odds(chance(view, bid)), _legal(view.offer)),
+        *(sight.kind, int(sight.wild), _list(sight.dice), played.dice, sum(sight.counts), _list(sight.counts)),
+        *(_list(sight.shown), sight.favoured, _list(sight.rerolled)),
+        " ".join([f"{said.step.seat}:{_spelt(said.wager)}" for said in earlier if said.wager]),
+        *(bid and _spelt(bid), *_numbers(bid), bid and _odds(decision.odds[bid]), _legal(decision.offer)),
         *(step.action, _spelt(wager) if wager else step.action, *_numbers(wager), _list(step.keep)),
-        *(None if decision.wager_odds is None else _odds(decision.wager_odds), step.ms),
+        *(wager and _odds(decision.wager_odds), step.ms),
         *(
-            _list(decision.cups),
-            bid and int(decision.margin(bid) >= 0),
+            _list(decision.table.cups),
+            bid and int(decision.table.margin(bid) >= 0),
             wager and int(decision.wager_margin >= 0),
         ),
         *(int(played.lost), place, int(place == 1)),

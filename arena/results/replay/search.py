@@ -20,25 +20,40 @@ class Filter(Struct, frozen=True):
     faults: bool = False
     """A fault or a forfeit: of the player if there is one, or else of anybody."""
     pool: str | None = None
+    opponent: str | None = None
+    """An entry or an account that the player met. With `lost`, it finished above the player."""
 
     def __post_init__(self) -> None:
         if self.lost and self.player is None:
             raise UsageError("every match has a loser: give --player with --lost")
+        if self.opponent is not None and self.player is None:
+            raise UsageError("give --player with --opponent, to say whose opponent it is")
 
     def seats(self, record: Record) -> Sequence[int]:
-        return range(len(record.players)) if self.player is None else seats_of(record, self.player)
+        """Those of the player. Where one entry of its account is the opponent, the others."""
+        if self.player is None:
+            return range(len(record.players))
+        own = seats_of(record, self.player)
+        return [seat for seat in own if self._rivals(record, seat)] if self.opponent is not None else own
 
     def accepts(self, record: Record) -> bool:
         return self.pool in (None, record.pool) and any(
-            (not self.lost or record.places[seat] > 1)
+            (not self.lost or record.places[seat] > self._place_to_beat(record, seat))
             and (not self.faults or any(step.seat == seat for step in _faults(record)))
             for seat in self.seats(record)
         )
 
+    def _rivals(self, record: Record, seat: int) -> list[int]:
+        return [other for other in seats_of(record, self.opponent or "") if other != seat]
+
+    def _place_to_beat(self, record: Record, seat: int) -> int:
+        return min((record.places[other] for other in self._rivals(record, seat)), default=1)
+
     def __str__(self) -> str:
-        who = self.player or "a player"
         verbs = ["lost"] * self.lost + ["faulted or forfeited"] * self.faults
-        return f"{who} {' and '.join(verbs) or 'played'}" + (f" in the pool {self.pool}" if self.pool else "")
+        against = f" against {self.opponent}" if self.opponent else ""
+        pool = f" in the pool {self.pool}" if self.pool else ""
+        return f"{self.player or 'a player'} {' and '.join(verbs) or 'played'}{against}{pool}"
 
 
 def matching(log: Source, wanted: Filter, warn: Warn) -> Iterator[Record]:
@@ -52,8 +67,9 @@ def matching(log: Source, wanted: Filter, warn: Warn) -> Iterator[Record]:
             entries.update(entry.lower() for entry in record.players)
     if found:
         return
-    if wanted.player and wanted.player.lower() not in {*entries, *map(account_of, entries)}:
-        raise ArenaError(with_hint(f"the log holds no match of {wanted.player}", wanted.player, entries))
+    for name in filter(None, (wanted.player, wanted.opponent)):
+        if entries and name.lower() not in {*entries, *map(account_of, entries)}:
+            raise ArenaError(with_hint(f"the log holds no match of {name}", name, entries))
     raise ArenaError("the log holds no match" + (f" in which {wanted}" if wanted != Filter() else ""))
 
 

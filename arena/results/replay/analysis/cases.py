@@ -1,22 +1,19 @@
 """The moves of a round that may belong to a costly habit, each with the move that was open in its place."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
 
-from arena.bots.house.odds import smallest_raises
 from arena.core.game.explain import say
-from arena.core.game.moves import Wager, parse_wager
-from arena.core.game.odds import chance
-from arena.core.game.view import View
+from arena.core.game.moves import Wager
 from arena.core.narration.words import describe_fault, percent
 from arena.core.record import Step
 from arena.results.replay.analysis.costs import BANDS, Other, Raise, band, class_of
 from arena.results.replay.decisions import Decision, PlayedRound
 
 Kind = Literal["calls-early", "calls-late", "overbids", "opens-high", "exact-calls", "readable", "faults"]
-CaseKind = Kind | Literal["read-on-purpose"]
 
 LONG_SHOT = 0.35
 _NEEDLESS_DOUBT = 0.8
@@ -26,7 +23,7 @@ _NEEDLESS_RISK = 0.3
 
 
 class Case(Struct, gc=False):
-    kind: CaseKind
+    kind: Kind
     decision: Decision | None
     """None for leaving the match."""
     lost: int
@@ -39,51 +36,53 @@ class Case(Struct, gc=False):
     """For a habit of calling: the bands that, as the line between a call and a raise, change this move."""
 
 
-def cases_of(played: PlayedRound) -> Iterator[Case]:
+def cases_of(played: PlayedRound) -> list[Case]:
     """A round has each kind once at most for each threshold, since the first other move would end it anew."""
-    lowest_passed, has_overbid = BANDS - 1, False
+    cases: list[Case | None] = []
+    lowest_passed, overbid, first_bid = BANDS - 1, None, None
     for decision in played.decisions:
-        view, action = decision.view, decision.step.action
+        action, standing = decision.step.action, decision.standing
         if action == "fault":
-            yield _fault(played, decision.step, decision)
-            continue
-        if view.bid and "liar" in view.can:
-            odds = chance(view, view.bid)
+            cases.append(_fault(played, decision.step, decision))
+        elif standing and standing.wager and "liar" in decision.offer.can:
+            odds = decision.odds[standing.wager]
             if action in ("liar", "exact"):
-                yield from _call(played, decision, view.bid, odds)
-            elif band(odds) < lowest_passed:
-                yield _passed(played, decision, view.bid, odds, lowest_passed)
+                cases.append(_call(played, decision, standing.wager, odds))
+            elif odds * BANDS < lowest_passed:
+                cases.append(_passed(played, decision, standing, odds, lowest_passed))
                 lowest_passed = band(odds)
-        if not has_overbid and (case := _overbid(played, decision)):
-            has_overbid = True
-            yield case
+        if decision.wager:
+            first_bid = first_bid or decision
+            if decision.wager_odds < LONG_SHOT and not overbid:
+                overbid = _overbid(played, decision, decision.wager)
     if played.leaving:
-        yield _fault(played, played.leaving, None)
-    else:
-        yield from _read_by_opponent(played)
+        cases.append(_fault(played, played.leaving, None))
+    elif first_bid and played.seats == 2 and played.kind != "common":
+        cases.append(_given_away(played, first_bid))
+    return [*filter(None, cases), overbid] if overbid else [*filter(None, cases)]
 
 
-def likeliest_raise(view: View) -> Wager | None:
-    return max(smallest_raises(view), key=lambda wager: chance(view, wager), default=None)
+def likeliest_raise(decision: Decision) -> Wager | None:
+    return max(decision.offer.smallest_raises(), key=decision.odds.__getitem__, default=None)
 
 
-def _raise(decision: Decision, wager: Wager) -> Raise:
-    return Raise(class_of(wager, decision.margin(wager), decision.next_view))
+def _raise(played: PlayedRound, decision: Decision, wager: Wager) -> Raise:
+    return Raise(class_of(played, decision.table.margin(wager), decision.next_odds[wager]))
 
 
-def _call(played: PlayedRound, decision: Decision, bid: Wager, odds: float) -> Iterator[Case]:
-    is_exact, best = decision.step.action == "exact", likeliest_raise(decision.view)
+def _call(played: PlayedRound, decision: Decision, bid: Wager, odds: float) -> Case | None:
+    is_exact, better = decision.step.action == "exact", likeliest_raise(decision)
     other: Other
-    if is_exact and (odds < 0.5 or not best):
-        other, better = float(decision.margin(bid) >= 0), None
+    if is_exact and (odds < 0.5 or not better):
+        other, better = float(decision.table.margin(bid) >= 0), None
         works = not other
-    elif best:
-        other, better = _raise(decision, best), best
+    elif better:
+        other = _raise(played, decision, better)
         if (works := other.like.margin >= 0) and odds >= _NEEDLESS_DOUBT:
             # Its own bids say little here, as it would lose after them by the very same habit.
             other = Raise(other.like, 1 / played.seats)
     else:
-        return
+        return None
 
     def tell() -> str:
         instead = f" A raise to {say(better)} would have been true." if better else " It was a lie."
@@ -91,38 +90,34 @@ def _call(played: PlayedRound, decision: Decision, bid: Wager, odds: float) -> I
         return deed + instead * works
 
     if is_exact:
-        regained = not played.lost and played.dice < decision.view.rules.start_dice
-        yield Case("exact-calls", decision, played.lost - regained, other, works, tell)
-    else:
-        yield Case("calls-early", decision, played.lost, other, odds + works, tell, range(1, band(odds) + 1))
+        regained = not played.lost and played.dice < played.rules.start_dice
+        return Case("exact-calls", decision, played.lost - regained, other, works, tell)
+    return Case("calls-early", decision, played.lost, other, odds + works, tell, range(1, band(odds) + 1))
 
 
-def _passed(played: PlayedRound, decision: Decision, bid: Wager, odds: float, lowest_passed: int) -> Case:
+def _passed(played: PlayedRound, decision: Decision, bid: Decision, odds: float, lowest_passed: int) -> Case:
     def tell() -> str:
-        return f"let {say(bid)} pass, a lie with odds of {percent(odds)}, and lost the round."
+        assert bid.wager
+        return f"let {say(bid.wager)} pass, a lie with odds of {percent(odds)}, and lost the round."
 
-    is_true, thresholds = decision.margin(bid) >= 0, range(band(odds) + 1, lowest_passed + 1)
-    return Case("calls-late", decision, played.lost, float(is_true), -odds - 2 * is_true, tell, thresholds)
+    is_true, thresholds = bid.wager_margin >= 0, range(band(odds) + 1, lowest_passed + 1)
+    return Case("calls-late", decision, played.lost, is_true, -odds - 2 * is_true, tell, thresholds)
 
 
-def _overbid(played: PlayedRound, decision: Decision) -> Case | None:
+def _overbid(played: PlayedRound, decision: Decision, wager: Wager) -> Case | None:
     """A bid with a reroll is a gamble on new dice, which its odds do not show."""
-    wager, odds = decision.wager, decision.wager_odds
-    if wager is None or odds is None or odds >= LONG_SHOT or decision.step.keep:
-        return None
-    best = likeliest_raise(decision.view)
-    if best is None or (best_odds := chance(decision.view, best)) - odds < _NEEDLESS_RISK:
+    best, odds = likeliest_raise(decision), decision.wager_odds
+    if decision.step.keep or best is None or (best_odds := decision.odds[best]) - odds < _NEEDLESS_RISK:
         return None
 
     def tell() -> str:
         deed = f"bid {say(wager)} at odds of {percent(odds)}, and lost the round."
         return f"{deed} It could have bid {say(best)}, at {percent(best_odds)}."
 
-    other = _raise(decision, best)
-    clarity = best_odds - odds + (other.like.margin >= 0) + (played.steps[-2] is decision.step)
-    return Case(
-        "overbids" if decision.view.bid else "opens-high", decision, played.lost, other, clarity, tell
-    )
+    other = _raise(played, decision, best)
+    clarity = best_odds - odds + (other.like.margin >= 0) + (played.all_decisions[-1].standing is decision)
+    kind: Kind = "overbids" if decision.standing else "opens-high"
+    return Case(kind, decision, played.lost, other, clarity, tell)
 
 
 def _fault(played: PlayedRound, step: Step, decision: Decision | None) -> Case:
@@ -133,28 +128,33 @@ def _fault(played: PlayedRound, step: Step, decision: Decision | None) -> Case:
     )
 
 
-def _read_by_opponent(played: PlayedRound) -> Iterator[Case]:
-    """A showdown that an opponent risked against the odds of its own dice, after the player had bid.
+def _given_away(played: PlayedRound, first_bid: Decision) -> Case:
+    """What the one opponent made of the player's bids, beside what it would if they had told it nothing.
 
-    Had the player's bids told nothing, the opponent would have won it just as often as those odds say.
-    At a larger table, it may have read somebody else. Only if it had a likelier move does this show
-    that it reads bids at all.
+    In that case each of its bids and calls would be right just as often as the odds of its own dice say.
+    Each that is right beyond that counts as a die. An opponent that reads nothing comes out below its odds,
+    because it calls honest bids.
     """
-    bids = [decision for decision in played.decisions if decision.wager]
-    if played.seats > 2 or not bids or played.steps[-1].action != "liar":
-        return
-    first, theirs, (bid, _) = bids[0], bids[-1].next_view, played.steps[-2:]
-    if not first.wager or not bid.bid or theirs.shown or theirs.kind != "normal":
-        return
-    said, wager, was_called = first.wager, parse_wager(bid.bid), bid.seat == played.seat
-    odds = chance(theirs, wager)
-    if (right := 1 - odds if was_called else odds) >= 0.5:
-        return
+    gain, boldest, least = 0.0, first_bid, 1.0
+    for reply in played.all_decisions:
+        if reply.turn <= first_bid.turn or reply.step.seat == played.seat:
+            continue
+        if reply.wager:
+            right, odds = reply.wager_margin >= 0, reply.wager_odds
+        elif reply.step.action == "liar" and (called := reply.standing) and called.wager:
+            right, odds = called.wager_margin < 0, 1 - reply.odds[called.wager]
+        else:
+            continue
+        gain += right - odds
+        if right and odds < least:
+            boldest, least = reply, odds
 
     def tell() -> str:
-        reply = f"{'called' if was_called else 'bid'} {say(wager)}"
-        return f"bid {say(said)}. An opponent then {reply} on a chance of {percent(right)}, and was right."
+        said, answer = first_bid.wager, boldest.wager or boldest.bid
+        assert said and answer  # noqa: PT018
+        reply = f"{'bid' if boldest.wager else 'called'} {say(answer)} on a chance of {percent(least)}"
+        return f"bid {say(said)}. The opponent then {reply}, and was right."
 
-    yield Case("readable", first, played.lost, round(right, 2), -right, tell)
-    if was_called or odds < chance(theirs, likeliest_raise(theirs) or wager):
-        yield Case("read-on-purpose", first, played.lost, round(right, 2), -right, tell)
+    # The sooner the reply, the plainer it is what it went by.
+    clarity = -least - (boldest.turn - first_bid.turn) / 10 if least < 1 else -inf
+    return Case("readable", first_bid, played.lost, round(played.lost - gain, 2), clarity, tell)

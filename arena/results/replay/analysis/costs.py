@@ -7,13 +7,10 @@ taken from the player's real bids that were as near to the truth, and looked as 
 from collections import Counter
 from collections.abc import Iterable
 from math import sqrt
-from typing import NamedTuple
 
 from msgspec import Struct
 
-from arena.core.game.moves import Wager
-from arena.core.game.odds import chance
-from arena.core.game.view import View
+from arena.results.replay.decisions import PlayedRound
 
 BANDS = 10
 
@@ -24,14 +21,14 @@ _MODEL_ERROR = 0.015
 """In dice a round. A raise is not quite like the bids that stand in for it, however many there are."""
 
 
-class BidClass(NamedTuple):
+class BidClass(Struct, frozen=True, gc=False):
     margin: int
     odds: int
     is_duel: bool
     is_claim: bool
 
 
-class Raise(NamedTuple):
+class Raise(Struct, frozen=True, gc=False):
     """One that was not made. It would have fared as the real bids of its class did."""
 
     like: BidClass
@@ -43,13 +40,12 @@ Other = float | Raise
 
 
 def band(odds: float) -> int:
-    return min(int(odds * BANDS), BANDS - 1)
+    return int(odds * BANDS) if odds < 1 else BANDS - 1
 
 
-def class_of(wager: Wager, margin: int, next_view: View) -> BidClass:
-    is_duel = len(next_view.counts) - next_view.counts.count(0) == 2
-    odds = band(chance(next_view, wager))
-    return BidClass(min(max(margin, -1), 2), odds, is_duel, next_view.kind == "common")
+def class_of(played: PlayedRound, margin: int, next_odds: float) -> BidClass:
+    """The class of a bid that the dice exceed by `margin`, and that had these odds for the next seat."""
+    return BidClass(min(max(margin, -1), 2), band(next_odds), played.seats == 2, played.kind == "common")
 
 
 class BidResults:

@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple, get_args
+from math import inf, sqrt
+from typing import get_args
 
 from arena.core.game.explain import say_dice
-from arena.core.game.odds import chance
 from arena.core.record import Record
-from arena.results.replay.analysis.cases import Case, CaseKind, Kind, cases_of, likeliest_raise
+from arena.results.replay.analysis.cases import Case, Kind, cases_of, likeliest_raise
 from arena.results.replay.analysis.costs import BANDS, BidResults, Cost, Other, band, class_of, cost_of
-from arena.results.replay.analysis.report import FEWEST, Example, Habit
+from arena.results.replay.analysis.report import FEWEST, Example, Habit, Tells
 from arena.results.replay.analysis.wording import describe_habit
-from arena.results.replay.decisions import Decision, PlayedRound
+from arena.results.replay.decisions import PlayedRound
 
 _MOST_HABITS = 3
 _HARDLY_EVER, _SELDOM = 0.002, 0.1
@@ -20,14 +20,20 @@ _FEWEST_BIDS = 100
 _ONE_DIE_FACTOR = 3
 """How many times as common and as costly a habit must be at one die, to be told as one of those rounds."""
 _NEARLY_ALL = 0.9
+_COST_OF_SOUND_PLAY = {"overbids": 0.1, "exact-calls": 0, "faults": 0}
+_USUAL_COST_OF_SOUND_PLAY = 0.05
+"""In dice a round: about the most that the solver's habits lose to simple bots, which it still beats."""
 
 _ONE_DIE, _MORE_DICE, _ANY_DICE = (True,), (False,), (True, False)
 
 
-class _Key(NamedTuple):
-    kind: CaseKind
-    one_die: bool
-    thresholds: range
+class _Cases:
+    """Those of one kind, as counts and the clearest example."""
+
+    def __init__(self) -> None:
+        self.counts = defaultdict[tuple[int, Other], int](int)
+        self.clarity = -inf
+        self.example: Example | None = None
 
 
 class Habits:
@@ -35,10 +41,13 @@ class Habits:
 
     def __init__(self) -> None:
         self._bids = BidResults()
-        self._cases = defaultdict[_Key, Counter[tuple[int, Other]]](Counter)
-        self._examples: dict[_Key, tuple[float, Example]] = {}
-        self._rounds = Counter[bool]()
-        self._bid_odds = Counter[int]()
+        self._cases = defaultdict[tuple[Kind, bool, range], _Cases](_Cases)
+        """By kind, by whether the player had one die, and by thresholds."""
+        self._rounds = [0, 0]
+        """With more dice, and with one."""
+        self._overlost = 0.0
+        """The rounds that it lost, less an even share of them."""
+        self._bid_odds = [0] * BANDS
         """How many of its bids were in each band of odds."""
         self._declined = Counter[int]()
         """The same for the likeliest raise, where it called a bid that was likelier true than not."""
@@ -46,51 +55,54 @@ class Habits:
     def add(self, record: Record, played: PlayedRound) -> None:
         one_die = played.dice == 1
         self._rounds[one_die] += 1
+        self._overlost += played.lost - 1 / played.seats
         for case in cases_of(played):
-            key = _Key(case.kind, one_die, case.thresholds)
-            self._cases[key][case.lost, case.other] += 1
-            if case.lost > 0 and (key not in self._examples or case.clarity > self._examples[key][0]):
-                self._examples[key] = case.clarity, _example(record, played, case)
+            cases = self._cases[case.kind, one_die, case.thresholds]
+            cases.counts[case.lost, case.other] += 1
+            if case.clarity > cases.clarity and case.lost > 0:
+                cases.clarity, cases.example = case.clarity, _example(record, played, case)
         for decision in played.decisions:
-            if decision.wager:
-                self._bids.add(
-                    class_of(decision.wager, decision.wager_margin, decision.next_view), played.lost
-                )
-                self._bid_odds[band(decision.wager_odds or 0)] += 1
-            elif decision.step.action == "liar":
-                self._note_call(decision)
+            if wager := decision.wager:
+                self._bids.add(class_of(played, decision.wager_margin, decision.next_odds[wager]), played.lost)
+                self._bid_odds[band(decision.wager_odds)] += 1
+            elif decision.step.action == "liar" and (bid := decision.bid) and decision.odds[bid] >= 0.5:
+                if best := likeliest_raise(decision):
+                    self._declined[int(decision.odds[best] * BANDS)] += 1  # A sure raise is above every band.
 
-    def costliest(self) -> list[Habit]:
+    def costliest(self, tells: Tells) -> list[Habit]:
         """By what they cost in each round in which they can arise."""
-        found = [habit for kind in get_args(Kind) for habit in self._habits(kind)]
-        return sorted(found, key=lambda habit: -habit.cost_per_round)[:_MOST_HABITS]
+        found = [(habit, kind) for kind in get_args(Kind) for habit in self._habits(kind, tells)]
+        habits, is_read = [], False
+        for habit, kind in sorted(found, key=lambda each: -each[0].cost_per_round):
+            # An opponent that knows its cup bids to suit whatever line it draws between a call and a raise.
+            if not (is_read and habit.odds):
+                habits.append(habit)
+            is_read |= kind == "readable"
+        return habits[:_MOST_HABITS]
 
-    def _note_call(self, decision: Decision) -> None:
-        view = decision.view
-        if view.bid and chance(view, view.bid) >= 0.5 and (best := likeliest_raise(decision.view)):
-            self._declined[int(chance(view, best) * BANDS)] += 1  # A sure raise is above every band.
-
-    def _habits(self, kind: Kind) -> Iterator[Habit]:
-        if kind == "readable" and not self._cost("read-on-purpose", _ANY_DICE, 0).is_sure:
-            return
-        scopes = [_ONE_DIE, _MORE_DICE] if self._is_worse_at_one_die(kind) else [_ANY_DICE]
-        for scope in scopes:
+    def _habits(self, kind: Kind, tells: Tells) -> Iterator[Habit]:
+        is_losing = self._overlost > sqrt(sum(self._rounds))  # That is two standard errors in duels.
+        least = 0 if is_losing else _COST_OF_SOUND_PLAY.get(kind, _USUAL_COST_OF_SOUND_PLAY)
+        for scope in [_ONE_DIE, _MORE_DICE] if self._is_worse_at_one_die(kind) else [_ANY_DICE]:
+            rounds = sum(self._rounds[one_die] for one_die in scope)
             costs = {at: cost for at in range(BANDS) if (cost := self._cost(kind, scope, at)).is_sure}
-            if not costs:
+            if not any(cost.saved - cost.error > least * rounds for cost in costs.values()):
                 continue
+            most = max(cost.saved for cost in costs.values())
             # Advice that hardly gains by going further is the safer against other opponents.
-            enough = _NEARLY_ALL * max(cost.saved for cost in costs.values())
-            at = (max if kind == "calls-early" else min)(at for at in costs if costs[at].saved >= enough)
-            examples = [self._examples[key] for key in self._keys(kind, scope, at) if key in self._examples]
-            yield describe_habit(
-                kind,
-                costs[at],
-                max(examples, key=lambda example: example[0])[1],
-                one_die=None if scope == _ANY_DICE else scope == _ONE_DIE,
-                rounds=sum(self._rounds[one_die] for one_die in scope),
-                odds=at / BANDS if at else None,
-                never_bluffs=self._never_bluffs(kind),
-            )
+            enough = [at for at in costs if costs[at].saved >= _NEARLY_ALL * most]
+            at = max(enough) if kind == "calls-early" else min(enough)
+            if example := max(self._chosen(kind, scope, at), key=lambda cases: cases.clarity).example:
+                yield describe_habit(
+                    kind,
+                    costs[at],
+                    example,
+                    one_die=None if scope == _ANY_DICE else scope == _ONE_DIE,
+                    rounds=rounds,
+                    odds=at / BANDS if at else None,
+                    never_bluffs=self._never_bluffs(kind),
+                    tells=tells,
+                )
 
     def _is_worse_at_one_die(self, kind: Kind) -> bool:
         if self._rounds[False] < FEWEST or kind == "readable":  # That is the opponent's doing.
@@ -106,31 +118,30 @@ class Habits:
 
     def _never_bluffs(self, kind: Kind) -> bool:
         """One that calls though it has a raise as safe as its others may not bluff, but that is not why."""
-        bids = self._bid_odds
-        if bids.total() < _FEWEST_BIDS:
+        if (bids := sum(self._bid_odds)) < _FEWEST_BIDS:
             return False
-        totals = accumulate(bids[at] for at in range(BANDS))
-        riskiest = next(at for at, count in enumerate(totals) if count > _HARDLY_EVER * bids.total())
+        totals = enumerate(accumulate(self._bid_odds))
+        riskiest = next(at for at, count in totals if count > _HARDLY_EVER * bids)
         safe = sum(count for at, count in self._declined.items() if at > riskiest)
         return riskiest >= band(0.5) and (kind != "calls-early" or safe <= _SELDOM * self._declined.total())
 
-    def _keys(self, kind: CaseKind, scope: tuple[bool, ...], threshold: int) -> list[_Key]:
+    def _chosen(self, kind: Kind, scope: tuple[bool, ...], threshold: int) -> list[_Cases]:
         return [
-            key
-            for key in self._cases
-            if key.kind == kind and key.one_die in scope and threshold in key.thresholds
+            cases
+            for (its_kind, one_die, thresholds), cases in self._cases.items()
+            if its_kind == kind and one_die in scope and threshold in thresholds
         ]
 
-    def _cost(self, kind: CaseKind, scope: tuple[bool, ...], threshold: int) -> Cost:
-        keys = self._keys(kind, scope, threshold)
-        return cost_of((case for key in keys for case in self._cases[key].items()), self._bids)
+    def _cost(self, kind: Kind, scope: tuple[bool, ...], threshold: int) -> Cost:
+        counts = (count for cases in self._chosen(kind, scope, threshold) for count in cases.counts.items())
+        return cost_of(counts, self._bids)
 
 
 def _example(record: Record, played: PlayedRound, case: Case) -> Example:
     who, turn = "It", None
     if decision := case.decision:
-        view, turn = decision.view, decision.turn
-        table = "" if view.kind == "common" else f" with {sum(view.counts)} dice in play"
-        who = f"Holding [{say_dice(view.dice)}]{table}, it" if view.dice else "Without looking, it"
+        dice, turn = decision.sight.dice, decision.turn
+        table = "" if played.kind == "common" else f" with {sum(played.counts)} dice in play"
+        who = f"Holding [{say_dice(dice)}]{table}, it" if dice else "Without looking, it"
     entry = record.players[played.seat]
     return Example(record.match, entry, played.seat, played.number, turn, f"{who} {case.tell()}")

@@ -1,10 +1,12 @@
 """What an analysis found. The fields are the keys of its JSON."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 FEWEST = 30
 """Of anything, before a share of it is shown."""
-NO_HABIT = "No habit stands out from luck. More matches may show one: a small habit takes thousands."
+NO_HABIT = "No habit stands out from luck and sound play. More matches may show one: a small habit takes thousands."
 
 
 class Example(Struct, frozen=True):
@@ -59,10 +61,10 @@ class Rate(Struct):
     hits: int = 0
     expected_hits: float = 0
 
-    def add(self, hit: bool, chance: float) -> None:
-        self.cases += 1
-        self.hits += hit
-        self.expected_hits += chance
+    def add(self, hit: bool, chance: float, times: int) -> None:
+        self.cases += times
+        self.hits += times * hit
+        self.expected_hits += times * chance
 
     @property
     def share(self) -> float | None:
@@ -71,6 +73,15 @@ class Rate(Struct):
     @property
     def expected(self) -> float | None:
         return self.expected_hits / self.cases if self.cases >= FEWEST else None
+
+
+class Tells(NamedTuple):
+    """What a bid's face says of the cup, beside what it would say if the face were picked blind."""
+
+    best: Rate
+    lacks: Rate
+    supports: Rate
+    repeats: Rate
 
 
 class Analysis(Struct, frozen=True, kw_only=True):

@@ -1,14 +1,14 @@
 """The plain counts of an analysis: where the dice went, moves against their odds, and tells."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable
 
+from arena.core.game.dice import Dice
 from arena.core.game.moves import Bid, tally
-from arena.core.game.odds import chance, chance_exact
 from arena.core.game.rules import FACES
-from arena.core.game.view import View
 from arena.core.record import Record
-from arena.results.replay.analysis.report import Losses, Rate
-from arena.results.replay.decisions import Decision, PlayedRound
+from arena.results.replay.analysis.report import Losses, Rate, Tells
+from arena.results.replay.decisions import PlayedRound
 from arena.text import plural
 
 _MOST_OPPONENTS = 10
@@ -17,106 +17,124 @@ _BANDS = ("under 20%", "20 to 40%", "40 to 60%", "60 to 80%", "80% or more")
 
 class LossTables:
     def __init__(self) -> None:
-        self.total = Losses("All rounds")
-        self.by_opening = [Losses("It opened"), Losses("Another opened")]
-        self._by_dice: dict[int, Losses] = {}
-        self._by_opponent: dict[str, Losses] = {}
+        self._rounds = defaultdict[tuple[int, bool, str | None], int](int)
+        """By its dice, by whether it opened, and by the column that a loss counts in."""
+        self._against = defaultdict[tuple[str, str | None], int](int)
 
     def add(self, record: Record, played: PlayedRound) -> None:
         """At a table, a showdown that it lost counts only against the opponent who won it."""
-        if played.dice not in self._by_dice:
-            self._by_dice[played.dice] = Losses(f"{plural(played.dice, 'die', 'dice')} left")
-        how, winner = _loss(played)
-        for row in (self.total, self.by_opening[not played.opened], self._by_dice[played.dice]):
-            _count(row, how)
+        how, winner = _loss(played) if played.lost else (None, None)
+        self._rounds[played.dice, played.opened, how] += 1
         for seat, name in enumerate(record.players):
             if seat != played.seat and played.counts[seat]:
-                if name.lower() not in self._by_opponent:
-                    self._by_opponent[name.lower()] = Losses(name)
-                _count(self._by_opponent[name.lower()], how if winner in (None, seat) else None)
+                self._against[name, how if winner in (None, seat) else None] += 1
+
+    def total(self) -> Losses:
+        return self._row("All rounds", lambda dice, opened: True)
+
+    def by_opening(self) -> list[Losses]:
+        return [
+            self._row("It opened", lambda _, opened: opened),
+            self._row("Another opened", lambda _, opened: not opened),
+        ]
 
     def by_dice(self) -> list[Losses]:
-        return [self._by_dice[dice] for dice in sorted(self._by_dice, reverse=True)]
+        rows: dict[int, Losses] = {}
+        for (dice, _, how), count in sorted(self._rounds.items(), key=lambda item: -item[0][0]):
+            _count(rows.setdefault(dice, Losses(f"{plural(dice, 'die', 'dice')} left")), how, count)
+        return [*rows.values()]
 
     def by_opponent(self) -> list[Losses]:
-        return sorted(self._by_opponent.values(), key=lambda row: (-row.lost, row.label))[:_MOST_OPPONENTS]
+        rows: dict[str, Losses] = {}
+        for (name, how), count in self._against.items():
+            _count(rows.setdefault(name.lower(), Losses(name)), how, count)
+        return sorted(rows.values(), key=lambda row: (-row.lost, row.label))[:_MOST_OPPONENTS]
+
+    def _row(self, label: str, wanted: Callable[[int, bool], bool]) -> Losses:
+        row = Losses(label)
+        for (dice, opened, how), count in self._rounds.items():
+            if wanted(dice, opened):
+                _count(row, how, count)
+        return row
 
 
-def _loss(played: PlayedRound) -> tuple[str | None, int | None]:
-    """The column that the round counts in if it was lost, and the seat that won the showdown."""
-    if not played.lost:
-        return None, None
-    last = played.steps[-1]
-    if played.leaving or last.action == "fault":
+def _loss(played: PlayedRound) -> tuple[str, int | None]:
+    """The column that a lost round counts in, and the seat that won the showdown."""
+    if played.leaving or not (last := played.all_decisions[-1]).standing or last.step.action == "fault":
         return "faults", None
-    if last.seat != played.seat:
-        return "caught_bids", last.seat
-    return "wrong_calls", played.decisions[-1].view.history[-1][0]
+    if last.step.seat != played.seat:
+        return "caught_bids", last.step.seat
+    return "wrong_calls", last.standing.step.seat
 
 
-def _count(row: Losses, how: str | None) -> None:
-    row.rounds += 1
+def _count(row: Losses, how: str | None, rounds: int) -> None:
+    row.rounds += rounds
     if how:
-        row.lost += 1
-        setattr(row, how, getattr(row, how) + 1)
+        row.lost += rounds
+        setattr(row, how, getattr(row, how) + rounds)
 
 
 class OddsTables:
     def __init__(self) -> None:
-        self.calls = [Rate(label) for label in _BANDS]
-        self.bids = [Rate(label) for label in _BANDS]
+        self._calls = defaultdict[tuple[float, bool], int](int)
+        self._bids = defaultdict[tuple[float, bool], int](int)
+        """Both are by the odds, and by whether the move was right."""
 
     def add(self, played: PlayedRound) -> None:
         for decision in played.decisions:
-            view, action = decision.view, decision.step.action
-            if decision.wager_odds is not None:
-                _file(self.bids, decision.wager_margin >= 0, decision.wager_odds)
-            elif view.bid and action == "liar":
-                _file(self.calls, not played.lost, 1 - chance(view, view.bid))
-            elif view.bid and action == "exact":
-                _file(self.calls, not played.lost, chance_exact(view, view.bid))
+            if decision.wager:
+                self._bids[decision.wager_odds, decision.wager_margin >= 0] += 1
+            elif (action := decision.step.action) in ("liar", "exact") and (bid := decision.bid):
+                odds = 1 - decision.odds[bid] if action == "liar" else decision.odds.exact(bid)
+                self._calls[odds, not played.lost] += 1
+
+    def calls(self) -> list[Rate]:
+        return _by_band(self._calls)
+
+    def bids(self) -> list[Rate]:
+        return _by_band(self._bids)
 
 
-def _file(rows: Sequence[Rate], right: bool, odds: float) -> None:
-    rows[min(int(odds * len(rows)), len(rows) - 1)].add(right, odds)
+def _by_band(moves: dict[tuple[float, bool], int]) -> list[Rate]:
+    rows = [Rate(label) for label in _BANDS]
+    for (odds, right), count in moves.items():
+        rows[min(int(odds * len(rows)), len(rows) - 1)].add(right, odds, count)
+    return [row for row in rows if row.cases]
 
 
-class Tells:
-    """What a bid's face says of the cup, beside what it would say if the face were picked blind."""
-
+class TellTable:
     def __init__(self) -> None:
-        self.rows = (
+        self._bids = defaultdict[tuple[Dice, bool, bool, int, bool, bool, bool], int](int)
+        """By what `rows` needs to know of a bid."""
+
+    def add(self, played: PlayedRound) -> None:
+        if played.kind != "normal":
+            return
+        named: list[int] = []
+        for decision in played.decisions:
+            if type(bid := decision.wager) is Bid:
+                table, face, standing = decision.table, bid.face, decision.standing
+                follows = bool(standing and type(said := standing.wager) is Bid and said.face == face)
+                cup = table.cups[played.seat]
+                self._bids[cup, table.wild, played.rules.bid_ones, face, not named, face in named, follows] += 1
+                named.append(face)
+
+    def rows(self) -> Tells:
+        rows = best, lacks, supports, repeats = Tells(
             Rate("Its first bid of a round names its best face"),
             Rate("Its first bid of a round names a face that it lacks"),
             Rate("It holds the face when it raises on another's"),
             Rate("It holds the face when it bids its own again"),
         )
-
-    def add(self, played: PlayedRound) -> None:
-        best, lacks, supports, repeats = self.rows
-        named: set[int] = set()
-        for decision in played.decisions:
-            view, bid = decision.view, decision.wager
-            if not isinstance(bid, Bid) or view.kind != "normal":
-                continue
-            held = _held(view)
-            any_held = sum(map(bool, held.values())) / len(held)
-            if not named:
-                most = max(held.values())
-                best.add(held[bid.face] == most, [*held.values()].count(most) / len(held))
-                lacks.add(not held[bid.face], 1 - any_held)
-            if bid.face in named:
-                repeats.add(held[bid.face] > 0, any_held)
-            elif _is_on_standing_face(decision, bid):
-                supports.add(held[bid.face] > 0, any_held)
-            named.add(bid.face)
-
-
-def _held(view: View) -> dict[int, int]:
-    """How many of its dice count for each face that can be bid."""
-    faces = FACES[1:] if view.wild and not view.rules.bid_ones else FACES
-    return {face: tally(Bid(1, face), view.dice, view.wild) for face in faces}
-
-
-def _is_on_standing_face(decision: Decision, bid: Bid) -> bool:
-    return isinstance(standing := decision.view.bid, Bid) and standing.face == bid.face
+        for (cup, wild, bid_ones, face, is_first, is_repeat, follows), count in self._bids.items():
+            faces = FACES[1:] if wild and not bid_ones else FACES
+            held = {each: tally(Bid(1, each), cup, wild) for each in faces}
+            any_held, most = sum(map(bool, held.values())) / len(held), max(held.values())
+            if is_first:
+                best.add(held[face] == most, [*held.values()].count(most) / len(held), count)
+                lacks.add(not held[face], 1 - any_held, count)
+            if is_repeat:
+                repeats.add(held[face] > 0, any_held, count)
+            elif follows:
+                supports.add(held[face] > 0, any_held, count)
+        return rows

@@ -2,7 +2,7 @@
 
 from arena.results.replay.analysis.cases import LONG_SHOT, Kind
 from arena.results.replay.analysis.costs import Cost
-from arena.results.replay.analysis.report import Example, Habit
+from arena.results.replay.analysis.report import Example, Habit, Tells
 from arena.text import plural
 
 _RAISING = "The likeliest raise would have lost"
@@ -45,9 +45,9 @@ _WORDS = {
     ),
     "readable": (
         "its bids give its dice away",
-        "an opponent heard it bid and then went against the odds",
-        "By those odds it would have lost",
-        "Now and then, bid a face that it does not hold.",
+        "it made bids that let an opponent bid and call better than the odds",
+        "Had its bids told nothing, it would have lost",
+        "Pick the face of every bid at random, among the lowest raises whose odds are 30% or more.",
     ),
     "faults": (
         "it gives dice away by faults",
@@ -67,6 +67,7 @@ def describe_habit(
     rounds: int,
     odds: float | None,
     never_bluffs: bool,
+    tells: Tells,
 ) -> Habit:
     """`rounds` are all those in which the habit could arise: with one die, with more, or if None with any."""
     name = "never-bluffs" if never_bluffs and kind == "calls-early" else kind
@@ -75,6 +76,13 @@ def describe_habit(
     )
     if never_bluffs and kind == "readable":
         name, title = "never-bluffs", f"it never bluffs, so {title}"
+    tell = ""
+    if kind == "readable" and tells.best.share and tells.lacks.hits < tells.lacks.expected_hits / 2:
+        advice = advice.replace("every bid", "its first bid in each round")
+        tell = (
+            f" Its first bid names its best face {tells.best.share:.0%} of the time ({tells.best.expected:.0%} by "
+            f"chance), and a face that it lacks {tells.lacks.share:.0%} ({tells.lacks.expected:.0%})."
+        )
     scope = {None: "", True: " with one die", False: " with more than one die"}[one_die]
     lost = f"lost {cost.lost:,} dice"
     if kind == "exact-calls":
@@ -89,7 +97,7 @@ def describe_habit(
         evidence=(
             f"In {cost.rounds:,} rounds{scope} {when}, and {lost}. "
             f"{instead} about {cost.lost - round(cost.saved):,}, "
-            f"so this costs {per_100} in every 100 rounds{scope}."
+            f"so this costs {per_100} in every 100 rounds{scope}.{tell}"
         ),
         advice=advice,
         rounds=cost.rounds,
