@@ -12,19 +12,17 @@ from arena.core.record import Record
 from arena.errors import ArenaError
 from arena.results.index.query import EntryStats, MatchFilter
 from arena.results.replay.analysis.analyze import analyze
-from arena.results.replay.analysis.report import Analysis, Example
+from arena.results.replay.analysis.report import Analysis
 from arena.results.replay.decisions import Seats
 from arena.site.archive import NotFound
 from arena.site.public_index import PublicIndex
-from arena.site.replay import scenes_of
-from arena.site.templating import link
 
 MOST_MATCHES = 1000
-MOST_MOVES = 60_000
+MOST_CPU_SECONDS = 0.8
 FRESH_SECONDS = 60
 MOST_WAITING = 20
 _MOST_KEPT = 500
-_READ_AT_ONCE = 10
+_READ_AT_ONCE = 50
 
 
 class Busy(Exception):
@@ -33,16 +31,16 @@ class Busy(Exception):
 
 class Shown(Struct, frozen=True):
     analysis: Analysis | None
-    """None if no match of the entry's can be replayed."""
-    links: list[str | None]
-    """To each habit's example."""
+    """None if no such match can be replayed."""
+    opponent: str | None
     played: int
     """The entry's matches at the time."""
     made: float
 
     def need(self) -> Analysis:
         if self.analysis is None:
-            raise NotFound("This entry has no match with its moves.")
+            against = f" against {self.opponent}" if self.opponent else ""
+            raise NotFound(f"This entry has no match{against} with its moves.")
         return self.analysis
 
 
@@ -53,69 +51,51 @@ class Analyses:
         self._kept: dict[object, Shown] = {}
         self._thread = trio.CapacityLimiter(1)
 
-    def ready(self, index: PublicIndex, entry: EntryStats) -> Shown | None:
-        shown = self._kept.get(_key(index, entry))
+    def ready(self, index: PublicIndex, entry: EntryStats, opponent: str | None) -> Shown | None:
+        shown = self._kept.get(_key(index, entry, opponent))
         if shown and (shown.played == entry.matches or time.monotonic() - shown.made < FRESH_SECONDS):
             return shown
         return None
 
-    async def of(self, index: PublicIndex, entry: EntryStats) -> Shown:
-        """Raises Busy."""
-        if shown := self.ready(index, entry):
+    async def of(self, index: PublicIndex, entry: EntryStats, opponent: str | None) -> Shown:
+        """Raises Busy. If it is cancelled, the work stops."""
+        if shown := self.ready(index, entry, opponent):
             return shown
         if self._thread.statistics().tasks_waiting >= MOST_WAITING:
             raise Busy
-        return await trio.to_thread.run_sync(self._make, index, entry, limiter=self._thread)
+        return await trio.to_thread.run_sync(self._make, index, entry, opponent, limiter=self._thread)
 
-    def _make(self, index: PublicIndex, entry: EntryStats) -> Shown:
-        if shown := self.ready(index, entry):  # Another visitor was ahead in the queue.
+    def _make(self, index: PublicIndex, entry: EntryStats, opponent: str | None) -> Shown:
+        if shown := self.ready(index, entry, opponent):  # Another visitor was ahead in the queue.
             return shown
-        key, analysis = _key(index, entry), None
+        key, analysis = _key(index, entry, opponent), None
         with suppress(ArenaError):
-            analysis = analyze(_paced(_latest(index, entry)), _seat_of(entry.name), lambda _: None)
-        links = [_link(index, habit.example) for habit in analysis.habits] if analysis else []
+            analysis = analyze(_latest(index, entry, opponent), _seat_of(entry.name), lambda _: None)
         self._kept.pop(key, None)
-        self._kept[key] = shown = Shown(analysis, links, entry.matches, time.monotonic())
+        self._kept[key] = shown = Shown(analysis, opponent, entry.matches, time.monotonic())
         if len(self._kept) > _MOST_KEPT:
             del self._kept[next(iter(self._kept))]
         return shown
 
 
-def _key(index: PublicIndex, entry: EntryStats) -> object:
+def _key(index: PublicIndex, entry: EntryStats, opponent: str | None) -> object:
     """A name that the host hides, or a match that it voids, must leave the pages at once."""
-    return entry.pool, entry.name, index.edition()
+    return entry.pool, entry.name, opponent, index.edition()
 
 
-def _latest(index: PublicIndex, entry: EntryStats) -> Iterator[Record]:
-    rows = index.matches(MatchFilter(pool=entry.pool, entry=entry.name), limit=MOST_MATCHES)
-    numbers, moves = (row.number for row in rows if row.rounds and not row.void), 0
+def _latest(index: PublicIndex, entry: EntryStats, opponent: str | None) -> Iterator[Record]:
+    """Newest first, for as long as there is time and somebody waits."""
+    stop = time.thread_time() + MOST_CPU_SECONDS
+    rows = index.matches(MatchFilter(pool=entry.pool, entry=entry.name, opponent=opponent), limit=MOST_MATCHES)
+    numbers = (row.number for row in rows if row.rounds and not row.void)
     while some := list(islice(numbers, _READ_AT_ONCE)):
         for record in reversed(index.records(some)):
+            trio.from_thread.check_cancelled()
             yield record
-            if (moves := moves + len(record.steps())) >= MOST_MOVES:
+            if time.thread_time() > stop:
                 return
-
-
-def _link(index: PublicIndex, example: Example) -> str | None:
-    if not (record := index.record(example.match) if example.match else None):
-        return None
-    where = f"round={example.round}"
-    if example.turn:
-        turns = (number for number, scene in enumerate(scenes_of(record)) if scene.ms is not None)
-        where = f"move={next(islice(turns, example.turn - 1, None))}"
-    return f"{link('/matches/*', example.match)}#{where}&view={example.seat}"
 
 
 def _seat_of(entry: str) -> Seats:
     """Unlike `--player`, an entry that has its account's bare name does not stand for the others."""
     return lambda record: [seat for seat, name in enumerate(record.players) if name.lower() == entry.lower()]
-
-
-def _paced(records: Iterator[Record]) -> Iterator[Record]:
-    """Rest for as long as each took, or the interpreter's lock would keep every other page waiting."""
-    rested = time.thread_time()
-    for record in records:
-        yield record
-        if (worked := time.thread_time() - rested) > 0.002:
-            time.sleep(worked)
-            rested = time.thread_time()

@@ -52,8 +52,7 @@ async def _pools(request: Request) -> list[PoolSummary]:
 
 
 async def _analysis(request: Request) -> Analysis:
-    site, entry = site_of(request), await queries.entry(request)
-    return (await site.analyses.of(site.archive.index, entry.totals)).need()
+    return (await queries.analysis(request, await queries.entry(request))).need()
 
 
 async def _replay(request: Request) -> Response:

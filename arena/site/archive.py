@@ -107,6 +107,12 @@ class MatchPage(Struct, frozen=True):
     matches: list[MatchRow]
     before: int | None
     """What to ask for to get the next page; None on the last."""
+    total: int
+    """Of the matches on all pages."""
+    newer: int
+    """How many of them come before this page."""
+    newer_before: int | None
+    """What to ask for to get the previous page; None if that is the first, or there is none."""
 
 
 class Archive:
@@ -224,14 +230,20 @@ class Archive:
 
     def matches(self, wanted: MatchFilter, before: int | None, limit: int) -> MatchPage:
         rows = self.index.matches(wanted, before=before, limit=limit + 1)
-        return MatchPage(rows[:limit], rows[limit - 1].number if len(rows) > limit else None)
+        older = rows[limit - 1].number if len(rows) > limit else None
+        return MatchPage(rows[:limit], older, *self.index.count(wanted, before=before, limit=limit))
 
-    def excerpt(self, player: str | None, match: str | None, last: int | None) -> Iterator[Record]:
+    def excerpt(
+        self, player: str | None, opponent: str | None, match: str | None, last: int | None
+    ) -> Iterator[Record]:
         """Taking each record blocks too."""
-        entries = None if player is None else self.index.entries_of(player)
-        if entries == []:
-            raise NotFound(f"{player} has not finished a match here.")
-        return self.index.excerpt(Excerpt(entries=entries, match=match, last=last))
+        entries, opponents = (None if name is None else self._entries_of(name) for name in (player, opponent))
+        return self.index.excerpt(Excerpt(entries=entries, opponents=opponents, match=match, last=last))
+
+    def _entries_of(self, player: str) -> list[str]:
+        if entries := self.index.entries_of(player):
+            return entries
+        raise NotFound(f"{player} has not finished a match here.")
 
     def logs(self) -> dict[str, Path]:
         """The only files that the site hands out, by the name that it gives each."""

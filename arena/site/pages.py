@@ -1,6 +1,7 @@
 """The routes that answer in HTML."""
 
 from contextlib import suppress
+from functools import partial
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -42,7 +43,7 @@ async def _home(request: Request) -> Response:
             now = await site.live.now()
         outage = site.live.outage
     boards = await site.in_thread(site.archive.overview)
-    recent = (await site.in_thread(site.archive.matches, MatchFilter(), None, _JUST_FINISHED)).matches
+    recent = await site.in_thread(partial(site.archive.index.matches, MatchFilter(), limit=_JUST_FINISHED))
     known = await site.in_thread(site.archive.index.known, [one["name"] for one in now.online] if now else [])
     join = site.join_for(request)
     return await page(
@@ -58,14 +59,14 @@ async def _pool(request: Request) -> Response:
 
 async def _entry(request: Request) -> Response:
     site, entry = site_of(request), await queries.entry(request)
-    shown = await site.in_thread(site.analyses.ready, site.archive.index, entry.totals)
+    opponent = queries.text(request, "opponent")
+    shown = await site.in_thread(site.analyses.ready, site.archive.index, entry.totals, opponent)
     return await page(request, "entry.html", entry=entry, shown=shown)
 
 
 async def _analysed_entry(request: Request) -> Response:
-    site, entry = site_of(request), await queries.entry(request)
-    shown = await site.analyses.of(site.archive.index, entry.totals)
-    return await page(request, "entry.html", entry=entry, shown=shown)
+    entry = await queries.entry(request)
+    return await page(request, "entry.html", entry=entry, shown=await queries.analysis(request, entry))
 
 
 async def _account(request: Request) -> Response:

@@ -12,6 +12,7 @@ from arena.results.index.query import (
     EntryStats,
     FaultRow,
     Index,
+    MatchCount,
     MatchFilter,
     MatchRow,
     Meeting,
@@ -89,14 +90,12 @@ class PublicIndex:
         return [replace(row, detail=row.detail and shown(row.detail)) for row in rows]
 
     def matches(self, wanted: MatchFilter, *, before: int | None = None, limit: int = 50) -> list[MatchRow]:
-        entry, opponent = (name and self._real(name) for name in (wanted.entry, wanted.opponent))
-        rows = self._index.matches(
-            replace(wanted, without=tuple(self._withheld()), entry=entry, opponent=opponent),
-            before=before,
-            limit=limit,
-        )
+        rows = self._index.matches(self._allowed(wanted), before=before, limit=limit)
         shown = self.aliases().name
         return [replace(row, players=list(map(shown, row.players))) for row in rows]
+
+    def count(self, wanted: MatchFilter, *, before: int | None, limit: int) -> MatchCount:
+        return self._index.count(self._allowed(wanted), before=before, limit=limit)
 
     def record(self, match: str) -> Record | None:
         record = self._index.record(match)
@@ -106,8 +105,13 @@ class PublicIndex:
         return list(map(self.aliases().record, self._index.records(numbers)))
 
     def excerpt(self, wanted: Excerpt) -> Iterator[Record]:
-        entries = wanted.entries and list(map(self._real, wanted.entries))
-        return map(self.aliases().record, self._index.excerpt(replace(wanted, entries=entries)))
+        entries, opponents = (names and [*map(self._real, names)] for names in (wanted.entries, wanted.opponents))
+        records = self._index.excerpt(replace(wanted, entries=entries, opponents=opponents))
+        return map(self.aliases().record, records)
+
+    def _allowed(self, wanted: MatchFilter) -> MatchFilter:
+        entry, opponent = (name and self._real(name) for name in (wanted.entry, wanted.opponent))
+        return replace(wanted, without=tuple(self._withheld()), entry=entry, opponent=opponent)
 
     def _real(self, name: str) -> str:
         return self.aliases().real(name, self._index.names)

@@ -3,17 +3,22 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import cast, get_args
 
 import trio
 from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.types import Receive
 
 from arena.core.record import Record
+from arena.errors import first_error
 from arena.results.index.query import MatchFilter
 from arena.results.ratings.places import By
+from arena.runtime.tasks import race
 from arena.site.accounts import AccountPage, account_page
+from arena.site.analysis import Shown
 from arena.site.archive import Archive, EntryPage, MatchPage, NotFound, PoolPage
 from arena.site.seasons import SeasonPage, SeasonSummary, season_page, summaries
 from arena.site.site import site_of
@@ -39,6 +44,27 @@ async def pool(request: Request) -> PoolPage:
 async def entry(request: Request) -> EntryPage:
     site, name = site_of(request), subject(request)
     return await site.in_thread(site.archive.entry, name, text(request, "pool"), *_paging(request))
+
+
+async def analysis(request: Request, entry: EntryPage) -> Shown:
+    """The work is dropped if the visitor leaves before it is done."""
+    site, opponent, made = site_of(request), text(request, "opponent"), list[Shown]()
+
+    async def make() -> None:
+        made.append(await site.analyses.of(site.archive.index, entry.totals, opponent))
+
+    try:
+        await race(make, partial(visitor_leaves, request.receive))
+    except ExceptionGroup as group:
+        raise first_error(group) from None
+    if not made:
+        raise HTTPException(408)
+    return made[0]
+
+
+async def visitor_leaves(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
 
 
 async def account(request: Request) -> AccountPage:
@@ -71,7 +97,9 @@ async def record(request: Request) -> Record:
 
 async def excerpt(request: Request) -> Iterator[Record]:
     site, player, match = site_of(request), text(request, "player"), text(request, "match")
-    return await site.in_thread(site.archive.excerpt, player, match, _number(request, "last"))
+    if (opponent := text(request, "opponent")) and not player:
+        raise HTTPException(400, "Give a player with the opponent.")
+    return await site.in_thread(site.archive.excerpt, player, opponent, match, _number(request, "last"))
 
 
 async def awaited_record(request: Request) -> Record:

@@ -48,14 +48,10 @@ class _Stream(Response):
         async def write(body: bytes) -> None:
             await send({"type": "http.response.body", "body": body, "more_body": True})
 
-        async def await_leaving() -> None:
-            while (await receive())["type"] != "http.disconnect":
-                pass
-
         with counted(site_of(request).streams, address_of(request), Crowded()):
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             if request.method != "HEAD":
-                await race(partial(self._produce, write), await_leaving)
+                await race(partial(self._produce, write), partial(queries.visitor_leaves, receive))
             await send({"type": "http.response.body"})
 
 

@@ -55,6 +55,22 @@ def test_pages_of_filtered_matches_hold_each_one_once(site):
     assert len(listed) > 8
 
 
+@pytest.mark.parametrize("query", ["", "entry=bob&outcome=lost", "entry=alice&opponent=bob&counted=yes"])
+def test_each_page_of_matches_says_where_it_stands_and_leads_back(site, query):
+    def page(before):
+        return get(site, f"/api/matches?{query}&limit=3&before={before or ''}").json
+
+    pages = [page(None)]
+    while pages[-1]["before"]:
+        pages.append(page(pages[-1]["before"]))
+        assert page(pages[-1]["newer_before"]) == pages[-2]
+    total = sum(len(each["matches"]) for each in pages)
+    assert [(each["newer"], each["total"]) for each in pages] == [(n, total) for n in range(0, total, 3)]
+    second = get(site, f"/matches?{query}&limit=3&before={pages[0]['before']}").text
+    assert f"4 to 6 of {total} matches" in second
+    assert 'rel="prev"' in second
+
+
 def test_a_record_comes_back_as_it_was_logged(site):
     assert get(site, f"/api/matches/{LADDER[5].match}").json == json.loads(encode(LADDER[5]))
 

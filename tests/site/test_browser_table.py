@@ -36,6 +36,7 @@ RECORDS = {
         _record("common", "common-hand", 4, 3),
         _record("faults", "classic", 3, 2, 0.4),
         _record("six", "stacked", 6, 5),
+        _record("loaded", "classic,start_dice=10,loaded=3", 2, 7),
         _record("twelve", "classic", 12, 6),
         longest_record(parse_rules("classic"), 2, match="long"),
     )
@@ -67,6 +68,7 @@ FLAWS = """(positions) => positions.flatMap((position) => {
   ]);
   const latest = list.lastElementChild;
   flaws.push(
+    ...all(".plate").map((plate) => !holds(box(plate), contents(plate)) && "a plate overflows"),
     latest && !holds(box(list), box(latest)) && "the latest bid is hidden",
     getComputedStyle(caption).overflowY !== "auto" && !holds(box(caption), contents(caption))
       && "the caption is cut",
@@ -108,6 +110,9 @@ def test_nothing_covers_anything_or_is_cut_on_any_screen(page, replays, name):
             for part in page.locator("#table, .controls :is(button, input, select):visible").all():
                 box = part.bounding_box()
                 assert 0 <= box["y"] <= height - box["height"], (screen, part)
+        if screen == "upright":
+            assert page.locator("#play").bounding_box()["y"] < height - 30
+            assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('.plate bdi')).fontSize)") >= 12
     assert flaws == {screen: [] for screen in SCREENS}
 
 
@@ -132,6 +137,14 @@ def test_a_third_fault_is_given_as_the_reason_for_a_forfeit(page, replays):
     at = first("faults", lambda scene: "That is 3 faults" in scene.text)
     open_at(page, replays, "faults", at)
     assert page.locator(".speech").nth(SCENES["faults"][at].loser).inner_text() == "Out"
+
+
+def test_a_faults_link_opens_the_fault(page, replays):
+    faults = [scene for scene in SCENES["faults"] if scene.type in ("fault", "leave") and scene.seat == 1]
+    page.goto(f"{replays.removesuffix('/matches')}/entries/{CLASS[1]}")
+    page.click("#faults li a")
+    page.locator("#caption", has_text=faults[-1].text).wait_for()
+    assert page.inner_text("#ledger-title") == f"Round {faults[-1].round}"
 
 
 def test_a_reroll_says_so_and_its_dice_light_up_only_as_they_are_counted(page, replays):

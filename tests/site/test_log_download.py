@@ -47,6 +47,8 @@ def answering(text):
         ("player=BOB", BOBS),
         ("player=bob&last=3", BOBS[-3:]),
         ("player=bob@v2", [record for record in LADDER if "bob@v2" in record.players]),
+        ("player=alice&opponent=BOB", [record for record in BOBS if "Alice" in record.players]),
+        ("player=bob@v2&opponent=bob@v2", []),
         ("match=m0000000001", LADDER[10:20]),
         ("match=m0000000001&player=bob", [record for record in LADDER[10:20] if record in BOBS]),
         ("last=1000", ALL),

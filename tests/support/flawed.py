@@ -1,11 +1,15 @@
 """Bots with planted flaws, and their matches against one that plays the odds."""
 
+import random
 from functools import cache
 
+from arena.bots.house.by_name import house_bot
 from arena.bots.solver.strategy import advice
-from arena.core.game.moves import LIAR, RAISE
+from arena.core.game.dice import derive_seed
+from arena.core.game.moves import LIAR, RAISE, tally
 from arena.core.game.odds import chance
 from arena.core.game.presets import parse_rules
+from arena.sim.matches import Entrant, Table
 from tests.support.games import random_move, random_record
 from tests.support.logs import as_logged
 
@@ -38,6 +42,17 @@ def opening_high(view, rng):
     return plain(view, rng) if view.bid else view.raises()[len(view.raises()) * 2 // 3]
 
 
+def is_first_bid(view, move):
+    return move is not LIAR and all(seat != view.seat for seat, _ in view.history)
+
+
+def naming_its_best_face(view, rng):
+    move = solved(view, rng)
+    if not is_first_bid(view, move):
+        return move
+    return max(view.offer.smallest_raises(), key=lambda bid: (tally(bid, view.dice, view.wild), chance(view, bid)))
+
+
 def solved(view, rng):
     percents = advice(view)
     return rng.choices([*percents], [*percents.values()])[0]
@@ -47,6 +62,7 @@ plain = calling_under(0.5)
 FLAWS = {
     "none": plain,
     "solved": solved,
+    "names its best face": naming_its_best_face,
     "patient": calling_under(0.01),
     "calls too early": calling_under(0.75),
     "calls everything": calling_under(2),
@@ -68,3 +84,18 @@ def matches(flaw, count, rules="classic", seats=2, rival=plain):
 
     names = ["ann", "bob", "cy", "di"][:seats]
     return [as_logged(random_record(parse_rules(rules), names, n, choose=choose)) for n in range(count)]
+
+
+def against_reader(flaw, count):
+    """The same against house-reader, which learns from each match. Its name here is `reader`."""
+    rng, rules, moves, records = random.Random(0), parse_rules("classic"), [], []
+
+    def noted(strategy):
+        return lambda turn: moves.append(strategy(turn)) or moves[-1]
+
+    read, hear = house_bot("house-reader")
+    seated = [Entrant("ann", noted(lambda turn: FLAWS[flaw](turn, rng))), Entrant("reader", noted(read), hear)]
+    for n in range(1000, 1000 + count):
+        Table(rules, seated, derive_seed("test", n)).let_bots_play()
+        records.append(as_logged(random_record(rules, ["ann", "reader"], n, choose=lambda *_: moves.pop(0))))
+    return records

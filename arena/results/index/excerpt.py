@@ -17,6 +17,7 @@ from arena.results.log.lines import GZIP_MAGIC, Lines
 from arena.results.log.parse import Parser
 
 _PAGE = 500
+_NAMED = "(SELECT id FROM entries WHERE key IN (SELECT value FROM json_each({})))"
 _LAST_NUMBER = (1 << 63) - 1
 
 
@@ -25,6 +26,8 @@ class Excerpt(Struct, frozen=True, kw_only=True):
 
     entries: Sequence[str] | None = None
     """Only the matches of any of these."""
+    opponents: Sequence[str] | None = None
+    """With `entries`: only those in which one of them met any of these."""
     match: str | None = None
     """Only those whose id starts so."""
     last: int | None = None
@@ -57,10 +60,11 @@ def records_at(index: Path, numbers: Sequence[int]) -> Iterator[Record]:
     """The matches with these numbers, oldest first, without any that their file has since lost."""
     with reading(index) as db:
         rows = db.execute(
-            "SELECT name, match, verbatim, matches.offset, coalesce(max(members.offset), 0),"
-            " coalesce(position, 0) FROM matches JOIN files ON files.id = matches.file"
-            " LEFT JOIN members ON verbatim AND members.file = files.id AND members.offset <= matches.offset"
-            " WHERE matches.id IN (SELECT value FROM json_each(?)) GROUP BY matches.id ORDER BY matches.id",
+            "SELECT name, match, verbatim, matches.offset, coalesce(members.offset, 0), coalesce(position, 0)"
+            " FROM matches JOIN files ON files.id = matches.file"
+            " LEFT JOIN members ON verbatim AND members.file = files.id AND members.offset = ("
+            "    SELECT max(offset) FROM members WHERE file = files.id AND offset <= matches.offset"
+            ") WHERE matches.id IN (SELECT value FROM json_each(?)) ORDER BY matches.id",
             (json.dumps(numbers),),
         ).fetchall()
     for name, places in groupby(map(_Place._make, rows), key=lambda place: place.file):
@@ -105,14 +109,20 @@ def _numbers(
     if wanted.entries is not None:
         query = (
             "SELECT DISTINCT match FROM seats WHERE match > :after AND match <= :top"
-            " AND entry IN (SELECT id FROM entries WHERE key IN (SELECT value FROM json_each(:keys)))"
+            f" AND entry IN {_NAMED.format(':entries')}"
+        )
+    if wanted.opponents is not None:
+        query += (
+            " AND EXISTS (SELECT 1 FROM seats other WHERE other.match = seats.match"
+            f" AND other.entry != seats.entry AND other.entry IN {_NAMED.format(':opponents')})"
         )
     if wanted.match is not None:
         number = "id" if wanted.entries is None else "match"
         starting_so = "SELECT id FROM matches WHERE match BETWEEN :match AND :match || char(1114111)"
         query += f" AND {number} IN ({starting_so})"
-    keys = json.dumps([name.lower() for name in wanted.entries or ()])
-    values = asdict(wanted) | {"keys": keys, "after": after, "top": top, "limit": limit, "skip": skip}
+    values = asdict(wanted) | {"after": after, "top": top, "limit": limit, "skip": skip}
+    for key in ("entries", "opponents"):
+        values[key] = json.dumps([name.lower() for name in values[key] or ()])
     query += f" ORDER BY 1 {order} LIMIT :limit OFFSET :skip"
     with reading(index) as db:
         return [number for (number,) in db.execute(query, values)]

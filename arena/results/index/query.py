@@ -5,7 +5,7 @@ import sqlite3
 from array import array
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -155,6 +155,15 @@ class MatchFilter(Struct, frozen=True, kw_only=True):
     """Only matches with a fault or forfeit: by `entry` if there is one, else by anybody."""
 
 
+class MatchCount(NamedTuple):
+    """Where a page of matches stands among all that fit its filter."""
+
+    total: int
+    newer: int
+    newer_before: int | None
+    """The `before` of the page that comes before it; None for the first."""
+
+
 class Index:
     """Each call opens the file anew, so this works from any thread, and while the index is built or replaced.
 
@@ -242,22 +251,21 @@ class Index:
 
     def matches(self, wanted: MatchFilter, *, before: int | None = None, limit: int = 50) -> list[MatchRow]:
         """A page of matches, last logged first."""
-        entry, opponent = (name.lower() if name else None for name in (wanted.entry, wanted.opponent))
-        if not entry:
-            entry, opponent = opponent, None
-        values = {"pool": wanted.pool, "entry": entry, "opponent": opponent, "limit": limit}
-        values["without"] = json.dumps(wanted.without)
-        values["before"] = _LAST_NUMBER if before is None else min(max(before, 0), _LAST_NUMBER)
         with reading(self._path) as db:
-            if entry and opponent:
-                query = _shared_matches(db, wanted, values)
-            elif entry:
-                outcome = {None: "1", "won": "own.won", "lost": "NOT own.won"}[wanted.outcome]
-                query = f"SELECT DISTINCT own.match FROM seats own WHERE {outcome} AND {_own_seat(wanted)}"
-            else:
-                query = _all_matches(wanted)
-            numbers = db.execute(f"{query} ORDER BY 1 DESC LIMIT :limit", values).fetchall()
+            query, values = _numbers_of(db, wanted, before)
+            numbers = db.execute(f"{query} ORDER BY 1 DESC LIMIT :limit", values | {"limit": limit}).fetchall()
             return [_match_row(db, number) for (number,) in numbers]
+
+    def count(self, wanted: MatchFilter, *, before: int | None, limit: int) -> MatchCount:
+        """For the page that `matches` gives for the same arguments."""
+        with reading(self._path) as db:
+            query, values = _numbers_of(db, wanted, None)
+            fitting = f"WITH fitting (number) AS ({query}) SELECT"
+            values |= {"first": before, "limit": limit}
+            counts = db.execute(f"{fitting} count(*), total(number >= :first) FROM fitting", values).fetchone()
+            above = f"{fitting} number FROM fitting WHERE number >= :first ORDER BY 1 LIMIT 1 OFFSET :limit"
+            (newer_before,) = db.execute(above, values).fetchone() if counts[1] > limit else (None,)
+            return MatchCount(counts[0], int(counts[1]), newer_before)
 
     def record(self, match: str) -> Record | None:
         """The whole record, from its log file."""
@@ -289,6 +297,22 @@ class Index:
     def _rows(self, query: str, **values: object) -> list[Any]:
         with reading(self._path) as db:
             return db.execute(query, values).fetchall()
+
+
+def _numbers_of(db: sqlite3.Connection, wanted: MatchFilter, before: int | None) -> tuple[str, dict[str, Any]]:
+    """A query for the numbers of the matches that fit, and its values."""
+    entry, opponent = (name.lower() if name else None for name in (wanted.entry, wanted.opponent))
+    if not entry:
+        entry, opponent = opponent, None
+    values: dict[str, Any] = {"pool": wanted.pool, "entry": entry, "opponent": opponent}
+    values["without"] = json.dumps(wanted.without)
+    values["before"] = _LAST_NUMBER if before is None else min(max(before, 0), _LAST_NUMBER)
+    if entry and opponent:
+        return _shared_matches(db, wanted, values), values
+    if entry:
+        outcome = {None: "1", "won": "own.won", "lost": "NOT own.won"}[wanted.outcome]
+        return f"SELECT DISTINCT own.match FROM seats own WHERE {outcome} AND {_own_seat(wanted)}", values
+    return _all_matches(wanted), values
 
 
 def _all_matches(wanted: MatchFilter) -> str:

@@ -22,7 +22,7 @@ VOIDS = "voids.jsonl"
 DAILY_NAME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)-(?P<number>\d{3,})\.jsonl(?:\.gz)?")
 
 _BLOCK = 1 << 20
-_MEMBER_BYTES = 1 << 19
+_MEMBER_BYTES = 1 << 17
 """Each member can be unpacked alone, so one record is quick to reach."""
 
 

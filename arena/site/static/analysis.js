@@ -1,4 +1,4 @@
-// Fetches an entry's analysis once its page is on show, as making one takes a few seconds.
+// Fetches an entry's analysis once its page is on show, as making one can take a second.
 const link = document.querySelector("[data-analysis]");
 const status = link.nextElementSibling;
 

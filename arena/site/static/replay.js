@@ -1,4 +1,4 @@
-// A finished match, from the data in the page. The address keeps the move on show and whose view it is.
+// A finished match, from the data in the page. The address keeps the move on show and how it is shown.
 import { byId, fill } from "./draw.js";
 import { Viewer } from "./viewer.js";
 
@@ -14,12 +14,22 @@ const viewer = new Viewer();
 const seatViews = replay.playbill.players.map((name, seat) => new Option(`As ${name}`, seat));
 fill(byId("view"), new Option("All cups open", "open"), new Option("Cups closed", "closed"), seatViews);
 
+/** Links from other pages know a turn's number, or a round and perhaps who faulted in it. */
+function findScene(asked) {
+  let turns = Number(asked.get("turn"));
+  if (turns) return replay.scenes.findIndex((scene) => scene.ms != null && --turns === 0);
+  const inRound = (scene) => scene.round === Number(asked.get("round"));
+  const isAtFault = (seat) => replay.playbill.players[seat].toLowerCase() === asked.get("fault")?.toLowerCase();
+  const fault = replay.scenes.findIndex((scene) => inRound(scene) && ["fault", "leave"].includes(scene.type) && isAtFault(scene.seat));
+  return fault < 0 ? replay.scenes.findIndex(inRound) : fault;
+}
+
 function followAddress(address) {
   const asked = new URLSearchParams(new URL(address).hash.slice(1));
   byId("view").value = asked.get("view");
   byId("view").value ||= byId("replay").dataset.view;
-  const round = replay.scenes.findIndex((scene) => scene.round === Number(asked.get("round")));
-  viewer.goTo(parseInt(asked.get("move")) || round);
+  byId("solver").checked = asked.get("solver") === "on";
+  viewer.goTo(parseInt(asked.get("move")) || Math.max(findScene(asked), 0));
 }
 
 let pendingAddress;
@@ -28,7 +38,8 @@ function writeAddress() {
   clearTimeout(pendingAddress);
   if (viewer.playing) return;
   const view = viewer.view === byId("replay").dataset.view ? "" : `&view=${viewer.view}`;
-  pendingAddress = setTimeout(() => history.replaceState(null, "", `#move=${viewer.position}${view}`), 150);
+  const solver = byId("solver").checked ? "&solver=on" : "";
+  pendingAddress = setTimeout(() => history.replaceState(null, "", `#move=${viewer.position}${view}${solver}`), 150);
 }
 
 viewer.load(replay);

@@ -18,7 +18,7 @@ from arena.errors import ArenaError
 from arena.results.replay.analysis.analyze import analyze
 from arena.results.replay.search import Filter
 from arena.runtime.programs.samples import sample
-from tests.support.flawed import FLAWS, likeliest, matches, plain
+from tests.support.flawed import FLAWS, against_reader, likeliest, matches, plain
 from tests.support.games import random_record, random_rules
 from tests.support.logs import text_of
 from tests.support.tools import arena
@@ -73,6 +73,31 @@ def test_only_an_opponent_that_reads_bids_is_said_to(tmp_path):
     for rival, reads in (("house-odds", False), ("house-reader", True)):
         arena("match", hasty, rival, "--seed", 1, "--no-clock", "--log", log := tmp_path / f"{rival}.jsonl")
         assert ("give its dice away" in arena("analyze", log, "--player", "altered").stdout) == reads
+
+
+@pytest.mark.slow
+def test_a_rival_that_reads_its_first_bid_is_why_it_loses_whatever_it_does_to_others():
+    log = [*matches("names its best face", 100), *against_reader("names its best face", 100)]
+    found = {
+        rival: analyze(filter(wanted.accepts, log), wanted.seats, pytest.fail).habits
+        for rival in ("bob", "reader")
+        for wanted in [Filter("ann", opponent=rival)]
+    }
+    assert found["bob"] == []
+    (habit,) = found["reader"]
+    assert habit.kind == "readable"
+    assert "names its best face 100% of the time" in habit.evidence
+    assert habit.advice.startswith("Pick the face of its first bid in each round at random")
+
+
+def test_a_short_rout_by_a_reader_is_explained_and_not_blamed_on_its_calls():
+    assert [habit.kind for habit in analysed(against_reader("none", 38)).habits] == ["readable"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rival", ["none", "calls too early", "patient"])
+def test_the_bluffs_of_an_equilibrium_are_no_flaw_against_a_bot_that_it_beats(rival):
+    assert analysed(matches("solved", 300, rival=FLAWS[rival])).habits == []
 
 
 def test_a_few_matches_prove_nothing():
@@ -165,6 +190,22 @@ def test_the_command_leads_with_a_habit_and_a_move_that_replays(tmp_path):
     assert "ann calls it a lie" in told
 
 
+def test_each_command_keeps_to_one_opponent(tmp_path):
+    tables = [["ann", "bob@v1"], ["cy", "ann"], ["bob@v2", "cy"], ["cy", "ann", "BOB@v2"], ["cy", "ann", "bob@v2"]]
+    records = [random_record(PRESETS["classic"], players, n) for n, players in enumerate(tables)]
+    (log := tmp_path / "log.jsonl").write_bytes(text_of(records))
+    met, asked = [records[0], *records[3:]], (log, "--player", "ann", "--opponent", "Bob")
+
+    def listed(*args):
+        return sorted(set(re.findall(r"^m\d+", invoke(*args).stdout, re.MULTILINE)))
+
+    assert listed("replay", *asked, "--list") == listed("export", *asked) == [each.match for each in met]
+    assert json.loads(invoke("analyze", *asked, "--json").stdout)["matches"] == 3
+    behind = [each.match for each in met if each.places[-2] > each.places[-1]]
+    assert listed("replay", *asked, "--lost", "--list") == behind
+    assert "give --player with --opponent" in str(invoke("export", log, "--opponent", "bob").exception)
+
+
 def test_what_cannot_be_replayed_is_left_out_and_named():
     good = matches("calls too early", 80)[0]
     bad = [
@@ -180,7 +221,12 @@ def test_what_cannot_be_replayed_is_left_out_and_named():
 
 @pytest.mark.parametrize(
     ("args", "words"),
-    [(("--player", "anne"), "did you mean ann"), (("--player", "ann", "--pool", "x"), "in the pool x")],
+    [
+        (("--player", "anne"), "did you mean ann"),
+        (("--player", "ann", "--pool", "x"), "in the pool x"),
+        (("--player", "ann", "--opponent", "bobb"), "did you mean bob"),
+        (("--player", "ann", "--opponent", "ann"), "in which ann played against ann"),
+    ],
 )
 def test_a_player_with_no_match_is_an_error(tmp_path, args, words):
     (log := tmp_path / "log.jsonl").write_bytes(text_of(matches("calls too early", 80)[:1]))
