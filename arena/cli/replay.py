@@ -20,7 +20,9 @@ from arena.results.replay.story import story
 @click.argument("match", required=False)
 @click.option("--player", metavar="NAME", help="Only matches of this entry or account.")
 @opponent_option
-@click.option("--lost", is_flag=True, help="Only matches that the --player did not win, or lost to the --opponent.")
+@click.option(
+    "--lost", is_flag=True, help="Only matches that the --player did not win, or lost to the --opponent."
+)
 @click.option(
     "--faults", is_flag=True, help="Only matches with a fault or forfeit (of the --player, if given)."
 )

@@ -19,7 +19,12 @@ except ModuleNotFoundError as error:
     ) from None
 
 _RENDER_MODES = ["ansi", "human"]
-METADATA = {"name": "liars_dice_v0", "render_modes": _RENDER_MODES, "render_fps": 1, "is_parallelizable": False}
+METADATA = {
+    "name": "liars_dice_v0",
+    "render_modes": _RENDER_MODES,
+    "render_fps": 1,
+    "is_parallelizable": False,
+}
 
 
 def make_spaces(rules: Rules, seats: int) -> tuple[spaces.Space[Any], spaces.Space[Any]]:

@@ -86,7 +86,9 @@ def _key(index: PublicIndex, entry: EntryStats, opponent: str | None) -> object:
 def _latest(index: PublicIndex, entry: EntryStats, opponent: str | None) -> Iterator[Record]:
     """Newest first, for as long as there is time and somebody waits."""
     stop = time.thread_time() + MOST_CPU_SECONDS
-    rows = index.matches(MatchFilter(pool=entry.pool, entry=entry.name, opponent=opponent), limit=MOST_MATCHES)
+    rows = index.matches(
+        MatchFilter(pool=entry.pool, entry=entry.name, opponent=opponent), limit=MOST_MATCHES
+    )
     numbers = (row.number for row in rows if row.rounds and not row.void)
     while some := list(islice(numbers, _READ_AT_ONCE)):
         for record in reversed(index.records(some)):

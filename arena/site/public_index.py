@@ -105,7 +105,9 @@ class PublicIndex:
         return list(map(self.aliases().record, self._index.records(numbers)))
 
     def excerpt(self, wanted: Excerpt) -> Iterator[Record]:
-        entries, opponents = (names and [*map(self._real, names)] for names in (wanted.entries, wanted.opponents))
+        entries, opponents = (
+            names and [*map(self._real, names)] for names in (wanted.entries, wanted.opponents)
+        )
         records = self._index.excerpt(replace(wanted, entries=entries, opponents=opponents))
         return map(self.aliases().record, records)
 

@@ -1,6 +1,6 @@
 """Whether `analyze --opponent` names a planted flaw, and its advice wins: python -m tests.benchmarks.rivals
 
-Each bot is the solver with one flaw. With `BOT [HABIT]` this is that bot, taking the advice of a habit's JSON.
+Each bot is the solver with one flaw. Given `BOT [HABIT]`, this plays as that bot, with the habit's advice.
 """
 
 import json

@@ -34,7 +34,9 @@ def index(log):
 @pytest.mark.parametrize(("pool", "opponent"), [("table", ""), ("duel", "alice")])
 def test_the_site_counts_as_the_command_does(site, data, pool, opponent):
     options = ["--player", "bob@v1", "--pool", pool, *(["--opponent", opponent] if opponent else [])]
-    counted, fetched = (msgspec.json.decode(invoke("analyze", log, *options, "--json").stdout) for log in (data, site))
+    counted, fetched = (
+        msgspec.json.decode(invoke("analyze", log, *options, "--json").stdout) for log in (data, site)
+    )
     served = get(site, f"/api/entries/bob@v1/analysis?pool={pool}&opponent={opponent}").json
     assert fetched == counted
     assert not opponent or [row["label"] for row in served["by_opponent"]] == ["Alice"]
@@ -74,7 +76,8 @@ async def test_the_work_stops_when_the_visitor_leaves(index, monkeypatch):
     monkeypatch.setattr(queries, "site_of", lambda _: site)
     with pytest.raises(HTTPException):
         await queries.analysis(
-            Request({"type": "http", "query_string": b""}, receive), SimpleNamespace(totals=index.entry("ann")[0])
+            Request({"type": "http", "query_string": b""}, receive),
+            SimpleNamespace(totals=index.entry("ann")[0]),
         )
     assert len(taken) == 1
 
@@ -119,6 +122,7 @@ def test_the_page_fetches_its_analysis_and_links_to_the_move(page, log):
         page.click(".habits a")
         page.wait_for_selector("#caption:has-text('ann calls')")
         assert page.is_checked("#solver")
+        page.click("#forward")
         page.wait_for_url("**#move=*&view=0&solver=on")
         page.reload()
         page.wait_for_selector(".advice")

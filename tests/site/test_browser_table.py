@@ -112,7 +112,10 @@ def test_nothing_covers_anything_or_is_cut_on_any_screen(page, replays, name):
                 assert 0 <= box["y"] <= height - box["height"], (screen, part)
         if screen == "upright":
             assert page.locator("#play").bounding_box()["y"] < height - 30
-            assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('.plate bdi')).fontSize)") >= 12
+            assert (
+                page.evaluate("parseFloat(getComputedStyle(document.querySelector('.plate bdi')).fontSize)")
+                >= 12
+            )
     assert flaws == {screen: [] for screen in SCREENS}
 
 

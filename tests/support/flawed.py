@@ -50,7 +50,9 @@ def naming_its_best_face(view, rng):
     move = solved(view, rng)
     if not is_first_bid(view, move):
         return move
-    return max(view.offer.smallest_raises(), key=lambda bid: (tally(bid, view.dice, view.wild), chance(view, bid)))
+    return max(
+        view.offer.smallest_raises(), key=lambda bid: (tally(bid, view.dice, view.wild), chance(view, bid))
+    )
 
 
 def solved(view, rng):
@@ -94,7 +96,10 @@ def against_reader(flaw, count):
         return lambda turn: moves.append(strategy(turn)) or moves[-1]
 
     read, hear = house_bot("house-reader")
-    seated = [Entrant("ann", noted(lambda turn: FLAWS[flaw](turn, rng))), Entrant("reader", noted(read), hear)]
+    seated = [
+        Entrant("ann", noted(lambda turn: FLAWS[flaw](turn, rng))),
+        Entrant("reader", noted(read), hear),
+    ]
     for n in range(1000, 1000 + count):
         Table(rules, seated, derive_seed("test", n)).let_bots_play()
         records.append(as_logged(random_record(rules, ["ann", "reader"], n, choose=lambda *_: moves.pop(0))))

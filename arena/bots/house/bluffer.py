@@ -29,7 +29,9 @@ def play(turn: Turn) -> Move:
     plausible = [wager for wager in turn.offer.smallest_raises() if turn.chance(wager) >= _PLAUSIBLE]
     if plausible and rng.random() < _BLUFF_RATE:
         return _pushed(turn, rng.choice(plausible), _SAFE - 0.2)
-    best = max(turn.offer.smallest_raises(), key=lambda wager: (turn.chance(wager), turn.chance(_next(wager))))
+    best = max(
+        turn.offer.smallest_raises(), key=lambda wager: (turn.chance(wager), turn.chance(_next(wager)))
+    )
     return odds.with_reroll(turn, _pushed(turn, best, _SAFE))
 
 

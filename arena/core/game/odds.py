@@ -16,7 +16,7 @@ from arena.core.game.view import Sight, View
 
 
 class Odds(dict[Wager, float]):
-    """The chance of each wager, for whoever sees the same dice. Each is worked out when it is first needed."""
+    """The chance of each wager, for whoever sees the same dice. Each is worked out when first needed."""
 
     def __init__(self, rules: Rules, wild: bool, seen: Dice, fair: int, loaded: int) -> None:
         """`fair` and `loaded` count the dice that are not seen."""

@@ -253,7 +253,9 @@ class Index:
         """A page of matches, last logged first."""
         with reading(self._path) as db:
             query, values = _numbers_of(db, wanted, before)
-            numbers = db.execute(f"{query} ORDER BY 1 DESC LIMIT :limit", values | {"limit": limit}).fetchall()
+            numbers = db.execute(
+                f"{query} ORDER BY 1 DESC LIMIT :limit", values | {"limit": limit}
+            ).fetchall()
             return [_match_row(db, number) for (number,) in numbers]
 
     def count(self, wanted: MatchFilter, *, before: int | None, limit: int) -> MatchCount:
@@ -262,7 +264,9 @@ class Index:
             query, values = _numbers_of(db, wanted, None)
             fitting = f"WITH fitting (number) AS ({query}) SELECT"
             values |= {"first": before, "limit": limit}
-            counts = db.execute(f"{fitting} count(*), total(number >= :first) FROM fitting", values).fetchone()
+            counts = db.execute(
+                f"{fitting} count(*), total(number >= :first) FROM fitting", values
+            ).fetchone()
             above = f"{fitting} number FROM fitting WHERE number >= :first ORDER BY 1 LIMIT 1 OFFSET :limit"
             (newer_before,) = db.execute(above, values).fetchone() if counts[1] > limit else (None,)
             return MatchCount(counts[0], int(counts[1]), newer_before)
@@ -299,7 +303,9 @@ class Index:
             return db.execute(query, values).fetchall()
 
 
-def _numbers_of(db: sqlite3.Connection, wanted: MatchFilter, before: int | None) -> tuple[str, dict[str, Any]]:
+def _numbers_of(
+    db: sqlite3.Connection, wanted: MatchFilter, before: int | None
+) -> tuple[str, dict[str, Any]]:
     """A query for the numbers of the matches that fit, and its values."""
     entry, opponent = (name.lower() if name else None for name in (wanted.entry, wanted.opponent))
     if not entry:

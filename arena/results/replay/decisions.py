@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from arena.core.game.dice import Dice
 from arena.core.game.hands import Claim, holds
-from arena.core.game.moves import Bid, Wager
+from arena.core.game.moves import Bid, Wager, target
 from arena.core.game.odds import Odds, odds_of
 from arena.core.game.offer import Offer
 from arena.core.game.rules import Rules
@@ -40,7 +40,7 @@ class Table(Struct, gc=False):
         if type(wager) is Bid:  # As `tally` has it. This runs for every move.
             face = wager.face
             return dice.count(face) + (dice.count(1) if self.wild and face != 1 else 0) - wager.quantity
-        return holds(wager, dice) - 1 if isinstance(wager, Claim) else sum(dice) - wager.total  # type: ignore[union-attr]
+        return holds(wager, dice) - 1 if isinstance(wager, Claim) else sum(dice) - target(wager)
 
 
 class Decision(Struct, gc=False):
@@ -110,7 +110,7 @@ def rounds_of(record: Record, seats: Sequence[int]) -> list[PlayedRound]:
         decisions, leavings, standing = list[Decision](), dict[int, Step](), None
         for step in logged.moves:
             offer, seat, before, follower = game.offer, step.seat, table, game.after[game.turn]
-            frame = next(frames)
+            next(frames)
             if game.sights is not table.sights and game.round == number:
                 table = look()
             if step.action in LEAVINGS:

@@ -49,7 +49,14 @@ def _row(record: Record, decision: Decision, played: PlayedRound) -> tuple[objec
     return (
         *(as_cell(record.match or ""), as_cell(record.pool or ""), _rules_text(played.rules)),
         *(played.number, decision.turn, played.seat, as_cell(record.players[played.seat])),
-        *(sight.kind, int(sight.wild), _list(sight.dice), played.dice, sum(sight.counts), _list(sight.counts)),
+        *(
+            sight.kind,
+            int(sight.wild),
+            _list(sight.dice),
+            played.dice,
+            sum(sight.counts),
+            _list(sight.counts),
+        ),
         *(_list(sight.shown), sight.favoured, _list(sight.rerolled)),
         " ".join([f"{said.step.seat}:{_spelt(said.wager)}" for said in earlier if said.wager]),
         *(bid and _spelt(bid), *_numbers(bid), bid and _odds(decision.odds[bid]), _legal(decision.offer)),

@@ -191,7 +191,13 @@ def test_the_command_leads_with_a_habit_and_a_move_that_replays(tmp_path):
 
 
 def test_each_command_keeps_to_one_opponent(tmp_path):
-    tables = [["ann", "bob@v1"], ["cy", "ann"], ["bob@v2", "cy"], ["cy", "ann", "BOB@v2"], ["cy", "ann", "bob@v2"]]
+    tables = [
+        ["ann", "bob@v1"],
+        ["cy", "ann"],
+        ["bob@v2", "cy"],
+        ["cy", "ann", "BOB@v2"],
+        ["cy", "ann", "bob@v2"],
+    ]
     records = [random_record(PRESETS["classic"], players, n) for n, players in enumerate(tables)]
     (log := tmp_path / "log.jsonl").write_bytes(text_of(records))
     met, asked = [records[0], *records[3:]], (log, "--player", "ann", "--opponent", "Bob")

@@ -12,7 +12,7 @@ from arena.results.replay.analysis.cases import Case, Kind, cases_of, likeliest_
 from arena.results.replay.analysis.costs import BANDS, BidResults, Cost, Other, band, class_of, cost_of
 from arena.results.replay.analysis.report import FEWEST, Example, Habit, Tells
 from arena.results.replay.analysis.wording import describe_habit
-from arena.results.replay.decisions import PlayedRound
+from arena.results.replay.decisions import Decision, PlayedRound
 
 _MOST_HABITS = 3
 _HARDLY_EVER, _SELDOM = 0.002, 0.1
@@ -63,11 +63,12 @@ class Habits:
                 cases.clarity, cases.example = case.clarity, _example(record, played, case)
         for decision in played.decisions:
             if wager := decision.wager:
-                self._bids.add(class_of(played, decision.wager_margin, decision.next_odds[wager]), played.lost)
+                self._bids.add(
+                    class_of(played, decision.wager_margin, decision.next_odds[wager]), played.lost
+                )
                 self._bid_odds[band(decision.wager_odds)] += 1
-            elif decision.step.action == "liar" and (bid := decision.bid) and decision.odds[bid] >= 0.5:
-                if best := likeliest_raise(decision):
-                    self._declined[int(decision.odds[best] * BANDS)] += 1  # A sure raise is above every band.
+            elif decision.step.action == "liar":
+                self._note_call(decision)
 
     def costliest(self, tells: Tells) -> list[Habit]:
         """By what they cost in each round in which they can arise."""
@@ -80,13 +81,16 @@ class Habits:
             is_read |= kind == "readable"
         return habits[:_MOST_HABITS]
 
+    def _note_call(self, decision: Decision) -> None:
+        if (bid := decision.bid) and decision.odds[bid] >= 0.5 and (best := likeliest_raise(decision)):
+            self._declined[int(decision.odds[best] * BANDS)] += 1  # A sure raise is above every band.
+
     def _habits(self, kind: Kind, tells: Tells) -> Iterator[Habit]:
-        is_losing = self._overlost > sqrt(sum(self._rounds))  # That is two standard errors in duels.
-        least = 0 if is_losing else _COST_OF_SOUND_PLAY.get(kind, _USUAL_COST_OF_SOUND_PLAY)
         for scope in [_ONE_DIE, _MORE_DICE] if self._is_worse_at_one_die(kind) else [_ANY_DICE]:
             rounds = sum(self._rounds[one_die] for one_die in scope)
             costs = {at: cost for at in range(BANDS) if (cost := self._cost(kind, scope, at)).is_sure}
-            if not any(cost.saved - cost.error > least * rounds for cost in costs.values()):
+            least = self._allowance(kind) * (_ONE_DIE_FACTOR if scope == _ONE_DIE else 1) * rounds
+            if not any(cost.saved - cost.error > least for cost in costs.values()):
                 continue
             most = max(cost.saved for cost in costs.values())
             # Advice that hardly gains by going further is the safer against other opponents.
@@ -103,6 +107,13 @@ class Habits:
                     never_bluffs=self._never_bluffs(kind),
                     tells=tells,
                 )
+
+    def _allowance(self, kind: Kind) -> float:
+        """What a habit may cost in a round and be no flaw. Sound play bluffs, and is never surely behind."""
+        is_losing = self._overlost > sqrt(sum(self._rounds))  # That is two standard errors in duels.
+        if is_losing or self._never_bluffs(kind):
+            return 0
+        return _COST_OF_SOUND_PLAY.get(kind, _USUAL_COST_OF_SOUND_PLAY)
 
     def _is_worse_at_one_die(self, kind: Kind) -> bool:
         if self._rounds[False] < FEWEST or kind == "readable":  # That is the opponent's doing.

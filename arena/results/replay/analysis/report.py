@@ -6,7 +6,9 @@ from msgspec import Struct
 
 FEWEST = 30
 """Of anything, before a share of it is shown."""
-NO_HABIT = "No habit stands out from luck and sound play. More matches may show one: a small habit takes thousands."
+NO_HABIT = (
+    "No habit stands out from luck and sound play. More matches may show one: a small habit takes thousands."
+)
 
 
 class Example(Struct, frozen=True):

@@ -116,7 +116,9 @@ class TellTable:
                 table, face, standing = decision.table, bid.face, decision.standing
                 follows = bool(standing and type(said := standing.wager) is Bid and said.face == face)
                 cup = table.cups[played.seat]
-                self._bids[cup, table.wild, played.rules.bid_ones, face, not named, face in named, follows] += 1
+                self._bids[
+                    cup, table.wild, played.rules.bid_ones, face, not named, face in named, follows
+                ] += 1
                 named.append(face)
 
     def rows(self) -> Tells:

@@ -76,12 +76,12 @@ def describe_habit(
     )
     if never_bluffs and kind == "readable":
         name, title = "never-bluffs", f"it never bluffs, so {title}"
-    tell = ""
-    if kind == "readable" and tells.best.share and tells.lacks.hits < tells.lacks.expected_hits / 2:
+    tell, best, lacks = "", tells.best, tells.lacks
+    if kind == "readable" and best.share and lacks.hits < lacks.expected_hits / 2:
         advice = advice.replace("every bid", "its first bid in each round")
         tell = (
-            f" Its first bid names its best face {tells.best.share:.0%} of the time ({tells.best.expected:.0%} by "
-            f"chance), and a face that it lacks {tells.lacks.share:.0%} ({tells.lacks.expected:.0%})."
+            f" Its first bid names its best face {best.share:.0%} of the time ({best.expected:.0%} by "
+            f"chance), and a face that it lacks {lacks.share:.0%} of the time ({lacks.expected:.0%})."
         )
     scope = {None: "", True: " with one die", False: " with more than one die"}[one_die]
     lost = f"lost {cost.lost:,} dice"
