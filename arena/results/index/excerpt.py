@@ -121,8 +121,8 @@ def _numbers(
         starting_so = "SELECT id FROM matches WHERE match BETWEEN :match AND :match || char(1114111)"
         query += f" AND {number} IN ({starting_so})"
     values = asdict(wanted) | {"after": after, "top": top, "limit": limit, "skip": skip}
-    for key in ("entries", "opponents"):
-        values[key] = json.dumps([name.lower() for name in values[key] or ()])
+    for key, names in (("entries", wanted.entries), ("opponents", wanted.opponents)):
+        values[key] = json.dumps([name.lower() for name in names or ()])
     query += f" ORDER BY 1 {order} LIMIT :limit OFFSET :skip"
     with reading(index) as db:
         return [number for (number,) in db.execute(query, values)]

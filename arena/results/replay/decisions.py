@@ -71,7 +71,7 @@ class Decision(Struct, gc=False):
     @property
     def bid(self) -> Wager | None:
         """The standing one."""
-        return self.standing and self.standing.wager
+        return self.standing.wager if self.standing else None
 
 
 class PlayedRound(Struct, gc=False):

@@ -1,4 +1,4 @@
-"""Decisions as CSV. docs/play/analysis.md has the columns.
+"""Decisions as CSV. docs/reference/analysis.md has the columns.
 
 A column keeps one type in every row, as pandas and DuckDB settle it from the first rows that they read. So a
 list always has its brackets, a chance its decimal point, and a sum the word `sum-` before its number.
