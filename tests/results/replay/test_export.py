@@ -74,7 +74,7 @@ def test_a_file_gets_what_stdout_would_or_is_left_as_it_was(tmp_path):
 
 
 def test_the_manual_has_every_column():
-    manual = Path(__file__).parents[3].joinpath("docs/play/analysis.md").read_text(encoding="utf-8")
+    manual = Path(__file__).parents[3].joinpath("docs/reference/analysis.md").read_text(encoding="utf-8")
     cells = re.findall(r"^\| (`.*?) \|", manual.partition("## Export")[2], re.MULTILINE)
     assert tuple(re.findall(r"`(\w+)`", " ".join(cells))) == COLUMNS
 
