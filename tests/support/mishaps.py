@@ -4,11 +4,14 @@ import gzip
 import json
 import random
 import sqlite3
+import subprocess
+import time
 from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
 from arena.results.log.files import log_files
+from tests.support.tools import ARENA
 
 
 def _gzip(path):
@@ -45,6 +48,19 @@ def settle_accounts(data):
     """Empty the journal into the database. Until then, damage to pages that the journal has does no harm."""
     with closing(sqlite3.connect(data / "accounts.sqlite")) as db:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def kill_in_upgrade(data, rng):
+    """Start a server on a folder of an earlier format, and kill it soon after it has begun to write."""
+    argv = [*ARENA, "serve", "--port", "0", "--no-web", "--no-house", "--data", data]
+    journal = data / "accounts.sqlite-wal"
+    journal.unlink()  # It is empty, and readers make none.
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as server:
+        while not journal.exists():
+            assert server.poll() is None
+            time.sleep(0.0002)
+        time.sleep(rng.choice([0.004, 0.015, 0.04]) * rng.random())
+        server.kill()
 
 
 def logged_ids(data):
