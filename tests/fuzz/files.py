@@ -137,7 +137,7 @@ def archive(data):
             programs.append(read_submission(path, path.with_name("one")))
             assert programs[0] == program_in(path.with_name("one"))
         with suppress(UsageError):
-            for each in read_download(path, Path(tempfile.mkdtemp(dir=path.parent))):
+            for each in read_download(path, Path(tempfile.mkdtemp(dir=path.parent))).submissions:
                 assert is_entry(each.name), each
                 programs += [] if isinstance(each.bot, ArenaError) else [each.bot]
         for program in programs:

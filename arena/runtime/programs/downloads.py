@@ -1,18 +1,22 @@
-"""A folder or zip of submissions, as a course system gives it: whose each file is, and each one's bot."""
+"""Reading a folder or zip of submissions, such as a course system's download, into a bot for each student."""
 
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 
+import yaml
 from anyascii import anyascii
 
 from arena.core.protocol.names import LONGEST_PART
 from arena.errors import ArenaError, UsageError
+from arena.runtime.programs import course_systems
 from arena.runtime.programs.archives import (
     Member,
     Unpacker,
@@ -21,37 +25,22 @@ from arena.runtime.programs.archives import (
     members,
     on_disk,
 )
+from arena.runtime.programs.course_systems import Label, Student
 from arena.runtime.programs.languages import LANGUAGES
 from arena.runtime.programs.litter import is_litter
 from arena.runtime.programs.main_file import SCRIPTS, has_script, program_in
 from arena.runtime.programs.program import Program, name_from
 from arena.runtime.programs.submissions import read_members
-from arena.text import printable
+from arena.text import first_few, printable
 
 _LIMITS = UnpackLimits()
 _MOST_BYTES = 10_000_000_000
 """Of a whole download, unpacked."""
-_MOODLE = re.compile(r"(?P<student>.*)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
-_CANVAS = r"(?:(?P<student>.*?)_)??(?:(?P<late>LATE|late)_)?(?P<id>[1-9]\d*)_"
-_BLACKBOARD = r".*_(?P<student>(?P<id>[^_]+))_attempt_(?P<upload>\d{4}(?:-\d\d){5})"
-_FILE_NAMINGS = (
-    _MOODLE,
-    re.compile(_BLACKBOARD + r"(?:_(?P<file>.+)|\.txt)"),
-    re.compile(r"(?P<student>\D*)(?P<id>\d+)_question_\d+_(?P<upload>\d+)_(?P<file>.+)"),  # A Canvas quiz.
-    re.compile(_CANVAS + r"(?P<upload>[1-9]\d{2,})_(?P<file>.+)"),  # Two digits would be a date's.
-    re.compile(_CANVAS + r"(?P<file>(?:text|link)\.html)"),
-)
+_MOST_TEXT = 50_000_000
+"""The bytes that are read of a file that the course system wrote."""
 _UPLOADED_AGAIN = re.compile(r"(?:-\d{1,2})+(?=\.\w+$|$)")
 """Canvas numbers a file whose name the student has used before: `bot-1.py`."""
 _CODE = {*LANGUAGES, ".zip"}
-
-
-@dataclass(frozen=True)
-class Student:
-    name: str
-    id: str
-    """The course system's, which tells apart two students of one name."""
-    late: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +54,15 @@ class Submission:
 
 
 @dataclass(frozen=True)
+class Download:
+    """Each file or folder at its top is among the `files` of a submission, or is passed over."""
+
+    submissions: list[Submission]
+    passed_over: dict[str, str]
+    """The reason, by name."""
+
+
+@dataclass(frozen=True)
 class _Entry:
     """A file or folder at the top of a download."""
 
@@ -75,61 +73,157 @@ class _Entry:
     path: Path | None = None
     """Unless it is in a zip."""
 
+    @cached_property
+    def readings(self) -> list[Label]:
+        """Empty unless a course system named it."""
+        return course_systems.readings(self.name, is_folder=self.is_folder)
+
     @property
-    def naming(self) -> dict[str, str]:
-        """The parts of its name, if a course system gave it."""
-        namings = (_MOODLE,) if self.is_folder else _FILE_NAMINGS
-        found = next(filter(None, (naming.fullmatch(self.name) for naming in namings)), None)
-        return found.groupdict("") if found else {}
+    def may_be_bot(self) -> bool:
+        return self.is_folder or Path(self.name).suffix.lower() in _CODE
+
+    @property
+    def is_hidden(self) -> bool:
+        return not self.readings and self.name != ".." and self.name.startswith((".", "__"))
 
 
-def read_download(source: Path, scratch: Path) -> list[Submission]:
-    """Every submission, with its bot or what is wrong with it. `scratch` is an empty folder for them."""
-    submissions, size = list[Submission](), 0
+def read_download(source: Path, scratch: Path) -> Download:
+    """Read every submission, with its bot or what is wrong with it. `scratch` is an empty folder for them.
+
+    Raises UsageError if the download as a whole cannot be read.
+    """
     with ExitStack() as zips:
+        reader = _Reader(source, scratch)
         try:
-            groups = _by_student(_top_entries(source.absolute(), scratch, zips))
+            submissions = list(reader.submissions(reader.top_entries(zips)))
         except ArenaError as error:
             raise UsageError(str(error)) from None
-        for number, entries in enumerate(groups):
-            submissions.append(_read(entries, target := scratch / str(number)))
-            size += sum(path.stat().st_size for path in target.rglob("*"))
-            if size > _MOST_BYTES:
-                raise UsageError(f"{printable(source.name)} unpacks to more than {_MOST_BYTES / 1e9:g} GB")
     namesakes = Counter(each.name.lower() for each in submissions)
-    return [
+    distinct = [
         replace(each, name=_with_id(each.name, each.student.id))
         if each.student and namesakes[each.name.lower()] > 1
         else each
-        for each in submissions
+        for each in sorted(submissions, key=lambda each: each.files)
     ]
+    return Download(distinct, dict(sorted(reader.passed_over.items())))
 
 
-def _top_entries(source: Path, scratch: Path, zips: ExitStack) -> list[_Entry]:
-    """Those of the download itself, whatever folders and zips it is wrapped in."""
-    entries = [whole := _from_disk(source)]
-    wrapper = None if _MOODLE.fullmatch(whole.name) else whole
-    opened = 0
-    while wrapper:
-        if wrapper.is_folder:
-            inside = _children(wrapper)
-        elif (opened := opened + 1) > _LIMITS.zips:
-            raise ArenaError(f"there are zips within zips, more than {_LIMITS.zips} deep")
-        else:
-            path = wrapper.path or scratch / f"zip-{opened}" / wrapper.name
-            if not wrapper.path:
-                Unpacker(replace(_LIMITS, size=_MOST_BYTES)).write(wrapper.members, path.parent)
-            inside = _grouped(zips.enter_context(members(path)))
-        if wrapper is not whole and not _is_class(inside, alone=len(entries) == 1):
-            break
-        entries, wrapper = inside, _wrapper(inside)
-    return entries
+class _Reader:
+    def __init__(self, source: Path, scratch: Path) -> None:
+        self.passed_over: dict[str, str] = {}
+        self._source = source.absolute()
+        self._scratch = scratch
+        self._count = self._size = 0
+
+    def top_entries(self, zips: ExitStack) -> list[_Entry]:
+        """Those of the download itself, whatever folders and zips it is wrapped in."""
+        entries = [whole := _from_disk(self._source)]
+        wrapper = None if whole.is_folder and whole.readings else whole
+        opened = 0
+        while wrapper:
+            if wrapper.is_folder:
+                inside = _children(wrapper)
+            elif (opened := opened + 1) > _LIMITS.zips:
+                raise ArenaError(f"there are zips within zips, more than {_LIMITS.zips} deep")
+            else:
+                path = wrapper.path or self._scratch / f"zip-{opened}" / wrapper.name
+                if not wrapper.path:
+                    Unpacker(replace(_LIMITS, size=_MOST_BYTES)).write(wrapper.members, path.parent)
+                inside = _grouped(zips.enter_context(members(path)))
+            if wrapper is not whole and not _is_class(inside, alone=len(entries) == 1):
+                break
+            self._pass_over([each for each in entries if each is not wrapper], "outside the submissions")
+            self._pass_over([each for each in inside if each.is_hidden], "hidden")
+            entries = [each for each in inside if not each.is_hidden]
+            wrapper = _wrapper(entries)
+        return entries
+
+    def submissions(self, entries: list[_Entry]) -> Iterator[Submission]:
+        by_name = {each.name: each for each in entries}
+        found = course_systems.identify({each.name: each.readings for each in entries if each.readings})
+        systems: dict[str, list[tuple[Student, dict[str, Label]]]] = defaultdict(list)
+        for student, labels in found:
+            systems[next(iter(labels.values())).form.system].append((student, labels))
+        for system, owners in systems.items():
+            students = [student for student, _ in owners]
+            if own := by_name.get(course_systems.OWN_FILES.get(system, "")):
+                self._pass_over([own], f"added by {system}")
+            if system == "Gradescope":
+                metadata = _yaml(_text(own))
+                students = [course_systems.with_submitters(student, metadata) for student in students]
+            if system == "Blackboard":
+                receipts = (next((name for name in each if not each[name].file), "") for _, each in owners)
+                students = course_systems.by_username(students, [_text(by_name.get(r)) for r in receipts])
+            for student, (_, labels) in zip(students, owners, strict=True):
+                yield self._students_work(student, labels, by_name)
+        for entry in entries:
+            if not entry.readings and entry.name not in self.passed_over:
+                name = name_from(entry.name if entry.is_folder else Path(entry.name).stem)
+                yield Submission(name, (entry.name,), None, self._bot([entry], entry.members))
+
+    def _students_work(
+        self, student: Student, labels: Mapping[str, Label], entries: Mapping[str, _Entry]
+    ) -> Submission:
+        name = name_from(anyascii(student.name).replace("@", "-") or f"student-{student.id}")
+        times = {label.attempt: course_systems.attempted(label.attempt) for label in labels.values()}
+        if len(times) > 1 and None in times.values():
+            problem = f"cannot tell which attempt is the last of {first_few(list(times))}: remove the others"
+            return Submission(name, tuple(labels), student, ArenaError(printable(problem)))
+        latest = max(filter(None, times.values()), default=None)
+        last = [(entries[each], label) for each, label in labels.items() if times[label.attempt] == latest]
+        places = self._places(last)
+        counted = list({entry.name: entry for _, entry in places}.values())
+        self._pass_over(
+            [entries[each] for each in labels if each not in {one.name for one, _ in last}],
+            "an earlier attempt",
+        )
+        files = chain.from_iterable(_moved(entry.members, place) for place, entry in places)
+        shown = sorted(entry.name for entry in counted or [entry for entry, _ in last])
+        return Submission(name, tuple(shown), student, self._bot(counted, files))
+
+    def _places(self, files: list[tuple[_Entry, Label]]) -> list[tuple[str, _Entry]]:
+        """The name that the student gave to each file; empty for a folder of the system's own."""
+        folders = [("", entry) for entry, label in files if entry.is_folder and not label.file]
+        places: dict[str, _Entry] = {}
+        for entry, label in sorted(files, key=lambda each: (len(each[1].upload), each[1].upload)):
+            if not label.file:
+                self._pass_over([] if entry.is_folder else [entry], f"added by {label.form.system}")
+            elif is_litter(label.file):
+                self._pass_over([entry], "left behind by an editor or a tool")
+            else:
+                places[(label.upload and _UPLOADED_AGAIN.sub("", label.file)) or label.file] = entry
+                if Path(label.file).suffix.lower() not in _CODE and not entry.is_folder:
+                    places[label.file] = (
+                        entry  # The student may have numbered it: `table-1.csv`, `table-2.csv`.
+                    )
+        kept = {entry.name for _, entry in (*folders, *places.items())}
+        self._pass_over([entry for entry, _ in files if entry.name not in kept], "uploaded again later")
+        return [*folders, *places.items()]
+
+    def _bot(self, entries: list[_Entry], files: Iterable[Member]) -> Program | ArenaError:
+        self._count += 1
+        target = self._scratch / str(self._count)
+        try:
+            if len(entries) == 1 and entries[0].path and has_script(entries[0].path):
+                return program_in(entries[0].path)  # Its script may rely on links, or on files of any size.
+            bot = read_members(files, target, _LIMITS)
+        except ArenaError as error:
+            return error
+        self._size += sum(path.stat().st_size for path in target.rglob("*"))
+        if self._size > _MOST_BYTES:
+            raise ArenaError(f"{printable(self._source.name)} unpacks to more than {_MOST_BYTES / 1e9:g} GB")
+        return bot
+
+    def _pass_over(self, entries: Iterable[_Entry], reason: str) -> None:
+        """The first reason that is given for a file stands."""
+        for entry in entries:
+            self.passed_over.setdefault(entry.name, reason)
 
 
 def _wrapper(entries: list[_Entry]) -> _Entry | None:
     """The only folder or zip, if nothing beside it is a submission."""
-    holders = [each for each in entries if each.is_folder or Path(each.name).suffix.lower() in _CODE]
-    if len(holders) != 1 or any(each.naming for each in entries):
+    holders = [each for each in entries if each.may_be_bot]
+    if len(holders) != 1 or any(each.readings for each in entries):
         return None
     return holders[0] if holders[0].is_folder or holders[0].name.lower().endswith(".zip") else None
 
@@ -138,7 +232,8 @@ def _is_class(entries: list[_Entry], *, alone: bool) -> bool:
     """Whether what a wrapper holds is a class's submissions, and not the files of one."""
     if any(each.name in SCRIPTS and not each.is_folder for each in entries):
         return False
-    return alone or any(each.naming for each in entries)
+    several = sum(each.may_be_bot for each in entries) > 1 or _wrapper(entries) is not None
+    return (alone and several) or any(each.readings for each in entries)
 
 
 def _from_disk(path: Path) -> _Entry:
@@ -152,66 +247,33 @@ def _children(folder: _Entry) -> list[_Entry]:
         paths = sorted(folder.path.iterdir())
     except OSError as error:
         raise ArenaError(f"cannot read {printable(str(folder.path))}: {error.strerror}") from None
-    return _visible(_from_disk(path) for path in paths if not is_litter(path.name))
+    return [_from_disk(path) for path in paths if not is_litter(path.name)]
 
 
 def _grouped(files: Iterable[Member]) -> list[_Entry]:
     groups: dict[str, list[Member]] = defaultdict(list)
     for member in files:
         groups[member.path.parts[0]].append(member)
-    return _visible(
+    return [
         _Entry(name, group, any(len(each.path.parts) > 1 or not each.open for each in group))
         for name, group in sorted(groups.items())
-    )
-
-
-def _visible(entries: Iterable[_Entry]) -> list[_Entry]:
-    return [
-        each for each in entries if each.naming or each.name == ".." or not each.name.startswith((".", "__"))
     ]
 
 
-def _by_student(entries: list[_Entry]) -> list[list[_Entry]]:
-    groups: dict[object, list[_Entry]] = defaultdict(list)
-    for number, entry in enumerate(entries):
-        naming = entry.naming
-        groups[(naming["student"], naming["id"]) if naming else number].append(entry)
-    return list(groups.values())
+def _text(entry: _Entry | None) -> str:
+    """That of a file that the course system wrote. Empty if there is none, or it cannot be read."""
+    with suppress(ArenaError), TemporaryDirectory() as folder:
+        if entry and not entry.is_folder:
+            Unpacker(replace(_LIMITS, size=_MOST_TEXT)).write(entry.members, Path(folder))
+            return Path(folder, entry.name).read_text("utf-8-sig", errors="replace")
+    return ""
 
 
-def _read(entries: list[_Entry], target: Path) -> Submission:
-    first, student = entries[0], None
-    name = name_from(first.name if first.is_folder else Path(first.name).stem)
-    if naming := first.naming:
-        late = any(each.naming.get("late") for each in entries)
-        student = Student(" ".join(naming["student"].split()), naming["id"], late)
-        name = name_from(anyascii(student.name).replace("@", "-") or f"student-{student.id}")
-    bot: Program | ArenaError
-    try:
-        if len(entries) == 1 and first.path and has_script(first.path):
-            bot = program_in(first.path)  # Its script may rely on links, or on files of any size.
-        else:
-            files = _as_handed_in(entries) if student else first.members
-            bot = read_members(files, target, _LIMITS)
-    except ArenaError as error:
-        bot = error
-    return Submission(name, tuple(each.name for each in entries), student, bot)
-
-
-def _as_handed_in(entries: list[_Entry]) -> Iterator[Member]:
-    """A student's files under their own names. Of two uploads of one name, the later counts."""
-    places: dict[str, _Entry] = {}
-    unnamed = []
-    for entry in sorted(entries, key=lambda each: (len(key := each.naming.get("upload", "")), key)):
-        name = entry.naming["file"]
-        if not name:  # Moodle's folder, or Blackboard's receipt.
-            unnamed.append(_moved(entry.members, "") if entry.is_folder else iter(()))
-        elif not is_litter(name):
-            first_name = _UPLOADED_AGAIN.sub("", name) if entry.naming.get("upload", "").isdigit() else name
-            places[first_name or name] = entry
-            if Path(name).suffix.lower() not in _CODE and not entry.is_folder:
-                places[name] = entry  # The student may have numbered it: `table-1.csv`, `table-2.csv`.
-    return chain(*unnamed, *(_moved(entry.members, name) for name, entry in places.items()))
+def _yaml(text: str) -> object:
+    """With every value as text, so that an id keeps its zeros and Ruby's tags do no harm. None if damaged."""
+    with suppress(yaml.YAMLError, RecursionError):
+        return yaml.load(text, yaml.BaseLoader)
+    return None
 
 
 def _moved(files: Iterable[Member], top: str) -> Iterator[Member]:

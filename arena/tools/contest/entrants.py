@@ -1,21 +1,26 @@
 """The bots that a command names, and whose they are."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from arena.core.protocol.names import HOUSE_BOTS
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import temporary_folder
-from arena.runtime.programs.downloads import Submission, read_download
+from arena.runtime.programs.downloads import Download, Submission, read_download
 from arena.runtime.programs.main_file import SCRIPTS, has_script, speaks
 from arena.runtime.programs.program import Program, unique
 from arena.runtime.programs.resolving import resolve
-from arena.text import printable
+from arena.text import first_few, printable, warn
 from arena.tools.contest.batch import Unfit
 from arena.tools.contest.report import StudentRow
 from arena.tools.contest.sweep import named_by_arguments
+
+_Entrant = TypeVar("_Entrant", bound=Program | Submission)
 
 
 @dataclass
@@ -31,30 +36,59 @@ class Entrants:
     """Where the submissions lie, packed and unpacked."""
     unreadable: list[Unfit] = field(default_factory=list)
     """What lies in those folders and is no bot."""
+    passed_over: dict[str, str] = field(default_factory=dict)
+    """What else lies there, with the reason for which it does not play."""
 
 
 def gather(bots: Sequence[str], others: Iterable[str] = (), *, candidates: bool = False) -> Entrants:
     """Each of `bots` is one bot. Each of `others` may also be a folder or zip of submissions, or a list."""
     entrants = Entrants()
-    programs = [resolve(bot) for bot in bots]
+    programs = [one_bot(bot) for bot in bots]
     found: list[Program | Submission] = [*(named_by_arguments(programs) if candidates else programs)]
     for text in (part for other in others for part in _listed(other)):
-        if _may_hold_submissions(text) and (submissions := _submissions(text, scratch := temporary_folder())):
-            found += submissions
+        if _may_hold_submissions(text) and (download := submissions_in(text, scratch := temporary_folder())):
+            found += download.submissions
+            entrants.passed_over |= {encodable(name): why for name, why in download.passed_over.items()}
             entrants.folders += [Path(text).absolute(), scratch]
         else:
             found.append(resolve(text))
-    found.sort(key=_is_broken)  # What cannot play takes no name from what can.
-    for name, each in zip(unique(map(_wanted_name, found)), found, strict=True):
+    for name, each in named(found):
         if isinstance(each, Program):
             entrants.programs.append(replace(each, name=name))
         else:
             _enter(entrants, name, each)
     if candidates:
         entrants.candidates = {
-            each.name: _encodable(bot) for each, bot in zip(entrants.programs, bots, strict=False)
+            each.name: encodable(bot) for each, bot in zip(entrants.programs, bots, strict=False)
         }
     return entrants
+
+
+def one_bot(text: str) -> Program:
+    """Resolve a BOT. Refuse a course system's download, and warn of a folder that seems to hold several."""
+    found: list[Submission] = []
+    with (
+        suppress(UsageError),
+        TemporaryDirectory(prefix="arena-") as scratch,
+    ):  # `resolve` says what is wrong.
+        found = read_download(Path(text), Path(scratch)).submissions if _may_hold_submissions(text) else []
+        found = [
+            one for one in found if one.student or (isinstance(one.bot, Program) and speaks(one.bot.folder))
+        ]
+    several = f"{text} holds {len(found)} submissions ({first_few([each.name for each in found])})"
+    advice = "to play each, name them one by one, or use arena tournament or arena grade"
+    if sum(bool(each.student) for each in found) > 1:
+        raise UsageError(printable(f"{several}, and is not one bot; {advice}"))
+    program = resolve(text)
+    if len(found) > 1:
+        warn(f"it seems that {several}, but only {program.recipe.main} plays; {advice}")
+    return program
+
+
+def named(found: Iterable[_Entrant]) -> Iterator[tuple[str, _Entrant]]:
+    """Give each a name of its own. What cannot play takes no name from what can."""
+    found = sorted(found, key=_is_broken)
+    return zip(unique(map(_wanted_name, found)), found, strict=True)
 
 
 def _enter(entrants: Entrants, name: str, submission: Submission) -> None:
@@ -64,11 +98,15 @@ def _enter(entrants: Entrants, name: str, submission: Submission) -> None:
     else:
         entrants.unreadable.append(Unfit(name, f"{name}: {bot}"))
     if student or isinstance(bot, Program):
-        entrants.submitted[name] = _encodable(", ".join(submission.files))
+        entrants.submitted[name] = encodable(", ".join(submission.files))
     if student:
         main = bot.recipe.main if isinstance(bot, Program) else ""
         entrants.students[name] = StudentRow(
-            _encodable(student.name), student.id, student.late, _encodable(main)
+            encodable(student.name),
+            encodable(student.id),
+            student.late,
+            encodable(main),
+            encodable(student.doubt),
         )
 
 
@@ -79,21 +117,22 @@ def _may_hold_submissions(text: str) -> bool:
     return text.lower().endswith(".zip") and os.path.isfile(text)  # noqa: PTH113
 
 
-def _submissions(text: str, scratch: Path) -> list[Submission]:
-    """Empty for a zip that holds the files of one bot."""
-    submissions = read_download(Path(text), scratch)
+def submissions_in(text: str, scratch: Path) -> Download | None:
+    """Read a folder or zip of submissions. None for a zip that holds the files of one bot."""
+    download = read_download(Path(text), scratch)
+    submissions = download.submissions
     programs = [each.bot for each in submissions if isinstance(each.bot, Program)]
     if any(each.student for each in submissions):
-        return submissions
+        return download
     if Path(text).is_file() and (
         any(each.files[0] in SCRIPTS for each in submissions)
         or sum(speaks(bot.folder) for bot in programs) == 1
     ):
-        return []
+        return None
     if not programs:
         causes = (f"{printable(each.files[0])}: {each.bot}" for each in submissions)
         raise UsageError(f"{printable(text)} holds no bot", "\n".join(causes))
-    return submissions
+    return download
 
 
 def _is_broken(entrant: Program | Submission) -> bool:
@@ -102,11 +141,11 @@ def _is_broken(entrant: Program | Submission) -> bool:
 
 def _wanted_name(entrant: Program | Submission) -> str:
     if isinstance(entrant, Submission) and _is_broken(entrant) and not entrant.student:
-        return _encodable(entrant.files[0])
+        return encodable(entrant.files[0])
     return entrant.name
 
 
-def _encodable(name: str) -> str:
+def encodable(name: str) -> str:
     """A file's name may hold bytes that are no text, which JSON cannot carry."""
     return name.encode(errors="backslashreplace").decode()
 

@@ -1,6 +1,6 @@
 """A report for people, in the terminal or as CSV."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -37,6 +37,7 @@ def print_report(report: RunReport, console: Console) -> None:
         list(_crosstable(report, [row.name for row in ladder_order(standings)], console.width)),
         [line for row in report.faults for line in fault_lines(row)],
         list(_left_out(report)),
+        list(passed_over_lines(report.passed_over)),
         list(_students(report)),
         list(_renamed(report)),
         list(_candidates(report)),
@@ -91,6 +92,13 @@ def _left_out(report: RunReport) -> Iterator[Text]:
     for bot in report.left_out:
         yield Text(f"  {printable(bot.reason)}")
         yield from (Text(f"  {line}", style="dim") for line in quote(bot.detail))
+
+
+def passed_over_lines(reasons: Mapping[str, str]) -> Iterator[Text]:
+    """Name the files of a download that are in no bot, under the reason."""
+    for reason in dict.fromkeys(reasons.values()):
+        yield Text(f"Passed over ({reason})", style="bold")
+        yield from (Text(f"  {printable(name)}", style="dim") for name in reasons if reasons[name] == reason)
 
 
 def _students(report: RunReport) -> Iterator[Text]:

@@ -79,9 +79,12 @@ class StudentRow(Struct):
     late: bool
     main: str
     """The file that was taken for the bot; empty if none was."""
+    doubt: str = ""
+    """What the download leaves open about who this is."""
 
     def __str__(self) -> str:
-        return f"{self.student or 'a student'} (id {self.id}{', late' if self.late else ''})"
+        remarks = filter(None, (self.id and f"id {self.id}", "late" * self.late, self.doubt))
+        return f"{self.student or 'a student'} ({', '.join(remarks) or 'no id'})"
 
 
 class RunReport(Struct, kw_only=True):
@@ -101,3 +104,5 @@ class RunReport(Struct, kw_only=True):
     sprt: Sprt | None
     students: dict[str, StudentRow] = {}
     candidates: list[Candidate] = []
+    passed_over: dict[str, str] = {}
+    """The files of a folder of submissions that are in no bot, each with the reason."""

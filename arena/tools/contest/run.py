@@ -294,6 +294,7 @@ class Run:
             left_out=self._left_out(),
             submissions=self._contest.entrants.submitted,
             students=self._contest.entrants.students,
+            passed_over=self._contest.entrants.passed_over,
             comparison=board.comparison(),
             sprt=board.sprt(),
             candidates=board.candidates(self._contest.entrants.candidates),

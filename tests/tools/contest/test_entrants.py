@@ -149,3 +149,15 @@ def test_a_download_that_is_cut_short_is_refused(tmp_path):
     (tmp_path / "week 3.zip").write_bytes(zipped({"ann.py": BOT})[:-9])
     with pytest.raises(UsageError, match=r"week 3\.zip is damaged"):
         gather([], [str(tmp_path / "week 3.zip")])
+
+
+def test_several_bots_are_not_taken_for_one_in_silence(tmp_path, capsys):
+    teams = lay_out(tmp_path / "teams", {"red/bot.py": BOT, "blue/agent.py": BOT, "green/a/bot.py": BOT})
+    project = lay_out(tmp_path / "project", {"bot.py": BOT, "odds.py": "", "data/book.txt": ""})
+    gather([str(project)])
+    assert not capsys.readouterr().err
+    gather([str(teams)], ["house-odds"], candidates=True)
+    assert "holds 3 submissions (blue, green, red), but only bot.py plays" in capsys.readouterr().err
+    download = lay_out(tmp_path / "class.zip", {"ann_1_101_bot.py": BOT, "bo_2_102_x.py": BOT})
+    with pytest.raises(UsageError, match=r"holds 2 submissions \(ann, bo\), and is not one bot"):
+        gather([str(download)])
