@@ -17,8 +17,11 @@ from arena.ladder.accounts.class_list import read_class_list
 from arena.ladder.config import parse_config
 from arena.ladder.finals.final import SubmittedEntries
 from arena.ladder.finals.finals import Finals
+from arena.ladder.marking.gradebook import Earned, Gradebook
+from arena.ladder.marking.rubric import parse_rubric
 from arena.results.log.read import read_records
 from arena.results.log.write import LogFolder, encode
+from arena.results.marks import MOST_MATCHES, judge
 from arena.results.ratings.rank import standings_of
 from arena.results.replay.analysis.analyze import analyze
 from arena.results.replay.analysis.render import render
@@ -121,6 +124,28 @@ def class_list(data):
     return []
 
 
+def rubric(data):
+    """Returns whether a bot that wins half its matches meets each goal."""
+    with suppress(UsageError):
+        return [judge(goal, [True, False] * (MOST_MATCHES // 2), 2).met for goal in parse_rubric(data)]
+    return []
+
+
+def gradebook(data):
+    """The first line is `--column`. Returns how many marks it took."""
+    column, _, export = data.partition(b"\n")
+    column = column.decode(errors="replace")
+    marks = [Earned("a", (("ID", "101"),), 7.5), Earned("b", (("Name", "Bo Dam"), ("Email", "b@c.edu")), 0)]
+    try:
+        book = Gradebook(export, column)
+    except UsageError:
+        return 0
+    assert book.fill([], 10).data == export
+    filled = book.fill(marks, 10)
+    assert filled.entered or filled.data == export
+    return filled.entered
+
+
 def archive(data):
     """A zip or a tar, or else what to zip: a name and its content, with a form feed before the next file.
 
@@ -163,10 +188,20 @@ SEEDS = {
         b"name\nname,id\nann,1\nTeam 3,2\n",
         b"\nann\nbob\ncy\n",
     ],
+    rubric: [
+        b'[[goal]]\nagainst = "a"\nwin = 0.6\npoints = 7\n[[goal]]\nagainst = "b"\nwin = 4e-1\npoints = 0.5\n'
+    ],
+    gradebook: [
+        b'Dice\nStudent,ID,Dice (7),Total\n  Points Possible,,10.00,(read only)\n"Lee, ""A""",101,,\nBo Dam,2\n',
+        "Dice\n\ufeffVorname;Nachname;E-Mail;Aufgabe: Dice (Punkte)\r\nZoë;Dam;b@c.edu;1,50\r\n".encode(),
+        b"Grade\n" + "Identifier\tGroup\tGrade\nParticipant 1\tBo Dam\t-\n".encode("utf-16"),
+    ],
     archive: [
         b"bot/main.py\nimport util\nprint('HELLO')\fbot/util.py\nx = 1\f__MACOSX/._a\n\fbot/data/\n",
         b"leeann_LATE_12_345_bot-1.py\nHELLO\fbo_13_346_Bot (1).java.txt\npublic class A { void main(",
         b"Zo_7_assignsubmission_file/run\n#!/usr/bin/env sh\r\n\fhw_cy_attempt_2026-01-01-10-00-00_a.go\n",
+        b"7-9 - Bo - Mar 1, 2027 926 PM/a.py\n\f"
+        b"submission_1/b.py\n\fsubmission_metadata.yml\nsubmission_1: {}",
         b"src/main.c\nint main() {}\fsrc/odds.c\n\ftool\n#!/bin/sh -e\n",
         zipped({"class/ann.zip": zipped({"a/bot.js": "HELLO"}), "class/bob.rs": "fn main() {}"}),
         tarred(

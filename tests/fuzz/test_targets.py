@@ -1,6 +1,7 @@
 """A target whose seeds are refused at the door would fuzz nothing but the door."""
 
 import sys
+from random import Random
 
 import pytest
 
@@ -24,8 +25,22 @@ def test_the_seeds_of_users_files_are_understood():
     assert read(files.log) == [1, 1, 1, 1, 1, 1, 0]
     assert read(files.config) == [["final", "cup"]]
     assert [names[0] for names in read(files.class_list)] == ["alee", "zoe.muller", "ann", "ann", "ann"]
-    mains = ["main.py", "A.java", "run", "main.c", "bot.js", "a.js", "src/b/c.py"]
-    assert [found[1] for found in read(files.archive)] == mains
+    mains = ["main.py", "A.java", "run", "b.py", "main.c", "bot.js", "a.js", "src/b/c.py"]
+    assert [each[1] for each in read(files.archive)] == mains
+    assert (read(files.rubric), read(files.gradebook)) == ([[False, True]], [2, 1, 1])
+
+
+@pytest.mark.parametrize("target", [files.rubric, files.gradebook])
+def test_a_damaged_file_of_the_staffs_is_read_or_refused(target):
+    rng, understood = Random(1), 0
+    awkward = [bytes([byte]) for byte in b'",;\t\r\n\0\xff[]=.-e9 '] + [b"", b"nan", b"9" * 400, "²".encode()]
+    for _ in range(400):
+        data = bytearray(rng.choice(SEEDS[target]))
+        for _ in range(rng.randint(1, 3)):
+            start = rng.randrange(len(data))
+            data[start : start + rng.randint(0, 4)] = rng.choice(awkward)
+        understood += bool(target(bytes(data)))
+    assert 0 < understood < 400
 
 
 def test_the_seeds_of_the_site_are_answered():

@@ -5,8 +5,9 @@ import io
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from arena.core.protocol.names import NAME_RULE, is_account
 from arena.errors import UsageError
@@ -174,6 +175,27 @@ def _key(heading: str) -> str:
     """`E-mail addresses` and `EMAIL_ADDRESS` are one heading. One with no letter or digit stays as it is."""
     key = re.sub(r"[\W_]", "", unicodedata.normalize("NFC", heading).lower()) or heading
     return next((one for one in (key.removesuffix("s"), key.removesuffix("es")) if one in _HEADINGS), key)
+
+
+Kind = Literal["id", "number", "login", "email", "participant", "name", "given", "family", "team"]
+_BY_KIND: dict[Kind, Sequence[str]] = {
+    "id": ("id",),  # Canvas's own, which is not the student's number.
+    "participant": ("identifier",),  # Moodle's, for one assignment.
+    "team": ("team", "teamname", "group", "groupname"),
+    "number": _NUMBERS,
+    "login": (*_LOGINS, *_OTHER_LOGINS),
+    "email": _EMAILS,
+    "name": _FULL_NAMES,
+    "given": _GIVEN_NAMES,
+    "family": _FAMILY_NAMES,
+}
+
+
+@lru_cache(maxsize=4096)
+def kind_of(heading: str) -> Kind | None:
+    """Say what a column with this heading tells of who a person is, if anything."""
+    key = _key(heading)
+    return next((kind for kind, headings in _BY_KIND.items() if key in headings), None)
 
 
 def _sources(keys: list[str]) -> _Sources:

@@ -1,0 +1,66 @@
+"""Marks by a rubric: its goals, the rule that says when one is decided, and what a student is told."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from msgspec import Struct
+
+from arena.core.record import Record
+
+CLEAR_LEAD = 10
+"""A goal is clear once a bot is this many wins above or below its win rate. That is Wald's sequential test
+between rates 5 points to either side; docs/internals/benchmarks.md has its errors and its cost."""
+MOST_MATCHES = 400
+
+
+class Goal(Struct, frozen=True):
+    against: str
+    """A BOT."""
+    win: float
+    """The share of its matches that a bot must win."""
+    points: float
+
+
+class GoalResult(Goal, frozen=True):
+    wins: int = 0
+    matches: int = 0
+    met: bool = False
+    close: bool = False
+    """It was not clear within the most matches, and so went by the win rate."""
+
+
+class Mark(Struct, kw_only=True):
+    """One account's, for the staff. `arena grade --json` prints a list of these."""
+
+    account: str
+    points: float
+    note: str
+    goals: list[GoalResult]
+    submission: str
+    """The version or the files that were marked."""
+
+
+class Feedback(Struct):
+    """What a student is told. It names no other student."""
+
+    text: str
+    lost: list[Record]
+
+
+def judge(goal: Goal, wins: Sequence[bool], seats: int) -> GoalResult | None:
+    """Decide a goal by the fewest whole deals that will do. None if it needs more matches than these.
+
+    `wins` says whether each match was won, in order. Each deal is played from all its `seats` in turn.
+    """
+    rate, won = Fraction(str(goal.win)), 0  # In floats, 0.55 * 400 is more than 220.
+    for matches in range(seats, len(wins) + 1, seats):
+        won += sum(wins[matches - seats : matches])
+        lead = won - rate * matches
+        if (clear := abs(lead) >= CLEAR_LEAD) or matches >= MOST_MATCHES:
+            return GoalResult(goal.against, goal.win, goal.points, won, matches, lead >= 0, not clear)
+    return None
+
+
+def as_number(points: float) -> str:
+    """`7` or `7.25`."""
+    return f"{points:.4f}".rstrip("0").removesuffix(".")
