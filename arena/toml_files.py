@@ -24,11 +24,11 @@ _S = TypeVar("_S", bound=Struct)
 _T = TypeVar("_T")
 
 
-def load_file(path: Path, what: str, parse: Callable[[bytes], _T]) -> _T:
+def load_file(path: Path, what: str, parse: Callable[[bytes], _T], most: int = MAX_BYTES) -> _T:
     """Return what `parse` makes of a file, such as "the config". A UsageError then names the file."""
     try:
         with path.open("rb") as file:
-            return parse(file.read(MAX_BYTES + 1))
+            return parse(file.read(most + 1))
     except OSError as error:
         raise UsageError(f"cannot read {what} {path}: {error.strerror}") from None
     except UsageError as error:

@@ -13,7 +13,7 @@ from arena.text import warn
 _SECTIONS = {
     "To enter a contest": "rules play new check connect submit my",
     "To make a bot better": "match replay analyze exploit export",
-    "To host a contest": "serve admin tournament rank web verify",
+    "To host a contest": "serve admin tournament grade rank web verify",
 }
 
 

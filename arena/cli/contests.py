@@ -6,8 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import click
+import trio
 
-from arena.cli.options import RULES_HELP, Between, bot_options, json_option, show_json, transcript_option
+from arena.cli.options import (
+    RULES_HELP,
+    Between,
+    bot_options,
+    json_option,
+    no_sandbox_option,
+    show_json,
+    transcript_option,
+)
 from arena.core.game.presets import parse_rules
 from arena.core.game.rules import MAX_SEATS, MIN_SEATS
 from arena.core.referee.pool import Pool
@@ -16,6 +25,8 @@ from arena.core.times import DAY_MS
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import check_writable, save
 from arena.results.ratings.sprt import Hypotheses
+from arena.runtime.programs.building import check_sandbox
+from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.tools.contest.contest import Contest, Format, RunOptions
 from arena.tools.contest.entrants import Entrants
 from arena.tools.contest.progress import Display, RaisingConsole, printing
@@ -46,6 +57,7 @@ _OPTIONS = (
     ),
     click.option("--no-clock", is_flag=True, help="Wait for ever, and run one job: for debuggers."),
     bot_options(),
+    no_sandbox_option,
     click.option(
         "--jobs",
         "-j",
@@ -88,11 +100,18 @@ def run_contest(
     bank_ms: int,
     no_clock: bool,
     sandbox: bool,
+    no_sandbox: bool,
     as_json: bool,
     method: Method | None = None,
     **options: Any,
 ) -> None:
     """Play a contest and print its report. The keywords are those of `contest_options`."""
+    if sandbox and no_sandbox:
+        raise UsageError("give --sandbox or --no-sandbox, not both")
+    if entrants.students and not (sandbox or no_sandbox):  # A course's download is other people's code.
+        sandbox = True
+        if not options["scheduler"]:
+            _require_sandbox()
     clock = None if no_clock else move_ms
     contest = Contest(
         format=format,
@@ -128,6 +147,13 @@ def run_contest(
     except ArenaError as error:
         undelivered = undelivered or error
     run.finish(undelivered)
+
+
+def _require_sandbox() -> None:
+    try:
+        trio.run(check_sandbox, Sandbox())
+    except ArenaError as error:
+        raise UsageError(f"{error}; to run the bots unconfined, give --no-sandbox", error.detail) from None
 
 
 def _print(report: RunReport, *, as_json: bool, as_csv: bool) -> None:

@@ -64,6 +64,9 @@ transcript_option = click.option(
     metavar="FILE",
     help="Write every line to and from each bot; - is stderr.",
 )
+no_sandbox_option = click.option(
+    "--no-sandbox", is_flag=True, help="Run a course's submissions unconfined, with all your own rights."
+)
 tls_option = click.option("--tls", is_flag=True, help="Encrypt, and verify the server's certificate.")
 ca_option = click.option(
     "--ca", type=Path, metavar="FILE", help="Use TLS, and trust only this PEM certificate."

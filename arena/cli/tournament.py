@@ -20,10 +20,10 @@ def command(bots: tuple[str, ...], matches: int, seats: int, gauntlet: bool, **o
     """Play a round robin or a gauntlet. Bots that do not work are reported, and the rest play.
 
     A FOLDER holds submissions, each a source file, a folder or a zip. It may be a zip itself, and it may
-    be a download from Moodle, Canvas or Blackboard, just as it came.
+    be a download from Moodle, Canvas, Blackboard, Brightspace or Gradescope, which plays in the sandbox.
 
     \b
-      arena tournament submissions.zip --sandbox --csv marks.csv --feedback feedback/
+      arena tournament submissions.zip --csv standings.csv --feedback feedback/
       arena tournament bot.py house-random house-odds house-bluffer --gauntlet
     """
     champions = 1 if gauntlet else 0

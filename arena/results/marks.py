@@ -6,11 +6,15 @@ from fractions import Fraction
 from msgspec import Struct
 
 from arena.core.record import Record
+from arena.text import csv_file
 
 CLEAR_LEAD = 10
 """A goal is clear once a bot is this many wins above or below its win rate. That is Wald's sequential test
 between rates 5 points to either side; docs/internals/benchmarks.md has its errors and its cost."""
 MOST_MATCHES = 400
+
+Facts = tuple[tuple[str, str], ...]
+"""What is known of one person: values, each with the heading that a gradebook would give it."""
 
 
 class Goal(Struct, frozen=True):
@@ -47,6 +51,13 @@ class Feedback(Struct):
     lost: list[Record]
 
 
+class Marked(Struct):
+    mark: Mark
+    people: tuple[Facts, ...]
+    """Those who get the mark."""
+    feedback: Feedback
+
+
 def judge(goal: Goal, wins: Sequence[bool], seats: int) -> GoalResult | None:
     """Decide a goal by the fewest whole deals that will do. None if it needs more matches than these.
 
@@ -64,3 +75,20 @@ def judge(goal: Goal, wins: Sequence[bool], seats: int) -> GoalResult | None:
 def as_number(points: float) -> str:
     """`7` or `7.25`."""
     return f"{points:.4f}".rstrip("0").removesuffix(".")
+
+
+def marks_csv(everybody: Sequence[Marked]) -> bytes:
+    """A row for each person, with what is known of them, their points, and how each goal went."""
+    headings = list(dict.fromkeys(name for each in everybody for facts in each.people for name, _ in facts))
+    goals = [f"{goal.against} {goal.win * 100:g}%" for goal in everybody[0].mark.goals]
+    columns = [f"{goal} {figure}" for goal in goals for figure in ("points", "wins", "matches")]
+    rows: list[list[object]] = [["account", *headings, "points", *columns, "submission", "note"]]
+    for each in everybody:
+        mark = each.mark
+        figures = [
+            n for goal in mark.goals for n in (as_number(goal.points * goal.met), goal.wins, goal.matches)
+        ]
+        for facts in each.people or [()]:
+            known = [" or ".join(value for name, value in facts if name == heading) for heading in headings]
+            rows.append([mark.account, *known, as_number(mark.points), *figures, mark.submission, mark.note])
+    return csv_file(rows)

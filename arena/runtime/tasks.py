@@ -1,11 +1,14 @@
 """Running a few things side by side."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import trio
 
 from arena.errors import ArenaError, first_error
+
+_T = TypeVar("_T")
 
 
 class Changes:
@@ -33,6 +36,20 @@ async def race(*jobs: Callable[[], Awaitable[object]]) -> None:
         async with trio.open_nursery() as nursery:
             for job in jobs:
                 nursery.start_soon(run, job)
+
+
+async def share_out(at_once: int, job: Callable[[_T], Awaitable[object]], items: Iterable[_T]) -> None:
+    """Run the job for each item, which is taken only when its turn comes."""
+    left = iter(items)
+
+    async def work() -> None:
+        for item in left:
+            await job(item)
+
+    with bare_errors():
+        async with trio.open_nursery() as nursery:
+            for _ in range(at_once):
+                nursery.start_soon(work)
 
 
 @contextmanager

@@ -192,7 +192,8 @@ SEEDS = {
         b'[[goal]]\nagainst = "a"\nwin = 0.6\npoints = 7\n[[goal]]\nagainst = "b"\nwin = 4e-1\npoints = 0.5\n'
     ],
     gradebook: [
-        b'Dice\nStudent,ID,Dice (7),Total\n  Points Possible,,10.00,(read only)\n"Lee, ""A""",101,,\nBo Dam,2\n',
+        b"Dice\nStudent,ID,Dice (7),Total\n  Points Possible,,10.00,(read only)\n"
+        b'"Lee, ""A""",101,,\nBo Dam,2\n',
         "Dice\n\ufeffVorname;Nachname;E-Mail;Aufgabe: Dice (Punkte)\r\nZoë;Dam;b@c.edu;1,50\r\n".encode(),
         b"Grade\n" + "Identifier\tGroup\tGrade\nParticipant 1\tBo Dam\t-\n".encode("utf-16"),
     ],

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from anyascii import anyascii
 
 from arena.errors import UsageError, did_you_mean
 from arena.ladder.accounts.class_list import Kind, kind_of
-from arena.results.marks import as_number
-from arena.runtime.programs.course_systems import Facts
+from arena.results.marks import Facts, Marked, as_number
 from arena.text import decoded, first_few, shortened
 
 MAX_GRADEBOOK = 16 << 20
@@ -138,6 +137,17 @@ class Gradebook:
             pieces += self._text[done:start], self._separator * lacking, quote, text, quote
             done = end
         return "".join(pieces) + self._text[done:]
+
+
+def fill_with(gradebook: Gradebook, everybody: Sequence[Marked]) -> Filled:
+    """Give each member of an account its mark."""
+    earned = []
+    for each in everybody:
+        for facts in each.people:
+            member = next((value for heading, value in facts if value and kind_of(heading)), "")
+            who = f"{member} of {each.mark.account}" if each.people[1:] else each.mark.account
+            earned.append(Earned(who, facts, each.mark.points))
+    return gradebook.fill(earned, round(sum(goal.points for goal in everybody[0].mark.goals), 4))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[_Cell]]:

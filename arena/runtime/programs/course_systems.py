@@ -9,8 +9,7 @@ from datetime import datetime
 from itertools import product, takewhile
 from typing import Any, NamedTuple
 
-Facts = tuple[tuple[str, str], ...]
-"""What is known of one person: values, each with the heading that a gradebook would give it."""
+from arena.results.marks import Facts
 
 
 class Form(NamedTuple):

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
+from arena.results.marks import Goal, judge
+from arena.runtime.programs.building import BUILD_SECONDS
 from arena.runtime.programs.program import Program
 
 IncidentKind = Literal["crash", "hang", "stray", "cut-off", "given-up"]
@@ -19,6 +21,20 @@ class Fixture(Struct, frozen=True):
     players: tuple[str, ...]
     seed: str
     deal: str | None
+
+
+class Until(Struct):
+    """Stops a batch once some goals are decided for the bot that sits in seat N % seats of its fixture N."""
+
+    goals: tuple[Goal, ...]
+    wins: list[bool]
+    """By fixture, from 0, as far as they are known."""
+
+    def is_decided_by(self, record: Record) -> bool:
+        seats = len(record.players)
+        if record.fixture == len(self.wins):
+            self.wins.append(record.places[record.fixture % seats] == 1)
+        return all(judge(goal, self.wins, seats) for goal in self.goals)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +52,9 @@ class Batch:
     """Bots that forfeit without being started."""
     keep: bool = False
     """Keep the processes that have no part in it, or that a preflight starts: a later batch will use them."""
+    build_s: float = BUILD_SECONDS
+    until: Until | None = None
+    """With this, it shares no process with any other batch."""
 
 
 class Played(Struct, tag=True):

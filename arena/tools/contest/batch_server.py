@@ -15,7 +15,17 @@ from arena.runtime.running.outcome import FLUSH_ADVICE, Cause
 from arena.runtime.server.new_match import new_spec
 from arena.runtime.tasks import race
 from arena.text import printable
-from arena.tools.contest.batch import Batch, Event, Fixture, Incident, IncidentKind, Played, Printed, Unfit
+from arena.tools.contest.batch import (
+    Batch,
+    Event,
+    Fixture,
+    Incident,
+    IncidentKind,
+    Played,
+    Printed,
+    Unfit,
+    Until,
+)
 from arena.tools.contest.bot_process import BotProcess, PrivateServer
 from arena.tools.contest.plan import MOST_PROCESSES
 
@@ -48,7 +58,9 @@ class BatchServer(PrivateServer):
         self._lineup: set[str] = set()
         self._over = trio.Event()
         self._error: ArenaError | None = None
-        nursery.start_soon(self.server.keep_time)
+        self._until: Until | None = None
+        self._finished = trio.Event()
+        nursery.start_soon(race, self.server.keep_time, self._finished.wait)
 
     def enter(self, program: Program) -> "RestartingBot":
         self._kept.insert(0, RestartingBot(program, self))
@@ -67,6 +79,7 @@ class BatchServer(PrivateServer):
         for bot in playing:
             bot.begin(batch)
         self._queue, self._over, self._error = deque(batch.fixtures), trio.Event(), None
+        self._until = batch.until
         await self._over.wait()
         if self._error:
             raise self._error
@@ -76,6 +89,7 @@ class BatchServer(PrivateServer):
         self._queue.clear()
         self.server.lobby.tables.abandon_all()
         await _retire(self._kept)
+        self._finished.set()
 
     def fail(self, error: ArenaError) -> None:
         self._error = error
@@ -113,6 +127,8 @@ class BatchServer(PrivateServer):
             self.report(Played(record))
             for name in record.players:
                 self._bots[name].review(record)
+            if self._until and self._until.is_decided_by(record):
+                self._queue.clear()
         return True
 
 

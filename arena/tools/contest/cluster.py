@@ -12,6 +12,7 @@ from msgspec import msgpack
 from arena.errors import ArenaError
 from arena.runtime.cluster import Cluster, Say, WorkerLost, open_cluster, scheduler_host
 from arena.runtime.programs.files import pack, unpack
+from arena.runtime.programs.program import Program
 from arena.tools.contest.batch import Batch, Event, Sink, Waiting
 from arena.tools.contest.local import local_executor
 
@@ -25,12 +26,12 @@ class ClusterExecutor:
         self.slots = slots
         self._cluster = cluster
         self._sink = sink
-        self._packages: dict[str, Any] = {}
+        self._packages: dict[Program, Any] = {}
 
     async def play(self, batch: Batch) -> None:
-        for name in batch.programs.keys() - self._packages.keys():
-            self._packages[name] = self._cluster.share(pack(batch.programs[name]))
-        packages = {name: self._packages[name] for name in batch.programs}
+        for program in {*batch.programs.values()} - self._packages.keys():
+            self._packages[program] = self._cluster.share(pack(program))
+        packages = {name: self._packages[program] for name, program in batch.programs.items()}
         for _ in range(_TRIES):
             with suppress(WorkerLost):
                 await self._cluster.run(_play, replace(batch, programs={}), packages, hear=self._hear)

@@ -46,7 +46,7 @@ def gather(bots: Sequence[str], others: Iterable[str] = (), *, candidates: bool 
     programs = [one_bot(bot) for bot in bots]
     found: list[Program | Submission] = [*(named_by_arguments(programs) if candidates else programs)]
     for text in (part for other in others for part in _listed(other)):
-        if _may_hold_submissions(text) and (download := submissions_in(text, scratch := temporary_folder())):
+        if may_hold_submissions(text) and (download := submissions_in(text, scratch := temporary_folder())):
             found += download.submissions
             entrants.passed_over |= {encodable(name): why for name, why in download.passed_over.items()}
             entrants.folders += [Path(text).absolute(), scratch]
@@ -71,7 +71,7 @@ def one_bot(text: str) -> Program:
         suppress(UsageError),
         TemporaryDirectory(prefix="arena-") as scratch,
     ):  # `resolve` says what is wrong.
-        found = read_download(Path(text), Path(scratch)).submissions if _may_hold_submissions(text) else []
+        found = read_download(Path(text), Path(scratch)).submissions if may_hold_submissions(text) else []
         found = [
             one for one in found if one.student or (isinstance(one.bot, Program) and speaks(one.bot.folder))
         ]
@@ -110,7 +110,7 @@ def _enter(entrants: Entrants, name: str, submission: Submission) -> None:
         )
 
 
-def _may_hold_submissions(text: str) -> bool:
+def may_hold_submissions(text: str) -> bool:
     # Unlike Path's methods, these do not raise for a command that is too long to be a path.
     if os.path.isdir(text):  # noqa: PTH112
         return not has_script(Path(text))

@@ -14,6 +14,7 @@ from rich.text import Text
 from arena.errors import ArenaError
 from arena.text import printable
 
+_FIRST_PLAIN_S = 5
 _PLAIN_EVERY_S = 30
 _QUOTED_LINES = 8
 
@@ -21,6 +22,11 @@ _QUOTED_LINES = 8
 def quote(output: str) -> list[str]:
     """The end of a bot's or a compiler's output, to go under a line about it."""
     return [f"  | {printable(line[:300])}" for line in output.splitlines()[-_QUOTED_LINES:]]
+
+
+def _roughly(seconds: float) -> str:
+    unit, size = ("s", 1) if seconds < 90 else ("min", 60) if seconds < 90 * 60 else ("h", 3600)
+    return f"{max(round(seconds / size), 1):,} {unit}"
 
 
 def _discard(stream: TextIO) -> None:
@@ -55,7 +61,10 @@ class Display:
     def __init__(self) -> None:
         self._console = RaisingConsole(stderr=True)
         self._bar: Progress | None = None
-        self._printed = time.monotonic()
+        self.status = ""
+        """The latest, with the time left if that is known."""
+        self._next_line = self._began = 0.0
+        self._done_before = self._total = 0
         self.shows_progress = True
 
     def say(self, text: str, output: str = "") -> None:
@@ -68,6 +77,9 @@ class Display:
     def begin(self, total: int | None, done: int = 0, status: str = "") -> None:
         """`total` is None when there is no knowing how long it will take."""
         self.end()
+        self.status, self._total, self._done_before = status, total or 0, done
+        self._began = time.monotonic()
+        self._next_line = self._began + _FIRST_PLAIN_S
         if self._console.is_interactive and self.shows_progress:
             clock = TimeRemainingColumn() if total else TimeElapsedColumn()
             columns = BarColumn(bar_width=20), clock, TextColumn("{task.description}", markup=False)
@@ -76,11 +88,15 @@ class Display:
             self._bar.start()
 
     def update(self, done: int, status: str) -> None:
+        now, self.status = time.monotonic(), status
+        if self._done_before < done < self._total:
+            left = (now - self._began) * (self._total - done) / (done - self._done_before)
+            self.status += f", about {_roughly(left)} left"
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, description=status)
-        elif self.shows_progress and time.monotonic() - self._printed > _PLAIN_EVERY_S:
-            self._printed = time.monotonic()
-            self.say(status)
+        elif self.shows_progress and now > self._next_line:
+            self._next_line = now + _PLAIN_EVERY_S
+            self.say(self.status)
 
     def end(self) -> None:
         if self._bar:

@@ -77,9 +77,15 @@ def _cell(report: RunReport, name: str, other: str) -> Text:
     )
 
 
+def fault_counts(row: Faults) -> str:
+    """`2 timeouts, 1 match missed`; empty if there are none."""
+    return ", ".join(
+        plural(getattr(row, kind), *_FAULT_WORDS[kind]) for kind in FAULT_KINDS if getattr(row, kind)
+    )
+
+
 def fault_lines(row: Faults) -> Iterator[Text]:
-    counts = [plural(getattr(row, kind), *_FAULT_WORDS[kind]) for kind in FAULT_KINDS if getattr(row, kind)]
-    yield Text.assemble((row.name, "bold yellow"), f": {', '.join(counts) or 'no faults'}")
+    yield Text.assemble((row.name, "bold yellow"), f": {fault_counts(row) or 'no faults'}")
     for cause in row.causes:
         where = f"{cause.kind} in match {cause.match}: " if cause.match else ""
         yield Text(f"  {where}{printable(cause.text)}")

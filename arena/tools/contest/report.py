@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from arena.core.record import Step
 from arena.core.standing import Standing
 from arena.results.ratings.sprt import Verdict
 
@@ -61,7 +62,15 @@ class Faults(Struct):
     resign: int = 0
     causes: list[Cause] = []
 
+    def count(self, step: Step, match: str | None) -> None:
+        """Count one of the FAULT_ACTIONS, and keep the cause of the first of its kind."""
+        kind = "crash" if step.reason == "disconnect" else step.reason or step.action
+        if not getattr(self, kind) and step.detail:
+            self.causes.append(Cause(kind, step.detail, match))
+        setattr(self, kind, getattr(self, kind) + 1)
 
+
+FAULT_ACTIONS = {"fault", "forfeit", "resign"}
 FAULT_KINDS = ("timeout", "illegal", "crash", "absent", "resign")
 
 

@@ -21,8 +21,20 @@ from arena.runtime.programs.python import debuggable
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.server.new_match import new_id, new_seed
 from arena.runtime.supervising import on_stop_signal
+from arena.runtime.tasks import share_out
 from arena.text import plural
-from arena.tools.contest.batch import Batch, Event, Executor, Incident, Played, Printed, Said, Unfit, Waiting
+from arena.tools.contest.batch import (
+    Batch,
+    Event,
+    Executor,
+    Incident,
+    Played,
+    Printed,
+    Said,
+    Sink,
+    Unfit,
+    Waiting,
+)
 from arena.tools.contest.contest import Contest, RunOptions
 from arena.tools.contest.feedback import Feedback
 from arena.tools.contest.local import cores, local_executor
@@ -111,7 +123,9 @@ class Run:
                     nursery.start_soon(self._keep_up, board)
                     if not board.decided:
                         with self._undecided:
-                            await _share_out(executor, self._batches(board, executor.slots))
+                            await share_out(
+                                executor.slots, executor.play, self._batches(board, executor.slots)
+                            )
             nursery.cancel_scope.cancel()
 
     def _with_options(self, program: Program) -> Program:
@@ -126,14 +140,10 @@ class Run:
         )
 
     def _executor(self, builds: Path) -> AbstractAsyncContextManager[Executor]:
-        jobs = self._options.jobs
-        if address := self._options.scheduler:
-            from arena.tools.contest.cluster import cluster_executor
-
-            return cluster_executor(address, jobs, self._hear)
+        options = self._options
         # A debugger can hold only one copy of a bot.
-        usual = 1 if self._contest.pool.move_ms is None else cores()
-        return local_executor(jobs or usual, builds, self._hear)
+        usual = 1 if self._contest.pool.move_ms is None and not options.scheduler else None
+        return open_executor(options.scheduler, options.jobs or usual, builds, self._hear)
 
     async def _preflight(self, executor: Executor) -> list[str]:
         """The bots that will play."""
@@ -141,7 +151,7 @@ class Run:
         names = [name for name in contest.names if all(unfit.bot != name for unfit in note.left_out)]
         doubtful = [name for name in names if not self._programs[name].house]
         self._display.begin(None, status=f"building and starting {plural(len(names), 'bot')}")
-        await _share_out(executor, self._trials(doubtful, executor.slots))
+        await share_out(executor.slots, executor.play, self._trials(doubtful, executor.slots))
         self._display.end()
         unfit = {unfit.bot: unfit for unfit in self._unfit}
         failed = [unfit[name] for name in names if name in unfit]
@@ -301,14 +311,15 @@ class Run:
         )
 
 
-async def _share_out(executor: Executor, batches: Iterator[Batch]) -> None:
-    async def work() -> None:
-        for batch in batches:
-            await executor.play(batch)
+def open_executor(
+    scheduler: str | None, jobs: int | None, builds: Path, sink: Sink
+) -> AbstractAsyncContextManager[Executor]:
+    """Play on a Dask cluster, or else on this machine. By default, there is a job for each core."""
+    if not scheduler:
+        return local_executor(jobs or cores(), builds, sink)
+    from arena.tools.contest.cluster import cluster_executor  # Dask is optional.
 
-    async with trio.open_nursery() as nursery:
-        for _ in range(executor.slots):
-            nursery.start_soon(work)
+    return cluster_executor(scheduler, jobs, sink)
 
 
 def _status(board: Scoreboard, total: int) -> str:

@@ -9,11 +9,10 @@ from arena.core.record import Record, Result, Step
 from arena.results.ratings.sprt import Evidence, Hypotheses
 from arena.tools.contest.batch import Incident
 from arena.tools.contest.plan import Plan
-from arena.tools.contest.report import Candidate, Cause, Comparison, Faults, Sprt
+from arena.tools.contest.report import FAULT_ACTIONS, Candidate, Cause, Comparison, Faults, Sprt
 from arena.tools.contest.sweep import compare
 
 _CAUSES_OF_A_KIND = 2
-_FAULT_ACTIONS = {"fault", "forfeit", "resign"}
 
 
 class Outcome(NamedTuple):
@@ -41,7 +40,7 @@ class Scoreboard:
     def add(self, record: Record) -> None:
         assert record.fixture is not None
         steps = record.steps()
-        faults = tuple([step for step in steps if step.action in _FAULT_ACTIONS])
+        faults = tuple([step for step in steps if step.action in FAULT_ACTIONS])
         result = Result(**{key: getattr(record, key) for key in Result.__struct_fields__})
         self.outcomes[record.fixture] = Outcome(result, len(steps) - len(faults), faults)
         if record.reason == "played":
@@ -96,11 +95,7 @@ class Scoreboard:
         rows = {name: Faults(name) for name in names}
         for result, _, faults in self.counted():
             for step in faults:
-                row = rows[result.players[step.seat]]
-                kind = "crash" if step.reason == "disconnect" else step.reason or step.action
-                if not getattr(row, kind) and step.detail:
-                    row.causes.append(Cause(kind, step.detail, result.match))
-                setattr(row, kind, getattr(row, kind) + 1)
+                rows[result.players[step.seat]].count(step, result.match)
         for examples in self._incidents.values():
             for incident in examples.values():
                 rows[incident.bot].causes.append(Cause(incident.kind, incident.text, stderr=incident.stderr))

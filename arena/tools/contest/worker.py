@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -56,7 +57,7 @@ class _Worker:
     def __init__(self, parent: Channel) -> None:
         self.handlers = Handlers(self._work, self._play, self._finish, self._abort)
         self._parent = parent
-        self._prepared: dict[str, Program] = {}
+        self._prepared: dict[Program, Program] = {}
         self._events: list[Event] = []
         self._playing = trio.CancelScope()
         self._server: BatchServer | None = None
@@ -73,20 +74,25 @@ class _Worker:
         batch = msgspec.convert(json.loads(request.batch), Batch, dec_hook=lambda _, path: Path(path))
         try:
             with self._playing, bare_errors():
-                if self._server and self._server.pool != batch.pool:
-                    await self._server.finish()
-                    self._server = None
+                if batch.until or (self._server and self._server.pool != batch.pool):
+                    await self._end_server()
                 server = self._server = self._server or BatchServer(batch, self._nursery, self._events.append)
                 server.overstayed |= request.overstayed
+                ready = partial(self._prepare, batch.build_s)
                 if batch.fixtures:
-                    await server.play(
-                        batch, {name: await self._prepare(p) for name, p in batch.programs.items()}
-                    )
+                    await server.play(batch, {name: await ready(p) for name, p in batch.programs.items()})
                 else:
-                    await preflight(batch, self._prepare, server)
+                    await preflight(batch, ready, server)
+                if batch.until:
+                    await self._end_server()
         finally:
             self._playing = trio.CancelScope()
             self._report()
+
+    async def _end_server(self) -> None:
+        if self._server:
+            await self._server.finish()
+            self._server = None
 
     async def _finish(self, request: Finish) -> None:
         self._playing.cancel()
@@ -99,10 +105,10 @@ class _Worker:
         self._playing.cancel()
         self._nursery.cancel_scope.cancel()
 
-    async def _prepare(self, program: Program) -> Program:
-        if program.name not in self._prepared:
-            self._prepared[program.name] = await prepare(program, self._builds)
-        return self._prepared[program.name]
+    async def _prepare(self, seconds: float, program: Program) -> Program:
+        if program not in self._prepared:
+            self._prepared[program] = await prepare(program, self._builds, seconds=seconds)
+        return self._prepared[program]
 
     def _report(self) -> None:
         if self._events:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cluster import dask_cluster
-from tests.support.tools import arena, need_module
+from tests.support.tools import arena, need_module, need_program
 from tests.support.zips import lay_out, zipped
 from tests.tools.contest.helpers import SHORT, logged, records, report, under_way
 
@@ -89,7 +89,7 @@ def download(path, shape, size):
 )
 def test_every_student_gets_a_row_of_marks_and_a_file_of_their_own(path, shape, size):
     roll = download(path, shape, size)
-    outputs = "--csv", "marks.csv", "--feedback", "back", "--json"
+    outputs = "--csv", "marks.csv", "--feedback", "back", "--json", "--no-sandbox"
     done = arena("tournament", path, "-n", 2, *outputs, *SHORT)
     assert done.returncode == 0, done.stderr
     with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -115,7 +115,18 @@ def test_every_student_gets_a_row_of_marks_and_a_file_of_their_own(path, shape, 
 def test_an_interrupted_run_of_a_zip_goes_on_with_a_cluster_and_keeps_its_feedback(tmp_path):
     need_module("distributed")
     download("class.zip", canvas, 10)
-    command = "tournament", "class.zip", "-n", 200, "--log", "log", "--feedback", "back", *SHORT
+    command = (
+        "tournament",
+        "class.zip",
+        "-n",
+        200,
+        "--log",
+        "log",
+        "--feedback",
+        "back",
+        "--no-sandbox",
+        *SHORT,
+    )
     with under_way((*command, "-j", 1), lambda: logged(Path("log"))) as process:
         process.terminate()
         process.communicate()
@@ -128,3 +139,18 @@ def test_an_interrupted_run_of_a_zip_goes_on_with_a_cluster_and_keeps_its_feedba
     after = Path("back/Ann-Lee-100.txt").read_text(encoding="utf-8")
     assert after.startswith(before)
     assert after.count("I am number100") > before.count("I am number100") > 0
+
+
+@pytest.mark.slow
+def test_a_download_is_confined_unless_the_user_says_not(tmp_path):
+    need_program("bwrap")
+    bot = f"touch {tmp_path}/escaped\n{LOOP}"
+    lay_out(Path("class"), {"ann_1_101_bot.sh": bot, "bo_2_102_bot.sh": bot, ".notes": ""})
+    result = report("tournament", "class", "-n", 2, *SHORT)
+    assert (result["matches"], result["passed_over"], Path("escaped").exists()) == (
+        2,
+        {".notes": "hidden"},
+        False,
+    )
+    report("tournament", "class", "-n", 2, "--no-sandbox", *SHORT)
+    assert Path("escaped").exists()

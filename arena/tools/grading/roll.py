@@ -1,0 +1,92 @@
+"""Who is to be marked, with what bot, and on what terms."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from msgspec import structs
+
+from arena.core.protocol.names import HOUSE_BOTS
+from arena.core.referee.pool import Pool
+from arena.errors import ArenaError, UsageError, suggest
+from arena.results.log.disk import temporary_folder
+from arena.results.marks import Facts, Goal
+from arena.runtime.programs.building import BUILD_SECONDS
+from arena.runtime.programs.program import Program
+from arena.runtime.programs.resolving import resolve
+from arena.runtime.sandbox.bubblewrap import Sandbox
+from arena.tools.contest.entrants import encodable, may_hold_submissions, named, submissions_in
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """One account's work."""
+
+    account: str
+    bot: Program | ArenaError
+    pool: Pool
+    submission: str = ""
+    people: tuple[Facts, ...] = ()
+    """Its members, as a gradebook may know them."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Roll:
+    candidates: list[Candidate]
+    sandbox: Sandbox | None
+    """Its limits, and what it must hide."""
+    passed_over: dict[str, str] = field(default_factory=dict)
+    hosted: Mapping[str, Callable[[], Program]] = field(default_factory=dict)
+    """A ladder's own bots, by name."""
+    scheduler: str | None = None
+    """Where a ladder runs its submitted bots, if not on its own machine."""
+    build_s: float = BUILD_SECONDS
+
+    def hiding(self, paths: Iterable[Path]) -> "Roll":
+        hide = (*(self.sandbox.hide if self.sandbox else ()), *paths)
+        return replace(self, sandbox=self.sandbox and structs.replace(self.sandbox, hide=hide))
+
+    def opponents(self, goals: Iterable[Goal], folder: Path | None) -> dict[str, Program]:
+        """Find the bot of each `against`. Paths start from `folder`; with none, only names are allowed."""
+        found, known = {}, [*HOUSE_BOTS, *self.hosted]
+        for against in dict.fromkeys(goal.against for goal in goals):
+            if not (folder or against in known):
+                raise UsageError(
+                    f"{against} is no house bot, nor one of the config's; {suggest(against, known)}"
+                )
+            found[against] = self.hosted[against]() if against in self.hosted else resolve(against, folder)
+        return found
+
+
+def from_download(source: Path, pool: Pool, sandbox: Sandbox) -> Roll:
+    """Read a folder or zip of submissions. Raises UsageError."""
+    if not source.exists():
+        raise UsageError(f"there is no folder or file {source}")
+    scratch = temporary_folder()
+    download = submissions_in(str(source), scratch) if may_hold_submissions(str(source)) else None
+    if not download:
+        raise UsageError(
+            f"{source} is not a folder or zip of submissions; to mark one bot, put it in a folder"
+        )
+    names = Counter(each.name for each in download.submissions)
+    candidates = []
+    for account, each in named(download.submissions):
+        student = each.student
+        # `ann.pdf` stands for Ann only if there is no `ann.py`.
+        is_somebody = isinstance(each.bot, Program) or names[each.name] == 1
+        candidates.append(
+            Candidate(
+                account=account,
+                bot=each.bot,
+                pool=pool,
+                submission=encodable(", ".join(each.files)),
+                people=student.people if student else ((("Name", each.name),),) * is_somebody,
+                notes=tuple(filter(None, ("late" * student.late, encodable(student.doubt))))
+                if student
+                else (),
+            )
+        )
+    candidates.sort(key=lambda each: each.account.lower())
+    return Roll(candidates, sandbox, download.passed_over).hiding([source.absolute(), scratch])

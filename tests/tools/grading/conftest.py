@@ -1,0 +1,1 @@
+from tests.tools.contest.conftest import own_folders  # noqa: F401

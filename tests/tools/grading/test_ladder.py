@@ -1,0 +1,64 @@
+"""`arena grade` on a ladder's data folder."""
+
+import shutil
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from tests.support.serving import serving
+from tests.support.submitted import hand_in
+from tests.support.tools import arena, need_program
+from tests.tools.contest.helpers import records
+from tests.tools.grading.test_grade import CRASHER, GOOD, marks, rubric
+
+CONFIG = """
+auth = "invite"
+[submissions]
+deadline = {}
+[pools.trio]
+seats = 3
+rules = "plain,start_dice=1"
+[[bots]]
+name = "reference"
+command = "house-random"
+"""
+
+
+@pytest.mark.slow
+def test_each_account_is_marked_as_of_its_deadline_on_its_pools_terms(tmp_path):
+    need_program("bwrap")
+    data = tmp_path / "data"
+    Path("class.csv").write_text("Account,Email\nann,ann@example.edu\nbo,bo@example.edu\ncy,cy@example.edu\n")
+    Path("book.csv").write_text("Email address,Dice\ncy@example.edu,-\nann@example.edu,-\n")
+    assert arena("admin", "invite", "--file", "class.csv", "--data", data).returncode == 0
+    hand_in(data, "ann", GOOD, "bot.py", "trio")
+    deadline = datetime.fromtimestamp(time.time(), UTC).isoformat()
+    for account in ("ann", "bo"):
+        hand_in(data, account, CRASHER, "bot.py", "trio")
+    with serving(tmp_path, config=CONFIG.format(deadline)):
+        found = marks(
+            rubric(("reference", 0.2, 4)), data, "--log", "log", "--into", "book.csv", "--column", "Dice"
+        )
+    assert [(name, mark["points"], mark["note"]) for name, mark in found.items()] == [
+        ("ann", 4, "ann@2 came after its deadline"),
+        ("bo", 0, "it had no version at its deadline; bo@1 came after its deadline"),
+        ("cy", 0, "nothing was handed in"),
+    ]
+    assert Path("book.csv").read_text() == "Email address,Dice\ncy@example.edu,0\nann@example.edu,4\n"
+    played = records("log")
+    assert [record["players"].index("ann") for record in played[:4]] == [0, 1, 2, 0]
+    assert {len(record["rounds"][0]["dice"][0]) for record in played} == {1}
+
+
+@pytest.mark.slow
+def test_an_earlier_releases_folder_is_marked():
+    need_program("bwrap")
+    shutil.copytree(Path(__file__).parents[2] / "releases/v2/contest", "data")
+    found = marks(rubric(("house-random", 0.05, 1)), "data")
+    assert (
+        sum(mark["points"] for mark in found.values())
+        == sum(bool(mark["submission"]) for mark in found.values())
+        > 0
+    )
