@@ -1,6 +1,7 @@
 """Filling one column of a course system's export of its gradebook, and changing no other byte."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -20,8 +21,8 @@ _DECORATION = re.compile(r"^[^:]*: | \([^()]*\)$")
 """Canvas heads a column `Dice (4711)`, and Moodle `Assignment: Dice (Real)`."""
 _DECIMAL = re.compile(r"-?\d+([.,])\d{1,2}")
 _EXCUSED = "EX"
-_MAXIMUM = "points possible"
-_TEST_STUDENT = "student test"
+_MAXIMUM = "Points Possible"
+_TEST_STUDENT = "Student, Test"
 _IDENTIFIERS: tuple[Kind, ...] = ("id", "number", "login", "email")
 
 _Key = tuple[Kind, str]
@@ -72,7 +73,7 @@ class Gradebook:
         for number, keys in enumerate(self._keys):
             for key in keys:
                 self._rows_with[key].add(number)
-        self._limits = next((row for row in self._rows if row[0].text.lower() == _MAXIMUM), [])
+        self._limits = next((row for row in self._rows if _has(row, _MAXIMUM)), [])
         if self._cell(self._limits) == "(read only)":
             raise UsageError(f"its column {self._headings[self._column]} is read only; name an assignment's")
 
@@ -99,7 +100,7 @@ class Gradebook:
                 remarks.append(f"not entered: {earners[0].who}, who is excused")
             elif earners:
                 taken[number] = earners[0].points
-            elif self._keys[number] and row is not self._limits and _words(row[0].text) != _TEST_STUDENT:
+            elif self._keys[number] and row is not self._limits and not _has(row, _TEST_STUDENT):
                 remarks.append(f"no mark for {who}")
         limit = self._cell(self._limits).replace(",", ".")
         if re.fullmatch(r"[0-9]+\.?[0-9]*", limit) and float(limit) != most:
@@ -156,10 +157,18 @@ def _rows(text: str, separator: str) -> Iterator[list[_Cell]]:
     pattern = rf'(?: *+"((?:[^"]++|"")*+)" *+|([^{separator}\r\n]*+))({separator}|\r\n?|\n|\Z)'
     for found in re.finditer(pattern, text):
         cell = found[2] if found[1] is None else found[1].replace('""', '"')
-        row.append(_Cell(" ".join(cell.split()), found.start(), found.start(3)))
+        row.append(_Cell(_plain(cell), found.start(), found.start(3)))
         if found[3] != separator:
             yield row
             row = []
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def _has(row: list[_Cell], text: str) -> bool:
+    return any(cell.text == text for cell in row)
 
 
 def _headings(text: str) -> tuple[str, int]:
@@ -176,7 +185,7 @@ def _headings(text: str) -> tuple[str, int]:
 
 def _column(headings: list[str], wanted: str) -> int:
     """The place of the one column that has this heading, or else this title."""
-    wanted = " ".join(wanted.split())
+    wanted = _plain(wanted)
     others = {at: heading for at, heading in enumerate(headings) if heading and not kind_of(heading)}
     for form in (str, str.casefold, lambda heading: _DECORATION.sub("", heading).casefold()):
         fitting = [at for at, heading in others.items() if form(heading) in (wanted, wanted.casefold())]
@@ -195,8 +204,8 @@ def _keys(facts: Iterable[tuple[str, str]]) -> set[_Key]:
     keys, parts = set[_Key](), defaultdict[Kind, str](str)
     for heading, value in facts:
         kind, value = kind_of(heading), value.strip().removeprefix("#").casefold()
-        if kind in _IDENTIFIERS and value:
-            keys.add(("email" if "@" in value else kind, value.lstrip("0")))  # A spreadsheet drops zeros.
+        if kind in _IDENTIFIERS and value:  # A spreadsheet may have taken it for a number.
+            keys.add(("email" if "@" in value else kind, value.lstrip("0").removesuffix(".0")))
             if kind != "id":  # Work may go by a login, by the start of an address, or by a number.
                 keys.add(("name", _words(value.partition("@")[0])))
         elif kind:
