@@ -21,6 +21,7 @@ from arena.runtime.programs.archives import (
     Member,
     Unpacker,
     UnpackLimits,
+    archive_stem,
     composed,
     members,
     on_disk,
@@ -28,7 +29,7 @@ from arena.runtime.programs.archives import (
 from arena.runtime.programs.course_systems import Label, Student
 from arena.runtime.programs.languages import LANGUAGES
 from arena.runtime.programs.litter import is_litter
-from arena.runtime.programs.main_file import SCRIPTS, has_script, program_in
+from arena.runtime.programs.main_file import has_script, is_project, program_in
 from arena.runtime.programs.program import Program, name_from
 from arena.runtime.programs.submissions import read_members
 from arena.text import first_few, printable
@@ -38,9 +39,8 @@ _MOST_BYTES = 10_000_000_000
 """Of a whole download, unpacked."""
 _MOST_TEXT = 50_000_000
 """The bytes that are read of a file that the course system wrote."""
-_UPLOADED_AGAIN = re.compile(r"(?:-\d{1,2})+(?=\.\w+$|$)")
+_UPLOADED_AGAIN = re.compile(r"(?:-\d{1,2})+(?=(?:\.tar)?\.\w+$|$)")
 """Canvas numbers a file whose name the student has used before: `bot-1.py`."""
-_CODE = {*LANGUAGES, ".zip"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class _Entry:
 
     @property
     def may_be_bot(self) -> bool:
-        return self.is_folder or Path(self.name).suffix.lower() in _CODE
+        return self.is_folder or _is_code(self.name)
 
     @property
     def is_hidden(self) -> bool:
@@ -158,7 +158,7 @@ class _Reader:
                 yield self._students_work(student, labels, by_name)
         for entry in entries:
             if not entry.readings and entry.name not in self.passed_over:
-                name = name_from(entry.name if entry.is_folder else Path(entry.name).stem)
+                name = name_from(entry.name if entry.is_folder else _stem(entry.name))
                 yield Submission(name, (entry.name,), None, self._bot([entry], entry.members))
 
     def _students_work(
@@ -192,7 +192,7 @@ class _Reader:
                 self._pass_over([entry], "left behind by an editor or a tool")
             else:
                 places[(label.upload and _UPLOADED_AGAIN.sub("", label.file)) or label.file] = entry
-                if Path(label.file).suffix.lower() not in _CODE and not entry.is_folder:
+                if not (entry.is_folder or _is_code(label.file)):
                     places[label.file] = (
                         entry  # The student may have numbered it: `table-1.csv`, `table-2.csv`.
                     )
@@ -220,20 +220,29 @@ class _Reader:
             self.passed_over.setdefault(entry.name, reason)
 
 
+def _is_code(name: str) -> bool:
+    return bool(archive_stem(name)) or Path(name).suffix.lower() in {*LANGUAGES, ".jar"}
+
+
+def _stem(name: str) -> str:
+    return archive_stem(name) or Path(name).stem
+
+
 def _wrapper(entries: list[_Entry]) -> _Entry | None:
     """The only folder or zip, if nothing beside it is a submission."""
     holders = [each for each in entries if each.may_be_bot]
     if len(holders) != 1 or any(each.readings for each in entries):
         return None
-    return holders[0] if holders[0].is_folder or holders[0].name.lower().endswith(".zip") else None
+    return holders[0] if holders[0].is_folder or archive_stem(holders[0].name) else None
 
 
 def _is_class(entries: list[_Entry], *, alone: bool) -> bool:
     """Whether what a wrapper holds is a class's submissions, and not the files of one."""
-    if any(each.name in SCRIPTS and not each.is_folder for each in entries):
+    if any(each.readings for each in entries):
+        return True
+    if is_project(each.name for each in entries if not each.is_folder):
         return False
-    several = sum(each.may_be_bot for each in entries) > 1 or _wrapper(entries) is not None
-    return (alone and several) or any(each.readings for each in entries)
+    return alone and (sum(each.may_be_bot for each in entries) > 1 or _wrapper(entries) is not None)
 
 
 def _from_disk(path: Path) -> _Entry:

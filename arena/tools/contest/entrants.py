@@ -11,8 +11,9 @@ from typing import TypeVar
 from arena.core.protocol.names import HOUSE_BOTS
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import temporary_folder
+from arena.runtime.programs.archives import archive_stem
 from arena.runtime.programs.downloads import Download, Submission, read_download
-from arena.runtime.programs.main_file import SCRIPTS, has_script, speaks
+from arena.runtime.programs.main_file import SCRIPTS, has_script, is_project, speaks
 from arena.runtime.programs.program import Program, unique
 from arena.runtime.programs.resolving import resolve
 from arena.text import first_few, printable, warn
@@ -20,6 +21,7 @@ from arena.tools.contest.batch import Unfit
 from arena.tools.contest.report import StudentRow
 from arena.tools.contest.sweep import named_by_arguments
 
+_PARTS = {"test", "tests", "examples"}
 _Entrant = TypeVar("_Entrant", bound=Program | Submission)
 
 
@@ -43,10 +45,10 @@ class Entrants:
 def gather(bots: Sequence[str], others: Iterable[str] = (), *, candidates: bool = False) -> Entrants:
     """Each of `bots` is one bot. Each of `others` may also be a folder or zip of submissions, or a list."""
     entrants = Entrants()
-    programs = [one_bot(bot) for bot in bots]
+    programs = [_one_bot(bot) for bot in bots]
     found: list[Program | Submission] = [*(named_by_arguments(programs) if candidates else programs)]
     for text in (part for other in others for part in _listed(other)):
-        if may_hold_submissions(text) and (download := submissions_in(text, scratch := temporary_folder())):
+        if _may_hold_submissions(text) and (download := _submissions(text, scratch := temporary_folder())):
             found += download.submissions
             entrants.passed_over |= {encodable(name): why for name, why in download.passed_over.items()}
             entrants.folders += [Path(text).absolute(), scratch]
@@ -64,17 +66,12 @@ def gather(bots: Sequence[str], others: Iterable[str] = (), *, candidates: bool 
     return entrants
 
 
-def one_bot(text: str) -> Program:
+def _one_bot(text: str) -> Program:
     """Resolve a BOT. Refuse a course system's download, and warn of a folder that seems to hold several."""
     found: list[Submission] = []
-    with (
-        suppress(UsageError),
-        TemporaryDirectory(prefix="arena-") as scratch,
-    ):  # `resolve` says what is wrong.
-        found = read_download(Path(text), Path(scratch)).submissions if may_hold_submissions(text) else []
-        found = [
-            one for one in found if one.student or (isinstance(one.bot, Program) and speaks(one.bot.folder))
-        ]
+    with suppress(UsageError), TemporaryDirectory(prefix="arena-") as scratch:
+        if _may_hold_submissions(text):  # If it cannot be read, `resolve` says why.
+            found = _bots_in(read_download(Path(text), Path(scratch)))
     several = f"{text} holds {len(found)} submissions ({first_few([each.name for each in found])})"
     advice = "to play each, name them one by one, or use arena tournament or arena grade"
     if sum(bool(each.student) for each in found) > 1:
@@ -83,6 +80,16 @@ def one_bot(text: str) -> Program:
     if len(found) > 1:
         warn(f"it seems that {several}, but only {program.recipe.main} plays; {advice}")
     return program
+
+
+def _bots_in(download: Download) -> list[Submission]:
+    """Those that are a student's, or that look like a bot and not like a part of one."""
+    return [
+        each
+        for each in download.submissions
+        if each.student
+        or (isinstance(each.bot, Program) and each.name not in _PARTS and speaks(each.bot.folder))
+    ]
 
 
 def named(found: Iterable[_Entrant]) -> Iterator[tuple[str, _Entrant]]:
@@ -110,24 +117,24 @@ def _enter(entrants: Entrants, name: str, submission: Submission) -> None:
         )
 
 
-def may_hold_submissions(text: str) -> bool:
+def _may_hold_submissions(text: str) -> bool:
     # Unlike Path's methods, these do not raise for a command that is too long to be a path.
     if os.path.isdir(text):  # noqa: PTH112
         return not has_script(Path(text))
-    return text.lower().endswith(".zip") and os.path.isfile(text)  # noqa: PTH113
+    return bool(archive_stem(text)) and os.path.isfile(text)  # noqa: PTH113
 
 
-def submissions_in(text: str, scratch: Path) -> Download | None:
-    """Read a folder or zip of submissions. None for a zip that holds the files of one bot."""
+def _submissions(text: str, scratch: Path) -> Download | None:
+    """None for a project or an archive that holds the files of one bot."""
     download = read_download(Path(text), scratch)
     submissions = download.submissions
     programs = [each.bot for each in submissions if isinstance(each.bot, Program)]
     if any(each.student for each in submissions):
         return download
-    if Path(text).is_file() and (
-        any(each.files[0] in SCRIPTS for each in submissions)
-        or sum(speaks(bot.folder) for bot in programs) == 1
-    ):
+    names, bots = [each.files[0] for each in submissions], len(_bots_in(download))
+    if Path(text).is_file() and (bots == 1 or not set(SCRIPTS).isdisjoint(names)):
+        return None
+    if is_project(names) and bots <= 1:  # Beside several bots, a Makefile is the teacher's.
         return None
     if not programs:
         causes = (f"{printable(each.files[0])}: {each.bot}" for each in submissions)

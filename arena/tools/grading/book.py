@@ -1,14 +1,14 @@
 """What a marking keeps so that the next is a recount: its log, and beside it a note of the secret."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import msgspec
 
 from arena.core.record import Record
 from arena.errors import ArenaError, UsageError
-from arena.results.log.disk import cannot_write, in_use, read_json, write_whole
+from arena.results.log.disk import cannot_write, in_use, write_whole
 from arena.results.log.read import read_records
 from arena.results.log.write import LogFile
 from arena.runtime.server.new_match import new_seed
@@ -24,6 +24,12 @@ def note_path(log: Path) -> Path:
     return log.with_name(f"{log.name}.marking")
 
 
+def _read_note(log: Path) -> _Note | None:
+    with suppress(OSError, ValueError, RecursionError, msgspec.DecodeError):
+        return msgspec.json.decode(note_path(log).read_bytes(), type=_Note)
+    return None
+
+
 class Book(AbstractContextManager["Book"]):
     """With no log, it keeps nothing."""
 
@@ -31,7 +37,7 @@ class Book(AbstractContextManager["Book"]):
         """Raises UsageError if the log cannot be gone on with."""
         self.log = log
         self._file: LogFile | None = None
-        note = read_json(note_path(log), _Note) if log else None
+        note = _read_note(log) if log else None
         self._note = note or _Note(new_seed() if seed is None else seed)
         self.secret = self._note.secret
         """The deals and the opponents' luck follow from it."""

@@ -12,11 +12,15 @@ from arena.core.referee.pool import Pool
 from arena.errors import ArenaError, UsageError, suggest
 from arena.results.log.disk import temporary_folder
 from arena.results.marks import Facts, Goal
+from arena.runtime.programs.archives import is_archive
 from arena.runtime.programs.building import BUILD_SECONDS
+from arena.runtime.programs.downloads import read_download
+from arena.runtime.programs.main_file import has_script
 from arena.runtime.programs.program import Program
 from arena.runtime.programs.resolving import resolve
 from arena.runtime.sandbox.bubblewrap import Sandbox
-from arena.tools.contest.entrants import encodable, may_hold_submissions, named, submissions_in
+from arena.text import printable
+from arena.tools.contest.entrants import encodable, named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,12 +68,12 @@ def from_download(source: Path, pool: Pool, sandbox: Sandbox) -> Roll:
     """Read a folder or zip of submissions. Raises UsageError."""
     if not source.exists():
         raise UsageError(f"there is no folder or file {source}")
-    scratch = temporary_folder()
-    download = submissions_in(str(source), scratch) if may_hold_submissions(str(source)) else None
-    if not download:
-        raise UsageError(
-            f"{source} is not a folder or zip of submissions; to mark one bot, put it in a folder"
-        )
+    if has_script(source) or not (source.is_dir() or is_archive(source)):
+        raise UsageError(f"{source} does not hold submissions; to mark one bot, put it in a folder")
+    download = read_download(source, scratch := temporary_folder())
+    if not any(each.student or isinstance(each.bot, Program) for each in download.submissions):
+        causes = (f"{printable(each.files[0])}: {each.bot}" for each in download.submissions)
+        raise UsageError(f"{source} holds no bot", "\n".join(causes))
     names = Counter(each.name for each in download.submissions)
     candidates = []
     for account, each in named(download.submissions):

@@ -151,7 +151,7 @@ def test_what_is_in_no_bot_is_named_with_the_reason(read):
 
 
 def test_an_account_may_have_the_name_of_a_tools_folder(read):
-    names = ["build", "env", "node_modules", "target"]
+    names = ["build", "env", "node_modules", "target", "venv"]
     assert list(files_of(read([f"{name}/bot.py" for name in names]))) == names
 
 
@@ -173,6 +173,7 @@ NAMES = [
     "bob_lee",
     "ann_kim",
     "lee",
+    "venv",
     "group_101",
     "group_102",
     "anon",

@@ -161,3 +161,10 @@ def test_several_bots_are_not_taken_for_one_in_silence(tmp_path, capsys):
     download = lay_out(tmp_path / "class.zip", {"ann_1_101_bot.py": BOT, "bo_2_102_x.py": BOT})
     with pytest.raises(UsageError, match=r"holds 2 submissions \(ann, bo\), and is not one bot"):
         gather([str(download)])
+
+
+def test_a_project_is_one_bot_but_a_class_may_have_a_makefile(tmp_path):
+    project = {"pyproject.toml": "", "dice/__main__.py": BOT, "tests/test_dice.py": BOT}
+    assert [bot.name for bot in gather([], [str(lay_out(tmp_path / "ann", project))]).programs] == ["ann"]
+    folder = lay_out(tmp_path / "class", {"Makefile": "", "bo.py": BOT, "cy.py": BOT})
+    assert [bot.name for bot in gather([], [str(folder)]).programs] == ["bo", "cy"]
