@@ -38,7 +38,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("rubric", type=Path)
 @click.argument("source", type=Path)
 @click.option("--into", type=_FILE, metavar="FILE", help="Fill a column of this export of a gradebook.")
-@click.option("--column", metavar="NAME", help="The column that --into fills.")
+@click.option("--column", metavar="HEADING", help="The column that --into fills.")
 @click.option("--csv", type=_FILE, metavar="FILE", help="Write the marks as CSV; - is stdout.")
 @json_option
 @click.option(
@@ -52,7 +52,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--seed", metavar="TEXT", help="Repeat the same deals. Whoever guesses it knows the dice.")
 @click.option("--rules", metavar="RULES", help=f"{RULES_HELP}  [default: classic, or a ladder's own]")
-@click.option("--pool", metavar="NAME", help="Mark all of a ladder's bots on this pool's terms.")
+@click.option("--pool", metavar="POOL", help="Mark all of a ladder's bots on this pool's terms.")
 @no_sandbox_option
 @click.option(
     "--jobs",

@@ -17,7 +17,7 @@ from arena.tools.contest.scoreboard import Scoreboard
 def report_of(**fields):
     return RunReport(
         **dict.fromkeys(RunReport.__struct_fields__, ())
-        | {"matches": 0, "seconds": 0, "submissions": {}, "students": {}}
+        | {"matches": 0, "seconds": 0, "submissions": {}, "students": {}, "passed_over": {}}
         | fields
     )
 
