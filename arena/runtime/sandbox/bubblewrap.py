@@ -26,6 +26,11 @@ NICENESS = 5
 _SOURCES = "/sources"
 _COPY_THEN_BUILD = f'read -r _; cp -RPp {_SOURCES}/. {BOT} && exec "$@"'
 _NOBODY = 65534
+_ETC = Path(__file__).with_name("etc")
+"""Names for the bot's user, which is 1000, and for its machine. Many libraries ask for them."""
+_RESERVED_MB = 1024
+_RUNTIME_MB = 64
+"""What Node or Java takes beside its heap, and beside an eighth for the collector."""
 _LENT = "/lent-packages"
 # Before this, RLIMIT_NPROC counted all of a user's processes, and not those of one user namespace.
 _OLDEST_LINUX = (5, 14)
@@ -97,6 +102,9 @@ class Sandbox(BotLimits, frozen=True):
         software = installed(self.python)
         mounts = software.mounts
         size = str(self.tmp_mb * MEGABYTE)
+        # The kernel counts what is reserved and never used, such as threads' stacks. So its limit only bounds
+        # what a process can take before the watchdog, which counts what is used, next looks.
+        most_reserved = (2 * self.memory_mb + _RESERVED_MB) * MEGABYTE
         variables = self._environment(software) | env
         lent = [word for path in software.lent for word in ("--ro-bind", str(path), f"{_LENT}/{path.name}")]
         as_root = sys.platform == "linux" and os.geteuid() == 0
@@ -112,10 +120,11 @@ class Sandbox(BotLimits, frozen=True):
             *("--size", size, "--tmpfs", "/tmp"),
             *_view(mounts, [*self.hide, home(), folder.parent], as_root),
             *lent,
+            *("--uid", "1000", "--gid", "1000"),
+            *(word for file in _ETC.iterdir() for word in ("--ro-bind", str(file), f"/etc/{file.name}")),
             *(*own_files, "--chdir", BOT, "--dir", MARK),
             *("--remount-ro", "/dev", "--remount-ro", "/", "--"),
-            # RLIMIT_AS would stop Go, node and Java, which reserve far more than they use.
-            *(_tool("prlimit"), f"--data={self.memory_mb * MEGABYTE}", f"--nproc={self.processes}"),
+            *(_tool("prlimit"), f"--data={most_reserved}", f"--nproc={self.processes}"),
             *(f"--fsize={size}", "--nofile=1024", "--core=0", "--nice=0", "--rtprio=0", "--"),
             *(_tool("nice"), "-n", str(NICENESS)),
             # Set last, so that a variable such as LD_PRELOAD cannot act before the limits do.
@@ -123,17 +132,20 @@ class Sandbox(BotLimits, frozen=True):
         ]
 
     def _environment(self, software: Installed) -> dict[str, str]:
+        heap_mb = max(self.memory_mb * 7 // 8 - _RUNTIME_MB, self.memory_mb // 4)
         return {
             "PATH": software.search_path,
             **({"PYTHONPATH": _LENT} if software.lent else {}),
             "HOME": "/tmp",
+            "USER": "bot",
+            "LOGNAME": "bot",
             "LANG": "C.UTF-8",
             # Runtimes size their heaps and thread pools by the whole machine unless they are told.
             "GOMAXPROCS": "2",
             "OMP_NUM_THREADS": "1",
-            "JAVA_TOOL_OPTIONS": (
-                f"-XX:MaxRAM={self.memory_mb}m -XX:MaxRAMPercentage=50 -XX:ActiveProcessorCount=1"
-            ),
+            "GOMEMLIMIT": f"{heap_mb}MiB",
+            "NODE_OPTIONS": f"--max-old-space-size={heap_mb} --max-semi-space-size={max(heap_mb // 48, 1)}",
+            "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={self.memory_mb}m -Xmx{heap_mb}m -XX:ActiveProcessorCount=1",
         }
 
 
