@@ -31,7 +31,7 @@ def move_of(turn: View, action: int) -> Move:
 
 
 class Layout:
-    """The numbering for one set of rules and one number of seats. docs/play/training.md spells it out."""
+    """The numbering for one set of rules and one number of seats. docs/reference/library.md has it."""
 
     def __init__(self, rules: Rules, seats: int) -> None:
         self._common = rules.game == "common"
