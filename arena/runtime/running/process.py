@@ -1,6 +1,7 @@
 """A running bot: its pipes, the tail of its stderr, and how it ended."""
 
 import os
+import re
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -13,12 +14,17 @@ from arena.runtime.programs.program import Program
 from arena.runtime.running import groups
 from arena.runtime.running.outcome import Exit
 from arena.runtime.sandbox import watchdog
-from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.sandbox.system_calls import filter_descriptor
 from arena.text import printable, printable_lines
 
 TAIL_BYTES = 16_384
 _LAST_WORDS_SECONDS = 0.2
+_OUT_OF_MEMORY = re.compile(
+    rb"(?m)^[\w.]*MemoryError\b|JavaScript heap out of memory|^RangeError: Array buffer allocation failed"
+    rb"|OutOfMemoryError: Java heap space|^fatal error: .*out of memory|what\(\): +std::bad_alloc"
+    rb"|^memory allocation of \d+ bytes failed"
+)
+"""The last words of Python, Node, Java, Go, C++ and Rust when they are refused memory."""
 
 OnStderr = Callable[[bytes], float | None]
 """It may return the seconds to wait before reading on, which slows a flood."""
@@ -53,7 +59,10 @@ class Running:
 
     @property
     def exit(self) -> Exit:
-        return Exit(self.returncode, self.program.sandbox, self._excess)
+        sandbox, excess = self.program.sandbox, self._excess
+        if sandbox and self.returncode and not excess and _OUT_OF_MEMORY.search(self._tail):
+            excess = watchdog.Excess.MEMORY
+        return Exit(self.returncode, sandbox, excess)
 
     @property
     def status(self) -> str:
@@ -79,11 +88,17 @@ class Running:
                     await trio.sleep(pause)
         self._drained.set()
 
-    async def _watch(self, sandbox: Sandbox) -> None:
+    def enforce_limits(self) -> bool:
+        """Kill it if it is beyond a limit of its sandbox, and return whether it has been killed for one."""
+        sandbox = self.program.sandbox
+        if sandbox and self.returncode is None and (excess := watchdog.enforce(sandbox, self.pid)):
+            self._excess = excess
+            groups.kill(self._leader)
+        return self._excess is not None
+
+    async def _watch(self) -> None:
         while self.returncode is None:
-            if excess := watchdog.enforce(sandbox, self.pid):
-                self._excess = excess
-                groups.kill(self._leader)
+            self.enforce_limits()
             await watchdog.pause()
 
 
@@ -129,7 +144,7 @@ async def start(
     # and would wrap the caller's exceptions in a group.
     trio.lowlevel.spawn_system_task(running._drain, captured, on_stderr)
     if sandbox:
-        trio.lowlevel.spawn_system_task(running._watch, sandbox)
+        trio.lowlevel.spawn_system_task(running._watch)
     try:
         yield running
     finally:

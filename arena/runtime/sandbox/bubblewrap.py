@@ -29,7 +29,7 @@ _NOBODY = 65534
 _ETC = Path(__file__).with_name("etc")
 """Names for the bot's user, which is 1000, and for its machine. Many libraries ask for them."""
 _RESERVED_MB = 1024
-_RUNTIME_MB = 64
+_RUNTIME_MB = 32
 """What Node or Java takes beside its heap, and beside an eighth for the collector."""
 _LENT = "/lent-packages"
 # Before this, RLIMIT_NPROC counted all of a user's processes, and not those of one user namespace.

@@ -65,7 +65,9 @@ async def boxed(folder, name, text, tool="sh", **limits):
 @pytest.mark.parametrize("name", CHURNERS)
 async def test_a_collected_heap_may_fill_most_of_the_memory(tmp_path, name):
     tool, text = CHURNERS[name]
-    assert await output(await boxed(tmp_path, name, text.replace("SIZE", "130"), tool, memory_mb=256)) == "bot"
+    assert (
+        await output(await boxed(tmp_path, name, text.replace("SIZE", "130"), tool, memory_mb=256)) == "bot"
+    )
 
 
 async def test_stacks_that_are_not_used_do_not_count_and_the_user_has_a_name(tmp_path):
