@@ -8,6 +8,7 @@ from typing import Any
 import click
 import trio
 
+from arena.cli.like import like_options
 from arena.cli.options import (
     RULES_HELP,
     Between,
@@ -33,6 +34,7 @@ from arena.tools.contest.progress import Display, RaisingConsole, printing
 from arena.tools.contest.render import print_report, report_csv
 from arena.tools.contest.report import RunReport
 from arena.tools.contest.run import Run
+from arena.tools.terms import Terms
 
 SEATS = Between(MIN_SEATS, MAX_SEATS)
 
@@ -81,6 +83,7 @@ _OPTIONS = (
 
 
 def contest_options(function: Callable[..., None]) -> Callable[..., None]:
+    function = like_options(function)
     for option in reversed(_OPTIONS):
         function = option(function)
     return function
@@ -101,6 +104,7 @@ def run_contest(
     no_clock: bool,
     sandbox: bool,
     no_sandbox: bool,
+    like: Terms | None,
     as_json: bool,
     method: Method | None = None,
     **options: Any,
@@ -121,6 +125,7 @@ def run_contest(
         seed=seed,
         fresh_deals=fresh_deals,
         sandbox=sandbox,
+        limits=(like and like.sandbox) or Sandbox(),
         sprt=sprt,
     )
     run_options = RunOptions(**options)

@@ -60,6 +60,10 @@ def command(
     """
     tuning = {key: value for key in Hypotheses.__struct_fields__ if (value := options.pop(key)) is not None}
     hypotheses = Hypotheses(**tuning)
+    if options["like"] and seats and not against and len(bots) != seats:
+        if sprt or not MIN_SEATS <= len(bots) < seats:
+            raise UsageError(f"that pool has {seats} seats: name {seats} bots, or use --against")
+        bots += bots[-1:] * (seats - len(bots))
     if not against and not MIN_SEATS <= len(bots) <= MAX_SEATS:
         raise UsageError(f"a match takes {MIN_SEATS} to {MAX_SEATS} bots, as in: arena match BOT house-odds")
     if sprt and len(bots) != 2:

@@ -98,19 +98,28 @@ def bot_options(startup_s: float | None = 10) -> Callable[[Callable[..., None]],
     return lambda command: startup(shutdown(stderr(sandbox(command))))
 
 
+def is_site(text: str) -> bool:
+    """Whether an argument that may be a file is the address of a ladder's site."""
+    return bool(_SITE.fullmatch(text)) and not os.path.exists(text)  # noqa: PTH110 - a long name is no error
+
+
 def read_log(log: str, **wanted: str | int | None) -> str:
     """A LOG as one on this machine. Of a ladder's, only what is `wanted` is fetched: see `/api/log`."""
-    if os.path.exists(log) or not _SITE.fullmatch(log):  # noqa: PTH110 - it does not raise for a long name
+    if not is_site(log):
         return log
     from arena.tools.site_client import SiteClient  # Only this needs HTTP.
 
     return str(SiteClient(log).download_log(**wanted))
 
 
-def read_bot(words: Sequence[str], *, sandbox: bool, **starting: Any) -> Program:
+def read_bot(
+    words: Sequence[str], *, sandbox: bool, limits: Sandbox | None = None, **starting: Any
+) -> Program:
     """One BOT, or a command that the shell has split. The keywords are those of `bot_options`."""
     program = resolve(words[0] if len(words) == 1 else words)
-    return replace(program, sandbox=Sandbox() if sandbox and not program.house else None, **starting)
+    return replace(
+        program, sandbox=(limits or Sandbox()) if sandbox and not program.house else None, **starting
+    )
 
 
 def show_json(value: object) -> None:

@@ -105,6 +105,7 @@ class Ladder:
             public_address=config.public_address,
             practice=setup.practice,
             site_certificate=setup.site_certificate,
+            limits=config.submissions.chosen() if config.submissions else None,
             hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
                 p.name: PoolManifest(

@@ -51,6 +51,12 @@ async def _pools(request: Request) -> list[PoolSummary]:
     return await site.in_thread(site.archive.overview)
 
 
+async def _terms(request: Request) -> object:
+    site = site_of(request)
+    settings = await site.in_thread(site.archive.settings)
+    return {"pools": settings.pools, "limits": settings.limits}
+
+
 async def _analysis(request: Request) -> Analysis:
     return (await queries.analysis(request, await queries.entry(request))).need()
 
@@ -113,6 +119,7 @@ async def _metrics(request: Request) -> Response:
 
 
 ROUTES = [
+    _json("/api/terms", _terms),
     _json("/api/pools", _pools),
     _json("/api/pools/{name}", queries.pool),
     _json("/api/entries/{name}", queries.entry),

@@ -6,7 +6,7 @@ import pytest
 
 from tests.site.visiting import get
 from tests.support.tools import arena
-from tests.support.uploads import CRASHES_IN_ITS_SECOND_MATCH, invite, taking_uploads
+from tests.support.uploads import CRASHES_IN_ITS_FOURTH_MATCH, invite, taking_uploads
 
 pytestmark = pytest.mark.slow
 
@@ -93,11 +93,11 @@ def test_a_student_goes_from_an_invitation_to_a_crash_its_traceback_and_a_rated_
         page.get_by_role("alert").get_by_text("at most 0.1 MB").wait_for()
         upload("bot.py", starter + b"\noops(")
         page.get_by_text("SyntaxError").wait_for()
-        upload("bot.py", CRASHES_IN_ITS_SECOND_MATCH.encode())
+        upload("bot.py", CRASHES_IN_ITS_FOURTH_MATCH.encode())
         page.get_by_role("heading", name="cy@1 has crashed").wait_for()
         page.get_by_role("link", name="Logs of cy@1").click()
         assert (
-            "AssertionError: the <b>second</b> match"
+            "AssertionError: the <b>fourth</b> match"
             in page.get_by_role("region", name="Crashes").inner_text()
         )
         page.go_back()

@@ -12,12 +12,12 @@ from tests.support.serving import eventually, serving
 from tests.support.tools import arena, need_program
 
 BOT = sample("python").read_text(encoding="utf-8")
-CRASHES_IN_ITS_SECOND_MATCH = BOT.replace(
+CRASHES_IN_ITS_FOURTH_MATCH = BOT.replace(
     "    for line in reader:\n",
     "    matches = 0\n"
     "    for line in reader:\n"
     "        matches += line.startswith('MATCH')\n"
-    "        assert matches < 2, 'the <b>second</b> match'\n",
+    "        assert matches < 4, 'the <b>fourth</b> match'\n",
 )
 
 

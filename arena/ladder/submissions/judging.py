@@ -4,17 +4,13 @@ import io
 from contextlib import redirect_stdout
 from typing import NamedTuple
 
-import trio
-
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError
 from arena.ladder.submissions.source import Source
 from arena.runtime.channel import Handlers, Request
-from arena.runtime.check.steps import check_briefly
+from arena.runtime.check.steps import check_upload
 from arena.runtime.children import answer_parent
 from arena.text import shortened
-
-_MATCH_S = 45
 
 
 class Verdict(NamedTuple):
@@ -35,10 +31,7 @@ async def _judge(request: Judge) -> Verdict:
         try:
             program = await request.source.build()
             print(program.build_output)
-            with trio.move_on_after(seconds := program.startup_s + _MATCH_S) as limit:
-                await check_briefly(program, request.pool)
-            if limit.cancelled_caught:
-                refusal = f"{program.name} did not finish a short match in {seconds:g} s"
+            await check_upload(program, request.pool)
         except ArenaError as error:
             refusal = shortened(str(error))
             print(error.detail)

@@ -54,6 +54,8 @@ class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     hosted: tuple[str, ...] = ()
     """The accounts of the config's own bots."""
     pools: dict[str, PoolManifest] = {}
+    limits: dict[str, int] | None = None
+    """On each submitted bot, by their keys in the config. None if the ladder takes no uploads."""
     closed: dict[str, Judging] = {}
     """The pools that have left the config, whose standings no later config may change."""
 

@@ -1,6 +1,7 @@
 """One bot at the real lobby, in lock step with opponents that play in this process.
 
-The lobby's clock stands still, so that whatever goes wrong is seen at the line that causes it.
+The lobby's clock stands still, so that whatever goes wrong is seen at the line that causes it. In a pool's
+own match it moves on by the time that each reply took, and by nothing else.
 """
 
 from collections import deque
@@ -8,8 +9,9 @@ from collections.abc import Iterator
 from itertools import count
 
 import trio
+from msgspec.structs import replace
 
-from arena.bots.player import Player
+from arena.bots.player import Player, Strategy
 from arena.bots.turn import Turn
 from arena.core.game.dice import derive_seed
 from arena.core.game.moves import ACCEPT, EXACT, LIAR, RAISE, Bid, Move, Reroll
@@ -20,11 +22,13 @@ from arena.core.lobby.client import Client, Identity, Request
 from arena.core.lobby.limits import Limits
 from arena.core.lobby.lobby import Lobby
 from arena.core.lobby.schedule import Pairing, Schedule
+from arena.core.lobby.tables import Table
 from arena.core.protocol.errors import BadReply, Refusal
 from arena.core.protocol.lines import parse_line
 from arena.core.protocol.messages import Bye, Error, Pong, YourTurn, decode, encode
 from arena.core.protocol.requests import Play
 from arena.core.protocol.stdout import StdoutReader
+from arena.core.referee.match import GRACE_S
 from arena.core.referee.pool import Pool
 from arena.runtime.check.deliveries import Delivery, merged
 from arena.runtime.running.bot import Bot
@@ -41,6 +45,8 @@ _READ_LINES = "Read input a line at a time, and not in blocks. With mawk, use aw
 _PADDING = encode(Pong(comment="." * 1000)) * 70
 """Lines that a bot ignores, enough to fill any usual input buffer."""
 _CRASHED = "Mend the error that its stderr shows."
+_IN_TIME = "Think for less than the move_ms of each TURN: any more comes out of its bank_ms."
+WITHIN_LIMITS = "Keep less in memory and in /tmp, or ask the host to raise `memory_mb`."
 _FIXES = {
     "unknown-verb": "Write only protocol lines on stdout. Debug text belongs on stderr.",
     "missing-id": "End each move with the id of its TURN, as in LIAR id=7.",
@@ -54,7 +60,7 @@ _BAD_REPLY_ADVICE = {
 }
 
 
-def _rival_move(turn: Turn) -> Move:
+def unusual_move(turn: Turn) -> Move:
     """Rounds stay short, yet show every kind of move, and the highest bid, which the bot can only call."""
     if "raise" not in turn.can or ("liar" in turn.can and turn.dice[:1] == (2,)):
         return LIAR
@@ -79,18 +85,22 @@ class Failure(Exception):
 
 
 class Harness(Schedule):
-    def __init__(self, bot: Bot, patience: float, *, has_flags: bool = True) -> None:
-        """`has_flags` is whether the bot's author can ask for more patience."""
+    def __init__(self, bot: Bot, patience: float, pool: Pool, *, has_flags: bool) -> None:
+        """The bot is told the clock of `pool`. `has_flags` is whether its author can ask for more time."""
         self.bot = bot
-        self._has_flags = has_flags
+        self.has_flags = has_flags
+        self._pool = pool
         self.patience = patience
         self.dialogue: deque[str] = deque(maxlen=_DIALOGUE_LINES)
-        self.slowest = 0.0
+        self.slowest = self._last_took = 0.0
+        self.rival: Strategy = unusual_move
+        """How the other seats play."""
+        self._now = 0.0
         self.lobby = Lobby([Pool(name=_POOL, rated=False)], self, lambda record: True, Limits())
         self.client = self.lobby.connect("local", 0, trusted=True)
         self._pending: list[Pairing] = []
         self._deals = count()
-        self._rivals = {self._rival(number): Player(_rival_move) for number in range(1, MAX_SEATS)}
+        self._rivals = {self._rival(n): Player(lambda turn: self.rival(turn)) for n in range(1, MAX_SEATS)}
 
     def join(self, client: Client, request: Request, now: float) -> None:
         """The steps decide who plays."""
@@ -113,17 +123,38 @@ class Harness(Schedule):
 
     def seat(self, rules: Rules, seats: int = 2, tables: int = 1) -> None:
         """Start matches. The dice are the same in every run of the check."""
-        pool = Pool(name=_POOL, rules=rules, seats=seats, rated=False)
         for _ in range(tables):
-            deal, clients = next(self._deals), list(self._rivals)[: seats - 1]
-            clients.insert(deal % seats, self.client)
-            spec = new_spec(pool, [client.name for client in clients], seed=derive_seed(_POOL, deal))
-            self._pending.append(Pairing(spec, clients))
-        self.lobby.tick(0)
+            self.seat_in(replace(self._pool, name=_POOL, rules=rules, seats=seats, coach=False))
+
+    def seat_in(self, pool: Pool) -> Table:
+        """Start a match on a pool's terms."""
+        deal, clients = next(self._deals), list(self._rivals)[: pool.seats - 1]
+        clients.insert(deal % pool.seats, self.client)
+        names = [client.name for client in clients]
+        spec = new_spec(replace(pool, rated=False), names, seed=derive_seed(_POOL, deal))
+        self._pending.append(Pairing(spec, clients))
+        self.lobby.tick(self._now)
+        return self.lobby.tables.live[spec.match]
 
     async def play_out(self, delivery: Delivery = merged) -> None:
         while await self.to_turn(delivery):
             self._take(await self.reply())
+
+    async def timed_move(self, table: Table) -> Failure | None:
+        """Have the referee judge the bot's next reply, clock and all. Returns what was wrong with it."""
+        turn_id, allowed = table.match.turn_id, table.match.deadline - self._now
+        text = await self.reply()
+        self._now += self._last_took
+        try:
+            self._take(text)
+        except Failure as failure:
+            if table.match.turn_id == turn_id and not table.match.game.over:
+                raise  # It answered no turn, so the match cannot go on.
+            if self._last_took <= allowed + GRACE_S:
+                return failure
+            took = f"a reply took {self._last_took * 1000:,.0f} ms, when it had {allowed * 1000:,.0f} ms left"
+            return Failure(took, _IN_TIME)
+        return None
 
     async def to_turn(self, delivery: Delivery = merged) -> bool:
         """Let the others play until it is the bot's move. False once its matches are over."""
@@ -133,14 +164,15 @@ class Harness(Schedule):
                     text for text in rival.take().splitlines(keepends=True) if self._concerns_a_rival(text)
                 ]
                 for text in self._rivals[rival].replies(lines):
-                    dialogue.receive(self.lobby, rival, text.encode(), 0, 0)
+                    dialogue.receive(self.lobby, rival, text.encode(), self._now, self._now)
         await self.deliver(delivery)
         return bool(self.client.seats)
 
     async def reply(self) -> str:
         asked = trio.current_time()
         text = await self._line("reply to the TURN", self.patience)
-        self.slowest = max(self.slowest, trio.current_time() - asked)
+        self._last_took = trio.current_time() - asked
+        self.slowest = max(self.slowest, self._last_took)
         return text
 
     async def deliver(self, delivery: Delivery = merged) -> None:
@@ -171,7 +203,10 @@ class Harness(Schedule):
             raise Failure("its output cannot be read", f"{refusal.advice.capitalize()}.")
         if not waiting.cancelled_caught:
             problem = f"it stopped with no {what} ({await self.bot.last_status()})"
-            never_began = not self.client.identity and self.bot.process.returncode and self.bot.process.stderr
+            process = self.bot.process
+            if process.exit.excess:
+                raise Failure(problem, WITHIN_LIMITS)
+            never_began = not self.client.identity and process.returncode and process.stderr
             raise Failure(problem, _CRASHED if never_began else "")
         raise await self._explain_silence(what, seconds)
 
@@ -199,7 +234,7 @@ class Harness(Schedule):
         if strays := self.bot.remarks.strays:
             problem += f", and the last that it printed is no protocol line: {strays[-1]}"
         flag = "--timeout" if seconds == self.patience else "--startup"
-        return Failure(f"{problem}; if it is only slow, give {flag}" if self._has_flags else problem)
+        return Failure(f"{problem}; if it is only slow, give {flag}" if self.has_flags else problem)
 
     def _take(self, text: str) -> None:
         """Give the lobby a line of the bot's, and fail if it is refused."""
@@ -213,7 +248,7 @@ class Harness(Schedule):
             raise Failure("it sent STOP", "Play on until DONE: the arena decides how many matches there are.")
 
     def _receive(self, client: Client, text: str, name: str) -> None:
-        dialogue.receive(self.lobby, client, f"{text}\n".encode(), 0, 0)
+        dialogue.receive(self.lobby, client, f"{text}\n".encode(), self._now, self._now)
         if client.hello:
             dialogue.signed_in(self.lobby, client, Identity(name, play=Play()), 0)
 

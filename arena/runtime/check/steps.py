@@ -4,19 +4,21 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
 import click
 import trio
 from msgspec.structs import replace
 
-from arena.core.game.rules import Rules
+from arena.bots.house import odds
+from arena.core.game.rules import FAULTS_TO_FORFEIT, Rules
 from arena.core.protocol.errors import Refusal
 from arena.core.protocol.lines import parse_line
 from arena.core.referee.match import STRIKES_TO_FAULT
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError
 from arena.runtime.check import deliveries
-from arena.runtime.check.harness import Failure, Harness
+from arena.runtime.check.harness import WITHIN_LIMITS, Failure, Harness, unusual_move
 from arena.runtime.programs.building import prepared
 from arena.runtime.programs.program import Program
 from arena.runtime.running.bot import run_bot
@@ -24,8 +26,13 @@ from arena.runtime.running.remarks import Kind, sentence
 from arena.text import printable
 
 _MOST_TABLES = 4
-_BRIEF_PATIENCE_S = 15
-_BUSY_MACHINE_S = 3
+_POOL_RIVALS = (odds.play, unusual_move, odds.play)
+"""For each of the matches on a pool's own terms."""
+_ENOUGH_S = 15
+_LONGEST_S = 45
+"""Those matches are cut short after `_ENOUGH_S`, or after this if the bot has needed more than `move_ms`."""
+_HUNG_S = 5
+"""A reply that is this long overdue is not waited for."""
 _CRASH = re.compile(r"Traceback \(most|panicked at|^panic:|Exception in thread", re.MULTILINE)
 _BASICS = "Answer each TURN once, with its id; flush; and play on until DONE."
 _BY_LINE = "Read with a function that returns one line. A raw read may give half a line, or several."
@@ -58,22 +65,26 @@ class Check:
 _GREETING = Check("greeting", Harness.greet, "Send HELLO yourname and then PLAY, each on a line, and flush.")
 
 
-async def check(program: Program, rule_sets: Mapping[str, Rules], patience: float) -> None:
-    """Print each step, up to the first that fails. Raises ArenaError if one does."""
+async def check(
+    program: Program, rule_sets: Mapping[str, Rules], patience: float, pool: Pool | None = None
+) -> None:
+    """Print each step, up to the first that fails. Raises ArenaError if one does.
+
+    With a `pool`, the last step is the check of an upload to it.
+    """
+    runs = _runs(rule_sets) + ([_pool_run(pool)] if pool else [])
     async with prepared(program) as program:
-        await _run_all(program, _runs(rule_sets), patience, has_flags=True)
+        await _run_all(program, runs, patience, pool or Pool(name="a usual pool"), has_flags=True)
 
 
-async def check_briefly(program: Program, pool: Pool) -> None:
-    """As `check`, but only that a prepared program can play one short match in a pool."""
-    match = Check(f"a match in {pool.name}", partial(_short_match, pool), _BASICS)
-    turn_s = ((pool.move_ms or 0) + pool.bank_ms) / 1000
-    await _run_all(
-        program, [[_GREETING, match]], min(turn_s + _BUSY_MACHINE_S, _BRIEF_PATIENCE_S), has_flags=False
-    )
+async def check_upload(program: Program, pool: Pool) -> None:
+    """As `check`, but only that a prepared program would not forfeit its matches in a pool."""
+    await _run_all(program, [_pool_run(pool)], _HUNG_S, pool, has_flags=False)
 
 
-async def _run_all(program: Program, runs: list[list[Check]], patience: float, *, has_flags: bool) -> None:
+async def _run_all(
+    program: Program, runs: list[list[Check]], patience: float, pool: Pool, *, has_flags: bool
+) -> None:
     slowest, told = 0.0, set()
 
     def tell(kind: Kind, text: str) -> None:
@@ -85,7 +96,7 @@ async def _run_all(program: Program, runs: list[list[Check]], patience: float, *
 
     for steps in runs:
         async with run_bot(program, tell=tell) as bot:
-            harness = Harness(bot, patience, has_flags=has_flags)
+            harness = Harness(bot, patience, pool, has_flags=has_flags)
             failed = await _first_failure(steps, harness)
         if failed:  # Only now has the bot written all its stderr.
             step, failure = failed
@@ -94,7 +105,7 @@ async def _run_all(program: Program, runs: list[list[Check]], patience: float, *
             what = f"the step '{step.name}'" if has_flags else f"the check: {_shown(str(failure))}"
             raise ArenaError(f"{program.name} failed {what}")
         slowest = max(slowest, harness.slowest)
-    pace = f"{slowest * 1000:.0f} ms, of the {Pool(name='usual').move_ms} ms that a move usually has"
+    pace = f"{slowest * 1000:.0f} ms, of the {pool.move_ms} ms that a move has in {printable(pool.name)}"
     click.echo(f"{program.name} passed. Its slowest reply took {pace}.")
 
 
@@ -119,7 +130,7 @@ def _report(step: Check, failure: Failure, harness: Harness) -> None:
     for title, lines in sections.items():
         if lines:
             click.echo(f"\n{title}:\n" + "\n".join(f"  {_shown(line)}" for line in lines))
-    fix = failure.fix if failure.fix and not step.narrow else step.fix
+    fix = failure.fix if failure.fix and (failure.fix == WITHIN_LIMITS or not step.narrow) else step.fix
     click.echo(f"\n{click.style('Fix:', bold=True)} {fix}")
 
 
@@ -159,9 +170,35 @@ async def _delivered(rules: Rules, delivery: deliveries.Delivery, harness: Harne
     await harness.play_out(delivery)
 
 
-async def _short_match(pool: Pool, harness: Harness) -> None:
-    harness.seat(_shortened(pool.rules), seats=pool.seats)
-    await harness.play_out()
+def _pool_run(pool: Pool) -> list[Check]:
+    fix = "Mend any error that its stderr shows. " + _BASICS
+    return [_GREETING, Check(f"a match in {pool.name}", partial(_pool_matches, pool), fix)]
+
+
+async def _pool_matches(pool: Pool, harness: Harness) -> str | None:
+    """Play under the pool's rules, seats and clock. A fault is only remarked on, unless it forfeits."""
+    move_s, began = (pool.move_ms or 0) / 1000, trio.current_time()
+    harness.patience = min(move_s + pool.bank_ms / 1000 + _HUNG_S, _LONGEST_S)
+    harness.has_flags = False
+    mistakes, turns = list[Failure](), 0
+
+    def has_time() -> bool:
+        return trio.current_time() - began < (_LONGEST_S if harness.slowest > move_s else _ENOUGH_S)
+
+    for rival in takewhile(lambda _: has_time(), _POOL_RIVALS):
+        harness.rival, table = rival, harness.seat_in(pool)
+        seat = harness.client.seats[table.id]
+        while has_time() and await harness.to_turn():
+            mistakes += filter(None, [await harness.timed_move(table)])
+            turns += 1
+            if table.match.forfeited(seat):
+                last = mistakes[-1]
+                raise Failure(f"it forfeits a match by {FAULTS_TO_FORFEIT} faults: {last}", last.fix)
+    if len(mistakes) == turns > 0:  # With few dice, it is out before it can forfeit.
+        raise mistakes[0]
+    if harness.bot.process.enforce_limits():
+        raise Failure(f"it was {await harness.bot.last_status()}", WITHIN_LIMITS)
+    return f"{len(mistakes)} of its {turns} replies failed: {_shown(str(mistakes[0]))}" if mistakes else None
 
 
 async def _errors(rules: Rules, harness: Harness) -> None:

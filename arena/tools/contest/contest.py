@@ -1,7 +1,7 @@
 """What the user asked for: the bots, who meets whom, and on what terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
 from typing import Literal
@@ -13,6 +13,7 @@ from arena.errors import UsageError
 from arena.results.ratings.sprt import Hypotheses
 from arena.runtime.programs.languages import LANGUAGES
 from arena.runtime.programs.program import SHUTDOWN_S
+from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.text import printable
 from arena.tools.contest.entrants import Entrants
 from arena.tools.contest.plan import Lineup, gauntlet, round_robin
@@ -33,6 +34,8 @@ class Contest:
     seed: str | None = None
     fresh_deals: bool = False
     sandbox: bool = False
+    limits: Sandbox = field(default_factory=Sandbox)
+    """Those of the sandbox, if it is on."""
     sprt: Hypotheses | None = None
 
     @property
@@ -66,8 +69,8 @@ class Contest:
         seats = self.pool.seats
         if self.format == "against":
             count = len(self.entrants.candidates)
-            field = round_robin(names[count:], seats - 1)
-            return [[(candidate, *others) for candidate in names[:count]] for others in field]
+            rest = round_robin(names[count:], seats - 1)
+            return [[(candidate, *others) for candidate in names[:count]] for others in rest]
         lineups = (
             gauntlet(names[0], names[1:], seats) if self.format == "gauntlet" else round_robin(names, seats)
         )
@@ -77,6 +80,13 @@ class Contest:
         if self.format in ("match", "against"):
             return self.matches
         return tables * ceil(self.matches / self.pool.seats) * self.pool.seats
+
+    @property
+    def _sandbox_terms(self) -> str:
+        limits = self.limits
+        python = f", and the Python {limits.python}" if limits.python else ""
+        changed = f", with {limits.memory_mb} MB and {limits.processes} processes{python}"
+        return "on" if limits == Sandbox() else f"on{changed}"
 
     def terms(self) -> dict[str, str]:
         """What must not change if a run is resumed, by the name that the user knows."""
@@ -90,7 +100,7 @@ class Contest:
             else f"{pool.move_ms} ms and a bank of {pool.bank_ms} ms",
             "--matches": str(self.matches),
             "--seed": "none" if self.seed is None else f"one with hash {derive_seed('check', self.seed)[:8]}",
-            "--sandbox": "on" if self.sandbox else "off",
+            "--sandbox": self._sandbox_terms if self.sandbox else "off",
             "--fresh-deals": "off" if self.duplicate else "on",
             "--sprt": repr(self.sprt) if self.sprt else "off",
         }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 import trio
+from msgspec import structs
 
 from arena.core.game.dice import derive_seed
 from arena.core.protocol.names import SEED_VARIABLE
@@ -18,7 +19,6 @@ from arena.results.log.disk import cannot_write
 from arena.runtime.programs.files import fingerprint
 from arena.runtime.programs.program import Program
 from arena.runtime.programs.python import debuggable
-from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.server.new_match import new_id, new_seed
 from arena.runtime.supervising import on_stop_signal
 from arena.runtime.tasks import share_out
@@ -59,7 +59,7 @@ class Run:
         note = RunNote(run=new_id(), shuffle=shuffle, terms=contest.terms(), bots=self._fingerprints())
         self._log = RunLog(options.log, note, resume=options.resume, say=display.say)
         hidden = (*options.outputs, self._log.path.absolute(), *contest.entrants.folders)
-        sandbox = Sandbox(hidden) if contest.sandbox else None
+        sandbox = structs.replace(contest.limits, hide=hidden) if contest.sandbox else None
         seeded = () if contest.seed is None else ((SEED_VARIABLE, derive_seed("house", contest.seed)),)
         self._programs = {
             p.name: replace(p, env=seeded + p.env) if p.house else replace(p, sandbox=sandbox)

@@ -54,6 +54,17 @@ def test_a_broken_upload_is_refused_in_the_checks_words_and_the_version_before_i
 
 
 @slow
+def test_the_check_at_home_ends_as_that_of_the_upload_does(served, student, tmp_path):
+    (bot := tmp_path / "bot.py").write_text(
+        BOT.replace("def choose(", "def choose(turn):\n    1 / 0\ndef _(")
+    )
+    assert "ZeroDivisionError" in student.upload(bot.read_text()).json["build"]
+    at_home = arena("check", bot, "--like", served.web)
+    assert (at_home.returncode, "ZeroDivisionError" in at_home.stdout) == (1, True)
+    assert "like duel: classic, 2 seats, 1000 ms a move and a bank of 10000 ms, 512 MB" in at_home.stderr
+
+
+@slow
 def test_the_check_waits_as_long_for_a_start_as_the_ladder_does(student):
     assert student.upload(f"sleep 11\n{shell_bot()}", "bot.sh").json["verdict"] == "accepted"
 
@@ -110,10 +121,8 @@ def test_a_refused_file_gets_its_reason_and_leaves_nothing_behind(served, studen
     answer = student.upload(content, file)
     assert (answer.status, words in answer.json["verdict"]) == (422, True), answer.text
     assert str(served.data) not in answer.text
-    left = [
-        path for name in ("submissions", "builds") for path in (served.data / name).rglob(f"{student.name}*")
-    ]
-    assert left == []
+    folders = [served.data / name for name in ("submissions", "builds")]
+    eventually(lambda: not [path for folder in folders for path in folder.rglob(f"{student.name}*")])
 
 
 @slow
