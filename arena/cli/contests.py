@@ -21,7 +21,7 @@ from arena.cli.options import (
 from arena.core.game.presets import parse_rules
 from arena.core.game.rules import MAX_SEATS, MIN_SEATS
 from arena.core.referee.pool import Pool
-from arena.core.standing import Method, best_first
+from arena.core.standing import Method, listed
 from arena.core.times import DAY_MS
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import check_writable, save
@@ -137,7 +137,7 @@ def run_contest(
         check_writable(csv_file)
     run = Run(contest, run_options, Display())
     report = run.play()
-    report.standings = best_first(report.standings, method)
+    report.standings = listed(report.standings, method=method)
     undelivered = None
     try:  # Files come first, as whoever reads stdout may stop, or keep us waiting for ever.
         if csv_file:

@@ -8,13 +8,16 @@ from typing import Any, get_args
 
 import click
 
-from arena.cli.options import LOG_HELP, Between, method_option, read_log, show_json
+from arena.cli.options import LOG_HELP, Between, is_site, method_option, read_log, show_json
+from arena.core.standing import COLUMNS, By, Method, Standing, listed
 from arena.core.times import DAY_MS, NO_TIME, to_ms
 from arena.errors import UsageError
 from arena.results.index.ranking import rank_logs
 from arena.results.log.disk import save
-from arena.results.ratings.places import COLUMNS, By
-from arena.text import csv_file
+from arena.results.ratings.selection import Selection
+from arena.results.ratings.words import left_out_texts
+from arena.results.state.decisions import ALL_SEASONS
+from arena.text import csv_file, printable
 
 
 def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | None:
@@ -30,7 +33,7 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 
 @click.command(epilog=LOG_HELP)
 @click.argument("logs", metavar="LOG...", nargs=-1)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, best first in each pool.")
+@click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
 @click.option(
     "--csv",
     is_flag=False,
@@ -57,7 +60,9 @@ def _time(_: click.Context, option: click.Parameter, text: str | None) -> int | 
 @click.option("--until", metavar="TIME", callback=_time, help="Through this UTC day, or up to this time.")
 @click.option("--unrated", is_flag=True, help="Count unrated matches too.")
 @click.option("--season", metavar="NAME", help="A closed season, by name or number; `all` for the whole log.")
-def command(logs: tuple[str, ...], as_json: bool, csv: str | None, by: By, **selection: Any) -> None:
+def command(
+    logs: tuple[str, ...], as_json: bool, csv: str | None, by: By, method: Method | None, **options: Any
+) -> None:
     """Rate the entries in logs, with 95% intervals."""
     if csv and csv != "-" and not csv.lower().endswith(".csv"):
         logs, csv = (*logs, csv), "-"  # As in `--csv matches.jsonl`, which must not be overwritten.
@@ -65,20 +70,37 @@ def command(logs: tuple[str, ...], as_json: bool, csv: str | None, by: By, **sel
         raise click.MissingParameter(param_hint="'LOG...'", param_type="argument")
     if as_json and csv == "-":
         raise UsageError("--json and --csv would both print: give --csv a file")
-    if (files := tuple(map(read_log, logs))) != logs:
-        click.echo("A site gives only its matches, and not its host's window, voids or seasons.", err=True)
-    ranking = rank_logs(files, partial(click.echo, err=True), **selection)
+    rows = _list(logs, by, method, options)
     if csv:
-        table = csv_file([COLUMNS, *(row.cells() for row in ranking.by(by))])
+        table = csv_file([COLUMNS, *(row.cells() for row in rows)])
         if csv == "-":
             click.echo(table, nl=False)
             return
         save(Path(csv), table)
     if as_json:
-        show_json(ranking.standings if by == "entry" else ranking.by(by))
-    elif listed := ranking.by(by):
+        show_json(rows)
+    elif rows:
         from rich.console import Console
 
-        from arena.results.ratings.table import list_table
+        from arena.results.ratings.table import standings_table
 
-        Console().print(list_table(listed))
+        Console().print(standings_table(rows))
+
+
+def _list(logs: tuple[str, ...], by: By, method: Method | None, options: dict[str, Any]) -> list[Standing]:
+    """A site gives its own list or, for counting in another way, its log and the terms that it counts by."""
+    warn, terms = partial(click.echo, err=True), None
+    if is_site(logs[0]):
+        from arena.tools.site_client import SiteClient  # Only this needs HTTP.
+
+        site, asked = SiteClient(logs[0]), {key: options[key] for key in ("pool", "season")}
+        recounts = any(options[key] is not None for key in ("window", "since", "until")) or options["unrated"]
+        if not (recounts or logs[1:] or (options["season"] or "").lower() == ALL_SEASONS):
+            rows = site.json(
+                "GET", "/api/standings", list[Standing], params=asked | {"by": by, "method": method}
+            )
+            for text in left_out_texts(rows):
+                warn(printable(text))
+            return rows
+        terms = site.json("GET", "/api/selection", Selection)
+    return listed(rank_logs(tuple(map(read_log, logs)), warn, terms, **options), by, method)

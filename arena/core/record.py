@@ -46,7 +46,7 @@ class TimeControl(Struct, frozen=True):
     bank_ms: int | None = None
 
 
-class InKnockout(Struct, frozen=True):
+class InKnockout(Struct, frozen=True, omit_defaults=True):
     """Where in a knockout a match was played."""
 
     tie: Annotated[int, Meta(ge=0, lt=MOST_IN_KNOCKOUT)]
@@ -54,6 +54,8 @@ class InKnockout(Struct, frozen=True):
     seeds: tuple[int, int]
     """By seat."""
     entrants: Annotated[int, Meta(ge=2, le=MOST_IN_KNOCKOUT)]
+    best_of: int = 0
+    """The most matches that the tie can take; 0 if the record does not say."""
 
 
 class Result(Struct, kw_only=True, omit_defaults=True):
@@ -73,6 +75,11 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     fixture: int | None = None
     """The match's number in a fixed schedule."""
     knockout: InKnockout | None = None
+    round_robin: int | None = None
+    """In a final of that kind: 0, or the number of its play-off."""
+    absent: tuple[int, ...] = ()
+    """The seats that nobody had come to."""
+    rules: Any = None
 
 
 class Record(Result, kw_only=True, omit_defaults=True):

@@ -40,7 +40,7 @@ async def run_indexer(ladder: Ladder) -> None:
     data, troubles = ladder.store.data, ladder.lobby.troubles
 
     def rated(report: indexer.Rated) -> None:
-        ladder.set_standings(report.standings)
+        ladder.set_standings(report.standings, report.counted)
 
     def found(report: indexer.Found) -> None:
         ladder.log_losses = report.losses

@@ -36,6 +36,8 @@ class Rated(Request[None], frozen=True):
     """All the standings: first those last stored, then after each refit."""
 
     standings: list[Standing]
+    counted: float = 0
+    """The `count_wanted` of the manifest that they answer."""
 
 
 class Found(Request[None], frozen=True):
@@ -67,7 +69,7 @@ async def _keep_index(server: Channel, request: KeepIndex) -> None:
         from arena.results.index.live_ratings import REST_FACTOR, Upkeep
 
         upkeep = Upkeep(
-            request.data, lambda rows: tell(Rated(rows)), lambda it: tell(Mended(it)), request.losses
+            request.data, lambda *rated: tell(Rated(*rated)), lambda it: tell(Mended(it)), request.losses
         )
         told = None
         while True:

@@ -14,13 +14,14 @@ from arena.core.lobby.troubles import Troubles
 from arena.core.protocol.names import account_of
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
-from arena.core.standing import Standing
+from arena.core.standing import Standing, leaderboard, listed
 from arena.core.times import to_ms
 from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts.accounts import Accounts
 from arena.ladder.finals.final import SubmittedEntries
 from arena.ladder.finals.finals import Finals, roster_warnings
-from arena.ladder.finals.state import FinalState, FinalStates, finals_in, withheld
+from arena.ladder.finals.seeds import Qualifying
+from arena.ladder.finals.state import FinalState, FinalStates, finals_in, gate_of
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
 from arena.ladder.matchmaking.matchmaker import Matchmaker
 from arena.ladder.setup import Setup
@@ -33,7 +34,7 @@ from arena.ladder.submissions.versions import Upload, Versions
 from arena.results.index.losses import LogLosses
 from arena.results.log.write import LogFolder
 from arena.results.state.decisions import Decisions, decisions_in, edition_of
-from arena.results.state.manifest import Manifest, PoolManifest, manifest_in, with_entries
+from arena.results.state.manifest import Manifest, PoolManifest, manifest_in, versions_in, with_entries
 from arena.runtime.server.server import Server
 from arena.runtime.tasks import Changes
 
@@ -56,7 +57,7 @@ class Ladder:
         self.log_losses = store.fact(LogLosses)
         self._log_folder = log_folder
         self._standings: list[Standing] = []
-        self._listed: dict[str, list[Standing]] = {}
+        self._qualifying = Qualifying()
         self._decisions, self._edition = Decisions(), object()
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
         self._matchmaker = Matchmaker(config, (), {}, budget, SystemRandom())
@@ -146,7 +147,8 @@ class Ladder:
     def keep_state(self) -> None:
         """Store what other processes and the next server must know, if it has changed."""
         self.store.keep(FinalStates(self._follow_finals()))
-        for fact in (replace(self.manifest, retired=(), submitted=()), self.log_losses, self.setup.served):
+        manifest = replace(self.manifest, retired=(), count_wanted=self.finals.count_wanted())
+        for fact in (manifest, self.log_losses, self.setup.served):
             self.store.keep(fact)
         for bot in self.setup.config.bots:  # So that the host's actions know them.
             if not self.accounts.entry(bot.name):
@@ -179,12 +181,16 @@ class Ladder:
     def source_of(self, upload: Upload) -> Source:
         return self.versions.source_of(upload, self.submissions, self.setup.sandbox)
 
-    def set_standings(self, standings: list[Standing]) -> None:
+    def set_standings(self, standings: list[Standing], counted: float = 0) -> None:
+        """`counted` is the `count_wanted` that they answer."""
         # The indexer's first report is of what it last stored, which may be of a season since closed.
-        self._standings = [row for row in standings if to_ms(row.last_played) >= self._decisions.since]
-        self._matchmaker.set_standings(_by_pool(self._standings))
-        self._listed = _by_pool(self.manifest.listed(self._standings, time.time()))
-        self.finals.set_standings(self._listed, self._decisions)
+        stale = {
+            row.pool for row in standings if row.played and to_ms(row.last_played) < self._decisions.since
+        }
+        self._standings = [row for row in standings if row.pool not in stale]
+        self.lobby.standings = _by_pool(leaderboard(self._standings))
+        self._matchmaker.set_standings(_by_pool(listed(self._standings)))
+        self.finals.set_standings(_by_pool(self._standings), counted, self._qualifying)
         self._follow_finals()
 
     def _follow_store(self) -> None:
@@ -202,14 +208,21 @@ class Ladder:
             if config := self.setup.config.submissions:
                 troubles = self.entries.follow(config, list(self.setup.config.pools))
                 self.lobby.troubles.report_all("submitted", troubles)
+            banned, retired = (
+                frozenset(self.accounts.banned()),
+                frozenset(map(str.lower, self.manifest.retired)),
+            )
+            is_seeded = any(pool.seed_from for pool in self.setup.config.pools.values())
+            self._qualifying = Qualifying(
+                self._decisions, banned, retired, versions_in(self.store) if is_seeded else {}
+            )
             self.set_standings(self._standings)
 
     def _follow_finals(self) -> dict[str, FinalState]:
         """Return how far each has got."""
         states = self.finals.states()
         self.lobby.troubles.report_all("finals", self.finals.troubles())
-        hidden = withheld(states, self.finals.open, from_programs=True)
-        self.lobby.standings = {pool: rows for pool, rows in self._listed.items() if pool not in hidden}
+        self.lobby.gate = gate_of(self.manifest, self._decisions, states)
         return states
 
 

@@ -1,14 +1,12 @@
 """What the site says of one account: where it stands, and with which entries. Nothing here is private."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from arena.core.protocol.names import account_of, is_house
-from arena.core.standing import Standing
-from arena.results.ratings.places import By, Ranked, chosen, numbered
+from arena.core.standing import By, Standing, leaderboard
 from arena.site.archive import Archive, NotFound
-from arena.site.seasons import closed_seasons
 
 
 class AccountStanding(Struct, frozen=True):
@@ -16,10 +14,11 @@ class AccountStanding(Struct, frozen=True):
 
     pool: str
     accounts: int
-    current: Ranked
-    best: Ranked
+    current: Standing | None
+    """None if it has no version playing there."""
+    best: Standing
     """Both have places among the accounts."""
-    entries: list[Ranked]
+    entries: list[Standing]
     """With their places among all entries."""
 
 
@@ -39,33 +38,32 @@ class AccountPage(Struct, frozen=True):
 
 
 def account_page(archive: Archive, name: str) -> AccountPage:
-    account = account_of(archive.index.aliases().name(name))
+    account = account_of(name)
     if is_house(account):
         raise NotFound("A house bot is an entry with no account.")
     seasons = [
         PastSeason(number, season.name, pools)
-        for number, season in enumerate(closed_seasons(archive), 1)
-        if (pools := _standings(account, season.standings, season.submitted))
+        for number, season in enumerate(archive.seasons(), 1)
+        if (pools := _standings(account, season.standings))
     ]
     names = archive.index.entries_of(account)
     if not names and not seasons:
         raise NotFound(f"No entry of {account} has finished a match here.")
-    listed = [row for pool in archive.pool_names() for row in archive.listed(pool)]
-    pools = _standings(account, listed, archive.settings().submitted)
+    pools = _standings(account, archive.index.standings())
     shown = {row.name.lower() for pool in pools for row in pool.entries}
     return AccountPage(
         account, pools, [entry for entry in names if entry.lower() not in shown], seasons[::-1]
     )
 
 
-def _standings(account: str, listed: Sequence[Standing], submitted: Collection[str]) -> list[AccountStanding]:
-    def own(rows: list[Standing], by: By) -> list[Ranked]:
-        return [row for row in numbered(chosen(rows, by, submitted)) if row.account == account]
+def _standings(account: str, standings: Sequence[Standing]) -> list[AccountStanding]:
+    def own(rows: list[Standing], by: By) -> list[Standing]:
+        return [row for row in leaderboard(rows, by) if row.account == account]
 
-    standings = []
-    for pool in dict.fromkeys(row.pool for row in listed if account_of(row.name) == account):
-        rows = [row for row in listed if row.pool == pool]
-        accounts = len({account_of(row.name) for row in rows if not is_house(row.name)})
-        (current,), (best,) = own(rows, "account"), own(rows, "best")
-        standings.append(AccountStanding(pool, accounts, current, best, own(rows, "entry")))
-    return standings
+    found = []
+    for pool in dict.fromkeys(row.pool for row in standings if row.account == account):
+        rows = [row for row in standings if row.pool == pool]
+        if best := own(rows, "best"):
+            accounts, current = len(leaderboard(rows, "account")), next(iter(own(rows, "account")), None)
+            found.append(AccountStanding(pool, accounts, current, best[0], own(rows, "entry")))
+    return found

@@ -122,6 +122,8 @@ ROUTES = [
     _json("/api/terms", _terms),
     _json("/api/pools", _pools),
     _json("/api/pools/{name}", queries.pool),
+    _json("/api/standings", queries.standings),
+    _json("/api/selection", queries.selection),
     _json("/api/entries/{name}", queries.entry),
     _json("/api/entries/{name}/analysis", _analysis),
     _json("/api/accounts/{name}", queries.account),

@@ -3,7 +3,6 @@
 import logging
 import mimetypes
 import sqlite3
-from dataclasses import replace
 from http import HTTPStatus
 
 from starlette.applications import Starlette
@@ -59,6 +58,7 @@ def make_app(site: Site) -> ASGIApp:
         routes=[
             *(Route(route.path, route.endpoint, middleware=gzip) for route in compressed),
             *streams.ROUTES,
+            *finals.STREAMS,
             *my_pages.ROUTES,
             *my_api.ROUTES,
             Mount("/static", StaticFiles(directory=STATIC)),
@@ -66,7 +66,6 @@ def make_app(site: Site) -> ASGIApp:
         exception_handlers=dict.fromkeys([HTTPException, Denied, *_TROUBLES], _explain),
     )
     app.state.site = site
-    app.state.site_for_programs = replace(site, archive=site.archive.for_programs())
     app.router.redirect_slashes = False  # The redirect would trust the Host header.
 
     async def with_headers(scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,6 +1,5 @@
 """What the pages and the API say about finished matches. Every call blocks, so it belongs in a thread."""
 
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -14,8 +13,9 @@ from arena.core.game.presets import format_rules
 from arena.core.game.rules import Rules, RulesError
 from arena.core.protocol.names import account_of, is_house
 from arena.core.record import Record, TimeControl
-from arena.core.standing import Standing
-from arena.ladder.finals.state import FinalState, finals_in, progress, withheld
+from arena.core.standing import By, Method, Standing, leaderboard, listed
+from arena.errors import UsageError
+from arena.ladder.finals.state import FinalState, finals_in, progress
 from arena.results.index.excerpt import Excerpt
 from arena.results.index.query import (
     EntryStats,
@@ -28,9 +28,10 @@ from arena.results.index.query import (
     RatingPoint,
     Tallies,
 )
-from arena.results.ratings.places import By, Ranked, chosen, numbered, ranked
-from arena.results.state.manifest import Manifest, PoolManifest, manifest_in
-from arena.results.state.reading import Follower
+from arena.results.ratings.selection import Selection
+from arena.results.state.decisions import Season
+from arena.results.state.manifest import Manifest, PoolManifest, manifest_in, versions_in
+from arena.results.state.reading import Follower, selection_of
 from arena.site.public_index import PublicIndex
 
 LEADERS = 10
@@ -58,6 +59,8 @@ class Terms(Struct, frozen=True):
     rules: dict[str, object] | None
     preset: str | None
     explained: list[str]
+    last_season: int | None
+    """The latest closed one that has its standings."""
 
 
 class PoolSummary(Struct, frozen=True):
@@ -66,7 +69,7 @@ class PoolSummary(Struct, frozen=True):
     pool: Terms
     entries: int
     groups: int
-    standings: list[Ranked]
+    standings: list[Standing]
 
 
 class PoolPage(PoolSummary, frozen=True):
@@ -85,8 +88,10 @@ class EntryPage(Struct, frozen=True):
     pool: str
     pools: list[str]
     versions: list[str]
-    standing: Ranked | None
+    standing: Standing | None
     entries: int
+    seasons: dict[int, Standing]
+    """Its standing in each closed season, by number."""
     tallies: Tallies
     totals: EntryStats
     bluff_rate: float | None
@@ -116,25 +121,15 @@ class MatchPage(Struct, frozen=True):
 
 
 class Archive:
-    def __init__(self, index: Index, data: Path | None, *, current: bool, for_programs: bool = False) -> None:
-        """`data` has the manifest. Only a `current` ladder hides idle entries: in old logs all are idle."""
+    def __init__(self, index: Index, data: Path | None, *, current: bool) -> None:
+        """`data` has the manifest. A `current` ladder is one whose server is running."""
         self._state = Follower(data) if data else None
-        self.index = PublicIndex(index, self._state, self.withheld)
-        self._private_index = index
-        self._for_programs = for_programs
-        self._data = data
+        self.index = PublicIndex(index, self._state, is_live=current)
         self._current = current
 
-    def for_programs(self) -> "Archive":
-        return Archive(self._private_index, self._data, current=self._current, for_programs=True)
-
     def finals(self) -> dict[str, FinalState]:
+        """With the real names."""
         return self._state.get(finals_in) if self._state else {}
-
-    def withheld(self) -> set[str]:
-        if not (self._current and (finals := self.finals())):
-            return set()
-        return withheld(finals, self.open_pools(), from_programs=self._for_programs)
 
     def pools(self) -> list[Terms]:
         configured = self.settings().pools
@@ -146,39 +141,69 @@ class Archive:
 
     def settings(self) -> Manifest:
         """Those of the ladder, which a reload can change."""
-        manifest = self._state.get(manifest_in) if self._state else Manifest()
-        shown = self.index.aliases().name
-        retired, submitted = (tuple(map(shown, names)) for names in (manifest.retired, manifest.submitted))
-        manifest = replace(manifest, retired=retired, submitted=submitted)
-        return manifest if self._current else replace(manifest, idle_days=None)
+        return self._state.get(manifest_in) if self._state else Manifest()
 
     def open_pools(self) -> list[str]:
         return list(self.settings().pools)
 
-    def listed(self, pool: str, by: By = "entry") -> list[Standing]:
-        manifest = self.settings()
-        return chosen(manifest.listed(self.index.standings(pool), time.time()), by, manifest.submitted)
+    def selection(self) -> Selection:
+        """Return what the standings count, for whoever counts the log anew."""
+        versions, shown = self._state.get(versions_in) if self._state else {}, self.index.gate().name
+        own = selection_of(self.settings(), versions, self.index.decisions())
+        names = {
+            key: frozenset(map(shown, getattr(own, key))) for key in ("voided", "voided_entries", "retired")
+        }
+        return replace(own, versions={shown(name): pool for name, pool in versions.items()}, **names)
+
+    def listed(self, pool: str | None, by: By = "entry", method: Method | None = None) -> list[Standing]:
+        return leaderboard(self.index.standings(pool), by, method)
+
+    def standings(
+        self, pool: str | None, season: str | None, by: By, method: Method | None
+    ) -> list[Standing]:
+        """Return the whole list of one pool or of all, in the open season or a closed one."""
+        if season is None:
+            if pool and pool not in self.pool_names():
+                raise NotFound(f"There is no pool called {pool}.")
+            return self.listed(pool, by, method)
+        try:
+            rows = self.index.decisions().season(season).of_pool(pool)
+        except UsageError as error:
+            raise NotFound(str(error)) from None
+        return listed(self.index.gate().standings(rows), by, method)
+
+    def seasons(self) -> list[Season]:
+        """Return those that are closed, oldest first."""
+        gate = self.index.gate()
+        closed = self.index.decisions().seasons
+        return [replace(season, standings=tuple(gate.standings(season.standings))) for season in closed]
+
+    def last_season_of(self, pool: str) -> int | None:
+        """Return the number of the latest closed season that has standings of this pool."""
+        closed = enumerate(self.index.decisions().seasons, 1)
+        return max((number for number, season in closed if pool in season.pools()), default=None)
 
     def overview(self) -> list[PoolSummary]:
         boards = []
         for terms in self.pools():
             rows = self.listed(terms.name)
-            leaders = numbered(rows[:LEADERS])
-            boards.append(PoolSummary(terms, len(rows), len({row.group for row in rows}), leaders))
+            boards.append(PoolSummary(terms, len(rows), len({row.group for row in rows}), rows[:LEADERS]))
         return boards
 
-    def pool(self, name: str, search: str, page: int, limit: int, by: By = "entry") -> PoolPage:
+    def pool(
+        self, name: str, search: str, page: int, limit: int, by: By = "entry", method: Method | None = None
+    ) -> PoolPage:
         """The heat map is of the entries on the page."""
         configured = self.settings().pools.get(name)
         played = next((row for row in self.index.pools() if row.name == name), None)
         if not configured and not played:
             raise NotFound(f"There is no pool called {name}.")
-        rows = self.listed(name, by)
+        rows = self.listed(name, by, method)
         hits = self._search(search, [row.name for row in rows])
         wanted = {name for names in hits.values() for name in names}
-        found = [(row, n) for n, row in enumerate(rows, 1) if not hits or row.name in wanted]
+        found = [row for row in rows if not hits or row.name in wanted]
         part, pages = page_of(len(found), page, limit)
-        shown = [ranked(*pair) for pair in found[part]]
+        shown = found[part]
         meetings = self.index.head_to_head(name, [row.name for row in shown])
         groups = len({row.group for row in rows})
         terms, missing = self._terms(name, configured, played), [w for w, names in hits.items() if not names]
@@ -196,13 +221,16 @@ class Archive:
         totals = next((row for row in played if pool in (None, row.pool)), None)
         if totals is None:
             where = f"in the pool {pool}" if played else "here"
-            unless = ", unless in a final that is still being shown" if self.withheld() else ""
+            unless = ", unless in a final that is still being shown" if self.index.gate().withheld else ""
             raise NotFound(f"{name} has not finished a match {where}{unless}.")
         name, pool = totals.name, totals.pool
-        standings = self.index.standings(pool)
-        listed = self.settings().listed(standings, time.time())
-        standing = next((row for row in (*listed, *standings) if row.name.lower() == name.lower()), None)
-        place = next((place for place, row in enumerate(listed, 1) if row is standing), 0)
+        rows = listed(self.index.standings(pool))
+        past = {
+            number: row
+            for number, season in enumerate(self.seasons(), 1)
+            for row in listed(row for row in season.standings if row.pool == pool)
+            if row.name.lower() == name.lower()
+        }
         opponents = self.index.opponents(pool, name)
         part, pages = page_of(len(opponents), page, limit)
         return EntryPage(
@@ -211,8 +239,9 @@ class Archive:
             pool=pool,
             pools=[row.pool for row in played],
             versions=versions,
-            standing=ranked(standing, place) if standing else None,
-            entries=len(listed),
+            standing=next((row for row in rows if row.name.lower() == name.lower()), None),
+            entries=sum(row.apart not in ("retired", "idle") for row in rows),
+            seasons=past,
             tallies=self.index.tallies(pool, name),
             totals=totals,
             bluff_rate=totals.bluff_rate,
@@ -294,6 +323,7 @@ class Archive:
             rules=rules.options() if rules else None,
             preset=format_rules(rules) if rules else None,
             explained=explain(rules) if rules else [],
+            last_season=self.last_season_of(name),
         )
 
 

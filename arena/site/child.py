@@ -28,7 +28,7 @@ def _handlers(server: Channel) -> Handlers:
         address, data = request.listener, request.data
         listener = socket.socket(fileno=address) if isinstance(address, int) else bind(*address)
         archive = Archive(Index(data / INDEX), data, current=True)
-        site = Site(archive, Live(lines, archive.index.aliases), request.join, server, request.takes_uploads)
+        site = Site(archive, Live(lines, archive.index.gate), request.join, server, request.takes_uploads)
         tls = renewing_context(lambda: archive.settings().site_certificate) if request.https else None
         await serve(site, listener, trio.sleep_forever, tls=tls)
 

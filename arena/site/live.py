@@ -11,8 +11,8 @@ import trio
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from arena.core.gate import Gate
 from arena.core.protocol.messages import MatchStarted, Message
-from arena.results.state.decisions import Aliases
 from arena.runtime.channel import Stream
 from arena.runtime.tasks import race
 from arena.site.feed import Feed
@@ -51,8 +51,10 @@ class Health(Struct, frozen=True):
 
 
 class Live:
-    def __init__(self, stream: Stream, aliases: Callable[[], Aliases]) -> None:
-        self.watcher = Watcher(stream, aliases)
+    def __init__(self, stream: Stream, gate: Callable[[], Gate]) -> None:
+        self.watcher = Watcher(stream)
+        self._gate = gate
+        self._hidden = gate().hidden
         self._feeds: dict[str, Feed] = {}
         """Oldest first."""
         self._wanted: set[str] = set()
@@ -80,6 +82,7 @@ class Live:
 
     async def feed_of(self, match: str) -> Feed | None:
         """None unless the match is running, or ended a moment ago while watched."""
+        self._follow_gate()
         if match not in self._feeds and MATCH_ID.fullmatch(match):
             if len(self._feeds) >= MOST_FEEDS:
                 raise Crowded
@@ -92,6 +95,7 @@ class Live:
     async def next_feed(self, pools: Sequence[str], after: str | None) -> Feed:
         """Wait for a match of one of the pools, other than `after`. One that others watch is shared."""
         while True:
+            self._follow_gate()
             changed = self._changed
             newer = takewhile(lambda feed: feed.match != after, reversed(self._feeds.values()))
             if feed := next((feed for feed in newer if feed.pool in pools), None):
@@ -121,6 +125,7 @@ class Live:
             feed.touch()
 
     async def _listing(self, command: str) -> list[Row]:
+        self._follow_gate()
         rows = map(asdict, await self.watcher.listing(command))
         return [{key: value for key, value in row.items() if key != "comment"} for row in rows]
 
@@ -145,13 +150,25 @@ class Live:
     async def _sweep(self) -> None:
         while True:
             await trio.sleep(1)
+            self._follow_gate()
             for feed in list(self._feeds.values()):
                 if (feed.over or not feed.audience) and trio.current_time() - feed.touched > LINGER_SECONDS:
-                    del self._feeds[feed.match]
-                    if not feed.over:
-                        feed.abandon()
-                        self.watcher.tell(f"UNWATCH {feed.match}")
-                    self._announce()
+                    self._drop(feed)
+
+    def _follow_gate(self) -> None:
+        """Forget what the lobby said before a name was hidden."""
+        if self._hidden != (hidden := self._gate().hidden):
+            self._hidden = hidden
+            self.watcher.forget_listings()
+            for feed in list(self._feeds.values()):
+                self._drop(feed)
+
+    def _drop(self, feed: Feed) -> None:
+        del self._feeds[feed.match]
+        if not feed.over:
+            feed.abandon()
+            self.watcher.tell(f"UNWATCH {feed.match}")
+        self._announce()
 
     def _announce(self) -> None:
         self._changed.set()

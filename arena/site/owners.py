@@ -92,7 +92,10 @@ def _rated(index: PublicIndex, uploads: list[UploadRow]) -> list[UploadRow]:
     standings = {(row.pool, row.name): row for row in index.standings()}
 
     def results(entry: str) -> tuple[PoolResult, ...]:
-        played = ((totals, standings.get((totals.pool, totals.name))) for totals in index.entry(entry))
+        played = (
+            (totals, standings.get((totals.pool, totals.name)))
+            for totals in index.entry(index.gate().name(entry))
+        )
         return tuple(
             PoolResult(
                 totals.pool,

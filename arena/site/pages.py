@@ -31,7 +31,14 @@ async def page(request: Request, template: str, status: int = 200, **values: obj
     def text() -> str:
         ladder, decisions = site.archive.settings(), site.archive.index.decisions()
         hosts = {"site_title": ladder.title, "announcement": ladder.announcement}
-        return render(template, **common, **hosts, closed_seasons=len(decisions.seasons), **values)
+        return render(
+            template,
+            **common,
+            **hosts,
+            closed_seasons=len(decisions.seasons),
+            public_name=site.archive.index.gate().name,
+            **values,
+        )
 
     return HTMLResponse(await site.in_thread(text), status)
 

@@ -1,12 +1,14 @@
-"""The index as visitors may see it. The site has no other, so no page can show a hidden name."""
+"""The index as visitors may see it. The site has no other, so all that it reads has passed the gate."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from arena.core.gate import Gate
 from arena.core.record import Record
 from arena.core.standing import Standing
+from arena.ladder.finals.state import Showing, finals_in, gate_of
 from arena.results.index.excerpt import Excerpt
 from arena.results.index.query import (
     EntryStats,
@@ -20,16 +22,17 @@ from arena.results.index.query import (
     RatingPoint,
     Tallies,
 )
-from arena.results.state.decisions import Aliases, Decisions, decisions_in, edition_of
+from arena.results.state.decisions import Decisions, decisions_in, edition_of
+from arena.results.state.manifest import manifest_in
 from arena.results.state.reading import Follower
 
 
 class PublicIndex:
-    """It answers as `Index` does, but with aliases. An entry is asked for by its alias or by its name."""
+    """It answers as `Index` does, with what the gate lets pass. A hidden entry is asked for by its alias."""
 
-    def __init__(self, index: Index, state: Follower | None, withheld: Callable[[], set[str]]) -> None:
-        """`withheld` gives the pools whose results are to be left out."""
-        self._withheld = withheld
+    def __init__(self, index: Index, state: Follower | None, *, is_live: bool) -> None:
+        """Where no server runs, no projector does, and so a final is not withheld."""
+        self._is_live = is_live
         self._index, self._state = index, state
         self._read: tuple[object, Decisions] = None, Decisions()
 
@@ -44,8 +47,10 @@ class PublicIndex:
         self.decisions()
         return self._read[0]
 
-    def aliases(self) -> Aliases:
-        return self.decisions().aliases
+    def gate(self) -> Gate:
+        if not (self._state and self._is_live):
+            return Gate(self.decisions().hidden)
+        return gate_of(self._state.get(manifest_in), self.decisions(), self._state.get(finals_in))
 
     def is_void(self, names: Sequence[str], match: str | None = None) -> bool:
         """Whether the host has voided the match, or any of the entries."""
@@ -56,68 +61,75 @@ class PublicIndex:
         return self._index.pools()
 
     def log_files(self) -> list[Path]:
+        """Only while the gate lets everything pass may these be sent as they are."""
         return self._index.log_files()
 
     def standings(self, pool: str | None = None) -> list[Standing]:
-        shown, withheld = self.aliases().standing, self._withheld()
-        return [shown(row) for row in self._index.standings(pool) if row.pool not in withheld]
+        return self.gate().standings(self._index.standings(pool))
 
     def head_to_head(self, pool: str, names: Sequence[str]) -> list[Meeting]:
-        return self._meetings(self._index.head_to_head(pool, list(map(self._real, names))))
+        return self._meetings(pool, self._index.head_to_head(pool, list(map(self._real, names))))
 
     def opponents(self, pool: str, entry: str) -> list[Meeting]:
-        return self._meetings(self._index.opponents(pool, self._real(entry)))
+        return self._meetings(pool, self._index.opponents(pool, self._real(entry)))
 
     def known(self, names: Sequence[str]) -> set[str]:
-        return set(map(self.aliases().name, self._index.known(list(map(self._real, names)))))
+        gate = self.gate()
+        return set(map(gate.name, self._index.known([gate.real(name, self._index.names) for name in names])))
 
     def entries_of(self, player: str) -> list[str]:
-        return list(map(self.aliases().name, self._index.entries_of(self._real(player))))
+        return list(map(self.gate().name, self._index.entries_of(self._real(player))))
 
     def entry(self, entry: str) -> list[EntryStats]:
-        shown, withheld = self.aliases().name, self._withheld()
-        rows = self._index.entry(self._real(entry))
-        return [replace(row, name=shown(row.name)) for row in rows if row.pool not in withheld]
+        gate, rows = self.gate(), self._index.entry(self._real(entry))
+        return [replace(row, name=gate.name(row.name)) for row in rows if gate.shows_results(row.pool)]
 
     def tallies(self, pool: str, entry: str) -> Tallies:
-        return self._index.tallies(pool, self._real(entry))
+        return self._index.tallies(pool, self._real(entry)) if self.gate().shows_results(pool) else Tallies()
 
     def history(self, pool: str, entry: str) -> list[RatingPoint]:
-        return self._index.history(pool, self._real(entry))
+        return self._index.history(pool, self._real(entry)) if self.gate().shows_results(pool) else []
 
     def faults(self, pool: str, entry: str) -> list[FaultRow]:
-        shown, rows = self.aliases().text, self._index.faults(pool, self._real(entry))
-        return [replace(row, detail=row.detail and shown(row.detail)) for row in rows]
+        gate, real = self.gate(), self._real(entry)
+        rows = (row for row in self._index.faults(pool, real) if gate.shows_match(pool, row.match, [real]))
+        return [replace(row, detail=row.detail and gate.text(row.detail)) for row in rows]
 
     def matches(self, wanted: MatchFilter, *, before: int | None = None, limit: int = 50) -> list[MatchRow]:
-        rows = self._index.matches(self._allowed(wanted), before=before, limit=limit)
-        shown = self.aliases().name
-        return [replace(row, players=list(map(shown, row.players))) for row in rows]
+        gate, rows = self.gate(), self._index.matches(self._allowed(wanted), before=before, limit=limit)
+        public = (row for row in rows if gate.shows_match(row.pool, row.match, row.players))
+        return [replace(row, players=list(map(gate.name, row.players))) for row in public]
 
     def count(self, wanted: MatchFilter, *, before: int | None, limit: int) -> MatchCount:
         return self._index.count(self._allowed(wanted), before=before, limit=limit)
 
     def record(self, match: str) -> Record | None:
         record = self._index.record(match)
-        return record and self.aliases().record(record)
+        return record and self.gate().record(record)
+
+    def record_on_show(self, showing: Showing) -> Record | None:
+        """Return a match that is not public yet, to be told no faster than the projector plays it."""
+        record = self._index.record(showing.match)
+        return record and self.gate().renamed(record)
 
     def records(self, numbers: Sequence[int]) -> list[Record]:
-        return list(map(self.aliases().record, self._index.records(numbers)))
+        return list(filter(None, map(self.gate().record, self._index.records(numbers))))
 
     def excerpt(self, wanted: Excerpt) -> Iterator[Record]:
         entries, opponents = (
             names and [*map(self._real, names)] for names in (wanted.entries, wanted.opponents)
         )
         records = self._index.excerpt(replace(wanted, entries=entries, opponents=opponents))
-        return map(self.aliases().record, records)
+        return filter(None, map(self.gate().record, records))
 
     def _allowed(self, wanted: MatchFilter) -> MatchFilter:
         entry, opponent = (name and self._real(name) for name in (wanted.entry, wanted.opponent))
-        return replace(wanted, without=tuple(self._withheld()), entry=entry, opponent=opponent)
+        return replace(wanted, without=tuple(self.gate().withheld), entry=entry, opponent=opponent)
 
     def _real(self, name: str) -> str:
-        return self.aliases().real(name, self._index.names)
+        return self.gate().real(name, self._index.names)
 
-    def _meetings(self, rows: list[Meeting]) -> list[Meeting]:
-        shown = self.aliases().name
-        return [replace(row, name=shown(row.name), opponent=shown(row.opponent)) for row in rows]
+    def _meetings(self, pool: str, rows: list[Meeting]) -> list[Meeting]:
+        gate = self.gate()
+        rows = rows if gate.shows_results(pool) else []
+        return [replace(row, name=gate.name(row.name), opponent=gate.name(row.opponent)) for row in rows]

@@ -13,9 +13,10 @@ from starlette.requests import Request
 from starlette.types import Receive
 
 from arena.core.record import Record
+from arena.core.standing import By, Method, Standing
 from arena.errors import first_error
 from arena.results.index.query import MatchFilter
-from arena.results.ratings.places import By
+from arena.results.ratings.selection import Selection
 from arena.runtime.tasks import race
 from arena.site.accounts import AccountPage, account_page
 from arena.site.analysis import Shown
@@ -38,7 +39,19 @@ class LogSize(Struct, frozen=True):
 
 async def pool(request: Request) -> PoolPage:
     site, search = site_of(request), text(request, "q") or ""
-    return await site.in_thread(site.archive.pool, subject(request), search, *_paging(request), _by(request))
+    return await site.in_thread(
+        site.archive.pool, subject(request), search, *_paging(request), *_order(request)
+    )
+
+
+async def standings(request: Request) -> list[Standing]:
+    site, pool, season = site_of(request), text(request, "pool"), text(request, "season")
+    return await site.in_thread(site.archive.standings, pool, season, *_order(request))
+
+
+async def selection(request: Request) -> Selection:
+    site = site_of(request)
+    return await site.in_thread(site.archive.selection)
 
 
 async def entry(request: Request) -> EntryPage:
@@ -79,7 +92,7 @@ async def seasons(request: Request) -> list[SeasonSummary]:
 
 async def season(request: Request) -> SeasonPage:
     site, number, pool = site_of(request), subject(request), text(request, "pool")
-    return await site.in_thread(season_page, site.archive, number, pool, _by(request), *_paging(request))
+    return await site.in_thread(season_page, site.archive, number, pool, *_paging(request), *_order(request))
 
 
 async def matches(request: Request) -> MatchPage:
@@ -122,6 +135,12 @@ async def live_pool(request: Request) -> tuple[str | None, list[str]]:
     pools = await site.in_thread(site.archive.open_pools)
     if name and name not in pools:
         raise NotFound(f"No pool called {name} is open for play.")
+    gate = await site.in_thread(site.archive.index.gate)
+    pools = [pool for pool in pools if gate.shows_match(pool, None, ())]
+    if name and name not in pools:
+        raise NotFound(
+            f"The matches of {name} cannot be watched as they are played. A final has its own page."
+        )
     return name, pools
 
 
@@ -142,8 +161,9 @@ def _paging(request: Request) -> tuple[int, int]:
     return _number(request, "page") or 1, _number(request, "limit", _MOST_ROWS) or _ROWS
 
 
-def _by(request: Request) -> By:
-    return cast(By, _choice(request, "by", *get_args(By)) or "entry")
+def _order(request: Request) -> tuple[By, Method | None]:
+    by, method = _choice(request, "by", *get_args(By)), _choice(request, "method", *get_args(Method))
+    return cast(By, by or "entry"), cast(Method | None, method)
 
 
 def subject(request: Request) -> str:

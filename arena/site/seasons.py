@@ -1,13 +1,10 @@
 """What the site says of closed seasons. It needs only their frozen standings, and no match."""
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from arena.results.ratings.places import By, Ranked, chosen, numbered
+from arena.core.standing import By, Method, Standing, listed
 from arena.results.state.decisions import Season
 from arena.site.archive import Archive, NotFound, page_of
-
-_PODIUM = 3
 
 
 class SeasonSummary(Struct, frozen=True):
@@ -16,8 +13,8 @@ class SeasonSummary(Struct, frozen=True):
     since: str | None
     """None for the first."""
     until: str
-    podiums: dict[str, list[Ranked]]
-    """By pool."""
+    podiums: dict[str, list[Standing]]
+    """By pool, the accounts that have a medal."""
 
 
 class SeasonPage(Struct, frozen=True):
@@ -26,41 +23,29 @@ class SeasonPage(Struct, frozen=True):
     by: By
     entries: int
     groups: int
-    standings: list[Ranked]
+    standings: list[Standing]
     page: int
     pages: int
 
 
-def closed_seasons(archive: Archive) -> list[Season]:
-    """Oldest first, with aliases for the names that are hidden today."""
-    decisions = archive.index.decisions()
-    shown = decisions.aliases
-    return [
-        replace(
-            season,
-            standings=tuple(map(shown.standing, season.standings)),
-            submitted=tuple(map(shown.name, season.submitted)),
-        )
-        for season in decisions.seasons
-    ]
-
-
 def summaries(archive: Archive) -> list[SeasonSummary]:
     """Newest first."""
-    seasons = closed_seasons(archive)
+    seasons = archive.seasons()
     return [_summary(seasons, number) for number in range(len(seasons), 0, -1)]
 
 
-def season_page(archive: Archive, number: str, pool: str | None, by: By, page: int, limit: int) -> SeasonPage:
+def season_page(
+    archive: Archive, number: str, pool: str | None, page: int, limit: int, by: By, method: Method | None
+) -> SeasonPage:
     """By default, of the pool that played most."""
-    seasons = closed_seasons(archive)
+    seasons = archive.seasons()
     if number not in map(str, range(1, len(seasons) + 1)):
         raise NotFound(f"No closed season has the number {number}.")
     season, summary = seasons[int(number) - 1], _summary(seasons, int(number))
     pool = pool or next(iter(summary.podiums), "")
     if pool not in summary.podiums:
         raise NotFound(f"{season.name} has no standings of a pool called {pool}.")
-    rows = numbered(chosen([row for row in season.standings if row.pool == pool], by, season.submitted))
+    rows = listed(season.of_pool(pool), by, method)
     part, pages = page_of(len(rows), page, limit)
     return SeasonPage(summary, pool, by, len(rows), len({row.group for row in rows}), rows[part], page, pages)
 
@@ -69,6 +54,9 @@ def _summary(seasons: list[Season], number: int) -> SeasonSummary:
     season = seasons[number - 1]
     pools = [[row for row in season.standings if row.pool == pool] for pool in season.pools()]
     pools.sort(key=lambda rows: -sum(row.played for row in rows))
-    podiums = {rows[0].pool: numbered(rows[:_PODIUM]) for rows in pools}
+    podiums = {
+        rows[0].pool: [row for row in listed(rows, "entry" if rows[0].final else "account") if row.medal]
+        for rows in pools
+    }
     since = seasons[number - 2].until if number > 1 else None
     return SeasonSummary(number, season.name, since, season.until, podiums)

@@ -88,8 +88,7 @@ def counted(open_now: Counter[str], address: str, crowded: Exception) -> Iterato
 
 
 def site_of(request: Request) -> Site:
-    state = request.app.state
-    site: Site = state.site_for_programs if request.scope["path"].startswith("/api/") else state.site
+    site: Site = request.app.state.site
     return site
 
 

@@ -13,20 +13,22 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from arena.core.gate import Gate
 from arena.core.record import Record
+from arena.results.log.read import read_records
 from arena.results.log.write import encode
 from arena.runtime.tasks import race
 from arena.site import queries
 from arena.site.archive import NotFound
 from arena.site.feed import Feed, server_sent
 from arena.site.live import Crowded, Live
-from arena.site.site import address_of, counted, site_of
+from arena.site.site import Site, address_of, counted, site_of
 
 _HEARTBEAT_SECONDS = 5
 _GATHER_SECONDS = 0.1
 """Between writes to one spectator, so that fast bots cost a write for many moves and not for each."""
 _BLOCK = 1 << 16
-_EVENT_HEADERS = {
+EVENT_HEADERS = {
     "content-type": "text/event-stream",
     "access-control-allow-origin": "*",
     "x-accel-buffering": "no",
@@ -35,7 +37,7 @@ _EVENT_HEADERS = {
 Write = Callable[[bytes], Awaitable[None]]
 
 
-class _Stream(Response):
+class Stream(Response):
     """Unlike a generator, `produce` is cleaned up at the moment that the visitor leaves."""
 
     def __init__(self, produce: Callable[[Write], Awaitable[None]], headers: Mapping[str, str]) -> None:
@@ -90,7 +92,7 @@ async def _pool_events(request: Request) -> Response:
                 feed = await live.next_feed([pool] if pool else pools, after)
         await _relay(live, feed, write)
 
-    return _Stream(produce, _EVENT_HEADERS)
+    return Stream(produce, EVENT_HEADERS)
 
 
 async def _match_events(request: Request) -> Response:
@@ -101,7 +103,7 @@ async def _match_events(request: Request) -> Response:
         await (_relay(live, feed, write) if feed else write(server_sent("gone", match)))
 
     feed = await live.feed_of(match)
-    return _Stream(produce, _EVENT_HEADERS)
+    return Stream(produce, EVENT_HEADERS)
 
 
 async def _log(request: Request) -> Response:
@@ -113,7 +115,11 @@ async def _log(request: Request) -> Response:
     if name not in logs:
         raise NotFound(f"There is no log file called {name}.")
     kind = "application/gzip" if name.endswith(".gz") else "application/x-ndjson"
-    return _Stream(partial(_send_file, logs[name]), {"content-type": kind, **attachment(name)})
+    produce = partial(_send_file, logs[name])
+    if (gate := await site.in_thread(site.archive.index.gate)) != Gate():
+        records = filter(None, map(gate.record, read_records([logs[name]], lambda _: None)))
+        produce = partial(_send_records, site, records, name.endswith(".gz"))
+    return Stream(produce, {"content-type": kind, **attachment(name)})
 
 
 async def _send_file(path: Path, write: Write) -> None:
@@ -127,21 +133,22 @@ async def _send_file(path: Path, write: Write) -> None:
 
 async def _excerpt(request: Request) -> Response:
     site, records = site_of(request), await queries.excerpt(request)
-
-    async def produce(write: Write) -> None:
-        while block := await site.in_slow_thread(_next_block, records):
-            await write(block)
-
+    produce = partial(_send_records, site, records, True)
     headers = {"content-type": "application/gzip", "access-control-allow-origin": "*"}
-    return _Stream(produce, headers | attachment(f"{queries.text(request, 'player') or 'matches'}.jsonl.gz"))
+    return Stream(produce, headers | attachment(f"{queries.text(request, 'player') or 'matches'}.jsonl.gz"))
 
 
-def _next_block(records: Iterator[Record]) -> bytes:
-    """A gzip member; empty at the end."""
+async def _send_records(site: Site, records: Iterator[Record], packed: bool, write: Write) -> None:
+    while block := await site.in_slow_thread(_next_block, records, packed):
+        await write(block)
+
+
+def _next_block(records: Iterator[Record], packed: bool) -> bytes:
+    """Some lines, or a gzip member of them; empty at the end."""
     text = bytearray()
     while len(text) < _BLOCK * 4 and (record := next(records, None)):
         text += encode(record)
-    return gzip.compress(text, compresslevel=3, mtime=0) if text else b""
+    return gzip.compress(text, compresslevel=3, mtime=0) if text and packed else bytes(text)
 
 
 ROUTES = [

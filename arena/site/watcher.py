@@ -6,21 +6,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import trio
-from msgspec.structs import replace
 
 from arena.core.protocol.framing import LineReader
 from arena.core.protocol.messages import (
     EntryRow,
     Error,
     LiveRow,
-    MatchStarted,
     Message,
     Ok,
     Status,
     Trouble,
     decode,
 )
-from arena.results.state.decisions import Aliases
 from arena.runtime.channel import Stream
 
 _FRESH_SECONDS = 1
@@ -48,9 +45,8 @@ class _Reply:
 
 
 class Watcher:
-    def __init__(self, stream: Stream, aliases: Callable[[], Aliases]) -> None:
+    def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        self._aliases = aliases
         self._commands, self._unsent = trio.open_memory_channel[str](math.inf)
         self._awaited: deque[_Reply] = deque()
         """The lobby answers in order, and ends each answer with `OK` or `ERROR`."""
@@ -64,9 +60,7 @@ class Watcher:
             tasks.start_soon(self._write)
             reader = LineReader(_LONGEST_LINE)
             while chunk := await self._stream.receive_some(_LONGEST_LINE):
-                aliases = self._aliases()
-                for heard in filter(None, map(decode, reader.feed(bytes(chunk)))):
-                    message = _with_aliases(heard, aliases)
+                for message in filter(None, map(decode, reader.feed(bytes(chunk)))):
                     if isinstance(message, EntryRow | LiveRow | Status | Trouble):
                         self._awaited[0].rows.append(message)
                         if isinstance(message, Status):
@@ -95,21 +89,12 @@ class Watcher:
             reply = self._listings[command] = self.tell(command)
         return await reply.wait()
 
+    def forget_listings(self) -> None:
+        self._listings.clear()
+
     async def _write(self) -> None:
         async for command in self._unsent:
             try:
                 await self._stream.send_all(command.encode("ascii"))
             except trio.BrokenResourceError:
                 return  # The reader is about to meet the end too.
-
-
-def _with_aliases(message: Message, aliases: Aliases) -> Message:
-    """Every other line names a player by its seat."""
-    match message:
-        case EntryRow():
-            return replace(message, name=aliases.name(message.name))
-        case LiveRow() | MatchStarted():
-            return replace(message, players=tuple(map(aliases.name, message.players)))
-        case Trouble():
-            return replace(message, comment=aliases.text(message.comment))
-    return message

@@ -10,8 +10,9 @@ import time
 import numpy as np
 
 from arena.results.ratings.fit import ELO
-from arena.results.ratings.rank import Selection, rank
-from arena.results.ratings.results import Results
+from arena.results.ratings.rank import rank
+from arena.results.ratings.results import Game, Kind, Results
+from arena.results.ratings.selection import Selection
 
 ENTRIES = 2000
 BATCHES, BATCH = 100, 10_000
@@ -23,7 +24,7 @@ def main(seats):
     results = Results()
     for entry in range(ENTRIES):
         results.number(f"bot{entry}" if entry else "house-odds")
-    columns = results.columns["pool", True, seats]
+    columns = results.columns[Kind("pool", True, Game(seats))]
     for batch in range(BATCHES):
         tables = rng.integers(1, ENTRIES // seats, (BATCH, seats)).cumsum(axis=1)
         tables = (tables + rng.integers(ENTRIES, size=(BATCH, 1))) % (ENTRIES - 1) + 1

@@ -1,18 +1,19 @@
 """Does the run-off find the best bot, are its chances calibrated, and how long does it take?
 
-python -m tests.benchmarks.runoff [champion] [calibration] [speed]
+python -m tests.benchmarks.runoff [champion] [calibration] [copies] [speed]
 """
 
 import sys
 import time
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
+from tests.support.copies import luck_of_copies
 from tests.support.simulate import at_random, play
 from tests.support.win_rates import champion_wins, round_robin, standings, stated_and_true
 
-TRIALS = 200
+TRIALS, CALIBRATION_TRIALS = 200, 400
 BANDS = (0, 0.05, 0.2, 0.5, 0.8, 0.95, 1.01)
 
 
@@ -23,17 +24,14 @@ def champion():
 
 
 def calibration():
-    everything = []
-    for label, entries, seating in [
-        ("3 entries, 20 a pairing", 3, lambda _: round_robin(3, 20)),
-        ("8 entries, 30 a pairing", 8, lambda _: round_robin(8, 30)),
-        ("8 entries, 500 a pairing", 8, lambda _: round_robin(8, 500)),
-        ("60 entries, 100 each", 60, lambda rng: at_random(rng, range(60), 2, 3000)),
-    ]:
-        for spread, quirks in [(100, 0), (100, 50), (20, 20), (50, 150)]:
-            everything.append(stated_and_true(TRIALS, entries, spread, quirks, seating))
-            print(f"{label:25} spread {spread:3} quirks {quirks:3}: {bands(*everything[-1])}")
-    print(f"all: {bands(*np.hstack(everything))}")
+    """Near-equal entries first, on which it is easiest to be too sure."""
+    for spread, quirks in [(10, 0), (20, 20), (40, 0), (100, 50), (50, 150)]:
+        everything = []
+        for entries, matches in product((3, 8), (20, 100, 1000)):
+            seating = lambda _, entries=entries, matches=matches: round_robin(entries, matches)  # noqa: E731
+            everything.append(stated_and_true(CALIBRATION_TRIALS, entries, spread, quirks, seating))
+            print(f"  {entries} entries, {matches:4} a pairing: {bands(*everything[-1])}")
+        print(f"spread {spread}, quirks {quirks}: {bands(*np.hstack(everything))}", flush=True)
 
 
 def bands(stated, true):
@@ -41,6 +39,11 @@ def bands(stated, true):
     return ", ".join(
         f"{stated[c].mean():.1%} was {true[c].mean():.1%} of {c.sum()}" for c in chosen if c.any()
     )
+
+
+def copies():
+    for choice in (30, 1):
+        print(f"the best of {choice}: {luck_of_copies(600, choice)}")
 
 
 def speed():
@@ -54,6 +57,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    for part in (champion, calibration, speed):
+    for part in (champion, calibration, copies, speed):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()

@@ -14,6 +14,7 @@ import trio
 import trio.testing
 
 from arena.core.lobby.troubles import Troubles
+from arena.core.standing import listed
 from arena.errors import UsageError
 from arena.ladder.accounts import hashing
 from arena.ladder.accounts.sign_in import Authenticator
@@ -196,7 +197,7 @@ def folder(data):
     with _data_folder() as data:
         (data / name).write_bytes(text)
         with suppress(UsageError):
-            rank_logs([data], ignore, season="1" if name == VOIDS else None).by("account")
+            listed(rank_logs([data], ignore, season="1" if name == VOIDS else None), "account")
         return trio.run(visit, _app(data))
 
 

@@ -6,12 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from arena.cli.admin import command
-from arena.core.standing import Standing
 from arena.errors import ArenaError
 from arena.ladder.admin import actions
 from arena.ladder.admin.admin import changes, reports
 from arena.ladder.store.store import Store
-from arena.results.state.manifest import Manifest, PoolManifest
 from arena.runtime.channel import Packed, Request
 from tests.ladder.test_service import QUICK, duel, finish
 from tests.support.serving import eventually, serving
@@ -158,13 +156,3 @@ def test_only_the_folders_owner_may(tmp_path, monkeypatch):
     with pytest.raises(ArenaError, match="only the owner"):
         admin(tmp_path, "invite", "mallory")
     assert not list(tmp_path.iterdir())
-
-
-def test_long_idle_entries_are_hidden_except_from_a_final():
-    pools = {name: PoolManifest(2, True, {}, 1, 1, final=name == "final") for name in ("duel", "final")}
-    manifest = Manifest(idle_days=30, pools=pools)
-    rows = [
-        Standing(pool, name, 0, 0, 0, 1, 1, last_played=f"1970-{month}-01T00:00:00Z")
-        for pool, name, month in (("duel", "idle", "01"), ("duel", "busy", "03"), ("final", "champion", "01"))
-    ]
-    assert [row.name for row in manifest.listed(rows, now=70 * 86_400)] == ["busy", "champion"]

@@ -78,6 +78,7 @@ async def test_a_hosted_bot_is_left_stopped_while_it_is_banned_or_once_its_final
 
     monkeypatch.setattr(hosted_bots, "run_bot", run_bot)
     club = Club(FINAL, played=played)
+    club.run(20 * len(played), step=1)
     bot = hosted_bots.HostedBot(replace(house_bot("house-odds"), name="ann", house=False))
     with accounts_of(tmp_path) as accounts, trio.move_on_after(100):
         accounts.set_banned("ann", banned)

@@ -6,10 +6,8 @@ from urllib.request import urlopen
 import pytest
 from msgspec.structs import replace
 
-from arena.core.standing import Standing
 from arena.errors import UsageError
 from arena.ladder.config import parse_config
-from arena.results.state.manifest import Manifest, PoolManifest
 from tests.results.ratings.test_rank import in_turn
 from tests.results.ratings.test_runoff import FARMED
 from tests.support.logs import day_file, text_of
@@ -50,18 +48,12 @@ def test_a_final_keeps_its_order_on_every_list_after_it_has_left_the_config(tmp_
                 return response.read().decode()
 
         shown = eventually(lambda: json.loads(fetch("/api/pools/final"))["standings"])
-        assert shown == [row | {"place": row["runoff"], "account": row["name"]} for row in before]
+        assert shown == before
         assert "solid finished above farmer in 55% of 1,000 matches" in fetch("/pools/final")
         assert json.loads(fetch("/api/pools/final"))["pool"]["final"]
-        assert "2nd in the run-off" in fetch("/entries/farmer")
+        assert "2nd of 3" in fetch("/entries/farmer")
     assert ranked() == before
     assert ranked("--method", "rating")[0]["name"] == "farmer"
-
-
-def test_the_runoffs_places_close_up_over_a_retired_entry():
-    manifest = Manifest(retired=("b",), pools={"duel": PoolManifest(2, True, {}, 1, 1)})
-    rows = [Standing("duel", name, -n, 0, 0, 1, 1, runoff=3 - n) for n, name in enumerate("abc")]
-    assert [(row.name, row.runoff) for row in manifest.listed(rows, now=0)] == [("a", 2), ("c", 1)]
 
 
 def test_an_unknown_method_is_refused_by_its_key():

@@ -9,17 +9,17 @@ from click.testing import CliRunner
 
 from arena.cli import rank
 from arena.core.record import Result
-from arena.core.standing import Standing
+from arena.core.standing import listed
 from arena.core.times import from_ms
 from arena.errors import ArenaError
-from arena.results.ratings.places import chosen
+from arena.results.ratings.rank import standings_of
 from arena.results.state.manifest import Manifest
 from tests.ladder.test_admin import admin
 from tests.ladder.test_reloading import final, finish, pair, pool, reload
 from tests.site.visiting import get
 from tests.support.logs import append, day_file, text_of
 from tests.support.serving import eventually, serving
-from tests.support.state import write_manifest
+from tests.support.state import set_versions, write_manifest
 
 CLASS = "Username,Name,Note\ncy,Cy Ito,=1+1\nann,Änn Lee,\nbob,Bob Roy,\ndee,Dee Orr,resit\n"
 BEATS = [("ann@old", "bob"), ("bob", "house-odds"), ("house-odds", "cy"), ("cy", "ann@new")]
@@ -60,13 +60,27 @@ def marks(data, *flags):
 def test_an_account_stands_on_its_newest_entry_or_on_its_best(data):
     assert names(data, "--by", "account") == ["bob", "cy", "ann@new"]
     assert names(data, "--by", "best") == ["ann@old", "bob", "cy"]
-    write_manifest(data, Manifest(submitted=("ann@old",)))
+    set_versions(data, {"ann@old": "Duel"})
     assert names(data, "--by", "account") == ["ann@old", "bob", "cy"]
 
 
 def test_with_no_times_the_highest_number_is_the_newest():
-    rows = [Standing("duel", name, 0, 0, 0, 1, 1) for name in ("ann@9", "ann@10", "ann")]
-    assert [row.name for row in chosen(rows, "account")] == ["ann@10"]
+    results = [Result(players=[name, "house-odds"], places=[1, 2]) for name in ("ann@9", "ann@10", "ann")]
+    assert [row.name for row in listed(standings_of(results), "account")] == ["ann@10"]
+
+
+def test_where_bots_are_handed_in_only_a_version_that_plays_there_earns_marks(data):
+    append(day_file(data, 1), duels([("cy@1", "bob"), ("dee@1", "cy@1")], 100))
+    set_versions(data, {"ann@old": "table", "cy@1": "duel", "dee@1": ""})
+    assert [(row["account"], row["place"], row["note"]) for row in marks(data)] == [
+        ("cy", "1", ""),
+        ("ann", "", "it has no version playing here"),
+        ("bob", "", "a connected entry earns no marks"),
+        ("dee", "", "it has no version playing here"),
+    ]
+    admin(data, "close-season", "Autumn")
+    set_versions(data, {"dee@1": "duel"})
+    assert [row["place"] for row in marks(data, "--season", "Autumn")] == ["1", "", "", ""]
 
 
 def test_the_marks_have_a_row_for_everybody_on_the_class_list(data):

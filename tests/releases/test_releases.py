@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -28,9 +29,20 @@ def test_its_logs_verify_replay_and_rank_as_they_did(release, log, tmp_path):
     copy = shutil.copytree(release, tmp_path / "copy") / log
     for command in ("verify", "replay"):
         assert arena(command, copy).returncode == 0
+    if copy.is_file():  # It has several games in one pool, which that release rated together.
+        lines = [json.loads(line) | {"rules": None} for line in read(copy).splitlines()]
+        assert {row["left_out"] for row in json.loads(arena("rank", copy, "--json").stdout)} == {12}
+        copy.write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
     rows, expected = json.loads(arena("rank", copy, "--json").stdout), json.loads(read(release / "rank.json"))
-    for row, old in zip(rows, expected[log], strict=True):
-        assert {key: row[key] for key in old} == pytest.approx(old, abs=0.5)
+    by_name = itemgetter("pool", "name")
+    for row, old in zip(sorted(rows, key=by_name), sorted(expected[log], key=by_name), strict=True):
+        assert figures(row, old) == pytest.approx(figures(old, old), abs=0.5)
+
+
+def figures(row, old):
+    """What an old row has, but for what has changed: the run-off, and the place of one with few matches."""
+    changed = ["runoff", "chance", *(["place", "note"] if "fewer than 30" in row.get("note", "") else [])]
+    return {key: row[key] for key in old if key not in changed}
 
 
 def test_its_data_folder_is_served_with_its_secrets_bans_and_voids(release, tmp_path):
@@ -55,7 +67,7 @@ def test_its_contest_keeps_its_submissions_seasons_knockout_and_marks(contest, t
     for question, expected in json.loads(read(contest.parent / "answers.json")).items():
         assert expected
         for row, old in zip(ask(question, data), expected, strict=True):
-            assert {key: row[key] for key in old} == old
+            assert figures(row, old).items() <= old.items()
 
 
 def test_its_dialogues_are_still_spoken(release):

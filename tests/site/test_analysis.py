@@ -28,7 +28,7 @@ def log(tmp_path):
 @pytest.fixture
 def index(log):
     build_index(log.with_name("index.sqlite"), [log], pytest.fail)
-    return PublicIndex(Index(log.with_name("index.sqlite")), None, set)
+    return PublicIndex(Index(log.with_name("index.sqlite")), None, is_live=False)
 
 
 @pytest.mark.parametrize(("pool", "opponent"), [("table", ""), ("duel", "alice")])

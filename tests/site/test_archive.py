@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from arena.results.index.build import build_index
+from arena.results.index.live_ratings import Upkeep
+from arena.results.index.losses import LogLosses
 from arena.results.index.query import Index
 from arena.results.log.write import encode
 from arena.results.state.manifest import Manifest, PoolManifest
@@ -143,9 +145,12 @@ def test_only_a_current_ladder_hides_the_idle_and_any_hides_the_retired(tmp_path
     day_file(tmp_path, 1).write_bytes(text_of(LADDER[:20]))
     idle_days, pools = time.time() / 86_400 - 9, {"duel": PoolManifest(2, True, {}, 1, 1)}
     write_manifest(tmp_path, Manifest(idle_days=idle_days, retired=("ALICE",), pools=pools))
-    build_index(tmp_path / "index.sqlite", [tmp_path], pytest.fail)
 
     def listed(current):
+        if current:
+            list(Upkeep(tmp_path, lambda *_: None, pytest.fail, LogLosses()).work())
+        else:
+            build_index(tmp_path / "index.sqlite", [tmp_path], pytest.fail)
         board = Archive(Index(tmp_path / "index.sqlite"), tmp_path, current=current).pool("duel", "", 1, 20)
         return {row.name for row in board.standings}
 
@@ -192,5 +197,5 @@ def test_the_manual_has_every_route():
         (docs / name).read_text(encoding="utf-8") for name in ("play/web.md", "reference/api.md")
     )
     documented = {re.sub(r"[A-Z]+", "{name}", path) for path in re.findall(r"`(/[\w/]*)`", manual)}
-    routes = pages.ROUTES + start.ROUTES + api.ROUTES + finals.ROUTES + streams.ROUTES
+    routes = pages.ROUTES + start.ROUTES + api.ROUTES + finals.ROUTES + finals.STREAMS + streams.ROUTES
     assert documented - {"/my"} == {route.path for route in routes}

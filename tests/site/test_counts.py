@@ -120,7 +120,8 @@ def test_an_entrys_page_tells_each_kind_of_match_apart(site, pool):
         own = [line for line in LOG if line["pool"] == pool and name in line["players"]]
         kinds, won = Counter(map(kind, own)), Counter(kind(m) for m in own if m["place"][name] == 1)
         assert get(site, f"/api/entries/{name}?pool={pool}").json["tallies"] == {
-            each: {"matches": kinds[each], "wins": won[each]} for each in ("rated", "unrated", "void", "past")
+            each: {"matches": kinds[each], "wins": won[each]}
+            for each in ("rated", "unrated", "void", "past", "other")
         }
         page = get(site, f"/entries/{name}?pool={pool}").text
         assert f"{wins} of {matches} rated matches" in page

@@ -21,10 +21,10 @@ FUTURE = int(4e12)
 
 
 def crawl(site):
-    """By address, each page that links lead to, and its twin in the API. Logs are handed out as they are."""
+    """By address, each page that links lead to, and its twin in the API."""
     found, waiting = {}, ["/"]
     while waiting:
-        if (path := waiting.pop()) not in found and not path.startswith(("/static/", "/logs/")):
+        if (path := waiting.pop()) not in found and not path.startswith("/static/"):
             answer = get(site, path)
             assert answer.status == 200, path
             body = gzip.decompress(answer.body) if path == "/api/log" else answer.body
@@ -49,7 +49,7 @@ def test_a_hidden_name_is_on_no_page_and_every_link_still_works(tmp_path):
         assert len(hidden) == len(shown)
         assert [path for path, text in hidden.items() if "rude" in (path + text).lower()] == []
         assert "hidden~1@2" in hidden["/accounts/hidden~1"]
-        assert get(site, "/entries/rude").text == get(site, "/entries/hidden~1").text
+        assert get(site, "/entries/rude").status == 404
         admin(tmp_path, "unhide", "rude")
         admin(tmp_path, "unhide", "ann@crude")
         assert get(site, "/seasons/1").text in shown["/seasons/1"]

@@ -8,10 +8,10 @@ import trio.testing
 from msgspec.structs import asdict
 from starlette.requests import Request
 
+from arena.core.gate import Gate
 from arena.core.protocol.addresses import format_address
 from arena.core.protocol.messages import Status, encode
 from arena.ladder.requests import Join
-from arena.results.state.decisions import Aliases
 from arena.site.archive import Archive
 from arena.site.live import LINGER_SECONDS, MOST_FEEDS, Crowded, Live
 from arena.site.site import MOST_STREAMS, MOST_STREAMS_PER_ADDRESS, Site, counted
@@ -23,7 +23,7 @@ STATUS = Status("running", connections=3, entries=2, live=0, matches=5, moves=80
 class FakeLobby:
     def __init__(self, nursery):
         self._stream, theirs = trio.testing.memory_stream_pair()
-        self.live = Live(theirs, lambda: Aliases({}))
+        self.live = Live(theirs, Gate)
         self.heard = []
         self.stalled = False
         nursery.start_soon(self.live.run)

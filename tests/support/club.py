@@ -3,13 +3,16 @@
 import random
 
 from arena.core.record import Result
-from arena.core.standing import Standing
+from arena.core.standing import Standing, listed
 from arena.ladder.config import parse_config
 from arena.ladder.finals.knockout import Knockout
 from arena.ladder.finals.round_robin import RoundRobin
 from arena.ladder.matchmaking.budget import Budget
 from arena.ladder.matchmaking.matchmaker import Matchmaker
 from arena.results.log.write import encode
+from arena.results.ratings.rank import rank
+from arena.results.ratings.results import Results
+from arena.results.ratings.selection import Selection
 from tests.support.lobby import Hall
 
 HOUSE = ("house-random", "house-odds", "house-bluffer")
@@ -24,13 +27,18 @@ class Club(Hall):
     matches so far: results, or their players and fixture.
     """
 
+    counts = True
+    """Whether a final gets its standings when it wants them."""
+
     def __init__(self, pool="", top="", house=HOUSE, played=(), house_tables=256, spent=0, earlier=None):
         rules = "" if "rules" in pool else 'rules = "classic,start_dice=1"'
         config = parse_config(f"{top}\n[pools.duel]\nmove_ms = 60000\n{rules}\n{pool}".encode())
         pools = {name: terms.pool(name) for name, terms in config.pools.items()}
         self.now = 0.0
         played = [
-            each if isinstance(each, Result) else Result(players=each[0], places=[1, 2], fixture=each[1])
+            each
+            if isinstance(each, Result)
+            else Result(pool="duel", players=each[0], places=[1, 2], fixture=each[1])
             for each in played
         ]
         self.finals = {
@@ -43,7 +51,7 @@ class Club(Hall):
         budget = Budget(config.log_mb_per_day * 1e6, self.wall_time, spent)
         self.matchmaker = Matchmaker(config, house, self.finals, budget, random.Random(1))
         super().__init__(*pools.values(), schedule=self.matchmaker)
-        self.bots = {}
+        self.bots, self.earlier, self._counted = {}, played, None
         for name in house:
             self.enter(name, tables=house_tables, trusted=True)
 
@@ -68,6 +76,7 @@ class Club(Hall):
         """Each bot answers all its open turns, at most once in its thinking time."""
         for _ in range(round(seconds / step)):
             self.wait(step, step)
+            self._count()
             for peer, clock in self.bots.items():
                 if peer.client.closed or not peer.turn:
                     clock[1] = self.now
@@ -76,6 +85,16 @@ class Club(Hall):
                         if peer.turn:
                             peer.move()
                     clock[1] = self.now
+
+    def standings(self, pool="duel"):
+        """Those of a final, as the indexer would give them."""
+        return listed(rank(Results([*self.earlier, *self.records]), Selection(pool=pool)))
+
+    def _count(self):
+        for pool, final in self.finals.items():
+            if self.counts and final.count_wanted not in (None, self._counted):
+                self._counted = final.count_wanted
+                final.set_standings(self.standings(pool), final.count_wanted)
 
     def matches_of(self, *names):
         return [record for record in self.records if set(names) <= set(record.players)]

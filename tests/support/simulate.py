@@ -6,8 +6,9 @@ from arena.core.record import Result
 from arena.core.times import from_ms
 from arena.ladder.matchmaking.queue import ANCHOR_EVERY
 from arena.results.ratings.fit import ELO
-from arena.results.ratings.rank import Selection, rank
-from arena.results.ratings.results import Results
+from arena.results.ratings.rank import rank
+from arena.results.ratings.results import Game, Kind, Results
+from arena.results.ratings.selection import Selection
 
 
 def simulate(rng, elos, seats, matches, *, luck=0.0):
@@ -88,7 +89,7 @@ def large_coverage(entries, seats, matches, draw, refits):
     results, ratings = Results(), rng.normal(1500, 1, entries) if refits > 1 else elos.copy()
     for entry in range(entries):
         results.number(f"bot{entry}")
-    columns = results.columns["pool", True, seats]
+    columns = results.columns[Kind("pool", True, Game(seats))]
     for _ in range(refits):
         tables = draw(rng, ratings, seats, matches // refits)
         columns.entries.frombytes(tables.astype(np.intc).tobytes())

@@ -31,11 +31,18 @@ def decide(data, decision):
 
 
 def write_manifest(data, manifest):
-    """With the rows that its retired and submitted entries stand for."""
+    """With the rows that its retired entries stand for."""
     with database(data) as db:
         db.keep(manifest)
         for name in manifest.retired:
             Accounts(db).add_entry(name)
             Accounts(db).set_retired(name, True)
-        for name in manifest.submitted:
-            db.write("INSERT INTO choices VALUES (NULL, ?, 0, ?, 'duel')", name.partition("@")[0], name)
+
+
+def set_versions(data, versions):
+    """Each entry in turn becomes its account's current version in its pool, or with none is withdrawn."""
+    with database(data) as db:
+        for name, pool in versions.items():
+            account = name.partition("@")[0]
+            db.write("INSERT INTO uploads VALUES (NULL, ?, 0, 'bot.py', 1, ?, ?, '')", account, name, name)
+            db.write("INSERT INTO choices VALUES (NULL, ?, 0, ?, ?)", account, name if pool else "", pool)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from arena.core.standing import listed
 from arena.results.ratings.fit import ELO
-from arena.results.ratings.rank import Selection, rank
-from arena.results.ratings.results import Results
+from arena.results.ratings.rank import rank
+from arena.results.ratings.results import Game, Kind, Results
+from arena.results.ratings.selection import Selection
 
 
 def from_upper(rates):
@@ -51,12 +53,12 @@ def standings(tables, places):
     results = Results()
     for entry in range(tables.max() + 1):
         results.number(f"bot{entry:05}")
-    columns = results.columns["pool", True, tables.shape[1]]
+    columns = results.columns[Kind("pool", True, Game(tables.shape[1]))]
     columns.entries.frombytes(tables.astype(np.intc).tobytes())
     columns.places += places.astype(np.uint8).tobytes()
     columns.started.frombytes(np.arange(len(tables), dtype=np.int64).tobytes())
     columns.deals.frombytes(bytes(8 * len(tables)))
-    return {int(row.name.removeprefix("bot")): row for row in rank(results, Selection())}
+    return {int(row.name.removeprefix("bot")): row for row in listed(rank(results, Selection()))}
 
 
 def champion_wins(trials, equals, weak):

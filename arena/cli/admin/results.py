@@ -7,6 +7,7 @@ from typing import Literal
 import click
 
 from arena.cli.admin.group import Folder, command_in
+from arena.core.standing import listed
 from arena.ladder.admin import actions
 from arena.text import csv_file, printable
 
@@ -48,8 +49,10 @@ def close_season(data: Folder, name: str | None) -> None:
     season = data.do(actions.CloseSeason(name))
     click.echo(f"closed {season.name}, and the ratings start afresh; `arena admin reopen-season` undoes this")
     for pool in season.pools():
-        rows = [row for row in season.standings if row.pool == pool]
-        click.echo(printable(f"{pool}: {rows[0].name} is first of {len(rows):,}"))
+        rows = listed(season.of_pool(pool), "account")
+        if firsts := [row.name for row in rows if row.place == 1]:
+            verb = "share first place" if firsts[1:] else "is first"
+            click.echo(printable(f"{pool}: {', '.join(firsts)} {verb} of {len(rows):,}"))
 
 
 @action

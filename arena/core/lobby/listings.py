@@ -48,27 +48,30 @@ def _who(lobby: Lobby, client: Client, command: Command) -> None:
     for other in lobby.entries.values():
         if not other.closed:
             pool = other.request.pool.name if other.request and not other.house else None
-            client.outbox.append(_cached_line(EntryRow(other.name, pool, len(other.seats))))
+            client.outbox.append(_cached_line(EntryRow(lobby.gate.name(other.name), pool, len(other.seats))))
 
 
 def _newest(lobby: Lobby, pool: str | None) -> Iterator[Table]:
-    return reversed((lobby.tables.by_pool.get(pool, {}) if pool else lobby.tables.live).values())
+    """The running matches that are public."""
+    tables = lobby.tables.by_pool.get(pool, {}) if pool else lobby.tables.live
+    return filter(lobby.is_public, reversed(tables.values()))
 
 
 def _live(lobby: Lobby, client: Client, command: Command) -> None:
     for table in islice(_newest(lobby, command.target and lobby.pool_named(command.target).name), _MOST_LIVE):
         spec, game = table.match.spec, table.match.game
-        client.say(LiveRow(table.id, spec.pool.name, spec.players, game.round, tuple(game.counts)))
+        players = tuple(map(lobby.gate.name, spec.players))
+        client.say(LiveRow(table.id, spec.pool.name, players, game.round, tuple(game.counts)))
 
 
 def _rank(lobby: Lobby, client: Client, command: Command) -> None:
-    for place, row in enumerate(lobby.standings.get(lobby.pool_named(command.target).name, ()), 1):
+    for row in lobby.gate.standings(lobby.standings.get(lobby.pool_named(command.target).name, ())):
         figures = round(row.rating), round(row.low), round(row.high), row.matches, row.wins, row.provisional
-        client.outbox.append(_cached_line(RankRow(row.pool, place, row.name, *figures)))
+        client.outbox.append(_cached_line(RankRow(row.pool, row.place, row.name, *figures)))
 
 
 def _status(lobby: Lobby, client: Client, command: Command) -> None:
-    for text in lobby.troubles.texts():
+    for text in map(lobby.gate.text, lobby.troubles.texts()):
         client.say(Trouble(comment=printable(text).encode("ascii", "backslashreplace").decode()))
     client.say(Status(**status(lobby)))
 
@@ -88,10 +91,14 @@ def status(lobby: Lobby) -> dict[str, Any]:
 
 def _watch(lobby: Lobby, client: Client, command: Command) -> None:
     target = command.target and command.target.lower()
-    if target and target in lobby.tables.live:
-        lobby.watchers.follow_match(client, lobby.tables.live[target])
+    if (table := lobby.tables.live.get(target or "")) and lobby.is_public(table):
+        lobby.watchers.follow_match(client, table)
     elif target is None or target in lobby.pools:
         pool = lobby.pool_named(target).name
+        if not lobby.gate.shows_match(pool, None, ()):
+            raise Refusal(
+                "not-public", f"the matches of {pool} cannot be watched; the site has a final's show"
+            )
         lobby.watchers.follow_pool(client, pool, command.matches, _newest(lobby, pool))
     else:
         raise Refusal("unknown-match", f"{quoted(target)} is no pool or running match; see POOLS and LIVE")

@@ -6,6 +6,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from arena.core.gate import Gate
 from arena.core.lobby.client import Client, Identity, Request
 from arena.core.lobby.limits import Limits, Meter
 from arena.core.lobby.schedule import Schedule
@@ -53,13 +54,14 @@ class Lobby:
         """The pool in which a person gets a match at once."""
         self.standings: Mapping[str, Sequence[Standing]] = {}
         """By pool, for `RANK`."""
+        self.gate = Gate()
         self.entries: dict[str, Client] = {}
         """By lower-case name: those signed in, and those whose seats are held for their return."""
         self.clients: set[Client] = set()
         self.urgent: set[Client] = set()
         """Clients whose outboxes should go now. Other lines may wait for the next tick."""
         self.watchers = Watchers(self.urgent)
-        self.tables = Tables(save, self.urgent, self._seat_freed)
+        self.tables = Tables(save, self.urgent, self._seat_freed, lambda name: self.gate.name(name))
         self.closing = False
         """No new match starts."""
         self.unwritable = False
@@ -239,6 +241,10 @@ class Lobby:
             raise Refusal("unknown-pool", f"there is no pool {quoted(name)}; {suggest(name, self.pools)}")
         return self.pools[name.lower()]
 
+    def is_public(self, table: Table) -> bool:
+        spec = table.match.spec
+        return self.gate.shows_match(spec.pool.name, spec.match, spec.players)
+
     def start_matches(self, now: float) -> None:
         """Seat whom the schedule can, if anything has changed since it was last asked."""
         if not self._changed or self.closing or self.paused:
@@ -260,7 +266,8 @@ class Lobby:
                         request.left -= 1
                         if not request.left:
                             self.stop(client)
-            self.watchers.match_began(table)
+            if self.is_public(table):
+                self.watchers.match_began(table)
             self.tables.start(table, now)
 
     def tick(

@@ -52,6 +52,7 @@ class Tables:
         save: Callable[[Record], bool],
         urgent: set[Client],
         seat_freed: Callable[[Client, Table, int, float], None],
+        public_name: Callable[[str], str],
     ) -> None:
         self.live: dict[str, Table] = {}
         self.by_pool: dict[str, dict[str, Table]] = {}
@@ -66,6 +67,7 @@ class Tables:
         self._save = save
         self._urgent = urgent
         self._seat_freed = seat_freed
+        self._public_name = public_name
         self._turn_ids = map(str, count(1))
 
     @property
@@ -79,7 +81,7 @@ class Tables:
     def lay(self, pairing: Pairing) -> Table:
         """Seat a pairing. Its match waits for `start`."""
         house = [seat for seat, client in enumerate(pairing.clients) if client and client.house]
-        table = Table(Match(pairing.spec, self._turn_ids, house), list(pairing.clients))
+        table = Table(Match(pairing.spec, self._turn_ids, house, self._public_name), list(pairing.clients))
         self.live[table.id] = self.by_pool.setdefault(pairing.spec.pool.name, {})[table.id] = table
         for seat, client in enumerate(table.clients):
             if client:

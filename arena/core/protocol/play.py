@@ -28,14 +28,16 @@ def event_line(match: str, event: Event) -> str:
     return encode(GameEvent(match, event))
 
 
-def match_line(match: str, pool: str, rated: bool, seat: int | None, terms: str, resumed: bool) -> str:
+def match_line(
+    match: str, pool: str, rated: bool, seat: int | None, players: list[str], terms: str, resumed: bool
+) -> str:
     """`terms` is from `terms_text`."""
     where = f"match={match} pool={pool} rated={format_value(rated)} seat={format_value(seat)}"
-    return f"MATCH {where} {terms}{' resumed=yes' if resumed else ''}\n"
+    return f"MATCH {where} players={','.join(players)} {terms}{' resumed=yes' if resumed else ''}\n"
 
 
-def terms_text(players: tuple[str, ...], clock: str, commit: str, rules: Rules) -> str:
-    return f"players={','.join(players)} {clock} commit={commit} {rules_text(rules)}"
+def terms_text(clock: str, commit: str, rules: Rules) -> str:
+    return f"{clock} commit={commit} {rules_text(rules)}"
 
 
 def end_line(match: str, places: tuple[int, ...], reason: str, seed: str | None) -> str:

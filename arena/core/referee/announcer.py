@@ -1,5 +1,7 @@
 """Who is told what. Public lines go to every listener; a seat's dice go to that seat alone."""
 
+from collections.abc import Callable
+
 from arena.core.game.dice import commitment
 from arena.core.game.events import Event, Moved, Placed, RoundStarted
 from arena.core.game.game import Game
@@ -26,12 +28,13 @@ Outbox = list[str]
 
 
 class Announcer:
-    def __init__(self, spec: MatchSpec, game: Game) -> None:
+    def __init__(self, spec: MatchSpec, game: Game, public_name: Callable[[str], str] = str) -> None:
         self._spec = spec
+        self._public_name = public_name
         self._game = game
         self._match = spec.match
         self._move_start = move_start(spec.match)
-        self._coach = Coach(spec.players, game) if spec.pool.coach else None
+        self._coach = Coach(tuple(map(public_name, spec.players)), game) if spec.pool.coach else None
         self._seats: dict[int, Outbox] = {}
         self._transcript: Outbox = []
         """The public lines so far. Watchers read it at their own pace, so they cost a move nothing."""
@@ -42,7 +45,7 @@ class Announcer:
         self._sights: list[Sight] = []
         self._sight_texts: list[str] = []
         clock = clock_text(spec.pool.move_ms, spec.pool.bank_ms)
-        self._terms = terms_text(spec.players, clock, commitment(spec.seed), spec.pool.rules)
+        self._terms = terms_text(clock, commitment(spec.seed), spec.pool.rules)
 
     def seat(self, seat: int, outbox: Outbox, *, resumed: bool = False) -> None:
         """Send a seat the match so far, and all that follows."""
@@ -126,8 +129,10 @@ class Announcer:
             outbox.append(line)
 
     def _match_line(self, seat: int | None, resumed: bool) -> str:
-        pool = self._spec.pool
-        return match_line(self._match, pool.name, pool.rated, seat, self._terms, resumed)
+        """A seat knows its own name, even if that is hidden from all others."""
+        pool, shown = self._spec.pool, self._public_name
+        players = [name if own == seat else shown(name) for own, name in enumerate(self._spec.players)]
+        return match_line(self._match, pool.name, pool.rated, seat, players, self._terms, resumed)
 
     def _tell_round(self, event: RoundStarted) -> None:
         if self._coach:

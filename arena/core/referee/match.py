@@ -1,6 +1,6 @@
 """One match under a clock. Times are in seconds, on whatever clock the caller keeps."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from math import inf
 
 from arena.core.game.dice import commitment
@@ -26,13 +26,19 @@ class Match:
     turn_id: str
     deadline: float
 
-    def __init__(self, spec: MatchSpec, turn_ids: Iterator[str], house: Collection[int] = ()) -> None:
+    def __init__(
+        self,
+        spec: MatchSpec,
+        turn_ids: Iterator[str],
+        house: Collection[int] = (),
+        public_name: Callable[[str], str] = str,
+    ) -> None:
         """The `house` seats are not on the clock. Their deadline is only how long the match can wait."""
         pool = spec.pool
         self.spec = spec
         self._recorder = Recorder(pool.rules, len(spec.players), spec.seed)
         self.game = self._recorder.game
-        self.announcer = Announcer(spec, self.game)
+        self.announcer = Announcer(spec, self.game, public_name)
         self._turn_ids = turn_ids
         self._move_ms = pool.move_ms
         self._bank_ms = [pool.bank_ms] * len(spec.players)
@@ -43,11 +49,13 @@ class Match:
         """When the open turn's clock started, and when its latest `TURN` was sent."""
         self._strikes = 0
         self._forfeited: set[int] = set()
+        self._absent: tuple[int, ...] = ()
 
     def start(self, now: float, absent: Iterable[int] = ()) -> None:
         """Deal the first round. Absent seats forfeit before anybody is asked to move."""
         events = self._recorder.start()
-        for seat in absent:
+        self._absent = tuple(absent)
+        for seat in self._absent:
             if not self.game.over:
                 events += self._recorder.leave(Step(seat, "forfeit", 0, reason="absent"))
         self._proceed(events, now)
@@ -121,6 +129,8 @@ class Match:
             deal=spec.deal,
             fixture=spec.fixture,
             knockout=spec.knockout,
+            round_robin=spec.round_robin,
+            absent=self._absent,
             rules=pool.rules.options(),
             clock=TimeControl(pool.move_ms, pool.clock_bank_ms),
             commit=commitment(spec.seed),

@@ -34,3 +34,4 @@ class MatchSpec(Struct, frozen=True, kw_only=True):
     """Set where the same dice will be played again, which also keeps the seed from the seats."""
     fixture: int | None = None
     knockout: InKnockout | None = None
+    round_robin: int | None = None

@@ -1,19 +1,16 @@
 """The marks file: each account's standing in one pool, beside its row of the class list."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from arena.core.protocol.names import account_of
+from arena.core.standing import COLUMNS, Standing, listed
 from arena.errors import UsageError
 from arena.ladder.admin.actions import Marks
 from arena.ladder.admin.admin import Admin, reports
-from arena.results.ratings.places import COLUMNS
-from arena.results.state.decisions import ALL_SEASONS, decisions_in
-from arena.results.state.manifest import manifest_in
-
-if TYPE_CHECKING:
-    from arena.results.index.ranking import Ranking
+from arena.results.ratings.selection import Selection
+from arena.results.ratings.words import APART
+from arena.results.state.decisions import decisions_in
+from arena.results.state.manifest import manifest_in, versions_in
 
 _FIGURES = [column for column in COLUMNS if column != "account"]
 _OWN_HEADINGS = {*COLUMNS, "note"}
@@ -21,16 +18,22 @@ _OWN_HEADINGS = {*COLUMNS, "note"}
 
 @reports.add
 def _marks(admin: Admin, action: Marks) -> list[list[object]]:
-    ranking, by = _ranking(admin, action.pool, action.season, action.log), action.by
-    standings = {row.account: dict(zip(COLUMNS, row.cells(), strict=True)) for row in ranking.by(by)}
-    unplayed = {"pool": ranking.listed[0].pool, "matches": 0, "wins": 0, "played": 0}
+    played = _standings(admin, action.pool, action.season, action.log)
+    pool, versions = played[0].pool, {} if action.log or action.season else versions_in(admin.db)
+    is_handed_in = pool.lower() in versions.values() or any(row.submitted for row in played)
+    rows = listed((row for row in played if row.submitted or not is_handed_in), action.by)
+    standings = {row.account: dict(zip(COLUMNS, row.cells(), strict=True)) for row in rows}
+    unplayed = {"pool": pool, "matches": 0, "wins": 0, "played": 0}
     people, hosted = admin.accounts.people(), manifest_in(admin.db).hosted
     others = {*admin.accounts.accounts()}.difference(hosted).union(standings).difference(people)
-    notes = dict.fromkeys({*people, *others}.difference(standings), "no rated match")
-    notes |= {account_of(name): "retired" for name in admin.accounts.retired() if account_of(name) in notes}
-    for name in ranking.submitted if by == "account" else ():
-        if (row := standings.get(account_of(name))) and str(row["entry"]).lower() != name:
-            notes[account_of(name)] = f"its current version, {name}, has no standing here"
+    # Each note is more telling than those before it.
+    notes = dict.fromkeys({*people, *others}, "no rated match")
+    notes |= {row.account: "a connected entry earns no marks" for row in played if is_handed_in}
+    notes |= {row.account: "it has no version playing here" for row in played if row.submitted}
+    for name in (name for name, own in versions.items() if own == pool.lower()):
+        notes[account_of(name)] = f"its current version, {name}, has no standing here"
+    notes |= {account_of(name): "retired" for name in admin.accounts.retired()}
+    notes |= {row.account: APART[row.apart].lower() if row.apart else "" for row in rows}
     notes |= dict.fromkeys(hosted, "a hosted bot")
     notes |= dict.fromkeys(decisions_in(admin.db).voided["account"], "void")
     private = list(dict.fromkeys(heading for person in people.values() for heading in person.columns))
@@ -39,11 +42,13 @@ def _marks(admin: Admin, action: Marks) -> list[list[object]]:
     for account in (*people, *sorted(others)):
         columns = people[account].columns if account in people else {}
         figures = standings.get(account, unplayed)
-        table.append([account, *map(columns.get, private), *map(figures.get, _FIGURES), notes.get(account)])
+        table.append(
+            [account, *map(columns.get, private), *map(figures.get, _FIGURES), notes.get(account) or None]
+        )
     return table
 
 
-def _ranking(admin: Admin, pool: str | None, season: str | None, log: Path | None) -> "Ranking":
+def _standings(admin: Admin, pool: str | None, season: str | None, log: Path | None) -> list[Standing]:
     """Of one pool."""
     from arena.results.index.ranking import rank_logs  # No other action should wait for numpy.
 
@@ -54,14 +59,12 @@ def _ranking(admin: Admin, pool: str | None, season: str | None, log: Path | Non
         admin.warn(note.partition("; --")[0])  # The flags that it goes on to name are those of `arena rank`.
 
     if log:
-        ranking = rank_logs([log], warn, pool=pool, window=0, unrated=True)
+        rows = rank_logs([log], warn, Selection(window=0, complete=True), pool=pool, unrated=True)
     else:
-        ranking = rank_logs([admin.data], warn, pool=pool, season=season)
-        if season is None or season.lower() == ALL_SEASONS:
-            ranking = replace(ranking, submitted=manifest_in(admin.db).submitted)
-    pools = list(dict.fromkeys(row.pool for row in ranking.listed))
+        rows = rank_logs([admin.data], warn, pool=pool, season=season)
+    pools = list(dict.fromkeys(row.pool for row in rows))
     if len(pools) > 1:
         raise UsageError(f"say which pool the marks are for with --pool: {', '.join(pools)}")
     if not pools:
         raise UsageError("nobody has a standing, so there are no marks; --season gives those of a closed one")
-    return ranking
+    return rows

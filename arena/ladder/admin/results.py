@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
+from arena.core.gate import Gate
 from arena.core.protocol.names import account_of, is_house
 from arena.core.times import timestamp
 from arena.errors import ArenaError, UsageError, with_hint
@@ -20,7 +23,7 @@ from arena.ladder.finals.state import finals_in
 from arena.results.log.files import log_files
 from arena.results.log.read import read_results
 from arena.results.state.decisions import ALL_SEASONS, Kind, Season, decisions_in
-from arena.results.state.manifest import Manifest, manifest_in
+from arena.results.state.manifest import Manifest
 from arena.runtime.channel import Request
 
 _LONGEST_SEASON_NAME = 60
@@ -72,12 +75,12 @@ def _retire(admin: Admin, action: Retire) -> None:
 async def _hide(admin: Admin, action: Hide) -> str:
     kind = await _kind_of(admin, action.name, ["entry" if "@" in action.name else "account"])
     admin.record("hide", **{kind: action.name.lower()})
-    return decisions_in(admin.db).aliases.name(action.name)
+    return Gate(decisions_in(admin.db).hidden).name(action.name)
 
 
 @changes.add
 def _unhide(admin: Admin, action: Unhide) -> None:
-    if (name := action.name.lower()) not in decisions_in(admin.db).aliases.hidden:
+    if (name := action.name.lower()) not in decisions_in(admin.db).hidden:
         raise UsageError(f"{action.name} is not hidden; `arena admin status` lists the names that are")
     admin.record("unhide", **{"entry" if "@" in name else "account": name})
 
@@ -90,7 +93,11 @@ class _Freeze(Request[Season], frozen=True):
 def _freeze(admin: Admin, action: _Freeze) -> Season:
     from arena.results.index.ranking import freeze  # No other action should wait for numpy.
 
-    return freeze(admin.data, manifest_in(admin.db), action.season, admin.warn)
+    unfinished = {pool for pool, final in finals_in(admin.db).items() if final.stage != "over"}
+    rows = freeze(admin.data, action.season, admin.warn)
+    for pool in sorted(unfinished.intersection(row.pool for row in rows)):
+        admin.warn(f"the final {pool} was not played to its end, so it is not among the season's standings")
+    return replace(action.season, standings=tuple(row for row in rows if row.pool not in unfinished))
 
 
 @changes.add

@@ -4,6 +4,7 @@ import shutil
 from itertools import filterfalse
 from typing import Any
 
+from arena.core.gate import Gate
 from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts.lost_names import loss_troubles
 from arena.ladder.admin.actions import Accept, Backup, History, Reindex, Reload, Reloaded, Status
@@ -70,7 +71,7 @@ async def _status(admin: Admin, _: Status) -> dict[str, Any]:
         "banned": sorted(admin.accounts.banned()),
         "retired": admin.accounts.retired(),
         "voided": [name for names in decisions.voided.values() for name in sorted(names)],
-        "hidden": {name: decisions.aliases.name(name) for name in decisions.aliases.hidden},
+        "hidden": {name: Gate(decisions.hidden).name(name) for name in decisions.hidden},
         "seasons": [season.name for season in decisions.seasons],
         "log_files": len(files),
         "log_bytes": sum(file.stat().st_size for file in files if file.exists()),

@@ -1,5 +1,5 @@
 """Finals: pools with a roster, a start and a show.
 
-`final` has what a `knockout` and a `round_robin` share, `finals` holds a ladder's, and `state` is what their
-audience may know.
+`final` has what a `knockout` and a `round_robin` share, `finals` holds a ladder's, `seeds` says who plays,
+and `state` is what their audience may know.
 """

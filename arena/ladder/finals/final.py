@@ -4,6 +4,8 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from arena.core.lobby.client import Client, Request
 from arena.core.lobby.schedule import Pairing, Schedule
 from arena.core.protocol.errors import Refusal
@@ -84,7 +86,12 @@ class Final(Schedule):
         """The reverse, for those that were handed in."""
         self._round = earlier.round if earlier else 0
         self._round_began = earlier.round_began if earlier else self._start
+        self._seeds_from: Sequence[str] = ()
+        self._is_barred: Callable[[str], bool] = lambda entry: False
         self._standings: Sequence[Standing] = ()
+        self.count_wanted: float | None = None
+        """Since when it has waited for standings that count all of its matches."""
+        self._counted = 0.0
         self._showing: Showing | None = None
         self._show_resumes = wall_time() + _PROJECTOR_RETURNS_S if self._round and config.show_s else 0
         self._running: dict[str, Game] = {}
@@ -133,15 +140,21 @@ class Final(Schedule):
     def _prepare(self) -> None:
         """Called from the start on, for as long as no round is under way."""
 
-    def _is_closed(self) -> bool:
-        return self._is_over()
-
     def _has_a_match_to_start(self, table: Table) -> bool:
         return True
 
-    def set_standings(self, standings: Sequence[Standing]) -> None:
-        """Those of the pool that seeds it, or else its own."""
-        self._standings = standings
+    def set_field(self, seeds: Sequence[str], is_barred: Callable[[str], bool]) -> None:
+        """`seeds` has an entry of each account that has qualified, best first."""
+        self._seeds_from, self._is_barred = seeds, is_barred
+
+    def set_standings(self, standings: Sequence[Standing], counted: float) -> None:
+        """Take its own list. `counted` is the latest `count_wanted` that it answers."""
+        self._standings, self._counted = standings, max(counted, self._counted)
+
+    def _is_counted(self) -> bool:
+        """Return whether its standings count all of its matches. They give its podium, so its end waits."""
+        self.count_wanted = self.count_wanted or max(self._wall_time(), self._counted + 0.001)
+        return self._counted >= self.count_wanted
 
     def trouble(self) -> str | None:
         """What keeps it from starting, though it is time."""
@@ -187,6 +200,7 @@ class Final(Schedule):
             self._call_back(void)
 
     def match_logged(self, result: Result) -> None:
+        self.count_wanted = None
         self._count(self._running.pop(result.match or ""), result)
 
     def spent(self) -> list[Client]:
@@ -217,7 +231,7 @@ class Final(Schedule):
 
     def _has_a_round_on(self) -> bool:
         """It starts one that is due."""
-        if self._is_closed():
+        if self._is_over():
             return False
         if early := self._why_too_early():
             self._explain("start", early)
@@ -272,10 +286,10 @@ class Final(Schedule):
             showing=None if stage == "over" else self._showing,
         )
 
-    def _entrant(self, name: str, place: int | None) -> Entrant:
+    def _entrant(self, name: str) -> Entrant:
         name = self._entries.version_for(name.lower(), self._start) or name
         here = name.lower() in self._present or self._seated[self._key(name)] or self._entries.will_come(name)
-        return Entrant(name, bool(here), place)
+        return Entrant(name, bool(here))
 
     def _check_entry(self, client: Client) -> None:
         key = self._key(client.name)
@@ -341,13 +355,15 @@ class Final(Schedule):
         expected: list[str],
         fixture: int,
         tie: InKnockout | None = None,
+        stage: int | None = None,
     ) -> Pairing:
         self._seated.update(expected)
         clients = [self._present[self._roster[key].lower()] if key in expected else None for key in order]
         names = [
             client.name if client else self._roster[key] for key, client in zip(order, clients, strict=True)
         ]
-        spec = new_spec(self._pool, names, fixture=fixture, knockout=tie)
+        pool = replace(self._pool, seats=len(names), rated=False) if stage else self._pool
+        spec = new_spec(pool, names, fixture=fixture, knockout=tie, round_robin=stage)
         self._running[spec.match] = game
         return Pairing(spec, clients)
 

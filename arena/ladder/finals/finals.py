@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from arena.core.protocol.names import account_of
 from arena.core.record import Result
-from arena.core.standing import Standing
+from arena.core.standing import Standing, listed
 from arena.core.times import to_ms
 from arena.errors import UsageError, suggest, with_hint
 from arena.ladder.accounts.accounts import LOCKED, Accounts
@@ -15,11 +15,11 @@ from arena.ladder.config import Config, PoolConfig
 from arena.ladder.finals.final import Final, SubmittedEntries
 from arena.ladder.finals.knockout import Knockout
 from arena.ladder.finals.round_robin import OPEN_FOR_S, RoundRobin
+from arena.ladder.finals.seeds import Qualifying
 from arena.ladder.finals.state import FinalState, progress
 from arena.ladder.setup import Setup
 from arena.results.log.read import read_results
 from arena.results.log.write import LogFolder
-from arena.results.state.decisions import Decisions
 
 _MOST_HINTS = 20
 """Each looks through every account."""
@@ -64,17 +64,23 @@ class Finals:
     def troubles(self) -> dict[str, str]:
         return {name: trouble for name, final in self.open.items() if (trouble := final.trouble())}
 
-    def set_standings(self, standings: Mapping[str, Sequence[Standing]], decisions: Decisions) -> None:
+    def count_wanted(self) -> float:
+        """Return when a final last began to wait for standings that count all of its matches."""
+        return max((final.count_wanted or 0 for final in self.open.values()), default=0)
+
+    def set_standings(
+        self, standings: Mapping[str, Sequence[Standing]], counted: float, qualifying: Qualifying
+    ) -> None:
         first = next(iter(self._config.pools))
         for name, final in self.open.items():
             terms = self._config.pools[name]
-            rows = standings.get(terms.seed_from or name, ())
-            if terms.seed_season:
-                rows = _frozen(decisions, terms.seed_season, terms.seed_from)
-            if not terms.roster:  # A hosted bot stays in its own pool, so it could only be absent.
-                away = {account_of(bot.name) for bot in self._config.bots if (bot.pool or first) != name}
-                rows = [row for row in rows if account_of(row.name) not in away]
-            final.set_standings(rows)
+            # A hosted bot stays in its own pool, so it could only be absent.
+            away = {account_of(bot.name) for bot in self._config.bots if (bot.pool or first) != name}
+            seeds = [
+                n for n in qualifying.seeds(terms, standings) if terms.roster or account_of(n) not in away
+            ]
+            final.set_field(seeds, qualifying.is_barred)
+            final.set_standings(listed(standings.get(name, ())), counted)
 
     def start_round(self, name: str) -> str:
         """Returns how far it has got. Raises UsageError."""
@@ -91,14 +97,14 @@ class Finals:
             if earlier.played and (earlier.knockout or terms.knockout):
                 raise UsageError(f"pools.{name}: a final has played under this name; give a new one another")
             earlier = None
+        is_over = earlier and earlier.stage == "over"
         if not terms.knockout:
-            played = self._played(name, start) if time.time() < start + OPEN_FOR_S else ()
+            played = () if is_over or time.time() >= start + OPEN_FOR_S else self._played(name, start)
             return RoundRobin(terms.pool(name), terms, time.time, played, earlier, self._entries)
         if earlier and earlier.played and earlier.matches != terms.series:
             raise UsageError(
                 f"pools.{name}.matches: the knockout has begun, so it must stay {earlier.matches}"
             )
-        is_over = earlier and earlier.stage == "over"
         played = () if is_over else self._played(name, earlier.round_began if earlier else start)
         return Knockout(terms.pool(name), terms, time.time, played, earlier, self._entries)
 
@@ -111,15 +117,6 @@ class Finals:
                 and to_ms(result.started) >= int(since * 1000)
             ):
                 yield result
-
-
-def _frozen(decisions: Decisions, season: str, pool: str | None) -> list[Standing]:
-    """Empty while no season of that name has closed."""
-    try:
-        rows = decisions.season(season).standings
-    except UsageError:
-        return []
-    return [row for row in rows if row.pool == pool and not decisions.is_void(row.name)]
 
 
 def roster_warnings(setup: Setup, accounts: Accounts) -> Iterator[str]:

@@ -1,8 +1,7 @@
 """A final in which each tie is a series, and its loser is out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
@@ -10,16 +9,15 @@ from arena.core.lobby.client import Client
 from arena.core.lobby.schedule import Pairing
 from arena.core.protocol.errors import Refusal
 from arena.core.protocol.messages import Error
-from arena.core.protocol.names import account_of, is_house
-from arena.core.record import MOST_IN_KNOCKOUT, InKnockout, Result
+from arena.core.protocol.names import account_of
+from arena.core.record import InKnockout, Result
 from arena.core.referee.pool import Pool
-from arena.core.standing import Standing
 from arena.ladder.config import PoolConfig
 from arena.ladder.finals.final import Final, Game, SubmittedEntries, Table, first_free
+from arena.ladder.finals.seeds import drawn
 from arena.ladder.finals.state import FinalState, Score, Showing, Tie
-from arena.results.ratings.bracket import FINAL, THIRD_PLACE, Bracket, losers_place
+from arena.results.ratings.bracket import FINAL, THIRD_PLACE, Bracket
 
-VersionFor = Callable[[str], str | None]
 _SEMI_FINALS = (2, 3)
 
 
@@ -53,8 +51,8 @@ class Knockout(Final):
         self._scores: dict[int, Score] = {}
         self._results: dict[int, tuple[int, int]] = {}
         """The winner and loser of each tie that has been shown."""
-        self._out: dict[int, int] = {}
-        """By seed, the place of each that has no more to play."""
+        self._out: set[int] = set()
+        """The seeds that have no more to play."""
         self._logged: dict[int, str] = {}
         """By seed, the entrants that the log names. They keep their places in a draw that was lost."""
         self._logged_bracket: Bracket | None = None
@@ -77,7 +75,7 @@ class Knockout(Final):
 
     def state(self) -> FinalState:
         names = list(self._roster.values()) if self._bracket else self._field()
-        entrants = [self._entrant(name, self._out.get(seed)) for seed, name in enumerate(names, 1)]
+        entrants = list(map(self._entrant, names))
         bracket = self._bracket or Bracket(max(len(names), 1))
         ties = tuple(
             Tie(
@@ -104,7 +102,8 @@ class Knockout(Final):
             return None
         pool, season = self._config.seed_from, self._config.seed_season
         when = f" of a closed season {season!a}" if season else ""
-        return f"{self._pool.name} cannot be drawn: {pool} has too few in its standings{when}"
+        cause = f"{pool} has too few in its standings{when}" if pool else "too few on its roster may play"
+        return f"{self._pool.name} cannot be drawn: {cause}"
 
     def is_over_for(self, entry: str) -> bool:
         seed = self._seeds.get(self._key(entry))
@@ -123,11 +122,12 @@ class Knockout(Final):
     def _field(self) -> list[str]:
         """Who would be drawn now."""
         queued = [client.name for client in self._present.values()]
-        field = seeded(
+        field = drawn(
             self._config,
-            self._standings if self._config.seed_from else (),
+            self._seeds_from,
             lambda name: self._entries.version_for(name, self._start),
             queued,
+            self._is_barred,
         )
         if not self._logged_bracket:
             return field
@@ -193,7 +193,9 @@ class Knockout(Final):
         self._begun[tie].add(game := first_free(self._begun[tie]))
         # Of two absentees, it is the one in the first seat who forfeits.
         order = table[::-1] if game % 2 or not expected else table
-        mark = InKnockout(tie, (self._seeds[order[0]], self._seeds[order[1]]), len(self._seeds))
+        mark = InKnockout(
+            tie, (self._seeds[order[0]], self._seeds[order[1]]), len(self._seeds), self._config.series
+        )
         return self._pairing((table, game), order, expected, game * 2 * mark.entrants + tie, mark)
 
     def _call_back(self, game: Game) -> None:
@@ -213,6 +215,8 @@ class Knockout(Final):
         ties = self._open_ties()
         if THIRD_PLACE in ties:
             ties = [THIRD_PLACE]  # The final comes last.
+        if ties == [FINAL] and FINAL in self._deciding and not self._is_counted():
+            return None
         return next(filter(None, map(self._deciding.get, ties)), None)
 
     def _has_been_shown(self, showing: Showing) -> None:
@@ -228,40 +232,6 @@ class Knockout(Final):
         winner, loser = sorted(self._sides(tie), key=lambda seed: -self._wins[tie][seed])
         self._scores[tie], self._results[tie] = score, (winner, loser)
         if tie not in _SEMI_FINALS or len(self._seeds) == 3:
-            self._out[loser] = losers_place(tie)
+            self._out.add(loser)
         if tie in (FINAL, THIRD_PLACE):
-            self._out[winner] = losers_place(tie) - 1
-
-
-def seeded(
-    config: PoolConfig, standings: Sequence[Standing], version_for: VersionFor, queued: Collection[str]
-) -> list[str]:
-    """The entries that would play, best first. Empty while the standings that it needs are.
-
-    An entry that is not in the standings takes the place of its account's best, or else comes last.
-    """
-    if config.seed_from and not standings:
-        return []
-    places = {row.name.lower(): place for place, row in enumerate(standings)}
-    best = {account_of(name): place for name, place in reversed(places.items())}
-    entries = [version_for(name.lower()) or name for name in config.roster] or list(
-        islice(_one_for_each_account(standings, version_for, queued), MOST_IN_KNOCKOUT)
-    )
-    entries.sort(key=lambda name: places.get(name.lower(), best.get(account_of(name), len(places))))
-    return entries[: config.top]
-
-
-def _one_for_each_account(
-    standings: Sequence[Standing], version_for: VersionFor, queued: Collection[str]
-) -> Iterator[str]:
-    """The version that it handed in, or else the entry that has come to play, or else its best."""
-    come = {account_of(name): name for name in queued}
-    seen = set()
-    for row in standings:
-        if (account := account_of(row.name)) in seen or is_house(row.name):
-            continue
-        entry = version_for(account) or come.get(account)
-        # A submitted version that is not its account's was withdrawn, or came after the deadline.
-        if entry or not version_for(row.name.lower()):
-            seen.add(account)
-            yield entry or row.name
+            self._out.add(winner)

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from itertools import combinations
+from itertools import chain, combinations, groupby
+from math import comb
 from random import Random
 
 from msgspec.structs import replace
@@ -18,14 +19,34 @@ from arena.ladder.finals.state import FinalState, Showing
 
 OPEN_FOR_S = DAY_S
 """A round robin closes this long after its start, whatever is left unplayed."""
-_STANDINGS_LAG_S = 30
-"""How long its ending waits for the standings to count every match, which after a void they never do."""
+_MOST_PLAY_OFFS = 10
+"""Those who are still level after so many share their place."""
+
+
+class _Stage:
+    """The round robin itself, or a play-off: each table that some entrants can make plays so many matches."""
+
+    def __init__(self, number: int, keys: Iterable[str], seats: int, matches: int) -> None:
+        self.number, self.keys = number, tuple(sorted(keys))
+        tables = combinations(self.keys, min(seats, len(self.keys)))
+        self.tables = {table: position for position, table in enumerate(tables)}
+        self.left = Counter(dict.fromkeys(self.tables, matches))
+        """By table, the matches still to start."""
+        self.begun: defaultdict[Table, set[int]] = defaultdict(set)
+        """By table, which of its games have started. The number of a game decides its seating."""
+
+    def begin(self, table: Table, game: int) -> None:
+        self.begun[table].add(game)
+        self.left[table] -= 1
+        if self.left[table] <= 0:
+            del self.left[table]
 
 
 class RoundRobin(Final):
     """Every table that the roster can make plays `matches` times, with the seats rotating.
 
-    A table at which everybody is absent is not played. The show is one match between the first two.
+    A table at which everybody is absent is not played. Those who share a medal then play off.
+    The show is one match between the first two.
     """
 
     def __init__(
@@ -39,109 +60,124 @@ class RoundRobin(Final):
     ) -> None:
         """`played` are its matches in the log."""
         super().__init__(pool, config, wall_time, earlier, entries)
-        tables = combinations(sorted(self._roster), pool.seats)
-        self._numbers = {table: number for number, table in enumerate(tables)}
-        self._total = len(self._numbers) * config.series
-        self._left = Counter(dict.fromkeys(self._numbers, config.series))
-        """By table, the matches still to start."""
-        self._begun: defaultdict[Table, set[int]] = defaultdict(set)
-        """By table, which of its games have started. The number of a game decides its seating."""
-        self._owed: Counter[str] = Counter()
-        """By entry, the matches still to be logged."""
-        self._wins: Counter[str] = Counter()
+        self._ending = earlier if earlier and earlier.stage == "over" else None
+        self._stage = _Stage(0, self._roster, pool.seats, config.series)
+        self._seen: set[str] = set()
+        """Those who have had a match."""
+        self._played = 0
         self._last_win: dict[tuple[str, str], Result] = {}
         """By its winner and a loser."""
+        self._is_played_out = self._is_decided = self._announced = False
+        stages = defaultdict(list)
         for result in played:
             keys = {n if n in self._roster else account_of(n): n for n in map(str.lower, result.players)}
             # A version that has begun the final goes on with it.
             self._roster |= {key: name for key, name in keys.items() if key != name and key in self._roster}
-            table = tuple(sorted(keys))
-            self._left[table] -= 1
-            self._begun[table].add((result.fixture or 0) // len(self._numbers))
+            stages[result.round_robin or 0].append((tuple(sorted(keys)), result.fixture or 0))
             self._note_win(list(keys), result)
             self._round = 1
-        self._left = +self._left
-        for table, matches in self._left.items():
-            self._owed.update(dict.fromkeys(table, matches))
-        self._play_ended: float | None = None
-        self._ending = (
-            earlier if earlier and (earlier.stage, earlier.total) == ("over", self._total) else None
-        )
-        self._announced = bool(self._ending)
+        if earlier and earlier.play_offs >= max([1, *stages]):
+            self._play_off(earlier.play_offs, earlier.level)
+        elif number := max(stages, default=0):
+            self._play_off(number, {key for table, _ in stages[number] for key in table})
+        for table, fixture in stages[self._stage.number]:
+            self._stage.begin(table, fixture // len(self._stage.tables))
 
     def state(self) -> FinalState:
-        if self._ending and not self._standings:  # Its season has closed, or the ratings are not loaded yet.
+        if self._ending:
             return self._ending
-        played = self._ending.played if self._ending else self._wins.total()
-        places = {key: place for place, key in enumerate(self._order(), 1)} if self._is_over() else {}
-        entrants = [self._entrant(name, places.get(key)) for key, name in self._roster.items()]
-        state = replace(self._state(entrants, played), total=self._total)
-        if self._is_over():
-            self._ending = state
+        field = self._field()
+        state = replace(
+            self._state([self._entrant(self._roster[key]) for key in field], self._played),
+            total=comb(len(field), self._pool.seats) * self._config.series,
+            play_offs=self._stage.number,
+            level=self._stage.keys if self._stage.number else (),
+        )
+        self._ending = state if self._is_over() else None
         return state
 
+    def trouble(self) -> str | None:
+        if self._is_over() or self._why_too_early() or len(self._field()) >= self._pool.seats:
+            return None
+        return f"{self._pool.name} cannot be drawn: too few on its roster may play"
+
     def is_over_for(self, entry: str) -> bool:
-        return not self._owed[self._key(entry)] or self._is_closed()
+        return self._is_decided or self._is_over()
 
     def _is_over(self) -> bool:
-        return self._announced or self._is_closed()
-
-    def _is_closed(self) -> bool:
-        """After the ending, an absentee who comes can still play the tables that nobody attended."""
-        return self._wall_time() >= self._start + OPEN_FOR_S
+        return bool(self._ending) or self._announced or self._wall_time() >= self._start + OPEN_FOR_S
 
     def _is_between_rounds(self) -> bool:
         return not self._round
 
+    def _field(self) -> list[str]:
+        """The roster without the barred. One that is barred once it has played stays, as an absentee."""
+        return [
+            key
+            for key, name in self._roster.items()
+            if key in self._seen
+            or not self._is_barred(self._entries.version_for(name.lower(), self._start) or name)
+        ]
+
     def _tables(self, absent: set[str]) -> list[Table]:
+        if self._is_decided:
+            return []
+        field = set(self._field())
         # Those with the most left go first, so that a final which is cut short is still even.
-        tables = [table for table, _ in self._left.most_common() if not absent.issuperset(table)]
+        left = [table for table, _ in self._stage.left.most_common() if field.issuperset(table)]
+        tables = [table for table in left if not absent.issuperset(table)]
         # While everybody still has matches left, that all are away is no ending but a broken network.
-        if not tables and not self._running and not all(self._owed[key] for key in self._roster):
-            self._play_ended = self._play_ended or self._wall_time()
+        is_cut_off = not self._stage.number and field.issubset(chain(*left))
+        self._is_played_out = not (tables or self._running or is_cut_off)
         return tables
 
     def _begin(self, table: Table, expected: list[str]) -> Pairing:
-        self._begun[table].add(game := first_free(self._begun[table]))
-        self._left[table] -= 1
-        if not self._left[table]:
-            del self._left[table]
+        stage = self._stage
+        stage.begin(table, game := first_free(stage.begun[table]))
+        self._seen.update(table)
         cycle, turn = divmod(game, len(table))
         order = Random(f"{table} {cycle}").sample(table, len(table))
-        fixture = game * len(self._numbers) + self._numbers[table]
-        return self._pairing((table, game), order[turn:] + order[:turn], expected, fixture)
+        fixture = game * len(stage.tables) + stage.tables[table]
+        return self._pairing(
+            (table, game), order[turn:] + order[:turn], expected, fixture, stage=stage.number
+        )
 
     def _call_back(self, game: Game) -> None:
         table, number = game
-        self._left[table] += 1
-        self._begun[table].remove(number)
+        self._stage.left[table] += 1
+        self._stage.begun[table].remove(number)
 
     def _count(self, game: Game, result: Result) -> None:
-        self._owed.subtract(game[0])
         self._note_win(list(map(self._key, result.players)), result)
 
     def _note_win(self, keys: list[str], result: Result) -> None:
-        self._wins[winner := keys[result.places.index(1)]] += 1
+        self._played += not result.round_robin
+        self._seen.update(keys)
+        winner = keys[result.places.index(1)]
         brief = Result(match=result.match, players=result.players, places=result.places, reason=result.reason)
         self._last_win |= {(winner, key): brief for key in keys if key != winner}
 
+    def _play_off(self, number: int, keys: Iterable[str]) -> None:
+        """An odd number of matches always parts two."""
+        self._stage = _Stage(number, keys, self._pool.seats, self._config.series | 1)
+        self._is_played_out, self.count_wanted = False, None
+
     def _next_to_show(self) -> Result | None:
-        if self._play_ended is None or self._is_over():
+        if not self._is_played_out or self._is_over() or not self._is_counted():
             return None
-        counted = sum(row.played for row in self._standings) >= self._wins.total() * self._pool.seats
-        if self._pool.rated and not counted and self._wall_time() < self._play_ended + _STANDINGS_LAG_S:
-            return None
-        first, *others = self._order()
-        result = next(filter(None, (self._last_win.get((first, other)) for other in others)), None)
-        self._announced = not result
+        placed = [
+            (row, key)
+            for row in self._standings
+            if row.place and (key := self._key(row.name)) in self._roster
+        ]
+        for _, equals in groupby((each for each in placed if each[0].medal), key=lambda each: each[0].place):
+            if len(level := [key for _, key in equals]) > 1 and self._stage.number < _MOST_PLAY_OFFS:
+                self._play_off(self._stage.number + 1, level)
+                return None
+        wins = (self._last_win.get((placed[0][1], other)) for _, other in placed[1:])
+        result = next(filter(None, wins), None)
+        self._is_decided, self._announced = True, not result
         return result
 
     def _has_been_shown(self, showing: Showing) -> None:
         self._announced = True
-
-    def _order(self) -> list[str]:
-        """By the pool's standings, or by wins if it has none."""
-        names = (row.name.lower() for row in self._standings)
-        listed = [name if name in self._roster else account_of(name) for name in names]
-        keys = listed or [key for key, _ in self._wins.most_common()]
-        return [key for key in dict.fromkeys([*keys, *self._roster] if keys else ()) if key in self._roster]

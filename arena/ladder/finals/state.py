@@ -4,13 +4,16 @@ Bots settle a tie in seconds, so the server keeps time for a show of its own. A 
 only once its deciding match has had its time on the projector.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
 
+from arena.core.gate import Gate
 from arena.results.ratings.bracket import Sides, round_name
 from arena.results.state.database import Database, Fact
+from arena.results.state.decisions import Decisions
+from arena.results.state.manifest import Manifest
 
 Stage = Literal["before", "waiting", "playing", "over"]
 """`waiting` is for the host to start a round."""
@@ -20,6 +23,8 @@ class Entrant(msgspec.Struct, frozen=True):
     name: str
     here: bool = False
     place: int | None = None
+    void: bool = False
+    """The site fills in these two, from the standings."""
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -66,7 +71,11 @@ class FinalState(msgspec.Struct, frozen=True, kw_only=True):
     """In a knockout, by seed."""
     showing: Showing | None
     total: int | None = None
-    """A round robin's matches."""
+    """A round robin's matches, without any play-off."""
+    play_offs: int = 0
+    """How many have begun."""
+    level: tuple[str, ...] = ()
+    """Those who are in the last of them."""
     seed_from: str | None = None
     """The pool whose changing standings give the seeds."""
     drawn: bool = True
@@ -88,6 +97,8 @@ def progress(final: FinalState) -> str:
     """In a few words."""
     if final.stage in ("before", "over"):
         return "not begun" if final.stage == "before" else "over"
+    if final.play_offs:
+        return "playing a play-off"
     number = final.round + (final.stage == "waiting")
     name = next(
         (round_name(tie.number) for tie in reversed(final.ties) if tie.round == number), "round robin"
@@ -95,15 +106,9 @@ def progress(final: FinalState) -> str:
     return f"{'waiting for the host to start' if final.stage == 'waiting' else 'playing'} the {name.lower()}"
 
 
-def withheld(
-    finals: Mapping[str, FinalState], open_pools: Container[str], *, from_programs: bool
-) -> set[str]:
-    """The pools whose results would give away what the projector has yet to show.
-
-    Programs can follow a round robin's standings all along.
-    """
-    return {
-        name
-        for name, final in finals.items()
-        if name in open_pools and final.stage != "over" and (final.knockout or not from_programs)
-    }
+def gate_of(manifest: Manifest, decisions: Decisions, finals: Mapping[str, FinalState]) -> Gate:
+    """Return a ladder's gate. The server and the site both get theirs from here."""
+    over = {name for name, final in finals.items() if final.stage == "over"}
+    withheld = {name for name, pool in manifest.pools.items() if pool.final} - over
+    shown = (tie.score.match for name in withheld & finals.keys() for tie in finals[name].ties if tie.score)
+    return Gate(decisions.hidden, frozenset(withheld), frozenset(shown))

@@ -303,7 +303,7 @@ def leaders_of(standings: Sequence[Standing]) -> list[str]:
     since = from_ms(to_ms(latest) - _ACTIVE_MS) if latest else None
     active = [row for row in standings if (row.last_played or "") >= (since or "")]
     by_rating = sorted(active, key=lambda row: -row.rating)
-    by_runoff = sorted(by_rating, key=lambda row: row.runoff or 0)
+    by_runoff = sorted(by_rating, key=lambda row: row.runoff or len(active))
     return sorted({*_best(by_runoff), *_best(by_rating)})
 
 

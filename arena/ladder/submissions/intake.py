@@ -43,7 +43,7 @@ class Intake:
         ladder.changes.follow(self._follow_queue)
 
     def uploads_left(self, account: str) -> int:
-        recent = sum(upload.time > time.time() - DAY_S for upload in self._versions.uploads(account))
+        recent = sum(at > time.time() - DAY_S for at in self._versions.upload_times(account))
         return max(self._ladder.submissions.uploads_per_day - recent, 0)
 
     def failure(self, account: str) -> str | None:
@@ -99,7 +99,7 @@ class Intake:
         if not self.failure(account):
             self.check_none_queued(account)
         if not self.uploads_left(account):
-            freed = self._versions.uploads(account)[-config.uploads_per_day].time + DAY_S
+            freed = self._versions.upload_times(account)[-config.uploads_per_day] + DAY_S
             most, hours = plural(config.uploads_per_day, "upload"), (freed - time.time()) / 3600
             raise Denied(429, f"an account has {most} a day; your next is in {hours:.1f} hours")
 
@@ -140,15 +140,17 @@ class Intake:
                 )
 
     async def _try(self, upload: Upload, pool_name: str) -> bool | None:
-        """Return whether it is accepted, or None if the server has failed."""
+        """Return whether it is a new version, or None if the server has failed."""
         ladder = self._ladder
         try:
             async with self._builders:
                 pool = ladder.upload_pool(pool_name) or ladder.usual_pool(upload.account)
                 verdict = await self._executor.judge(ladder.source_of(upload), pool)
             refusal, report = (without_folder(text, self._versions.data) for text in verdict)
+            if (same := self._versions.same_as(upload)) and same.entry in ladder.manifest.retired:
+                refusal = f"{upload.file} is the same as {same.entry}, which the host has retired"
             if not refusal:
-                await trio.to_thread.run_sync(self._versions.store, upload)
+                await trio.to_thread.run_sync(self._versions.store, upload, same)
             await trio.lowlevel.checkpoint()  # It may have left the queue meanwhile.
             now, deadline = time.time(), ladder.submissions.deadline
             if deadline and upload.time <= deadline.timestamp():
@@ -164,5 +166,5 @@ class Intake:
         else:
             del self._building[upload]
             ladder.private_logs.append(upload, "build", report)
-            return not refusal
+            return not (refusal or same)
         return None

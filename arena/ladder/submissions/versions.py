@@ -63,12 +63,23 @@ class Versions:
         self._db = db
 
     def uploads(self, account: str) -> list[Upload]:
-        """Oldest first, with those that were refused, and without one that is queued."""
-        return self._uploads("account = ?", account)
+        """Oldest first, with those that were refused, and without one that is queued.
+
+        A version that was handed in again is listed once, in the place of the last time.
+        """
+        found: dict[object, Upload] = {}
+        for upload in self._uploads("account = ?", account):
+            key = upload.entry or upload
+            found[key] = found.pop(key, upload)
+        return list(found.values())
+
+    def upload_times(self, account: str) -> list[float]:
+        """Return when each of its uploads arrived, oldest first, without one that is queued."""
+        return [upload.time for upload in self._uploads("account = ?", account)]
 
     def versions(self) -> list[Upload]:
         """Everybody's."""
-        return self._uploads("entry != ''")
+        return self._uploads("id IN (SELECT min(id) FROM uploads WHERE entry != '' GROUP BY entry)")
 
     def version(self, entry: str) -> Upload | None:
         return next(iter(self._uploads("entry = ? AND entry != ''", entry)), None)
@@ -84,7 +95,8 @@ class Versions:
     def everybody(self) -> dict[str, InPool]:
         """Return each account's current version. It takes no notice of bans and retirements."""
         rows = self._db.run(
-            f"SELECT {_UPLOAD}, pool FROM current JOIN uploads ON uploads.entry = current.entry"
+            f"SELECT {_UPLOAD}, pool FROM current JOIN uploads ON uploads.id ="
+            " (SELECT min(id) FROM uploads WHERE entry = current.entry) ORDER BY uploads.account"
         )
         return {row[0]: InPool(Upload(*row[:-1]), row[-1]) for row in rows}
 
@@ -124,21 +136,31 @@ class Versions:
     def enqueue(self, upload: Upload, pool: str) -> None:
         self._db.write("INSERT INTO queue VALUES (?, ?, ?, ?, ?, ?)", *upload[:5], pool)
 
-    def store(self, upload: Upload) -> None:
+    def store(self, upload: Upload, same: Upload | None = None) -> None:
         """Copy a queued upload to where versions lie, for `accept`. Call this in a thread."""
-        self._write(self.stored_path(upload), self.source_of(upload).content())
+        self._write(self.stored_path(same or upload), self.source_of(upload).content())
 
     def accept(self, upload: Upload, pool: str, at: float) -> Upload:
-        """Make it the current version, under the next number that no entry of the account has."""
+        """Make it the current version, under the next number that no entry of the account has.
+
+        The same bytes as an earlier version are that version, so they bring no new draw of luck.
+        """
         accounts = Accounts(self._db)
         with self._db.transaction():
             last = max((_number(each) for each in self.uploads(upload.account) if each.entry), default=0)
             names = (f"{upload.account}@{number}" for number in count(last + 1))
-            version = upload._replace(entry=next(name for name in names if not accounts.entry(name)))
-            self._settle(version)
+            version = self.same_as(upload) or upload._replace(
+                entry=next(n for n in names if not accounts.entry(n))
+            )
+            self._settle(upload._replace(entry=version.entry))
             accounts.add_entry(version.entry)
             self.choose(version, pool, at)
         return version
+
+    def same_as(self, upload: Upload) -> Upload | None:
+        """Return the version of its account that has the same bytes."""
+        same = self._uploads("account = ? AND sha256 = ? AND entry != ''", upload.account, upload.sha256)
+        return next(iter(same), None)
 
     def refuse(self, upload: Upload, reason: str) -> None:
         self._settle(upload._replace(refusal=reason))

@@ -6,25 +6,26 @@ import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from filelock import FileLock
+from msgspec.structs import replace
 
 from arena.core.standing import Standing
 from arena.core.times import DAY_MS, NO_TIME, to_ms
 from arena.errors import ArenaError, UsageError
 from arena.results.index.database import INDEX, Stale, reading, remove, writing
-from arena.results.index.load import load_results, selection_for
+from arena.results.index.load import load_results
 from arena.results.index.update import update
 from arena.results.log.files import MATCHES, STDIN, Source, all_log_files
 from arena.results.log.read import Warn
-from arena.results.ratings.rank import Selection, rank
+from arena.results.ratings.rank import rank
 from arena.results.ratings.results import Results
-from arena.results.state.reading import decisions_of
+from arena.results.ratings.selection import Selection
+from arena.results.state.reading import decisions_of, selection_for
 
 _STEPS_IN_A_DOUBLING = 6
 _PAST_SHARES = (1 / 64, 1 / 16, *(eighths / 8 for eighths in range(1, 8)))
@@ -79,16 +80,17 @@ def writer_lock(index: Path) -> FileLock:
 def catch_up(index: Path, sources: Sequence[Source], warn: Warn, *, check: bool = False) -> Iterator[int]:
     """As `update`, but starts afresh if need be. With `check`, looks through the whole index for damage."""
     decisions = decisions_of(sources, lambda _: None)  # Whoever rates the matches tells of bad lines.
+    pools = selection_for(sources, decisions).pools
     try:
         with writing(index) as db:
             if check and db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise Stale("it is damaged")
-            yield from update(db, index, all_log_files(sources), decisions)
+            yield from update(db, index, all_log_files(sources), decisions, pools)
     except Stale as reason:
         warn(f"building {index} anew from the log: {reason}")
         remove(index)
         with writing(index) as db:
-            yield from update(db, index, all_log_files(sources), decisions)
+            yield from update(db, index, all_log_files(sources), decisions, pools)
 
 
 def _build(index: Path, sources: Sequence[Source], warn: Warn) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from arena.results.log.disk import remove_journal
 
 INDEX = "index.sqlite"
-VERSION = 3
+VERSION = 4
 
 _BUSY_SECONDS = 10
 _SCHEMA = f"""
@@ -25,14 +25,18 @@ CREATE TABLE entries (id INTEGER PRIMARY KEY, key TEXT UNIQUE, name TEXT);
 CREATE TABLE pools (
     id INTEGER PRIMARY KEY, name TEXT UNIQUE, matches INT DEFAULT 0, rated INT DEFAULT 0, latest INT
 );
--- `entries` and `places` are packed arrays, by seat. `left_out` is null, `void` or `past` (a closed season).
+CREATE TABLE kinds (
+    id INTEGER PRIMARY KEY, pool TEXT, rated INT, seats INT, rules TEXT, latest INT, matches INT
+);
+-- `entries` and `places` are packed arrays, by seat. `left_out` is null, `void`, `past` (a closed season) or
+-- `other` (not its pool's present game). A match of a final has its `Result` in `final`.
 CREATE TABLE matches (
     id INTEGER PRIMARY KEY, match TEXT UNIQUE, fingerprint INT, file INT, offset INT, pool INT, rated INT,
     started INT, deal INT, entries BLOB, places BLOB, reason TEXT, rounds INT, faults INT, left_out TEXT,
-    knockout BLOB
+    kind INT, final BLOB
 );
 CREATE INDEX matches_by_pool ON matches (pool);
-CREATE INDEX matches_of_knockouts ON matches (id) WHERE knockout IS NOT NULL;
+CREATE INDEX matches_of_finals ON matches (id) WHERE final IS NOT NULL;
 CREATE INDEX matches_with_faults ON matches (id, pool) WHERE faults > 0;
 CREATE TABLE seats (
     entry INT, match INT, pool INT, place INT, won INT, faults INT, PRIMARY KEY (entry, match)
@@ -52,7 +56,7 @@ CREATE TABLE meetings (
 CREATE TABLE tallies (
     entry INT, pool INT, kind TEXT, matches INT, wins INT, PRIMARY KEY (entry, pool, kind)
 ) WITHOUT ROWID;
-CREATE TABLE counted_by (since INT, voids BLOB);
+CREATE TABLE counted_by (since INT, decided BLOB);
 CREATE TABLE faults (entry INT, pool INT, match INT, round INT, reason TEXT, detail TEXT);
 CREATE INDEX faults_by_entry ON faults (entry, pool);
 

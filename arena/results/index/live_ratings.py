@@ -4,28 +4,31 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from math import inf
 from pathlib import Path
 
 import msgspec
 from filelock import Timeout
+from msgspec.structs import replace
 
 from arena.core.standing import Standing
+from arena.core.times import DAY_MS, NO_TIME, to_ms
 from arena.errors import ArenaError
 from arena.results.index.build import catch_up, has_history, restore_history, store_standings, writer_lock
 from arena.results.index.database import INDEX, Stale, reading, remove, writing
-from arena.results.index.load import load_results, selection_for
+from arena.results.index.load import load_results
 from arena.results.index.losses import LogLosses
 from arena.results.index.query import Index
 from arena.results.log.disk import stamp
 from arena.results.log.files import log_files, pack
 from arena.results.log.read import Warn
 from arena.results.log.write import finished_files
-from arena.results.ratings.rank import Selection, rank
+from arena.results.ratings.rank import rank
 from arena.results.ratings.results import Results
+from arena.results.ratings.selection import Selection
 from arena.results.state.decisions import edition_of
-from arena.results.state.manifest import manifest_in
-from arena.results.state.reading import Follower, decisions_of
+from arena.results.state.manifest import Manifest, manifest_in, versions_in
+from arena.results.state.reading import Follower, decisions_of, selection_for
 
 _RETRY_SECONDS = 5
 REST_FACTOR = 20
@@ -39,11 +42,12 @@ class Upkeep:
     def __init__(
         self,
         data: Path,
-        publish: Callable[[list[Standing]], None],
+        publish: Callable[[list[Standing], float], None],
         mended: Warn,
         losses: LogLosses,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
+        """`publish` gets the standings, and the manifest's `count_wanted` that they answer."""
         self._data = data
         self._index = data / INDEX
         self._publish = publish
@@ -53,6 +57,8 @@ class Upkeep:
         self._fitted: object = None
         """The state of the log when it was last indexed, and last fitted."""
         self._settings: object = None
+        self._idle_due = inf
+        """The Unix time at which the next listed entry becomes idle."""
         self._next_fit = self._next_try = float("-inf")
         self._next_check, self._check_cost = float("inf"), 0.0
         self._left_as: object = None
@@ -73,18 +79,20 @@ class Upkeep:
         if self._clock() < self._next_try:
             return
         try:
-            decided = self._state.get(edition_of)
-            log = [(path, stamp(path)) for path in log_files(self._data)], decided
-            settings = decided, self._state.get(manifest_in)
+            # In this order, the log has all the matches that a final wants counted.
+            decided, manifest = self._state.get(edition_of), self._state.get(manifest_in)
+            log = [(path, stamp(path)) for path in log_files(self._data)], decided, manifest.pools
+            settings = decided, manifest, self._state.get(versions_in)
             if self._index_stamps() != self._left_as:
                 self._indexed = None
             if log != self._indexed:
                 with writer_lock(self._index).acquire(blocking=False):
                     yield from self._catch_up()
                 self._indexed = log
-            if settings != self._settings or (log != self._fitted and self._clock() >= self._next_fit):
+            is_stale = log != self._fitted or time.time() > self._idle_due
+            if settings != self._settings or (is_stale and self._clock() >= self._next_fit):
                 with writer_lock(self._index).acquire(blocking=False):
-                    yield from self._refit()
+                    yield from self._refit(manifest)
                 self._fitted, self._settings = log, settings
             if self._clock() >= self._next_check:
                 self._check_index()
@@ -136,22 +144,26 @@ class Upkeep:
         with writing(self._index) as db:
             self.losses, self._counted = self.losses.updated(db, self._counted)
 
-    def _refit(self) -> Iterator[None]:
+    def _refit(self, manifest: Manifest) -> Iterator[None]:
         self._check_later()
         began = time.thread_time()
         # Damage in the log is among the losses; here it would be repeated at every refit.
         decisions = decisions_of([self._data], lambda _: None)
         results = load_results(self._index, [self._data], lambda _: None, decisions)
         selection = selection_for([self._data], decisions)
-        self._unfitted = {}
-        standings = [row for pool in results.pools() for row in self._fit(results, selection, pool)]
+        idle_ms = (manifest.idle_days or inf) * DAY_MS
+        idle_before = int(max(time.time() * 1000 - idle_ms, NO_TIME))
+        self._unfitted, live = {}, replace(selection, idle_before=idle_before)
+        standings = [row for pool in results.pools() for row in self._fit(results, live, pool)]
+        active = (ms for row in standings if (ms := to_ms(row.last_played)) >= idle_before)
+        self._idle_due = (min(active, default=inf) + idle_ms) / 1000
         self._next_fit = self._clock() + REST_FACTOR * (time.thread_time() - began)
         try:
             with writing(self._index) as db:
                 is_new = not has_history(db)
                 store_standings(db, standings)
         finally:
-            self._publish(standings)
+            self._publish(standings, manifest.count_wanted)
         if is_new and not self._unfitted:
             with writing(self._index) as db:
                 yield from restore_history(db, results, selection)

@@ -73,6 +73,8 @@ class Tallies(Struct, frozen=True):
     void: Tally = Tally()
     past: Tally = Tally()
     """Of closed seasons."""
+    other: Tally = Tally()
+    """With other rules or seats than the pool has now."""
 
 
 class EntryStats(Struct, frozen=True):
@@ -185,7 +187,7 @@ class Index:
         ]
 
     def standings(self, pool: str | None = None) -> list[Standing]:
-        """As of the last refit, best first in each pool; see `ladder_order`."""
+        """As of the last refit, as `rank` made them."""
         rows = self._rows(
             "SELECT json FROM standings WHERE :pool IS NULL OR pool = :pool ORDER BY pool", pool=pool
         )

@@ -3,11 +3,13 @@
 import sqlite3
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import permutations
 
 import msgspec
 
+from arena.results.ratings.results import Game, Kind
+from arena.results.ratings.selection import PoolTerms
 from arena.results.state.decisions import Decisions
 
 _BATCH = 50_000
@@ -20,7 +22,7 @@ INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT (entry, pool, kind) DO UP
     matches = matches + excluded.matches, wins = wins + excluded.wins
 """
 _MATCHES = """
-SELECT id, match, pool, rated, started, entries, places, left_out FROM matches
+SELECT id, match, pool, rated, started, entries, places, kind, left_out FROM matches
 WHERE id > ? ORDER BY id LIMIT ?
 """
 
@@ -56,27 +58,46 @@ class Counting:
             db.executemany(statement, sorted((*key, *row) for key, row in rows.items()))
 
 
-def left_out(decisions: Decisions, match: str | None, started: int, has_void_entry: bool) -> str | None:
-    """Why a match does not count, if it does not."""
-    if has_void_entry or match in decisions.voided["match"]:
+def left_out(
+    decisions: Decisions, match: str | None, started: int, is_void: bool, is_other: bool
+) -> str | None:
+    """Return why a match does not count, if it does not: it may have a void entry, or be of another game."""
+    if is_void or match in decisions.voided["match"]:
         return "void"
-    return "past" if started < decisions.since and match not in decisions.carried else None
+    if started < decisions.since and match not in decisions.carried:
+        return "past"
+    return "other" if is_other else None
 
 
-def recount(db: sqlite3.Connection, decisions: Decisions) -> None:
-    """In one transaction, if the voids or the season are not those that the index was counted by."""
-    voids = msgspec.json.encode(decisions.voided, order="deterministic")
-    counted_by = db.execute("SELECT since, voids FROM counted_by").fetchone()
-    if counted_by == (decisions.since, voids):
-        return
+def kinds_in(db: sqlite3.Connection) -> dict[Kind, int]:
+    """Return the number of each kind of match. A pool's latest rated one comes after its others."""
+    rows = db.execute("SELECT id, pool, rated, seats, rules FROM kinds ORDER BY rated, latest, matches")
+    return {Kind(pool, bool(rated), Game(*game)): number for number, pool, rated, *game in rows}
+
+
+def recount(db: sqlite3.Connection, decisions: Decisions, pools: Mapping[str, PoolTerms]) -> set[int]:
+    """Count anew, in one transaction, if the voids, the season or a pool's game have changed.
+
+    Returns the numbers of the kinds that are not of their pool's present game.
+    """
+    kinds = kinds_in(db)
+    games = {kind.pool: kind.game for kind in kinds} | {
+        name: it.game for name, it in pools.items() if it.game
+    }
+    others = {number for kind, number in kinds.items() if not games[kind.pool].includes(kind.game)}
+    decided = msgspec.json.encode((decisions.voided, others), order="deterministic")
+    counted_by = db.execute("SELECT since, decided FROM counted_by").fetchone()
+    if counted_by == (decisions.since, decided):
+        return others
     void = {number for number, name in db.execute("SELECT id, name FROM entries") if decisions.is_void(name)}
     with db:
         last = 0
         while rows := db.execute(_MATCHES, (last, _BATCH)).fetchall():
             counting, changed, last = Counting(), [], rows[-1][0]
-            for number, match, pool, rated, started, packed, places, before in rows:
+            for number, match, pool, rated, started, packed, places, kind, before in rows:
                 entries = array("i", packed)
-                if (after := left_out(decisions, match, started, not void.isdisjoint(entries))) != before:
+                after = left_out(decisions, match, started, not void.isdisjoint(entries), kind in others)
+                if after != before:
                     changed.append((after, number))
                     counting.add(entries, places, pool, rated, before, -1)
                     counting.add(entries, places, pool, rated, after)
@@ -86,4 +107,5 @@ def recount(db: sqlite3.Connection, decisions: Decisions) -> None:
             db.execute("DELETE FROM standings")
             db.execute("DELETE FROM history")
         db.execute("DELETE FROM counted_by")
-        db.execute("INSERT INTO counted_by VALUES (?, ?)", (decisions.since, voids))
+        db.execute("INSERT INTO counted_by VALUES (?, ?)", (decisions.since, decided))
+    return others

@@ -3,19 +3,20 @@
 import sqlite3
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from arena.core.record import Record, Result
 from arena.core.times import NO_TIME, to_ms
 from arena.results.index.conduct import Conduct, Counts, conduct_of
 from arena.results.index.follow import LogCursor, cursors
-from arena.results.index.recount import Counting, left_out, recount
+from arena.results.index.recount import Counting, kinds_in, left_out, recount
 from arena.results.log.parse import Parser, fingerprint
-from arena.results.ratings.results import DEFAULT_POOL, Results, deal_number
+from arena.results.ratings.results import DEFAULT_POOL, Results, deal_number, kind_of
+from arena.results.ratings.selection import PoolTerms
 from arena.results.state.decisions import Decisions
 
 RECENT_FAULTS = 20
@@ -40,9 +41,15 @@ DELETE FROM faults WHERE rowid IN (
 """
 
 
-def update(db: sqlite3.Connection, index: Path, paths: list[Path], decisions: Decisions) -> Iterator[int]:
+def update(
+    db: sqlite3.Connection,
+    index: Path,
+    paths: list[Path],
+    decisions: Decisions,
+    pools: Mapping[str, PoolTerms],
+) -> Iterator[int]:
     """Index these files, yielding how many matches each commit added. The caller may stop at any of them."""
-    recount(db, decisions)
+    others = recount(db, decisions, pools)
     for cursor in cursors(db, index, paths):
         if cursor.is_current():
             continue
@@ -50,16 +57,17 @@ def update(db: sqlite3.Connection, index: Path, paths: list[Path], decisions: De
             "DELETE FROM problems WHERE file = ? AND line > ?", (cursor.progress.id, cursor.progress.lines)
         )
         unindexed: dict[str, int] = {}
-        batch = _Batch(db, cursor, decisions)
+        batch = _Batch(db, cursor, decisions, others)
         for result, offset, line in cursor.read_on(unindexed):
             if batch.is_full(offset):
                 yield batch.commit()
                 unindexed.clear()
                 if result.match is not None:
                     unindexed[result.match] = fingerprint(result)
-                batch = _Batch(db, cursor, decisions)
+                batch = _Batch(db, cursor, decisions, others)
             batch.add(result, offset, line)
         yield batch.commit()
+    recount(db, decisions, pools)  # A new kind of match may have come.
 
 
 class _Totals(Counts):
@@ -85,8 +93,11 @@ class _Totals(Counts):
 class _Batch:
     """Rows for some matches of one file. They are committed together with the progress that they make."""
 
-    def __init__(self, db: sqlite3.Connection, cursor: LogCursor, decisions: Decisions) -> None:
-        self._decisions = decisions
+    def __init__(
+        self, db: sqlite3.Connection, cursor: LogCursor, decisions: Decisions, others: set[int]
+    ) -> None:
+        self._decisions, self._other_kinds = decisions, others
+        self._kinds = kinds_in(db)
         self._db = db
         self._cursor = cursor
         self._parse = Parser(Record, lambda _: None).parse
@@ -116,13 +127,15 @@ class _Batch:
         rated, started, places = result.rated is not False, to_ms(result.started), result.places
         entries = array("i", map(self._entries.number, result.players))
         has_void_entry = any(map(self._decisions.is_void, result.players))
-        why = left_out(self._decisions, result.match, started, has_void_entry)
+        kind = self._kinds.setdefault(kind_of(result), len(self._kinds))
+        why = left_out(self._decisions, result.match, started, has_void_entry, kind in self._other_kinds)
+        is_final = result.knockout or result.round_robin is not None
         self._offset = offset
         self._matches.append((
             number, result.match, fingerprint(result), self._cursor.progress.id, offset, pool, rated,
             started, deal_number(result.deal), entries.tobytes(), bytes(places), result.reason,
             len(record.rounds or ()) if record else 0, sum(len(conduct.faults) for conduct in conducts), why,
-            result.knockout and msgspec.json.encode(result.knockout),
+            kind, msgspec.json.encode(replace(result, rules=None)) if is_final else None,
         ))  # fmt: skip
         for entry, place, conduct in zip(entries, places, conducts, strict=True):
             won = place == 1 and places.count(1) == 1
@@ -135,7 +148,7 @@ class _Batch:
     def commit(self) -> int:
         with self._db as db:
             self._save_names(db)
-            db.executemany(f"INSERT INTO matches VALUES (?{', ?' * 15})", self._matches)
+            db.executemany(f"INSERT INTO matches VALUES (?{', ?' * 16})", self._matches)
             db.executemany("INSERT INTO seats VALUES (?, ?, ?, ?, ?, ?)", sorted(self._seats))
             db.executemany("INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)", self._faults)
             db.executemany(_DROP_OLD_FAULTS, {row[:2] for row in self._faults})
@@ -144,6 +157,11 @@ class _Batch:
             added = "SELECT count(*), sum(rated), max(id), pool FROM matches WHERE id >= ? GROUP BY +pool"
             db.executemany(
                 "UPDATE pools SET matches = matches + ?, rated = rated + ?, latest = ? WHERE id = ?",
+                db.execute(added, (self._next_id,)).fetchall(),
+            )
+            added = "SELECT max(started), count(*), kind FROM matches WHERE id >= ? GROUP BY kind"
+            db.executemany(
+                "UPDATE kinds SET latest = max(latest, ?), matches = matches + ? WHERE id = ?",
                 db.execute(added, (self._next_id,)).fetchall(),
             )
             self._save_progress(db)
@@ -155,6 +173,8 @@ class _Batch:
             "REPLACE INTO entries VALUES (?, ?, ?)", ((n, name.lower(), name) for n, name in changed)
         )
         db.executemany("INSERT OR IGNORE INTO pools (name, id) VALUES (?, ?)", self._pools.items())
+        kinds = ((number, kind.pool, kind.rated, *kind.game, NO_TIME) for kind, number in self._kinds.items())
+        db.executemany("INSERT OR IGNORE INTO kinds VALUES (?, ?, ?, ?, ?, ?, 0)", kinds)
 
     def _save_progress(self, db: sqlite3.Connection) -> None:
         cursor, file = self._cursor, self._cursor.progress.id

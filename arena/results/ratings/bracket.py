@@ -1,12 +1,9 @@
-"""A knockout's bracket, and the places that its matches give. The server uses this, so it has no numpy.
+"""A knockout's bracket. The server uses this, so it has no numpy.
 
 The final is tie 1. Tie N is between the winners of ties 2N and 2N + 1, and tie 0 is for third place.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-
-from arena.core.record import Result
+from collections.abc import Mapping
 
 THIRD_PLACE, FINAL = 0, 1
 
@@ -60,17 +57,3 @@ def round_name(tie: int) -> str:
 def losers_place(tie: int) -> int:
     """Those who go out in one round share it."""
     return 4 if tie == THIRD_PLACE else (1 << (tie.bit_length() - 1)) + 1
-
-
-def places(results: Iterable[Result]) -> dict[str, int]:
-    """By entry in lower case, from one pool's matches. Whoever leads a tie counts as through."""
-    wins: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for result in results:
-        if result.knockout:
-            seats = zip(result.players, result.places, strict=True)
-            wins[result.knockout.tie].update({name.lower(): int(place == 1) for name, place in seats})
-    found = {}
-    for tie in sorted(wins, reverse=True):
-        for name, won in wins[tie].items():
-            found[name] = losers_place(tie) - (2 * won > wins[tie].total())
-    return found

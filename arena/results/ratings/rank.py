@@ -1,87 +1,111 @@
 """From results to standings. docs/reference/ratings.md gives the method."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
 
 from arena.core.protocol.names import ANCHOR, account_of
 from arena.core.record import Result
-from arena.core.standing import ANCHOR_RATING, DEFAULT_WINDOW, Standing, is_newcomer, is_provisional
+from arena.core.standing import ANCHOR_RATING, By, Standing, is_provisional, members
 from arena.core.times import NO_TIME, from_ms, to_ms
 from arena.results.ratings.batch import Floats, Ints, MatchBatch, batches
-from arena.results.ratings.bracket import places
+from arena.results.ratings.finals import absentees, knockout_places, round_robin_places
 from arena.results.ratings.fit import ELO, Fit, fit
 from arena.results.ratings.head_to_head import head_to_head, surprises
 from arena.results.ratings.likelihood import Orders, orders_of
-from arena.results.ratings.results import Results
-from arena.results.ratings.runoff import forecast, runoff
+from arena.results.ratings.results import Game, Kind, Results
+from arena.results.ratings.runoff import Forecast
+from arena.results.ratings.selection import Selection, judged
 from arena.results.ratings.window import Window
 
 _Z_95 = 1.959964
-
-
-@dataclass(frozen=True, kw_only=True)
-class Selection:
-    """Which matches count."""
-
-    window: int = DEFAULT_WINDOW
-    """How many of each pairing's latest matches; 0 for all."""
-    windows: Mapping[str, int] = field(default_factory=dict)
-    """By pool, for those that keep a window of their own."""
-    pool: str | None = None
-    since: int | None = None
-    until: int | None = None
-    """In milliseconds since 1970: `since` <= start < `until`. Either leaves out matches with no time."""
-    voided: Collection[str] = ()
-    """Accounts, in lower case, whose matches are left out."""
-    voided_entries: Collection[str] = ()
-    unrated: bool = False
+_LISTS: tuple[By, ...] = ("entry", "account", "best")
 
 
 def standings_of(results: Iterable[Result]) -> list[Standing]:
-    """The standings of a local run, in which every match counts."""
-    return rank(Results(results), Selection(window=0, unrated=True))
+    """Return the standings of a local run, in which every match counts and everybody has a place."""
+    return rank(Results(results), Selection(window=0, unrated=True, complete=True))
 
 
 def rank(results: Results, selection: Selection, *, with_runoff: bool = True) -> list[Standing]:
-    """Pool by pool in order of name, and by rating in each."""
-    since, until = selection.since, selection.until
-    if since is None:
-        since = NO_TIME if until is None else NO_TIME + 1
-    if until is None:
-        until = -NO_TIME
-    voided = np.array(
-        [account_of(n) in selection.voided or n.lower() in selection.voided_entries for n in results.names]
-    )
+    """Return every pool's standings, from which `listed` makes its lists."""
     first = _first_played(results)
+    pools = [pool for pool in results.pools() if selection.pool in (None, pool)]
+    return [row for pool in pools for row in _rank_pool(pool, results, selection, first, with_runoff)]
 
-    def matches(pool: str) -> Iterator[MatchBatch]:
-        for (name, rated, seats), columns in sorted(results.columns.items()):
-            if name == pool and (rated or selection.unrated):
-                yield from batches(columns, seats, since, until, voided)
 
-    standings = []
-    for pool in results.pools():
-        if selection.pool in (None, pool):
-            window = selection.windows.get(pool, selection.window)
-            rows = _rank_pool(pool, results.names, partial(matches, pool), window, with_runoff)
-            ties = results.knockouts.get(pool, ())
-            placed = places(result for result in ties if since <= to_ms(result.started) < until)
-            rows = [
-                replace(row, first_played=first.get(row.name), knockout=placed.get(row.name.lower()))
-                for row in rows
-            ]
-            standings += sorted(rows, key=lambda row: -row.rating)
-    return standings
+def _rank_pool(
+    pool: str, results: Results, selection: Selection, first: dict[str, str | None], with_runoff: bool
+) -> list[Standing]:
+    terms, (since, until) = selection.terms(pool), selection.period()
+    final = [result for result in results.finals.get(pool, ()) if since <= to_ms(result.started) < until]
+    is_knockout = any(result.knockout for result in final)
+    if final:
+        terms = replace(terms, final=True, window=terms.window if terms.final else 0)
+    voided = np.array(list(map(selection.is_void, results.names)))
+
+    def matches_of(kind: Kind) -> Iterator[MatchBatch]:
+        return batches(results.columns[kind], kind.game.seats, since, until, voided)
+
+    counted = (kind for kind in sorted(results.columns) if kind.rated or selection.unrated or terms.final)
+    kinds = [kind for kind in counted if kind.pool == pool]
+    game = terms.game or _latest_game(kinds, matches_of)
+    others = [kind for kind in kinds if not game.includes(kind.game)]
+    left_out = sum(len(batch.started) for kind in others for batch in matches_of(kind))
+    rows, forecast = _rate(
+        pool,
+        results.names,
+        lambda: (batch for kind in kinds if kind not in others for batch in matches_of(kind)),
+        terms.window,
+        with_runoff and not is_knockout,
+    )
+    rows = [replace(row, first_played=first.get(row.name), left_out=left_out) for row in rows]
+    if is_knockout:
+        return judged(knockout_places(pool, rows, final, selection.is_void), terms, selection)
+    absent = absentees(final)
+    rows = [replace(row, apart="absent") if row.name.lower() in absent else row for row in rows]
+    rows = judged(rows, terms, selection)
+    if forecast:
+        rows = _with_runoffs(rows, forecast)
+    return round_robin_places(rows, final, selection.is_void) if final else rows
+
+
+def _latest_game(kinds: list[Kind], matches_of: Callable[[Kind], Iterator[MatchBatch]]) -> Game:
+    """Where times do not tell, it is the one that was played most. The order of the log never matters."""
+    if len({kind.game for kind in kinds}) < 2:
+        return kinds[0].game if kinds else Game(0)
+
+    def lateness(kind: Kind) -> tuple[int, int]:
+        parts = [(int(batch.started.max()), len(batch.started)) for batch in matches_of(kind)]
+        return max((latest for latest, _ in parts), default=NO_TIME), sum(size for _, size in parts)
+
+    return max(kinds, key=lateness).game
+
+
+def _with_runoffs(rows: Sequence[Standing], forecast: Forecast) -> list[Standing]:
+    """Each list has a run-off of its own, among those that it places. `rows` are by entry number."""
+
+    @cache
+    def among(names: frozenset[str]) -> list[tuple[int, float]]:
+        places, chances = forecast.runoff(np.array([row.name in names for row in rows]))
+        return list(zip(places.tolist(), chances.tolist(), strict=True))
+
+    runoffs: list[dict[By, tuple[int, float]]] = [{} for _ in rows]
+    rows = [replace(row, runoffs=own) for row, own in zip(rows, runoffs, strict=True)]
+    for by in _LISTS:  # In this order, as an account's best may go by the run-off of all entries.
+        names = frozenset(row.name for row in members(rows, by) if not row.apart)
+        for entry, row in enumerate(rows):
+            if row.name in names:
+                runoffs[entry][by] = among(names)[entry]
+    return rows
 
 
 def _first_played(results: Results) -> dict[str, str | None]:
     first = np.full(len(results.names), -NO_TIME)
-    for (_, _, seats), columns in results.columns.items():
-        for seat in np.frombuffer(columns.entries, np.intc).reshape(-1, seats).T:
+    for kind, columns in results.columns.items():
+        for seat in np.frombuffer(columns.entries, np.intc).reshape(-1, kind.game.seats).T:
             np.minimum.at(first, seat, np.frombuffer(columns.started, np.int64))
     return {
         name: from_ms(ms) for name, ms in zip(results.names, first.tolist(), strict=True) if ms < -NO_TIME
@@ -106,17 +130,13 @@ class _Tally:
                 np.add.at(self.wins, entries[counted & (batch.places[1] > batch.places[0])], 1)
 
 
-def _rank_pool(
-    pool: str,
-    all_names: list[str],
-    read: Callable[[], Iterator[MatchBatch]],
-    window_size: int,
-    with_runoff: bool,
-) -> list[Standing]:
+def _rate(
+    pool: str, all_names: list[str], read: Callable[[], Iterator[MatchBatch]], size: int, with_runoff: bool
+) -> tuple[list[Standing], Forecast | None]:
     """Reading the matches anew for each step, and not holding them, keeps the peak of memory down."""
     names, numbers = _renumber(read(), all_names)
     if not names:
-        return []
+        return [], None
 
     def matches() -> Iterator[MatchBatch]:
         for batch in read():
@@ -124,7 +144,7 @@ def _rank_pool(
             yield batch
 
     accounts = np.unique([account_of(name) for name in names], return_inverse=True)[1]
-    window = Window(window_size, list(matches()), accounts.astype(np.int32))
+    window = Window(size, list(matches()), accounts.astype(np.int32))
     tally = _Tally(len(names))
     orders: list[Orders] = []
     for batch in matches():
@@ -135,18 +155,11 @@ def _rank_pool(
     del orders
     rows = _standings(pool, names, fitted, tally)
     if not with_runoff:
-        return rows
+        return rows, None
     met = head_to_head(matches, window, len(names))
-    most_played = int(tally.played.max())
-    newcomers = np.array([is_newcomer(row, most_played) for row in rows])
-    result = runoff(forecast(met, fitted.strengths), newcomers)
     surprising = surprises(met, fitted.strengths, names)
-    return [
-        replace(
-            row, runoff=int(result.places[n]), chance=float(result.chances[n]), surprise=surprising.get(n)
-        )
-        for n, row in enumerate(rows)
-    ]
+    rows = [replace(row, surprise=surprising.get(entry)) for entry, row in enumerate(rows)]
+    return rows, Forecast(met, fitted.strengths)
 
 
 def _renumber(matches: Iterable[MatchBatch], all_names: list[str]) -> tuple[list[str], Ints]:

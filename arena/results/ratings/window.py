@@ -3,12 +3,21 @@
 A pairing keeps its latest `size` meetings. Meetings that started at the same moment share what room is
 left, so the order of the log never matters. If an entry then still has more than `size` meetings with the
 entries of one account, they are all scaled down to that sum.
+
+An account that tries many entries keeps the one with the luckiest start. So the first matches of its entries
+fade, once those have played enough others.
 """
 
 import numpy as np
 
+from arena.core.times import NO_TIME
 from arena.results.ratings.batch import Floats, Ints, MatchBatch
 from arena.results.ratings.pairings import Pairings, pair_keys
+
+_FEW_ENTRIES = 3
+_TRIAL_MATCHES = 1000
+_TRIAL_WEIGHT = 0.05
+"""Not 0, as they may be all that an opponent has played."""
 
 
 class Window:
@@ -16,6 +25,7 @@ class Window:
         """`accounts` gives the account number of each entry. A `size` of 0 keeps everything."""
         self._entries = len(accounts)
         self._capped: Ints | None = None
+        self._trial_ends = _trial_ends(batches, accounts) if size else None
         if not 0 < size < sum(batch.entries.size for batch in batches):
             return
         pairings = Pairings((batch.entries for batch in batches), self._entries)
@@ -30,6 +40,12 @@ class Window:
 
     def weights(self, batch: MatchBatch) -> Floats:
         """A row for each of `batch.pairs()`."""
+        weights = self._within_cap(batch)
+        if self._trial_ends is not None:
+            weights[:, (batch.started < self._trial_ends[batch.entries]).any(axis=0)] *= _TRIAL_WEIGHT
+        return weights
+
+    def _within_cap(self, batch: MatchBatch) -> Floats:
         if self._capped is None:
             return np.ones((len(batch.pairs()[0]), len(batch.started)))
         slots = self._slots(batch, self._capped)
@@ -60,6 +76,22 @@ class Window:
         first, after = np.searchsorted(keys, oldest), np.searchsorted(keys, oldest, side="right")
         share = (kept - (ends - after)) / (after - first)
         return np.append(times[0], times[oldest % len(times)]), np.append(1.0, share)
+
+
+def _trial_ends(batches: list[MatchBatch], accounts: Ints) -> Ints | None:
+    """By entry, when its first match of full weight started. Its latest `_TRIAL_MATCHES` always have that."""
+    played = sum(np.bincount(batch.entries.ravel(), minlength=len(accounts)) for batch in batches)
+    fading = np.clip(played - _TRIAL_MATCHES, 0, _TRIAL_MATCHES) * (
+        np.bincount(accounts)[accounts] > _FEW_ENTRIES
+    )
+    if not len(tried := np.flatnonzero(fading)):
+        return None
+    who = np.concatenate([batch.entries[fading[batch.entries] > 0] for batch in batches])
+    when = np.concatenate([batch.started[np.nonzero(fading[batch.entries])[1]] for batch in batches])
+    order = np.lexsort((when, who))
+    ends = np.full(len(accounts), NO_TIME)
+    ends[tried] = when[order[np.searchsorted(who[order], tried) + fading[tried]]]
+    return ends
 
 
 def _most_faced(pairings: Pairings, size: int, accounts: Ints) -> Ints:

@@ -1,69 +1,22 @@
 """The history of the host's actions, and what they add up to: voids, hidden names and closed seasons."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from hashlib import blake2b
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from arena.core.protocol.names import account_of
-from arena.core.record import Record, Result
+from arena.core.record import Result
 from arena.core.standing import Standing
 from arena.core.times import NO_TIME, from_ms, to_ms
 from arena.errors import UsageError, suggest
 from arena.results.state.database import Database
 
-_ALIAS = "hidden~"
-"""No name that signs in can have a `~`, so an alias is nobody else's."""
-_NUMBERED = re.compile(r"v?[0-9]+", re.IGNORECASE)
-_WORD = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.@-]*[A-Za-z0-9_-])?")
 _ABOUT_A_NAME = ("void", "unvoid", "hide", "unhide")
 _RULING = f"action IN {(*_ABOUT_A_NAME, 'close-season', 'reopen-season')}"
 Kind = Literal["account", "entry", "match"]
 ALL_SEASONS = "all"
-
-
-class Aliases:
-    def __init__(self, hidden: Mapping[str, int]) -> None:
-        self.hidden = hidden
-        """The number of each account, or with `@` of each entry, in lower case."""
-
-    def name(self, name: str) -> str:
-        """`rude@v2` of a hidden account is `hidden~1@v2`; the hidden entry `ann@rude` is `ann@hidden~2`."""
-        account, at, version = name.partition("@")
-        if at and (number := self.hidden.get(name.lower())):
-            version = f"{_ALIAS}{number}"
-        elif at and account.lower() in self.hidden and not _NUMBERED.fullmatch(version):
-            version = blake2b(version.lower().encode(), digest_size=3).hexdigest()  # It may be as rude.
-        if number := self.hidden.get(account.lower()):
-            account = f"{_ALIAS}{number}"
-        return account + at + version
-
-    def real(self, name: str, names: Callable[[], Iterable[str]]) -> str:
-        """For an alias, the entry among `names`, or the account of one, that it stands for."""
-        if _ALIAS not in name.lower():
-            return name
-        known = (each for entry in names() for each in (entry, account_of(entry)))
-        return next((each for each in known if self.name(each).lower() == name.lower()), name)
-
-    def text(self, text: str) -> str:
-        """For a trouble or a fault's cause, which may quote a name."""
-        return _WORD.sub(lambda word: self.name(word[0]), text) if self.hidden else text
-
-    def standing(self, row: Standing) -> Standing:
-        if not self.hidden:
-            return row
-        surprise = row.surprise and replace(row.surprise, opponent=self.name(row.surprise.opponent))
-        return replace(row, name=self.name(row.name), surprise=surprise)
-
-    def record(self, record: Record) -> Record:
-        """It changes the record in place. The dice do not depend on names, so it verifies as before."""
-        record.players = list(map(self.name, record.players))
-        for step in record.steps():
-            step.detail = step.detail and self.text(step.detail)
-        return record
 
 
 class Season(msgspec.Struct, frozen=True):
@@ -72,9 +25,7 @@ class Season(msgspec.Struct, frozen=True):
     name: str
     until: str
     standings: tuple[Standing, ...]
-    """In the order in which they were listed."""
-    submitted: tuple[str, ...] = ()
-    """The versions that were current."""
+    """As `rank` made them."""
     running: tuple[str, ...] = ()
     """The matches that it had not seen finish, which belong to the next."""
 
@@ -84,6 +35,12 @@ class Season(msgspec.Struct, frozen=True):
 
     def pools(self) -> list[str]:
         return list(dict.fromkeys(row.pool for row in self.standings))
+
+    def of_pool(self, pool: str | None) -> list[Standing]:
+        """Return the standings of one pool, or of all. Raises UsageError."""
+        if pool is not None and pool not in self.pools():
+            raise UsageError(f"the season {self.name!r} has no pool {pool!r}; {suggest(pool, self.pools())}")
+        return [row for row in self.standings if pool in (None, row.pool)]
 
 
 class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -122,7 +79,8 @@ class Decisions:
         self.voided: dict[Kind, set[str]] = {"account": set(), "entry": set(), "match": set()}
         self.seasons: list[Season] = []
         """Those that are closed, oldest first."""
-        hidden: dict[str, int] = {}
+        self.hidden: dict[str, int] = {}
+        """The number in the alias of each hidden account or entry."""
         numbers: dict[str, int] = {}  # A number is never given to another name.
         for line in lines:
             kind, name = line.subject
@@ -132,14 +90,13 @@ class Decisions:
                 case "unvoid":
                     self.voided[kind].discard(name)
                 case "hide":
-                    hidden[name] = numbers.setdefault(name, len(numbers) + 1)
+                    self.hidden[name] = numbers.setdefault(name, len(numbers) + 1)
                 case "unhide":
-                    hidden.pop(name, None)
+                    self.hidden.pop(name, None)
                 case "close-season" if line.season:
                     self.seasons.append(line.season)
                 case "reopen-season":
                     del self.seasons[-1:]
-        self.aliases = Aliases(hidden)
         self.since = to_ms(self.seasons[-1].until) if self.seasons else NO_TIME
         """When the open season began."""
         self.carried = frozenset(self.seasons[-1].running if self.seasons else ())
@@ -147,11 +104,9 @@ class Decisions:
     def is_void(self, entry: str) -> bool:
         return entry.lower() in self.voided["entry"] or account_of(entry) in self.voided["account"]
 
-    def applied(self, results: Iterable[Result]) -> Iterator[Result]:
-        """Without the voided matches, and with those that ran into the open season dated within it."""
+    def dated(self, results: Iterable[Result]) -> Iterator[Result]:
+        """Date the matches that ran into the open season within it."""
         for result in results:
-            if result.match in self.voided["match"]:
-                continue
             if result.match in self.carried and to_ms(result.started) < self.since:
                 result = replace(result, started=from_ms(self.since))
             yield result

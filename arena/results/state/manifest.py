@@ -1,13 +1,14 @@
 """What the server that last ran on a data folder tells the folder's other readers."""
 
-from collections.abc import Iterable
+from math import inf
 from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import replace
 
-from arena.core.standing import DEFAULT_WINDOW, Method, Standing, closed_up, ladder_order
-from arena.core.times import DAY_MS, NO_TIME, to_ms
+from arena.core.standing import DEFAULT_WINDOW, Method
+from arena.results.ratings.results import Game, rules_text
+from arena.results.ratings.selection import PoolTerms
 from arena.results.state.database import Database, Fact
 
 
@@ -20,14 +21,6 @@ class PoolManifest(msgspec.Struct, frozen=True):
     bank_ms: int | None
     final: bool = False
     method: Method = "rating"
-
-
-class Judging(msgspec.Struct, frozen=True):
-    """How a pool's standings are made."""
-
-    window: Annotated[int, msgspec.Meta(ge=0)]
-    method: Method
-    final: bool
 
 
 class Certificate(msgspec.Struct, frozen=True):
@@ -49,20 +42,26 @@ class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     """The pool in which a person gets a match at once."""
     site_certificate: Certificate | None = None
     retired: tuple[str, ...] = ()
-    submitted: tuple[str, ...] = ()
-    """The current version of each account that has handed one in. This and `retired` come from the tables."""
+    """These come from their table."""
     hosted: tuple[str, ...] = ()
     """The accounts of the config's own bots."""
     pools: dict[str, PoolManifest] = {}
     limits: dict[str, int] | None = None
     """On each submitted bot, by their keys in the config. None if the ladder takes no uploads."""
-    closed: dict[str, Judging] = {}
+    closed: dict[str, PoolTerms] = {}
     """The pools that have left the config, whose standings no later config may change."""
+    count_wanted: float = 0
+    """When a final last began to wait for standings that count all of its matches."""
 
-    def judging(self) -> dict[str, Judging]:
+    def judging(self) -> dict[str, PoolTerms]:
         """By pool, open or closed."""
-        return self.closed | {
-            name: Judging(0 if pool.final else self.window, pool.method, pool.final)
+        return {name: replace(terms, game=None, closed=True) for name, terms in self.closed.items()} | {
+            name: PoolTerms(
+                0 if pool.final else self.window,
+                pool.method,
+                pool.final,
+                Game(pool.seats, rules_text(pool.rules)),
+            )
             for name, pool in self.pools.items()
         }
 
@@ -72,31 +71,6 @@ class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
             self, closed={n: terms for n, terms in earlier.judging().items() if n not in self.pools}
         )
 
-    def judged(self, standings: Iterable[Standing]) -> list[Standing]:
-        """With each pool's method. Nothing in a final is provisional, as no more matches will come."""
-        judging = self.judging()
-        return [
-            replace(row, method=terms.method, provisional=row.provisional and not terms.final)
-            if (terms := judging.get(row.pool))
-            else row
-            for row in standings
-        ]
-
-    def listed(self, standings: Iterable[Standing], now: float | None) -> list[Standing]:
-        """What the ladder shows, in order. Only an open ladder leaves out the retired and the long idle.
-
-        With no `now`, nobody is idle.
-        """
-        oldest = NO_TIME if self.idle_days is None or now is None else now * 1000 - self.idle_days * DAY_MS
-        retired = {name.lower() for name in self.retired}
-        ladders = {name for name, pool in self.pools.items() if not pool.final}
-        return closed_up(
-            row
-            for row in ladder_order(self.judged(standings))
-            if row.pool not in ladders
-            or (row.name.lower() not in retired and to_ms(row.last_played) >= oldest)
-        )
-
 
 def manifest_in(db: Database) -> Manifest:
     return with_entries(db.fact(Manifest), db)
@@ -104,5 +78,11 @@ def manifest_in(db: Database) -> Manifest:
 
 def with_entries(manifest: Manifest, db: Database) -> Manifest:
     retired = tuple(name for (name,) in db.run("SELECT name FROM entries WHERE retired ORDER BY name"))
-    submitted = tuple(name for (name,) in db.run("SELECT entry FROM current ORDER BY account"))
-    return replace(manifest, retired=retired, submitted=submitted)
+    return replace(manifest, retired=retired)
+
+
+def versions_in(db: Database, at: float = inf) -> dict[str, str]:
+    """Return by each entry that was handed in the pool that it plays in, in lower case; empty if none."""
+    versions = {entry.lower(): "" for (entry,) in db.run("SELECT entry FROM uploads WHERE entry != ''")}
+    latest = "SELECT entry, pool, max(id) FROM choices WHERE time <= ? GROUP BY account"
+    return versions | {entry.lower(): pool.lower() for entry, pool, _ in db.run(latest, at) if entry}

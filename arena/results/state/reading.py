@@ -10,6 +10,7 @@ from arena.errors import ArenaError
 from arena.results.log.disk import inode, stamp
 from arena.results.log.files import Source
 from arena.results.log.read import Warn
+from arena.results.ratings.selection import Selection
 from arena.results.state.database import (
     COPY,
     FILE,
@@ -22,7 +23,7 @@ from arena.results.state.database import (
     explained,
 )
 from arena.results.state.decisions import Decisions, ruling
-from arena.results.state.manifest import Manifest, manifest_in
+from arena.results.state.manifest import Manifest, manifest_in, versions_in
 from arena.results.state.upgrade import upgrade
 
 _T = TypeVar("_T")
@@ -82,6 +83,25 @@ def decisions_of(sources: Sequence[Source], warn: Warn) -> Decisions:
             warn(f"{db.path.parent}: {notice}")
         lines += [line for line in ruling(db) if not number or not line.action.endswith("season")]
     return Decisions(lines)
+
+
+def selection_for(sources: Sequence[Source], decisions: Decisions) -> Selection:
+    """Return the terms of the open season, as the first data folder among the sources has them."""
+    db = next(map(read, filter(Path.is_dir, map(Path, sources))), None)
+    return selection_of(manifest_in(db) if db else Manifest(), versions_in(db) if db else {}, decisions)
+
+
+def selection_of(manifest: Manifest, versions: dict[str, str], decisions: Decisions) -> Selection:
+    return Selection(
+        window=manifest.window,
+        pools=manifest.judging(),
+        since=decisions.since,
+        voided=frozenset(decisions.voided["account"]),
+        voided_entries=frozenset(decisions.voided["entry"]),
+        voided_matches=frozenset(decisions.voided["match"]),
+        retired=frozenset(map(str.lower, manifest.retired)),
+        versions=versions,
+    )
 
 
 class Follower:

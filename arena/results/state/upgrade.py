@@ -6,14 +6,19 @@ leaves the folder as it was or wholly upgraded.
 
 import hashlib
 from pathlib import Path
+from typing import get_args
 
 import msgspec
+from msgspec.structs import replace
 
+from arena.core.standing import By, Standing, shared_places
+from arena.core.times import to_ms
 from arena.errors import UsageError
 from arena.results.log.files import VOIDS
+from arena.results.ratings.selection import PoolTerms, Selection, judged
 from arena.results.state.database import SCHEMA, VERSION, Database
-from arena.results.state.decisions import Decision, record
-from arena.results.state.manifest import Manifest
+from arena.results.state.decisions import Decision, Season, record
+from arena.results.state.manifest import Manifest, versions_in
 from arena.text import decoded
 
 INCOMING = Path("submissions", ".incoming")
@@ -61,7 +66,29 @@ def _take_decisions(db: Database, spare: str) -> None:
             _unreadable(db, f"line {number} of {VOIDS}", line)
     copied = msgspec.json.Decoder(Decision).decode_lines(spare)
     for decision in lines if set(copied) <= set(lines) else dict.fromkeys(copied + lines):
-        record(db, decision)
+        record(db, replace(decision, season=decision.season and _judged_season(db, decision.season)))
+
+
+def _judged_season(db: Database, season: Season) -> Season:
+    """Its rows had no word of places or accounts, and an unfinished knockout's had places."""
+    selection = Selection(versions=versions_in(db, to_ms(season.until) / 1000))
+    standings: list[Standing] = []
+    for pool in season.pools():
+        rows = [row for row in season.standings if row.pool == pool]
+        if reached := {row.name: row.knockout for row in rows if row.knockout}:
+            places = shared_places(reached)
+            rows = [
+                replace(row, final="knockout", place=places[row.name], knockout=places[row.name])
+                for row in rows
+                if row.knockout and 1 in reached.values()
+            ]
+        for row in (
+            judged(rows, PoolTerms(method=rows[0].method, final=bool(reached)), selection) if rows else ()
+        ):
+            has_runoff = row.runoff and not (row.apart or row.final)
+            runoffs = dict.fromkeys(get_args(By) if has_runoff else (), (row.runoff or 0, row.chance or 0))
+            standings.append(replace(row, runoffs=runoffs))
+    return replace(season, standings=tuple(standings))
 
 
 def _take_facts(db: Database) -> None:

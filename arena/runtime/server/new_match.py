@@ -27,6 +27,7 @@ def new_spec(
     deal: str | None = None,
     fixture: int | None = None,
     knockout: InKnockout | None = None,
+    round_robin: int | None = None,
 ) -> MatchSpec:
     """A match that starts now, with dice of its own unless it is given a seed."""
     return MatchSpec(
@@ -38,4 +39,5 @@ def new_spec(
         deal=deal,
         fixture=fixture,
         knockout=knockout,
+        round_robin=round_robin,
     )

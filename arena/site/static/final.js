@@ -1,38 +1,36 @@
 // A final's countdown, and its match on show. Both go by the server's clock, so that every screen agrees.
 import { byId, fill } from "./draw.js";
+import { listen } from "./stream.js";
 import { Table } from "./table.js";
 
 const TICK_MS = 50;
-const RETRY_MS = 1000;
-/** How the match's time is shared out. Any other scene counts 1. */
-const WEIGHTS = { show: 0.3, reveal: 2.5, leave: 5, end: 5 };
+const RETRY_MS = 300;
 
 /** The server's time less this page's, in seconds. The quickest answer so far tells it best. */
 let lead = -Infinity;
 let lastHeard;
-/** The replay that is loaded or on its way: its address, and then its scenes. */
-let match = {};
+/** The match that is being followed, and the way to stop that. */
+let following = {};
 
-async function load(address) {
-  const wanted = (match = { address });
-  try {
-    const { playbill, favoured, scenes } = await (await fetch(address)).json();
-    let sum = 0;
-    const ends = scenes.map(({ type }) => (sum += WEIGHTS[type] ?? 1));
-    if (match === wanted) Object.assign(match, { scenes, ends, table: new Table(byId("table"), playbill, favoured) });
-  } catch {
-    setTimeout(() => match === wanted && (match = {}), RETRY_MS);
+/** The server sends each scene when it is due, and all that were due before. */
+async function follow(address, signal) {
+  while (!signal.aborted) {
+    try {
+      let table, round = [];
+      for await (const [name, data] of listen(address, signal)) {
+        if (name === "over" || signal.aborted) return;
+        if (name === "match") table = new Table(byId("table"), data.playbill, data.favoured);
+        if (name !== "scene") continue;
+        round = data.type === "deal" ? [data] : [...round, data];
+        byId("show").hidden = false;
+        table.draw(round, "open");
+        fill(byId("caption"), data.text);
+      }
+    } catch {
+      // The server is restarting, or has yet to index the match.
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
-}
-
-function drawMatch(share) {
-  const { scenes, ends, table } = match;
-  const position = ends.findIndex((end) => end >= Math.min(share, 1) * ends.at(-1));
-  if (position === match.position) return;
-  match.position = position;
-  const first = scenes.findLastIndex((scene, at) => at <= position && scene.type === "deal");
-  table.draw(scenes.slice(first, position + 1), "open");
-  fill(byId("caption"), scenes[position].text);
 }
 
 function countdown(seconds) {
@@ -48,10 +46,12 @@ function tick() {
   const now = performance.now() / 1000 + lead;
   const timer = byId("countdown");
   if (timer && timer.textContent !== countdown(clock.start - now)) fill(timer, countdown(clock.start - now));
-  if (clock.replay && clock.replay !== match.address) load(clock.replay);
-  const isOn = Boolean(clock.replay && match.scenes && now >= clock.begins);
-  byId("show").hidden = !isOn;
-  if (isOn) drawMatch((now - clock.begins) / (clock.ends - clock.begins || 1));
+  if (clock.showing === following.showing) return;
+  following.stop?.abort();
+  following = { showing: clock.showing, stop: new AbortController() };
+  byId("show").hidden = true;
+  for (const id of ["table", "caption"]) byId(id).replaceChildren();
+  if (clock.showing) follow(clock.show, following.stop.signal);
 }
 
 // This draws in the same frame in which a part of the page is replaced, so that nothing flickers.

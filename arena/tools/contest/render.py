@@ -10,7 +10,6 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from arena.core.standing import ladder_order
 from arena.results.ratings.sprt import expected_score
 from arena.results.ratings.table import standings_table
 from arena.text import csv_file, plural, printable
@@ -30,11 +29,10 @@ _STANDING = ("name", "rating", "low", "high", "matches", "wins")
 
 
 def print_report(report: RunReport, console: Console) -> None:
-    # Nothing is provisional here, as no more matches will come.
-    standings = [replace(row, pool="Standings", provisional=False) for row in report.standings]
+    standings = [replace(row, pool="Standings") for row in report.standings]
     sections: list[Sequence[RenderableType]] = [
         [standings_table(standings)] if standings else [],
-        list(_crosstable(report, [row.name for row in ladder_order(standings)], console.width)),
+        list(_crosstable(report, [row.name for row in standings], console.width)),
         [line for row in report.faults for line in fault_lines(row)],
         list(_left_out(report)),
         list(passed_over_lines(report.passed_over)),
@@ -198,11 +196,11 @@ def report_csv(report: RunReport) -> bytes:
     columns = ["place", *_STANDING, *FAULT_KINDS, "problem", "submission", *student, *above.values(), *runoff]
     faults = {row.name: row for row in report.faults}
     rows: list[dict[str, object]] = []
-    for place, row in enumerate(report.standings, 1):
+    for row in report.standings:
         own = faults.get(row.name, Faults(row.name))
         rows.append(
             {
-                "place": place,
+                "place": row.place,
                 **{key: getattr(row, key) for key in (*_STANDING, *runoff)},
                 **{kind: getattr(own, kind) for kind in FAULT_KINDS},
                 "problem": own.causes[0].text if own.causes else "",

@@ -41,7 +41,7 @@ class Scoreboard:
         assert record.fixture is not None
         steps = record.steps()
         faults = tuple([step for step in steps if step.action in FAULT_ACTIONS])
-        result = Result(**{key: getattr(record, key) for key in Result.__struct_fields__})
+        result = Result(**{key: getattr(record, key) for key in Result.__struct_fields__ if key != "rules"})
         self.outcomes[record.fixture] = Outcome(result, len(steps) - len(faults), faults)
         if record.reason == "played":
             failed = {step.seat for step in faults}

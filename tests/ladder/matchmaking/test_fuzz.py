@@ -116,12 +116,14 @@ def test_a_crowd_breaks_no_rule_and_the_final_is_played_exactly_once(seed, caplo
     assert not crowd.lobby.tables.live
     for name in ROSTER:
         crowd.enter(name, "final", tables=2)
-    crowd.run(8, step=0.1)
+    for _ in range(20):  # A play-off may follow.
+        if any(client.request for client in crowd.lobby.clients):
+            crowd.run(4, step=0.1)
 
     errors = [record for record in caplog.records if "did not move for a minute" not in record.message]
     assert [str(record.exc_info[1]) for record in errors] == ["a planted bug"] * crowd.bugs
     assert not any(client.request for client in crowd.lobby.clients)
-    assert sorted(record.fixture for record in crowd.records if record.pool == "final") == list(range(24))
+    assert sorted(record.fixture for record in crowd.records if record.round_robin == 0) == list(range(24))
     assert len(crowd.records) > 40
     for record in crowd.records:
         assert len(set(record.players)) == len(record.players)

@@ -118,9 +118,9 @@ async def test_a_server_locks_the_names_that_an_old_backup_lacks(data):
 
 def test_a_follower_sees_each_change_and_keeps_its_last_state_through_a_loss(data):
     follower = Follower(data)
-    assert not follower.get(decisions_in).aliases.hidden
+    assert not follower.get(decisions_in).hidden
     admin(data, "hide", "alice")
-    assert follower.get(decisions_in).aliases.hidden
+    assert follower.get(decisions_in).hidden
     for name in (FILE, COPY):
         (data / name).unlink()
-    assert follower.get(decisions_in).aliases.hidden
+    assert follower.get(decisions_in).hidden

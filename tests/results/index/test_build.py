@@ -17,8 +17,9 @@ from arena.results.index.query import Index, MatchFilter
 from arena.results.log.files import gzipped, pack
 from arena.results.log.read import read_results
 from arena.results.log.write import encode
-from arena.results.ratings.rank import Selection, rank
+from arena.results.ratings.rank import rank
 from arena.results.ratings.results import Results
+from arena.results.ratings.selection import Selection
 from tests.support.logs import append, day_file, ladder_records, text_of
 
 MATCHES = ladder_records(24)

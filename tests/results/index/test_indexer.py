@@ -7,6 +7,7 @@ import msgspec
 import pytest
 import trio
 
+from arena.core.standing import listed
 from arena.ladder import indexer
 from arena.results.index import live_ratings, update
 from arena.results.index.build import reindex, writer_lock
@@ -33,10 +34,13 @@ class Kept:
         self.data, self.published, self.warnings = data, [], []
         self.hours = count()
         self.upkeep = Upkeep(
-            data, self.published.append, self.warnings.append, LogLosses(), lambda: 3600 * next(self.hours)
+            data, self.publish, self.warnings.append, LogLosses(), lambda: 3600 * next(self.hours)
         )
         day_file(data, 1).write_bytes(text_of(MATCHES[:10]))
         self.work()
+
+    def publish(self, standings, _):
+        self.published.append(standings)
 
     def work(self):
         list(self.upkeep.work())
@@ -114,7 +118,7 @@ def test_an_old_log_that_is_spoilt_is_a_trouble_until_it_is_back_even_if_the_ind
     backup = old.read_bytes()
     MISHAPS[mishap](old)
     (kept.data / INDEX).unlink()
-    kept.upkeep = Upkeep(kept.data, kept.published.append, kept.warnings.append, kept.upkeep.losses)
+    kept.upkeep = Upkeep(kept.data, kept.publish, kept.warnings.append, kept.upkeep.losses)
     kept.work()
     assert old.stem in kept.troubles()[0]
     old.write_bytes(backup)
@@ -124,7 +128,7 @@ def test_an_old_log_that_is_spoilt_is_a_trouble_until_it_is_back_even_if_the_ind
 
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_an_index_that_is_spoilt_in_the_midst_of_a_refit_is_rebuilt_too(kept, mishap):
-    def publish(standings):
+    def publish(standings, _):
         if not kept.published:
             MISHAPS[mishap](kept.data / INDEX)
         kept.published.append(standings)
@@ -209,7 +213,7 @@ def test_a_full_disk_is_reported_once_and_nothing_is_counted_twice(kept, monkeyp
 
 async def test_the_process_reports_what_rank_does_and_ends_with_its_input(tmp_path):
     def rated(report: indexer.Rated):
-        reports.append(msgspec.json.decode(msgspec.json.encode(report.standings)))
+        reports.append(msgspec.json.decode(msgspec.json.encode(listed(report.standings))))
         if report.standings:
             scope.cancel()
 

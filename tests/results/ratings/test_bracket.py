@@ -1,10 +1,6 @@
 import pytest
-from msgspec.structs import replace
 
-from arena.core.record import InKnockout, Result
-from arena.core.standing import best_first, ladder_order
 from arena.results.ratings.bracket import FINAL, THIRD_PLACE, Bracket, round_name
-from arena.results.ratings.rank import standings_of
 
 
 def played_out(bracket):
@@ -36,16 +32,3 @@ def test_thirteen_make_five_ties_in_a_round_of_sixteen():
     assert [round_name(tie) for tie in (8, 15, 7, 2, 1, 0)] == [
         "Round of 16", "Round of 16", "Quarter-finals", "Semi-finals", "Final", "Third place",
     ]  # fmt: skip
-
-
-def test_a_knockout_is_listed_by_its_bracket_though_the_runner_up_has_the_best_rating():
-    def tie(number, winner, loser, wins, losses):
-        mark = InKnockout(number, (1, 2), 3)
-        orders = [[1, 2]] * wins + [[2, 1]] * losses
-        return [Result(players=[winner, loser], places=places, knockout=mark) for places in orders]
-
-    rows = standings_of(tie(3, "Bob", "cy", 30, 29) + tie(1, "ann", "Bob", 30, 29))
-    rows = [replace(row, rating=2000) if row.name == "Bob" else row for row in rows]
-    for listed in (ladder_order(rows), best_first(rows, None)):
-        assert [(row.name, row.knockout) for row in listed] == [("ann", 1), ("Bob", 2), ("cy", 3)]
-    assert best_first(rows, "rating")[0].name == "Bob"

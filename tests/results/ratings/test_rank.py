@@ -2,6 +2,7 @@ import math
 import random
 import subprocess
 import sys
+from itertools import permutations
 from unittest.mock import ANY
 
 import numpy as np
@@ -9,12 +10,14 @@ import pytest
 from msgspec.structs import replace
 from rich.console import Console
 
+from arena.core.game.presets import parse_rules
 from arena.core.record import Result
-from arena.core.standing import Standing, is_provisional
+from arena.core.standing import Standing, is_provisional, listed
 from arena.core.times import from_ms
 from arena.results.ratings.fit import ELO, PRIOR
-from arena.results.ratings.rank import Selection, rank, standings_of
-from arena.results.ratings.results import Results
+from arena.results.ratings.rank import rank, standings_of
+from arena.results.ratings.results import Game, Results
+from arena.results.ratings.selection import PoolTerms, Selection
 from arena.results.ratings.table import standings_table
 from tests.support.simulate import coverage, simulate
 from tests.support.tools import need_module
@@ -32,7 +35,7 @@ def in_turn(results):
 
 
 def ranked(results, **selection):
-    return {row.name: row for row in rank(Results(results), Selection(**selection))}
+    return {row.name: row for row in listed(rank(Results(results), Selection(**selection)))}
 
 
 def margin(row):
@@ -67,11 +70,11 @@ def test_groups_that_never_met_are_told_apart():
     rows = ranked(won("a b", 9) + won("c d", 5) + won("d e") + won("x house-odds"))
     groups = {name: row.group for name, row in rows.items()}
     assert groups == {"x": 1, "house-odds": 1, "a": 2, "b": 2, "c": 3, "d": 3, "e": 3}
-    assert rows["a"] == replace(ranked(won("a b", 9))["a"], group=2, runoff=ANY, chance=ANY)
+    assert rows["a"] == replace(ranked(won("a b", 9))["a"], group=2, place=ANY, runoff=ANY, chance=ANY)
 
 
 def test_pools_are_ranked_apart():
-    rows = standings_of(won("a b", pool="y") + won("b a", pool="x"))
+    rows = listed(standings_of(won("a b", pool="y") + won("b a", pool="x")))
     assert [(row.pool, row.name) for row in rows] == [("x", "b"), ("x", "a"), ("y", "a"), ("y", "b")]
 
 
@@ -84,7 +87,8 @@ def test_shuffling_and_renaming_change_nothing(seats, tick):
     changed = [replace(result, players=[names[name] for name in result.players]) for result in results]
     random.Random(0).shuffle(changed)
     expected = {
-        names[name]: replace(row, name=names[name]) for name, row in ranked(results, window=25).items()
+        names[name]: replace(row, name=names[name], account=names[name])
+        for name, row in ranked(results, window=25).items()
     }
     assert ranked(changed, window=25) == expected
 
@@ -144,7 +148,7 @@ def test_a_new_version_neither_erases_the_old_nor_is_less_certain():
 
 def test_changing_the_other_seats_does_not_lift_the_cap_at_a_table():
     def lead(fillers):
-        results = list(FAIR)
+        results = [result for order in permutations("abc") for result in won(" ".join(order), 20)]
         for filler in range(fillers):
             results += (won(f"a c x{filler}") + won(f"x{filler} a c")) * 50
         rows = ranked(in_turn(results), window=100)
@@ -161,6 +165,21 @@ def test_a_table_still_counts_for_a_newcomer_after_the_others_have_played_on():
 
 def test_a_voided_account_leaves_no_trace():
     assert ranked(FAIR + won("a Cheat@v2", 500) + won("a b c cheat"), voided={"cheat"}) == ranked(FAIR)
+
+
+def test_a_rating_is_of_one_game_which_by_default_is_the_latest():
+    classic, hand = (parse_rules(name).options() for name in ("classic", "common-hand"))
+    results = in_turn(won("a b", 50, rules=classic) + won("a b", 5, rules=hand) + won("c b a", 9, rules=hand))
+    rows = ranked(results[::-1])
+    assert [(name, row.matches, row.left_out) for name, row in rows.items()] == [(n, 9, 55) for n in "cba"]
+    assert ranked(results, until=52)["a"].matches == 2
+    row = ranked(results + won("a b"), pools={"default": PoolTerms(game=Game(2, "classic"))})["a"]
+    assert (row.matches, row.left_out) == (51, 14)
+
+
+def test_rules_are_the_same_however_they_are_spelt():
+    results = won("a b", rules=parse_rules("classic").options()) + won("a b", rules={"dice": 5, "later": 1})
+    assert ranked(in_turn(results))["a"].matches == 2
 
 
 def test_since_is_inclusive_and_until_is_not():
@@ -213,22 +232,21 @@ def test_the_fit_agrees_with_choix(seats):
     assert [rows[f"bot{entry}"].rating for entry in range(6)] == pytest.approx(1500 + ELO * expected, abs=0.1)
 
 
-def test_a_table_lists_each_group_together_and_shows_names_as_text():
+def test_a_table_sets_apart_those_with_no_place_and_shows_names_as_text():
     rows = [
-        Standing("duel", "[red]new\x1b", 1900, 1500, 2300, 2, 2, provisional=True, group=2),
+        Standing("duel", "[red]new\x1b", 1900, 1500, 2300, 2, 2, True, group=2, apart="few matches"),
         Standing("duel", "old", 1500, 1490, 1510, 2000, 900),
     ]
     console = Console(width=100)
     with console.capture() as capture:
-        console.print(standings_table(rows))
-    text = capture.get()
-    assert (
-        text.index("old") < text.index("[red]new\\x1b") < text.index("1900?") < text.index("not comparable")
-    )
+        console.print(standings_table(listed(rows)))
+    parts = "1  old", "No place yet", "-  [red]new\\x1b", "1900?", "not comparable"
+    assert list(parts) == sorted(parts, key=capture.get().index)
 
 
 def test_a_narrow_table_folds_long_names_and_keeps_its_columns():
     rows = [Standing("duel", name, 1500, 1490, 1510, 2000, 900) for name in ("骰子", "abcdefghijklmn")]
+    rows = [replace(row, place=place) for place, row in enumerate(rows, 1)]
     console = Console(width=48, color_system=None)
     with console.capture() as capture:
         console.print(standings_table(rows))

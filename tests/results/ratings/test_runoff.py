@@ -3,9 +3,10 @@ import pytest
 from msgspec.structs import replace
 from rich.console import Console
 
-from arena.core.standing import Surprise, ladder_order
-from arena.results.ratings.rank import Selection, rank
+from arena.core.standing import Surprise, listed
+from arena.results.ratings.rank import rank
 from arena.results.ratings.results import Results
+from arena.results.ratings.selection import PoolTerms, Selection
 from arena.results.ratings.table import standings_table
 from tests.results.ratings.test_rank import in_turn, ranked, won
 from tests.support.simulate import at_random, play, simulate
@@ -27,23 +28,27 @@ def record(one, other, wins, losses, **fields):
 FARMED = record("solid", "farmer", 550, 450) + record("solid", "weak", 520, 480) + won("farmer weak", 1000)
 
 
+def listing(results, method=None, **selection):
+    return listed(rank(Results(results), Selection(**selection)), method=method)
+
+
 def by_runoff(results, **selection):
-    return [row.name for row in sorted(ranked(results, **selection).values(), key=lambda row: row.runoff)]
+    return [row.name for row in listing(results, "runoff", **selection)]
 
 
-def listed(results):
-    return [row.name for row in ladder_order(ranked(results).values())]
+def by_rating(results):
+    return [row.name for row in listing(results)]
 
 
 def printed(results, method):
     console = Console(width=120)
     with console.capture() as capture:
-        console.print(standings_table(replace(row, method=method) for row in ranked(results).values()))
+        console.print(standings_table(listing(results, method)))
     return capture.get()
 
 
 def test_farming_the_weak_wins_the_rating_and_not_the_runoff():
-    assert listed(FARMED) == ["farmer", "solid", "weak"]
+    assert by_rating(FARMED) == ["farmer", "solid", "weak"]
     assert by_runoff(FARMED) == ["solid", "farmer", "weak"]
     assert ranked(FARMED)["solid"].chance > 0.99
 
@@ -78,12 +83,12 @@ def test_a_newcomer_that_has_won_twice_is_not_the_favourite():
     rows = ranked(simulate(np.random.default_rng(0), [0, 50, 100, 250], 2, 2000) + won("new bot0", 2))
     assert rows["new"].rating > rows["bot3"].rating
     assert rows["bot3"].runoff == 1
-    assert 0.02 < rows["new"].chance < 0.4
+    assert (rows["new"].runoff, rows["new"].chance) == (None, None)
 
 
 def test_a_newcomer_displaces_a_narrow_champion_only_by_clearly_beating_the_field():
     assert by_runoff(FARMED + won("new weak", 2))[0] == "solid"
-    assert by_runoff(FARMED + won("new weak", 8) + won("new solid", 8) + won("new farmer", 8))[0] == "new"
+    assert by_runoff(FARMED + won("new weak", 10) + won("new solid", 10) + won("new farmer", 10))[0] == "new"
 
 
 def test_a_narrow_champion_wins_in_a_large_field_that_ratings_otherwise_describe():
@@ -99,7 +104,7 @@ def test_a_narrow_champion_wins_in_a_large_field_that_ratings_otherwise_describe
 
 def test_at_a_larger_table_a_pairing_counts_who_finished_above_whom():
     results = won("solid farmer x y", 300) + won("farmer x y solid", 250)
-    assert listed(results)[0] == "farmer"
+    assert by_rating(results)[0] == "farmer"
     assert by_runoff(results) == ["solid", "farmer", "x", "y"]
 
 
@@ -111,7 +116,7 @@ def test_the_runoff_keeps_to_the_window_and_the_voids():
 
 def test_a_pool_may_keep_its_own_window():
     edited = in_turn(won("old new", 300, pool="final") + won("new old", 100, pool="final"))
-    assert rank(Results(edited), Selection(window=100, windows={"final": 0}))[0].name == "old"
+    assert listing(edited, window=100, pools={"final": PoolTerms(window=0)})[0].name == "old"
 
 
 def test_deals_that_cancel_luck_make_the_leader_surer_and_deals_that_repeat_it_less_sure():
@@ -120,22 +125,29 @@ def test_deals_that_cancel_luck_make_the_leader_surer_and_deals_that_repeat_it_l
         return ranked([replace(r, deal=deal) for r, deal in zip(results, deals, strict=True)])["a"].chance
 
     fresh = chance([None] * 100)
-    assert fresh == pytest.approx(0.8, abs=0.06)
+    assert fresh == pytest.approx(0.73, abs=0.06)
     assert chance([f"d{n % 55}" for n in range(100)]) > fresh + 0.1
     assert chance([f"d{n // 5}" for n in range(100)]) < fresh - 0.1
 
 
-def test_equals_share_the_chance():
+def test_equals_share_the_place_and_the_chance():
     rows = ranked(record("a", "b", 50, 50) + record("b", "c", 50, 50) + record("a", "c", 50, 50))
     assert [row.chance for row in rows.values()] == pytest.approx([1 / 3] * 3, abs=0.05)
-    assert sorted(row.runoff for row in rows.values()) == [1, 2, 3]
+    assert sorted(row.runoff for row in rows.values()) == [1, 1, 1]
 
 
-def test_stated_chances_come_true_about_as_often():
-    stated, true = stated_and_true(100, 4, spread=80, quirks=50, seating=lambda _: round_robin(4, 40))
-    for chosen in (stated < 0.2, (stated >= 0.2) & (stated < 0.7), stated >= 0.7):
-        assert chosen.sum() > 40
-        assert true[chosen].mean() == pytest.approx(stated[chosen].mean(), abs=0.08)
+@pytest.mark.slow
+@pytest.mark.parametrize(("matches", "spread", "quirks"), [(20, 20, 20), (200, 20, 0)])
+def test_stated_chances_come_true_about_as_often(matches, spread, quirks):
+    stated, true = stated_and_true(500, 3, spread, quirks, seating=lambda _: round_robin(3, matches))
+    for chosen in (stated < 0.2, (stated >= 0.2) & (stated < 0.5), stated >= 0.5):
+        assert chosen.sum() > 100
+        assert true[chosen].mean() == pytest.approx(stated[chosen].mean(), abs=0.07)
+
+
+def test_a_few_lucky_matches_among_equals_make_no_clear_favourite():
+    rows = ranked(record("a", "b", 13, 7) + record("a", "c", 13, 7) + record("b", "c", 10, 10))
+    assert 0.45 < rows["a"].chance < 0.7
 
 
 def test_a_pool_in_which_few_pairs_have_met_is_put_in_order():
@@ -171,16 +183,4 @@ def test_a_runaway_winner_is_listed_first_although_it_is_provisional(others):
     field = record("a", "b", others, others) + record("b", "c", others, others)
     results = field + [result for name in "abc" for result in record("star", name, 54, 6)]
     assert ranked(results)["star"].provisional
-    assert listed(results)[0] == "star"
-
-
-def test_a_newcomer_is_listed_above_those_that_it_clearly_beats_and_no_higher():
-    field = record("top", "low", 900, 100)
-    assert listed(field + won("new top", 20)) == ["new", "top", "low"]
-    assert listed(field + won("new top", 1)) == ["top", "low", "new"]
-    assert listed(field + record("new", "low", 36, 2)) == ["top", "new", "low"]
-
-
-def test_a_short_round_robin_is_listed_by_rating():
-    results = simulate(np.random.default_rng(0), [0, 10, 20, 30, 400, 800], 2, 75)
-    assert listed(results) == list(ranked(results))
+    assert by_rating(results)[0] == "star"

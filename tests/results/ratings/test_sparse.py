@@ -5,8 +5,9 @@ import pytest
 
 from arena.core.record import Result
 from arena.results.ratings import fit
-from arena.results.ratings.rank import Selection, rank
+from arena.results.ratings.rank import rank
 from arena.results.ratings.results import Results
+from arena.results.ratings.selection import Selection
 from tests.support.simulate import as_matchmaker, at_random, large_coverage, simulate
 
 

@@ -6,7 +6,7 @@ import re
 from rich.console import Console
 
 from arena.core.record import Record
-from arena.core.standing import Standing
+from arena.core.standing import Standing, listed
 from arena.results.ratings.sprt import Hypotheses
 from arena.tools.contest.plan import Plan
 from arena.tools.contest.render import print_report, report_csv
@@ -59,7 +59,7 @@ def test_a_runaway_winner_is_listed_first_though_its_interval_is_wide():
         Standing("local", "ace", 2000, 1700, 2300, 99, 99, True),
         Standing("local", "dud", 1, 0, 2, 99, 0),
     ]
-    print_report(report_of(standings=standings), Console(file=(file := io.StringIO())))
+    print_report(report_of(standings=listed(standings)), Console(file=(file := io.StringIO())))
     assert re.search(r"1 +ace .*\n2 +dud", file.getvalue())
 
 
