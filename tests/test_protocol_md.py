@@ -14,7 +14,7 @@ from arena.core.protocol.lines import parse_line
 from arena.core.protocol.messages import Message
 from arena.core.protocol.moves import MOVE_VERBS
 from tests.support.lobby import SEED, pool
-from tests.support.sockets import Venue
+from tests.support.sockets import Venue, over_both_transports
 
 ROOT = Path(__file__).parent.parent
 TEXT = (ROOT / "protocol.md").read_text(encoding="utf-8")
@@ -69,10 +69,11 @@ async def perform(nursery, arena, script, watching):
     return script
 
 
+@over_both_transports
 @pytest.mark.parametrize(("fence", "script"), TRANSCRIPTS, ids=[fence for fence, _ in TRANSCRIPTS])
-async def test_the_server_says_what_the_transcript_says(nursery, fence, script):
+async def test_the_server_says_what_the_transcript_says(nursery, transport, fence, script):
     rules, *flags = fence.split()
-    arena = Venue(nursery, pool(rules))
+    arena = Venue(nursery, pool(rules), transport=transport)
     arena.server.clock.now = arena.server.clock.tick = lambda: 0.0  # A slow machine spends no bank time.
     try:
         assert await perform(nursery, arena, script.splitlines(), "watching" in flags) == script.splitlines()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from arena.bots.client.address import Address, tls_context
+from arena.bots.client.address import Address, parse_address, tls_context
 from arena.bots.client.blocking import play_on_pipes, play_over_tcp
 from arena.bots.client.session import SECRET_VARIABLE, Session, Signup
 from arena.bots.player import AsyncStrategy, Listener, Player, Strategy, is_async
@@ -33,15 +33,16 @@ def run(
 ) -> None:
     """Answer every turn with `strategy(turn)`, and return when there is no more to play.
 
-    With a host this plays over TCP, signing in with the secret in ARENA_SECRET, if any, and
-    reconnecting as needed. With none it speaks on stdin and stdout, and `print` goes to stderr.
-    `on_line` is given every line from the server but `TURN`.
+    With a host, or a site's `https://` address as the host, this signs in with the secret in
+    ARENA_SECRET, if any, and reconnects as needed. With none it speaks on stdin and stdout, and `print`
+    goes to stderr. `on_line` is given every line from the server but `TURN`.
 
     Several `tables` are answered one by one, unless `strategy` is `async`, which runs under asyncio,
     or `threads` gives each turn a thread.
 
     The command line, `[HOST PORT [NAME [POOL [MATCHES]]]] [--tables N] [--vs NAMES] [--tls]`,
-    overrides the keywords; pass `argv=[]` if your script has arguments of its own.
+    overrides the keywords; a site's address takes the place of both HOST and PORT.
+    Pass `argv=[]` if your script has arguments of its own.
     A refusal ends the program, with one line on stderr.
     """
     settings: dict[str, Any] = {
@@ -58,7 +59,7 @@ def run(
     host, port, tls = map(settings.pop, ("host", "port", "tls"))
     settings["vs"] = tuple(filter(None, settings["vs"].split(",")))
     try:
-        address = None if host is None else Address(host, port, tls_context() if tls else None)
+        address = None if host is None else _address(host, port, tls)
         signup = Signup(secret=os.environ.get(SECRET_VARIABLE) if address else None, **settings)
         if threads or is_async(strategy):
             from arena.bots.concurrent import play_concurrently  # Other bots start sooner without Trio.
@@ -78,6 +79,12 @@ def run(
         sys.exit(130)
 
 
+def _address(host: str, port: int, tls: bool) -> Address:
+    if "://" in host:
+        return parse_address(host, tls=tls)
+    return Address(host, port, tls_context() if tls else None)
+
+
 def _script_name() -> str:
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(sys.argv[0]).stem).strip("_.-")[:32] or "bot"
 
@@ -92,8 +99,9 @@ def _command_line(argv: Sequence[str]) -> dict[str, Any]:
         description="A Liar's Dice bot. With no HOST it speaks on stdin and stdout.",
         epilog=f"The account's secret, if it has one, is read from {SECRET_VARIABLE}.",
     )
-    parser.add_argument("host", metavar="HOST", nargs="?")
-    parser.add_argument("port", metavar="PORT", nargs="?", type=int)
+    parser.add_argument("host", metavar="HOST", nargs="?", help="or a site's address, with no PORT")
+    if not any("://" in word for word in argv):
+        parser.add_argument("port", metavar="PORT", nargs="?", type=int)
     parser.add_argument("name", metavar="NAME", nargs="?", help="the name to play under")
     parser.add_argument("pool", metavar="POOL", nargs="?", help="by default the server's first")
     parser.add_argument("matches", metavar="MATCHES", nargs="?", type=int, help="by default, no end")

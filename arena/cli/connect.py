@@ -14,7 +14,7 @@ from arena.tools.bridge import connect
 
 
 @click.command("connect", epilog=BOT_HELP)
-@click.argument("address", metavar="HOST:PORT")
+@click.argument("address", metavar="ADDRESS")
 @click.argument("bot", nargs=-1, required=True, metavar="-- BOT")
 @click.option("--name", metavar="NAME", help="The entry, such as alice@v2.  [default: the bot's name]")
 @click.option("--pool", metavar="POOL", help="Where to queue.  [default: the server's first]")
@@ -38,8 +38,9 @@ def command(
 ) -> None:
     """Enter a bot on a server's ladder.
 
-    The account's secret is read from ARENA_SECRET, and the bot never sees it. A lost connection is made
-    again. Ctrl-C stops after the running matches.
+    ADDRESS is that of its site, such as https://example.edu/arena, or HOST:PORT. The account's secret is read
+    from ARENA_SECRET, and the bot never sees it. A lost connection is made again. Ctrl-C stops after the
+    running matches.
     """
     program = read_bot(bot, **starting)
     opponents = tuple(filter(None, map(str.strip, vs.split(","))))

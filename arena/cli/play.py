@@ -26,7 +26,7 @@ from arena.tools.play.seat import visit
 @click.option("--matches", "-n", type=Between(1, 1000), default=1, metavar="N", help="How many matches.")
 @click.option("--ascii", "plain", is_flag=True, help="Draw the dice in plain ASCII.")
 @bot_options()
-@click.option("--server", metavar="HOST:PORT", help="Play there, with the secret in ARENA_SECRET if any.")
+@click.option("--server", metavar="ADDRESS", help="A site or HOST:PORT; any secret is in ARENA_SECRET.")
 @click.option("--name", metavar="NAME", help="Your name on the server.")
 @click.option("--pool", metavar="POOL", help="Where to queue.  [default: the one for practice]")
 @tls_option

@@ -12,7 +12,7 @@ import click
 import trio
 
 from arena.cli.options import PORT, host_option
-from arena.core.protocol.addresses import BOT_PORT, WEB_PORT, split_address
+from arena.core.protocol.addresses import BOT_PORT, WEB_PORT, parse_url, split_address
 from arena.ladder.config import Config, load_config
 from arena.ladder.service import Listeners, serve
 from arena.ladder.setup import Options, Setup
@@ -79,14 +79,19 @@ def _announce(setup: Setup, data: Path, listeners: Listeners) -> None:
     if not setup.practice:  # The other pools' clocks are for programs.
         by_hand = f"Look around:      nc {host} {port}    then type: HELP"
     hand_in = ""
-    if listeners.web and config.submissions:
-        site = re.sub(r"//(0\.0\.0\.0|\[::\])", f"//{shown}", site)
+    site = site and str(
+        parse_url(config.public_url or "") or re.sub(r"//(0\.0\.0\.0|\[::\])", f"//{shown}", site)
+    )
+    if site and setup.house and config.limits.challenges:
+        by_hand = f"In a browser:     {site}/play\n  {by_hand}"
+    if site and config.submissions:
         hand_in = f"  Hand it in:       arena submit {site} bot.py --name yourname    or at {site}/my\n"
+    address = site if site and config.public_url else f"{shown}:{port}"
     click.echo(
         f"\n{invite}"
         f"  {by_hand}\n"
         f"  Write a bot:      arena new --lang python\n"
-        f"  Enter it:         arena connect {shown}:{port} -- bot.py\n"
+        f"  Enter it:         arena connect {address} -- bot.py\n"
         f"{hand_in}"
         f"  See the ratings:  arena rank {folder}\n",
         err=True,

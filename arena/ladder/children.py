@@ -1,8 +1,6 @@
 """The server's children, which keep heavy work away from the referee: the indexer and the site."""
 
 import logging
-import socket
-import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from types import ModuleType
@@ -21,6 +19,7 @@ from arena.runtime.children import start_child
 from arena.runtime.running import groups
 from arena.runtime.server.link import Link
 from arena.runtime.server.server import known_as
+from arena.runtime.server.site_port import SitePort
 from arena.runtime.supervising import supervise
 from arena.runtime.tasks import race
 
@@ -57,22 +56,15 @@ async def run_indexer(ladder: Ladder) -> None:
     )
 
 
-async def run_site(
-    ladder: Ladder, site: ModuleType, listener: socket.socket, join: Join, handlers: Handlers
-) -> None:
+async def run_site(ladder: Ladder, site: ModuleType, port: SitePort, join: Join, handlers: Handlers) -> None:
     """Keep the site running. In the lobby it is an anonymous client, so it knows no more than any watcher."""
-    address: int | tuple[str, int] = listener.fileno()
-    keep = [listener.fileno()]
-    if sys.platform == "win32":  # A child cannot inherit a socket there, so it binds the same port anew.
-        address, keep = listener.getsockname()[:2], []
-        listener.close()
-    setup, server = ladder.setup, ladder.server
-    start = ServeSite(
-        ladder.store.data, address, join, bool(setup.site_certificate), bool(setup.config.submissions)
-    )
+    server, uploads = ladder.server, bool(ladder.setup.config.submissions)
+    start = ServeSite(ladder.store.data, port.listener, join, port.relays, port.passage, uploads)
+    handlers.add(port.take)
 
     async def attend(channel: Channel) -> None:
         handlers.add((lines := Tunnel(channel)).deliver)
+        port.forget_untaken()
 
         async def watch() -> None:
             await server.serve(server.connect(trusted=True), Link(lines), known_as(Identity("house-site")))
@@ -81,9 +73,9 @@ async def run_site(
 
         await race(lambda: channel.ask(start), watch)
 
-    await _Child("the site", "no page is served", ladder.lobby.troubles).keep_running(
-        site, handlers, attend, keep
-    )
+    with port:
+        child = _Child("the site", "no page is served", ladder.lobby.troubles)
+        await child.keep_running(site, handlers, attend, port.inherited)
 
 
 class _Child:

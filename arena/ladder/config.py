@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from ipaddress import ip_network
 from math import comb
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ from msgspec import Meta, Struct, field
 from arena.core.game.presets import parse_rules, rules_from_table
 from arena.core.game.rules import MAX_SEATS, MIN_SEATS, RulesError
 from arena.core.lobby.limits import Limits
-from arena.core.protocol.addresses import TLS_PORT, split_address
+from arena.core.protocol.addresses import LOOPBACK_NETWORKS, TLS_PORT, parse_url, split_address
 from arena.core.protocol.names import NAME_RULE, account_of, is_account, is_entry, is_house
 from arena.core.record import MOST_IN_KNOCKOUT
 from arena.core.referee.pool import Pool
@@ -102,6 +103,8 @@ class Config(Struct, frozen=True, kw_only=True):
     shutdown_s: Annotated[float, Meta(ge=0)] = 30
     public_address: str | None = None
     """The `HOST` or `HOST:PORT` that the join lines give."""
+    public_url: str | None = None
+    trusted_proxies: tuple[str, ...] = LOOPBACK_NETWORKS
     limits: Limits = Limits()
     tls: TlsConfig | None = None
     submissions: SubmissionsConfig | None = None
@@ -126,6 +129,13 @@ def _problems(config: Config) -> Iterator[str]:
         yield "pools is empty; name at least one, or leave it out for the default pools"
     if config.public_address is not None and not split_address(config.public_address):
         yield "public_address must be HOST or HOST:PORT, such as arena.example.edu"
+    if config.public_url is not None and not parse_url(config.public_url):
+        yield "public_url must be the address of the site's home page, such as https://example.edu/arena"
+    for proxy in config.trusted_proxies:
+        try:
+            ip_network(proxy, strict=False)
+        except ValueError:
+            yield f"trusted_proxies takes numeric addresses or networks, such as 10.0.0.0/8, not {proxy!r}"
     yield from _repeats("pools", list(config.pools))
     for name, pool in config.pools.items():
         if not is_account(name):

@@ -9,8 +9,10 @@ from random import SystemRandom
 
 from msgspec.structs import replace
 
+from arena.core.lobby.client import Client
 from arena.core.lobby.lobby import Lobby
 from arena.core.lobby.troubles import Troubles
+from arena.core.protocol.errors import Refusal
 from arena.core.protocol.names import account_of
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
@@ -23,6 +25,7 @@ from arena.ladder.finals.finals import Finals, roster_warnings
 from arena.ladder.finals.seeds import Qualifying
 from arena.ladder.finals.state import FinalState, FinalStates, finals_in, gate_of
 from arena.ladder.matchmaking.budget import Budget, gzipped_size
+from arena.ladder.matchmaking.challenges import Rival
 from arena.ladder.matchmaking.matchmaker import Matchmaker
 from arena.ladder.setup import Setup
 from arena.ladder.store.store import Store
@@ -61,7 +64,8 @@ class Ladder:
         self._decisions, self._edition = Decisions(), object()
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
         self._matchmaker = Matchmaker(config, (), {}, budget, SystemRandom())
-        self.rotation = self._matchmaker.rotation
+        self.rotation, self.challenges = self._matchmaker.rotation, self._matchmaker.challenges
+        self.challenges.find_rival = self._find_rival
         self.lobby = Lobby([], self._matchmaker, self._save, config.limits, troubles)
         self.server = Server(self.lobby)
         self.entries = Entries(store, self.rotation, self.server.clock.now)
@@ -104,8 +108,11 @@ class Ladder:
             idle_days=config.idle_days,
             auth=setup.auth,
             public_address=config.public_address,
+            public_url=config.public_url,
+            trusted_proxies=config.trusted_proxies,
             practice=setup.practice,
-            site_certificate=setup.site_certificate,
+            house=tuple(bot.program.name for bot in setup.house),
+            challenges=config.limits.challenges > 0,
             limits=config.submissions.chosen() if config.submissions else None,
             hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
@@ -193,6 +200,14 @@ class Ladder:
         self.finals.set_standings(_by_pool(self._standings), counted, self._qualifying)
         self._follow_finals()
 
+    def _find_rival(self, name: str, client: Client) -> Rival | None:
+        version = self.versions.version(name) if self.setup.config.submissions and "@" in name else None
+        if not version or self.lobby.gate.name(version.entry) != version.entry:
+            return None  # A refusal would confirm a guess at a hidden name.
+        if not (pool := self.entries.ladder_pool(version.entry)):
+            raise Refusal("bad-opponent", f"{version.entry} is not on the ladder, so it cannot be played")
+        return Rival(version.entry, self.lobby.pool_named(pool))
+
     def _follow_store(self) -> None:
         with suppress(ArenaError):  # It is about to be put back, and that is a change too.
             self.manifest = with_entries(self.manifest, self.store)
@@ -208,6 +223,7 @@ class Ladder:
             if config := self.setup.config.submissions:
                 troubles = self.entries.follow(config, list(self.setup.config.pools))
                 self.lobby.troubles.report_all("submitted", troubles)
+                self.challenges.check_rivals()
             banned, retired = (
                 frozenset(self.accounts.banned()),
                 frozenset(map(str.lower, self.manifest.retired)),

@@ -19,6 +19,10 @@ class Join(Struct, frozen=True):
     """The pool for a first bot."""
     practice: str | None = None
     """The pool for a person."""
+    url: str = ""
+    """The site's address, which `arena connect` takes too."""
+    by_tcp: bool = True
+    """Whether this visitor can reach `host` and `port`."""
 
 
 class ServeSite(Request[None], frozen=True):
@@ -28,8 +32,10 @@ class ServeSite(Request[None], frozen=True):
     listener: int | tuple[str, int]
     """An inherited descriptor, or else an address."""
     join: Join
-    https: bool
-    """With the certificate that the manifest names."""
+    relayed: bool
+    """The server ends TLS, and relays each connection to `listener`."""
+    passage: int
+    """For a `Handover`."""
     takes_uploads: bool
 
 

@@ -36,6 +36,7 @@ from arena.ladder.upkeep import Upkeep
 from arena.results.log.write import LogFolder
 from arena.runtime.channel import Handlers
 from arena.runtime.server.server import Server
+from arena.runtime.server.site_port import SitePort
 from arena.runtime.server.tcp import Acceptor, bind, is_loopback
 from arena.runtime.supervising import stop_signals
 from arena.text import plural
@@ -132,7 +133,8 @@ def _start(
         for_site.add(Owners(ladder, Intake(ladder, executor, tasks), authenticator).answer)
         tasks.start_soon(SubmittedBots(ladder, executor).keep_playing)
     if listeners.web:
-        tasks.start_soon(children.run_site, ladder, site, listeners.web, _join(listeners, setup), for_site)
+        port = SitePort(listeners.web, acceptor, tasks, tls=bool(setup.config.tls and setup.config.tls.web))
+        tasks.start_soon(children.run_site, ladder, site, port, _join(listeners, setup), for_site)
     ladder.changes.announce()
 
 

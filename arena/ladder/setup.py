@@ -5,7 +5,6 @@ All that can be wrong with a config is found here, while nothing has changed yet
 
 import logging
 import ssl
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from arena.ladder.accounts.sign_in import Auth
 from arena.ladder.config import Config, TlsConfig
 from arena.ladder.hosted_bots import HostedBot, hosted_bot, house_bots
 from arena.ladder.store.backup import ServedConfig
-from arena.results.state.manifest import Certificate
 from arena.runtime.programs.building import check_sandbox
 from arena.runtime.sandbox.bubblewrap import Sandbox
 
@@ -43,7 +41,6 @@ class Setup:
     house: list[HostedBot]
     hosted: list[HostedBot]
     """With those that did not build."""
-    site_certificate: Certificate | None
     served: ServedConfig
     """For a backup."""
 
@@ -78,9 +75,8 @@ async def set_up(config: Config, options: Options, public: bool) -> Setup:
     if public and config.auth == "open":
         log.warning('auth = "open" on a public address: anybody can play, and lose, under any unclaimed name')
     auth = config.auth or ("secret" if public else "open")
-    certificate = _site_certificate(config.tls, folder.absolute()) if config.tls and config.tls.web else None
     house = house_bots(config) if options.house else []
-    return Setup(config, auth, tls, sandbox, house, hosted, certificate, _served(config, options, hosted))
+    return Setup(config, auth, tls, sandbox, house, hosted, _served(config, options, hosted))
 
 
 def _served(config: Config, options: Options, hosted: list[HostedBot]) -> ServedConfig:
@@ -96,10 +92,6 @@ def _served(config: Config, options: Options, hosted: list[HostedBot]) -> Served
             files.append(program.source.parent)  # It runs among its neighbours.
     paths = dict.fromkeys(str(path.parent.resolve() / path.name) for path in files)
     return ServedConfig(options.config_file.read_bytes(), str(folder), tuple(paths))
-
-
-def _site_certificate(tls: TlsConfig, folder: Path) -> Certificate:
-    return Certificate(str(folder / tls.cert), str(folder / (tls.key or tls.cert)), time.time())
 
 
 def _tls_context(tls: TlsConfig, config_folder: Path) -> ssl.SSLContext:

@@ -12,18 +12,20 @@ from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Mount, Route
+from starlette.routing import Match, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.core.referee.rerun import BadRecord
 from arena.errors import Denied
-from arena.site import api, finals, my_api, my_pages, pages, start, streams
+from arena.results.state.manifest import Manifest
+from arena.site import api, finals, my_api, my_pages, pages, play, start, streams, websocket
+from arena.site.addresses import locate
 from arena.site.analysis import Busy
 from arena.site.archive import NotFound
 from arena.site.live import Crowded
 from arena.site.site import Site
-from arena.site.templating import STATIC
+from arena.site.templating import ROOT, STATIC
 from arena.site.watcher import NoAnswer
 
 _HEADERS = {
@@ -53,7 +55,7 @@ def make_app(site: Site) -> ASGIApp:
     # It warns of every garbled form, so any visitor could fill the host's terminal.
     logging.getLogger("python_multipart").setLevel(logging.ERROR)
     gzip = [Middleware(GZipMiddleware, compresslevel=3)]
-    compressed = pages.ROUTES + start.ROUTES + finals.ROUTES + api.ROUTES
+    compressed = pages.ROUTES + play.ROUTES + start.ROUTES + finals.ROUTES + api.ROUTES
     app = Starlette(
         routes=[
             *(Route(route.path, route.endpoint, middleware=gzip) for route in compressed),
@@ -61,6 +63,7 @@ def make_app(site: Site) -> ASGIApp:
             *finals.STREAMS,
             *my_pages.ROUTES,
             *my_api.ROUTES,
+            *websocket.ROUTES,
             Mount("/static", StaticFiles(directory=STATIC)),
         ],
         exception_handlers=dict.fromkeys([HTTPException, Denied, *_TROUBLES], _explain),
@@ -78,6 +81,11 @@ def make_app(site: Site) -> ASGIApp:
                     del headers["access-control-allow-origin"]
             await send(message)
 
+        def has_route(path: str) -> bool:
+            return any(route.matches({**scope, "path": path})[0] != Match.NONE for route in app.routes)
+
+        ladder = site.archive.settings() if site.join else Manifest()
+        ROOT.set(locate(scope, ladder, has_route).path)
         await app(scope, receive, send_with_headers)
 
     return with_headers

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from arena.core.game.explain import explain
 from arena.core.game.presets import format_rules
 from arena.core.game.rules import Rules, RulesError
-from arena.core.protocol.names import account_of, is_house
+from arena.core.protocol.names import HOUSE_BOTS, account_of, is_house
 from arena.core.record import Record, TimeControl
 from arena.core.standing import By, Method, Standing, leaderboard, listed
 from arena.errors import UsageError
@@ -142,6 +142,18 @@ class Archive:
     def settings(self) -> Manifest:
         """Those of the ladder, which a reload can change."""
         return self._state.get(manifest_in) if self._state else Manifest()
+
+    def rivals(self) -> list[str]:
+        """Return the bots that a visitor may play: the house's, and those submitted that are not hidden."""
+        if not (self._state and self._current and (ladder := self.settings()).challenges):
+            return []
+        versions, shown = (
+            self._state.get(versions_in) if ladder.limits is not None else {},
+            self.index.gate().name,
+        )
+        current = (name for name, pool in versions.items() if pool and name not in ladder.retired)
+        house = (name for name in HOUSE_BOTS if name in ladder.house)
+        return [*house, *sorted(name for name in current if shown(name) == name)]
 
     def open_pools(self) -> list[str]:
         return list(self.settings().pools)

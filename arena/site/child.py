@@ -11,6 +11,7 @@ from arena.results.index.database import INDEX
 from arena.results.index.query import Index
 from arena.runtime.channel import Channel, Handlers, Tunnel
 from arena.runtime.children import answer_parent
+from arena.runtime.server.site_port import Handover
 from arena.runtime.server.tcp import bind
 
 
@@ -20,7 +21,7 @@ def _handlers(server: Channel) -> Handlers:
     async def serve_site(request: ServeSite) -> None:
         from arena.site.archive import Archive
         from arena.site.live import Live
-        from arena.site.serving import renewing_context, serve
+        from arena.site.serving import serve
         from arena.site.site import Site
 
         if sys.platform != "win32":
@@ -28,9 +29,9 @@ def _handlers(server: Channel) -> Handlers:
         address, data = request.listener, request.data
         listener = socket.socket(fileno=address) if isinstance(address, int) else bind(*address)
         archive = Archive(Index(data / INDEX), data, current=True)
-        site = Site(archive, Live(lines, archive.index.gate), request.join, server, request.takes_uploads)
-        tls = renewing_context(lambda: archive.settings().site_certificate) if request.https else None
-        await serve(site, listener, trio.sleep_forever, tls=tls)
+        live, handover = Live(lines, archive.index.gate), Handover(server, request.passage)
+        site = Site(archive, live, request.join, server, request.takes_uploads, handover)
+        await serve(site, listener, trio.sleep_forever, relayed=request.relayed)
 
     return Handlers(serve_site, lines.deliver)
 

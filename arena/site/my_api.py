@@ -2,12 +2,11 @@
 
 from base64 import b64decode
 
-from msgspec.structs import asdict
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.core.protocol.submissions import Overview
+from arena.core.protocol.submissions import Overview, verdict_of
 from arena.errors import Denied
 from arena.ladder.requests import AwaitVerdict, Caller, Choose, HandIn, ReadLogs, Show, TakeOff
 from arena.runtime import channel
@@ -52,9 +51,7 @@ async def _upload(request: Request) -> Response:
         # Not `request.body`, which would keep it in memory for as long as the build is queued.
         await ask(request, caller, HandIn(file, pool, b"".join([chunk async for chunk in request.stream()])))
     logs = await ask(request, caller, AwaitVerdict())
-    plays_in = (await ask(request, caller, Show())).pool if logs.upload.accepted else None
-    verdict = asdict(logs.upload) | {"pool": plays_in, "build": logs.build}
-    del verdict["results"]
+    verdict = verdict_of(logs, (await ask(request, caller, Show())).pool)
     return json_response(verdict, 200 if logs.upload.accepted else 422)
 
 

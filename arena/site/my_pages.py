@@ -7,13 +7,14 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from arena.core.protocol.addresses import split_address
 from arena.errors import Denied
 from arena.ladder.requests import Caller, Choose, HandIn, ReadLogs, ShowPage, SignIn, SignOut, TakeOff
 from arena.runtime.programs.samples import SAMPLES
+from arena.site.addresses import is_from_this_site, site_url
 from arena.site.owners import ask, check_length, need_uploads, receiving, with_results
 from arena.site.pages import page
 from arena.site.site import address_of, site_of
+from arena.site.templating import link
 
 _HOME = "/my"
 _COOKIE = "arena_session"
@@ -32,7 +33,7 @@ async def _signed_out(request: Request, status: int = 200, problem: str = "", ac
         request, "sign_in.html", status, problem=problem, account=account, auth=join and join.auth
     )
     if _COOKIE in request.cookies:
-        response.delete_cookie(_COOKIE, _HOME)
+        response.delete_cookie(_COOKIE, link(_HOME))
     return response
 
 
@@ -46,7 +47,6 @@ async def _show(request: Request, status: int = 200, problem: str = "") -> Respo
         if denied.status != 401:
             raise
         return await _signed_out(request, denied.status, str(denied))
-    host = request.headers.get("host", "")
     return await page(
         request,
         "my.html",
@@ -56,7 +56,7 @@ async def _show(request: Request, status: int = 200, problem: str = "") -> Respo
         crashes=answer.crashes,
         problem=problem,
         starters=SAMPLES,
-        url=f"{request.scope['scheme']}://{host}" if split_address(host) else "URL",
+        url=str(site_url(request)),
     )
 
 
@@ -72,22 +72,17 @@ async def _logs(request: Request) -> Response:
 def _form(path: str, act: Callable[[Request], Awaitable[Response | None]]) -> Route:
     async def posted(request: Request) -> Response:
         need_uploads(request)
-        if not _is_from_this_site(request):
-            raise Denied(403, "That form was sent from another site, so nothing was done.")
+        if not is_from_this_site(request):
+            raise Denied(
+                403,
+                f"That form was sent from another site than {site_url(request).origin}, so nothing was done.",
+            )
         try:
-            return await act(request) or RedirectResponse(_HOME, 303)
+            return await act(request) or RedirectResponse(link(_HOME), 303)
         except Denied as denied:
             return await _show(request, denied.status, str(denied))
 
     return Route(f"{_HOME}/{path}", posted, methods=["POST"])
-
-
-def _is_from_this_site(request: Request) -> bool:
-    """Browsers say where each form comes from. SameSite would not tell a sibling domain or port from us."""
-    if relation := request.headers.get("sec-fetch-site"):  # It is not sent over plain HTTP.
-        return relation == "same-origin"
-    origin = request.headers.get("origin")
-    return origin is None or origin.partition("://")[2] == request.headers.get("host")
 
 
 async def _fields(request: Request, *keys: str) -> list[str]:
@@ -105,16 +100,16 @@ async def _sign_in(request: Request) -> Response:
         session = await ask(request, Caller(address_of(request), account=account, secret=secret), SignIn())
     except Denied as denied:
         return await _signed_out(request, denied.status, str(denied), account)
-    response = RedirectResponse(_HOME, 303)
-    is_secure = request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(_COOKIE, session, path=_HOME, secure=is_secure, httponly=True, samesite="lax")
+    response = RedirectResponse(link(_HOME), 303)
+    is_secure = site_url(request).scheme == "https" or request.headers.get("origin", "").startswith("https:")
+    response.set_cookie(_COOKIE, session, path=link(_HOME), secure=is_secure, httponly=True, samesite="lax")
     return response
 
 
 async def _sign_out(request: Request) -> Response:
     await ask(request, caller := _caller(request), SignOut(caller.session))
-    response = RedirectResponse(_HOME, 303)
-    response.delete_cookie(_COOKIE, _HOME)
+    response = RedirectResponse(link(_HOME), 303)
+    response.delete_cookie(_COOKIE, link(_HOME))
     return response
 
 

@@ -36,6 +36,7 @@ async def page(request: Request, template: str, status: int = 200, **values: obj
             **common,
             **hosts,
             closed_seasons=len(decisions.seasons),
+            rivals=site.archive.rivals(),
             public_name=site.archive.index.gate().name,
             **values,
         )

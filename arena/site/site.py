@@ -8,11 +8,14 @@ from typing import TypeVar, TypeVarTuple
 
 import trio
 from msgspec.structs import replace
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 
 from arena.core.protocol.addresses import split_address
 from arena.ladder.requests import Join
 from arena.runtime.channel import Channel
+from arena.runtime.server.site_port import Handover
+from arena.runtime.server.tcp import is_loopback, origin_of
+from arena.site.addresses import site_url
 from arena.site.analysis import Analyses
 from arena.site.archive import Archive, NotFound
 from arena.site.live import Live
@@ -31,6 +34,7 @@ class Site:
     join: Join | None = None
     server: Channel | None = None
     takes_uploads: bool = False
+    handover: Handover | None = None
     streams: Counter[str] = field(default_factory=Counter)
     """Spectators and downloads, by address."""
     asking: Counter[str] = field(default_factory=Counter)
@@ -50,17 +54,20 @@ class Site:
         return await trio.to_thread.run_sync(work, *args, limiter=self._slow_thread)
 
     def join_for(self, request: Request) -> Join | None:
-        """A wildcard is no address to dial. The visitor's header ends up in a command, so it is checked."""
+        """Return how this visitor can connect. A wildcard is no address to dial, nor loopback from afar."""
         if (join := self.join) is None:
             return None
-        settings, host, port = self.archive.settings(), join.host, None
+        settings, url, host, port = self.archive.settings(), site_url(request), join.host, None
         if public := split_address(settings.public_address or ""):
             host, port = public
         elif host in ("0.0.0.0", "::"):
-            host, _ = split_address(request.headers.get("host", "")) or ("localhost", None)
+            host = url.host
+        is_here = not settings.public_url and is_loopback(address_of(request))
         rated = (name for name, pool in settings.pools.items() if pool.rated and not pool.final)
         return replace(
             join,
+            url=str(url),
+            by_tcp=bool(public) or not is_loopback(join.host) or is_here,
             host=host,
             port=port or join.port,
             auth=settings.auth or join.auth,
@@ -76,8 +83,9 @@ class Site:
 
 @contextmanager
 def counted(open_now: Counter[str], address: str, crowded: Exception) -> Iterator[None]:
-    """Raises `crowded`. Loopback has no limit of its own: a reverse proxy brings everybody from there."""
-    own = 0 if address in ("127.0.0.1", "::1", "::ffff:127.0.0.1") else open_now[address]
+    """Raises `crowded`. Addresses are grouped as on the bots' port, and loopback has no limit of its own."""
+    address = origin_of(address)
+    own = 0 if address == "loopback" else open_now[address]
     if open_now.total() >= MOST_STREAMS or own >= MOST_STREAMS_PER_ADDRESS:
         raise crowded
     open_now[address] += 1
@@ -87,10 +95,10 @@ def counted(open_now: Counter[str], address: str, crowded: Exception) -> Iterato
         open_now -= Counter([address])
 
 
-def site_of(request: Request) -> Site:
+def site_of(request: HTTPConnection) -> Site:
     site: Site = request.app.state.site
     return site
 
 
-def address_of(request: Request) -> str:
+def address_of(request: HTTPConnection) -> str:
     return request.client.host if request.client else ""

@@ -18,6 +18,7 @@ from arena.site.archive import NotFound
 from arena.site.pages import page
 from arena.site.site import site_of
 from arena.site.streams import attachment
+from arena.site.templating import link
 
 _COMMANDS = {
     "python": ("Python", "", "python3 bot.py"),
@@ -44,8 +45,15 @@ class Starter(Struct, frozen=True):
 def _starters(join: Join) -> list[Starter]:
     secret = "" if join.auth == "open" else "ARENA_SECRET=yoursecret "
     where = f"{join.host} {join.port} yourname {join.pool or ''}".rstrip()
+    pool = f" --pool {join.pool}" if join.pool else ""
+
+    def command(language: str, build: str, run: str) -> str:
+        if join.by_tcp:
+            return f"{build}{secret}{run} {where}"
+        return f"{secret}arena connect {join.url} --name yourname{pool} -- {SAMPLES[language]}"
+
     return [
-        Starter(language, title, SAMPLES[language], f"{build}{secret}{run} {where}")
+        Starter(language, title, SAMPLES[language], command(language, build, run))
         for language, (title, build, run) in _COMMANDS.items()
     ]
 
@@ -78,13 +86,13 @@ async def _sample(request: Request) -> Response:
 
 
 async def _manual(request: Request) -> Response:
-    title, body = await site_of(request).in_thread(_rendered, _MANUALS[request.scope["path"]])
+    title, body = await site_of(request).in_thread(_rendered, _MANUALS[request.scope["path"]], link("/"))
     return await page(request, "manual.html", title=title, body=body)
 
 
 @cache
-def _rendered(file: str) -> tuple[str, Markup]:
-    """Its title, and all of it as HTML."""
+def _rendered(file: str, home: str) -> tuple[str, Markup]:
+    """Its title, and all of it as HTML, whose links depend on where `home` is."""
     markdown = MarkdownIt("js-default")
     tokens = markdown.parse(shipped(file).read_text(encoding="utf-8"))
     for at, token in enumerate(tokens):
@@ -96,12 +104,12 @@ def _rendered(file: str) -> tuple[str, Markup]:
     return tokens[1].content, Markup(markdown.renderer.render(tokens, markdown.options, {}))
 
 
-def _relink(link: Token) -> None:
+def _relink(anchor: Token) -> None:
     """A link to a page of the manual that the site does not have is left as plain text."""
-    file, mark, section = str(link.attrs.pop("href")).partition("#")
+    file, mark, section = str(anchor.attrs.pop("href")).partition("#")
     paths = {PurePosixPath(source).name: path for path, source in _MANUALS.items()} | {"": ""}
     if (path := paths.get(PurePosixPath(file).name)) is not None:
-        link.attrSet("href", path + mark + section)
+        anchor.attrSet("href", (path and link(path)) + mark + section)
 
 
 ROUTES = [

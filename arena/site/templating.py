@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from contextvars import ContextVar
 from decimal import Decimal
 from itertools import groupby
 from pathlib import Path
@@ -20,6 +21,8 @@ from arena.site import charts
 from arena.text import plural, printable
 
 STATIC = Path(__file__).with_name("static")
+ROOT = ContextVar("root", default="")
+"""The path of the site's home page for this request, such as `/arena`; empty at the root of a host."""
 UNFIT_NAME = "-"
 """Stands in a path for a name that no path can hold, such as `..` or `a/b`, which goes in `?name=`."""
 
@@ -32,7 +35,11 @@ def render(template: str, **values: object) -> str:
 
 
 def link(path: str, name: str | None = None, /, **query: object) -> str:
-    """`name` takes the place of `*` in the path. Empty parameters are left out."""
+    """Return a path of the site's as a browser needs it. Every link, redirect and cookie's path is made here.
+
+    `name` takes the place of `*`. Empty parameters are left out.
+    """
+    path = ROOT.get() + path
     if name is not None:
         fits = _FIT_NAME.fullmatch(name)
         path = path.replace("*", name if fits else UNFIT_NAME)

@@ -3,7 +3,7 @@
 import re
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,13 +11,23 @@ import httpx
 import msgspec
 
 from arena.bots.client.address import tls_context
-from arena.core.protocol.addresses import WEB_PORT
+from arena.core.protocol.addresses import WEB_PORT, parse_url
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import temporary_folder, write_all
 from arena.text import printable
 
 _T = TypeVar("_T")
 _PATIENCE_S = 60
+_FROM_A_PROXY = {
+    413: "refuses anything so large; ask the host to raise its limit (in nginx, client_max_body_size)",
+    502: "gets no answer from the arena, which may be restarting",
+    503: "gets no answer from the arena, which may be restarting",
+    504: "has stopped waiting for the arena's answer",
+}
+
+
+class NoAnswer(ArenaError):
+    """The site may have carried the request out, or it may not."""
 
 
 class _Refusal(msgspec.Struct):
@@ -27,10 +37,10 @@ class _Refusal(msgspec.Struct):
 class SiteClient:
     def __init__(self, url: str, ca: Path | None = None, auth: tuple[str, str] | None = None) -> None:
         """`url` may be that of the page "My bots", and lack its `http://`."""
-        found = re.fullmatch(r"(https?://)?([^\s/?#@]+)(?:/(?:my/?)?)?", url, re.IGNORECASE)
-        if not found:
+        whole = url if "://" in url else f"{'https' if ca else 'http'}://{url}"
+        if not (found := parse_url(re.sub("(?<!/)/my/?$", "", whole))):
             raise UsageError(f"{url!r} is not a site's address, such as http://localhost:{WEB_PORT}")
-        self.url = (found[1] or ("https://" if ca else "http://")) + found[2]
+        self.url = str(found)
         self._tls = tls_context(ca)
         self._auth = auth and httpx.BasicAuth(*(text.encode(errors="replace") for text in auth))
 
@@ -62,8 +72,7 @@ class SiteClient:
         try:
             with httpx.stream(method, self.url + path, follow_redirects=True, **options) as response:
                 if response.status_code not in (200, also):
-                    refusal = next(response.iter_bytes(1 << 16), b"")
-                    raise ArenaError(msgspec.json.decode(refusal, type=_Refusal).error)
+                    raise self._refusal(response.status_code, next(response.iter_bytes(1 << 16), b""))
                 yield response
         except (msgspec.DecodeError, httpx.InvalidURL):
             raise self._not_an_arena() from None
@@ -73,7 +82,16 @@ class SiteClient:
                 words += "; `arena my bots` shows whether the upload was taken"
             elif not response and isinstance(error, httpx.RemoteProtocolError | httpx.ReadError):
                 raise self._not_an_arena() from None
-            raise ArenaError(f"cannot reach {self.url}: {words}") from None
+            raise NoAnswer(f"cannot reach {self.url}: {words}") from None
+
+    def _refusal(self, status: int, body: bytes) -> ArenaError:
+        """The site gives its reasons in JSON, and a proxy in front of it does not."""
+        with suppress(msgspec.DecodeError):
+            return ArenaError(msgspec.json.decode(body, type=_Refusal).error)
+        if status != 413 and not 502 <= status < 600:
+            return self._not_an_arena()
+        words = f"a proxy at {self.url} {_FROM_A_PROXY.get(status, _FROM_A_PROXY[504])} (HTTP {status})"
+        return ArenaError(words) if status == 413 else NoAnswer(words)
 
     def _not_an_arena(self) -> ArenaError:
         advice = f"give the site's address, usually on port {WEB_PORT}, and not that for bots"

@@ -1,20 +1,23 @@
 """The owner's side of handing a bot in: the site's API, and packing a folder for it."""
 
 import io
+import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
-from arena.core.protocol.submissions import Logs, Overview, too_large
+from arena.core.protocol.submissions import Logs, Overview, too_large, verdict_of
 from arena.errors import ArenaError, UsageError
 from arena.runtime.programs.archives import UnpackLimits, archive_stem, heaviest, is_archive
 from arena.runtime.programs.submissions import read_submission
-from arena.tools.site_client import SiteClient
+from arena.tools.site_client import NoAnswer, SiteClient
 
 _VERDICT_S = 3600
 _REFUSED = 422
+_ASK_EVERY_S = 1
 
 
 class RemoteAccount:
@@ -40,7 +43,7 @@ class RemoteAccount:
         """Waits for the verdict, whichever it is."""
         if not (path.is_file() or path.is_dir()):
             raise UsageError(f"there is no file or folder {path}")
-        most = self.overview().most_bytes
+        most = (before := self.overview()).most_bytes
         try:
             file, content = path.name, b""
             if path.is_file():
@@ -53,7 +56,27 @@ class RemoteAccount:
         if len(content) > most:
             raise ArenaError(f"{path} is too large: {too_large(most)}")
         options = {"params": {"pool": pool}, "content": content, "timeout": _VERDICT_S, "also": _REFUSED}
-        return self._site.json("PUT", f"/api/my/uploads/{_quoted(file)}", dict[str, Any], **options)
+        try:
+            return self._site.json("PUT", f"/api/my/uploads/{_quoted(file)}", dict[str, Any], **options)
+        except NoAnswer as error:  # A proxy may give up during a long build.
+            with suppress(NoAnswer):
+                if verdict := self._awaited_verdict(before):
+                    return verdict
+            raise error from None
+
+    def _awaited_verdict(self, before: Overview) -> dict[str, Any] | None:
+        """Ask until the build is over. None if no upload has come since `before`."""
+        while (now := self.overview()).building:
+            time.sleep(_ASK_EVERY_S)
+        if now.failure and not before.failure:
+            raise ArenaError(now.failure)
+        if before.building or _latest(now) == _latest(before):
+            return None
+        return verdict_of(self.logs(None), now.pool)
+
+
+def _latest(overview: Overview) -> list[tuple[str, str]]:
+    return [(row.name, row.time) for row in overview.uploads[:1]]
 
 
 def _quoted(name: str) -> str:

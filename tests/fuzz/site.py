@@ -152,7 +152,7 @@ def pages(data):
 async def _taking_uploads(data):
     """The app, and a session of ann's, whose secret is `s`."""
     config = parse_config(b"[submissions]\n[pools.duel]")
-    setup = Setup(config, "open", None, Sandbox((data,)), [], [], None, ServedConfig())
+    setup = Setup(config, "open", None, Sandbox((data,)), [], [], ServedConfig())
     ours, theirs = trio.testing.memory_stream_pair()
     with Store(data, ignore) as store, LogFolder(data) as log, patch.object(hashing, "_COST", (2, 1, 1)):
         await store.save()

@@ -9,6 +9,7 @@ from arena.core.referee.match import Match
 from arena.site.archive import Archive
 from tests.fuzz import files, site, wire
 from tests.fuzz.targets import SEEDS
+from tests.support.lobby import noise
 
 
 def read(target):
@@ -19,6 +20,26 @@ def test_the_seeds_of_the_wire_are_played():
     assert [moves[0] for moves in read(wire.lines)] == ["bid", "reroll", "claim", "bid"]
     assert set.union(*read(wire.client)) >= {"MATCH", "ROUND", "TURN", "MOVE", "REVEAL", "END", "POOL"}
     assert [picked[-1] for picked in read(wire.stdout)] == ["BID 2 3 id=2", "RAISE id=5"]
+
+
+def test_the_seeds_of_the_websocket_are_played():
+    assert read(wire.websocket) == [
+        ["MOVE", "ENTRY", "ENTRY", "OK", "PONG"],
+        ["LEFT", "END", "DONE", "QUEUED"],
+    ]
+
+
+def test_no_damage_to_a_websockets_bytes_upsets_the_server():
+    rng, answered = Random(1), 0
+    for seed in SEEDS[wire.websocket] * 150:
+        data = bytearray(seed)
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(data))
+            data[at : at + rng.randint(0, 1)] = rng.choice(
+                [rng.randbytes(1), wire.FRAME_CUT, noise(rng, 3), b""]
+            )
+        answered += bool(wire.websocket(bytes(data)))
+    assert 100 < answered < 300
 
 
 def test_the_seeds_of_users_files_are_understood():

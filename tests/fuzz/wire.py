@@ -2,6 +2,10 @@
 
 import logging
 from contextlib import contextmanager, suppress
+from unittest.mock import patch
+
+from wsproto.connection import CLIENT, Connection
+from wsproto.events import BytesMessage, CloseConnection, Ping, Pong, TextMessage
 
 from arena.bots.client.session import Session, Signup
 from arena.core.game.presets import PRESETS
@@ -10,10 +14,13 @@ from arena.core.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.core.protocol.messages import decode, encode
 from arena.core.protocol.stdout import StdoutReader
 from arena.errors import ArenaError
+from arena.runtime.server.websocket import WebSocket
 from tests.support.lobby import Hall, duel, pool
 
 CUT = b"\x01"
 """Where one read ends and the next begins."""
+FRAME_CUT = b"\x1e"
+"""The same among frames, where the other byte begins a fragment."""
 
 
 @contextmanager
@@ -48,6 +55,43 @@ def lines(data):
 def _framed(reads):
     reader = LineReader(MAX_CLIENT_LINE)
     return [line for read in reads if read for line in reader.feed(read)] + reader.finish()
+
+
+def frames_of(*messages):
+    sender = Connection(CLIENT)
+    return b"".join(map(sender.send, messages))
+
+
+def websocket(data):
+    """The reads of a player's WebSocket. Returns the verbs of the messages that come back."""
+    reads = [read for read in data.split(FRAME_CUT) if read]
+    assert _unframed(reads) == _unframed([b"".join(reads)])
+    *_, bob = duel()
+    codec, browser = WebSocket("key"), Connection(CLIENT)
+    assert codec.encode(b"").startswith(b"HTTP/1.1 101")
+    with nothing_logged():
+        for read in reads:
+            told = len(bob.text)
+            if not (codec.ended or bob.client.closed) and (text := codec.decode(read)):
+                bob.send(text)
+            browser.receive_data(codec.encode("".join(f"{line}\n" for line in bob.text[told:]).encode()))
+        browser.receive_data(codec.close())
+    *messages, last = browser.events()
+    heard = [message.data for message in messages if isinstance(message, TextMessage)]
+    assert all(line.isascii() and line.isprintable() for line in heard)
+    assert last.code == codec._protocol.close_sent.code  # Or else the frames that it was sent were faulty.
+    return [line.split()[0] for line in heard]
+
+
+def _unframed(reads):
+    codec = WebSocket("key")
+    return b"".join(codec.decode(read) for read in reads if not codec.ended).split()
+
+
+def _masked(*messages):
+    """With a mask of zeros, so that a change to the bytes is a change to the text."""
+    with patch("os.urandom", bytes):
+        return frames_of(*messages)
 
 
 def client(data):
@@ -97,6 +141,16 @@ SEEDS = {
         b"\x04REROLL 2 4 keep=5 id=1\r\n\x01\xff\xfb\x1fWHO\nLIVE\nPOOLS\nUNWATCH\n\x01RESIGN\nPLAY vs=bob\n",
         b"\x83CLAIM pair-3\n\x01HELP # hi\n\x01ACCEPT\nREROLL keep=-\nRAISE\nEXACT\nSUM 7\nQUIT\n",
         b"\x803 5\x7f4\r\0\x01\xff\xfa\x18\n\xff\x01\xf0WHX\xff\xf7O\n\xff\xfd\x01\x03\xef\xbb\xbfPING\r\n",
+    ],
+    websocket: [
+        _masked(TextMessage("BID 2 4 id=1"), Ping(b"hi"))
+        + FRAME_CUT
+        + _masked(BytesMessage(b"WHO\r\nPING\n")),
+        _masked(TextMessage("RES", message_finished=False), Pong(), TextMessage("IGN"))
+        + FRAME_CUT
+        + _masked(TextMessage("PLAY rules=tavern,weights=1,1,1,1,1,2 seats=3 # " + "é" * 70))
+        + FRAME_CUT
+        + _masked(CloseConnection(1001, "gone")),
     ],
     client: [
         *map(_as_alice_hears, PRESETS),

@@ -149,3 +149,19 @@ def test_a_final_waits_for_an_upload_that_met_the_deadline(tmp_path, data):
         assert verdict.result().json["entry"] == "ann@2"
         eventually(lambda: len(in_the_final()) == 2)
     assert in_the_final() == [{"ann@2", "bob@1"}] * 2
+
+
+def test_a_visitor_plays_a_submitted_bot_by_name_and_can_come_back_to_the_seat(tmp_path, data):
+    for text in ("# an earlier one", ""):
+        hand_in(data, "zed", shell_bot() + text)
+    with serving(tmp_path, config=f'auth = "invite"\n[submissions]\n{DUEL}') as server:
+        first = server.connect("HELLO me guest=yes secret=s\nPLAY vs=zed@1")
+        name = first.until("WELCOME").keys["name"]
+        assert "not on the ladder" in first.until("ERROR").comment
+        first.send("PLAY vs=ZED@2 matches=1").until("TURN")
+        assert server.connect(f"HELLO {name} secret=s").until("BYE").keys["code"] == "name-taken"
+        assert server.connect("HELLO me guest=yes secret=t").until("WELCOME").keys["name"] != name
+        first.close()
+        server.connect("HELLO me guest=yes secret=s").play_until("END")
+    (record,) = server.records()
+    assert (sorted(record.players), record.rated, record.reason) == ([name, "zed@2"], False, "played")

@@ -36,7 +36,10 @@ class Firefox:
         return json.loads(self._file.read(int(length)))
 
     def ask(self, command, **parameters):
-        text = json.dumps([0, 0, f"WebDriver:{command}", parameters]).encode()
+        return self._command(f"WebDriver:{command}", **parameters)
+
+    def _command(self, command, **parameters):
+        text = json.dumps([0, 0, command, parameters]).encode()
         self._file.write(b"%d:%s" % (len(text), text))
         self._file.flush()
         *_, error, result = self._read()
@@ -49,6 +52,22 @@ class Firefox:
     def press(self, key):
         strokes = [{"type": kind, "value": key} for kind in ("keyDown", "keyUp")]
         self.ask("PerformActions", actions=[{"type": "key", "id": "keys", "actions": strokes}])
+
+    def click(self, selector):
+        (found,) = self.ask("FindElement", using="css selector", value=selector)["value"].values()
+        self.ask("ElementClick", id=found)
+
+    def run(self, script):
+        return self.ask("ExecuteScript", script=script, args=[])["value"]
+
+    def resize(self, width, height):
+        """Of the page. No window can be as narrow as a phone, but the browser within it can."""
+        self._command("Marionette:SetContext", value="chrome")
+        self.run(
+            f"Object.assign(gBrowser.selectedBrowser.style, {{ width: '{width}px', height: '{height}px' }})"
+        )
+        self._command("Marionette:SetContext", value="content")
+        eventually(lambda: self.run("return innerWidth") == width, "the new width")
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
@@ -63,6 +82,7 @@ def firefox(tmp_path_factory):
     profile = tmp_path_factory.mktemp("firefox")
     (profile / "user.js").write_text(PREFERENCES, encoding="utf-8")
     argv = [need_program("firefox-esr", "firefox"), "--headless", "--marionette", "--profile", profile]
+    argv.append("--remote-allow-system-access")  # For `resize`.
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             told = profile / "MarionetteActivePort"

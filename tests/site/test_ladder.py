@@ -62,7 +62,7 @@ def all_that_the_site_shows(served):
                 with events(served.web, path) as stream:
                     shown[path] = repr(list(islice(stream, 4)))
             else:
-                text = get(served.web, path).text.replace(str(served.port), "PORT")
+                text = get(served.web, path).text.replace(str(served.port), "PORT").replace(served.web, "URL")
                 shown[path] = re.sub(r'(stalled_ms":|stalled_seconds_total )[\d.]+', "", text)
     # Who gets which seat is the matchmaker's own draw.
     shown = {path: re.sub(r"(loaded|common)-[ab]", "player", text) for path, text in shown.items()}
@@ -153,7 +153,7 @@ async def test_with_no_index_and_a_silent_lobby_it_serves_and_ends_with_its_inpu
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         site, fd, heard = f"http://127.0.0.1:{listener.getsockname()[1]}", listener.fileno(), []
         async with start_child(child, Handlers(hear), keep=[fd], exit_s=20) as (channel, process):
-            channel.tell(ServeSite(tmp_path, fd, Join("::", 1, "open"), False, False))
+            channel.tell(ServeSite(tmp_path, fd, Join("::", 1, "open"), False, 0, False))
             await trio.to_thread.run_sync(visit, stack)
     assert process.returncode == 0
     assert set(heard) == {b"STATUS\n", b"WATCH duel matches=1\n"}

@@ -16,6 +16,7 @@ from arena.site.archive import Archive
 from arena.site.live import LINGER_SECONDS, MOST_FEEDS, Crowded, Live
 from arena.site.site import MOST_STREAMS, MOST_STREAMS_PER_ADDRESS, Site, counted
 from arena.site.watcher import NoAnswer
+from tests.site.test_addresses import arrive
 
 STATUS = Status("running", connections=3, entries=2, live=0, matches=5, moves=80, timeouts=1, stalled_ms=0)
 
@@ -128,7 +129,7 @@ def test_spectators_are_limited_by_address_and_in_all():
     ],
 )
 def test_the_address_to_join_is_one_that_the_visitor_can_safely_paste(bound, header, shown):
-    request = Request({"type": "http", "headers": [(b"host", header.encode())]})
+    request = Request(arrive(host=header))
     site = Site(Archive(index=None, data=None, current=True), join=Join(bound, 7654, "open"))
     join = site.join_for(request)
     assert format_address(join.host, join.port) == shown

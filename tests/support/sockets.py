@@ -1,11 +1,15 @@
 """A real `Server` on a loopback port, in the test's own Trio loop."""
 
+import pytest
 import trio
 
 from arena.core.protocol.lines import parse_line
 from arena.runtime.server.server import Server
 from arena.runtime.server.tcp import Acceptor, bind
 from tests.support.lobby import Hall, anybody
+from tests.support.websockets import Frames, bare_site
+
+over_both_transports = pytest.mark.parametrize("transport", ["tcp", "websocket"])
 
 
 async def let_anybody_in(hello, address):
@@ -58,20 +62,24 @@ class Caller:
 
 
 class Venue:
-    def __init__(self, nursery, *pools, tls=None, sign_in=let_anybody_in, **options):
+    def __init__(self, nursery, *pools, tls=None, sign_in=let_anybody_in, transport="tcp", **options):
         self.hall = Hall(*pools, **options)
         self.server = Server(self.hall.lobby)
         listener = bind("127.0.0.1", 0)
         self.port = listener.getsockname()[1]
         self._streams = []
         nursery.start_soon(self.server.keep_time)
-        nursery.start_soon(Acceptor(self.server, sign_in, tls).serve, listener, bool(tls))
+        self._framed, acceptor = transport == "websocket", Acceptor(self.server, sign_in, tls)
+        if self._framed:
+            bare_site(nursery, listener, acceptor)
+        else:
+            nursery.start_soon(acceptor.serve, listener, bool(tls))
 
     async def call(self, text=None, tls=None):
         self._streams.append(stream := await trio.open_tcp_stream("127.0.0.1", self.port))
         if tls:
             stream = trio.SSLStream(stream, tls, server_hostname="localhost")
-        caller = Caller(stream)
+        caller = Caller(await Frames(stream).open() if self._framed else stream)
         if text:
             await caller.send(text)
         return caller

@@ -1,5 +1,6 @@
 """Where a server is, as a user types it, and whether to reach it through TLS."""
 
+import ipaddress
 import re
 import socket
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from arena.bots.client.keepalive import keepalive_options
-from arena.core.protocol.addresses import BOT_PORT, TLS_PORT, format_address
+from arena.core.protocol.addresses import BOT_PORT, TLS_PORT, format_address, parse_url
 from arena.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ class Address(Struct, frozen=True):
     tls: "SSLContext | None" = None
     ca: Path | None = None
     """The authority that `tls` trusts, if the user named one."""
+    site: str | None = None
+    """The address of the site through whose WebSocket the server is reached, if it is."""
 
     def __post_init__(self) -> None:
         if not 0 < self.port < 65536:
@@ -40,11 +43,19 @@ class Address(Struct, frozen=True):
             raise UsageError(f"{self.host!r} is not a host name") from None
 
     def __str__(self) -> str:
-        return format_address(self.host, self.port)
+        return self.site or format_address(self.host, self.port)
+
+    @property
+    def is_local(self) -> bool:
+        with suppress(ValueError):
+            return ipaddress.ip_address(self.host).is_loopback
+        return self.host == "localhost"
 
     def explain(self, error: OSError) -> str:
         """Why a connection failed."""
         if (code := getattr(error, "verify_code", None)) is None:
+            if getattr(error, "reason", None) == "WRONG_VERSION_NUMBER":
+                return "it does not speak TLS on that port"
             return error.strerror or str(error)
         advice = ""
         if code in _TOO_LAX:
@@ -61,10 +72,17 @@ def set_socket_options(setsockopt: Callable[[int, int, int], None]) -> None:
 
 
 def parse_address(text: str, *, tls: bool = False, ca: Path | None = None) -> Address:
-    """`ca` implies TLS."""
+    """`HOST:PORT`, or the address of a site or of its WebSocket. `ca` implies TLS."""
+    if url := parse_url(re.sub(r"(?i)^ws(s?://.+?)(/ws/?)?$", r"http\1", text)):
+        if url.scheme == "http" and (tls or ca):
+            raise UsageError(f"{url} is not encrypted; for TLS, write https://")
+        return Address(url.host, url.port, tls_context(ca) if url.scheme == "https" else None, ca, str(url))
     found = re.fullmatch(_ADDRESS, text)
     if not found:
-        raise UsageError(f"{text!r} is not an address: write HOST:PORT, such as localhost:{BOT_PORT}")
+        raise UsageError(
+            f"{text!r} is not an address: write HOST:PORT, such as localhost:{BOT_PORT}, "
+            "or that of the site's home page, such as https://example.edu/arena"
+        )
     context = tls_context(ca) if tls or ca else None
     port = found["port"] or (TLS_PORT if context else BOT_PORT)
     return Address(found["six"] or found["host"], int(port), context, ca)

@@ -1,15 +1,19 @@
-"""Drives a session with blocking calls, over TCP or on stdin and stdout."""
+"""Drives a session with blocking calls, over a connection or on stdin and stdout."""
 
 import os
 import socket
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from time import monotonic, sleep
+from typing import TYPE_CHECKING
 
 from arena.bots.client.address import Address, set_socket_options
 from arena.bots.client.session import SIGN_IN_TIMEOUT, Heard, Session
 from arena.text import warn
+
+if TYPE_CHECKING:
+    from arena.bots.client.websocket import BlockingLines
 
 Answer = Callable[[Heard], Iterable[str]]
 """From the lines of one read to what is written back."""
@@ -20,12 +24,12 @@ _READ_SIZE = 1 << 16
 def play_over_tcp(session: Session, address: Address, answer: Answer) -> None:
     """Returns when there is no more to play. Raises ArenaError if that cannot come."""
     while True:
-        try:
-            sock = _open(address)
-        except OSError as error:
-            session.lose(address.explain(error))
-        else:
-            with sock:
+        with ExitStack() as stack:
+            try:
+                sock = stack.enter_context(_open(address))
+            except OSError as error:
+                session.lose(address.explain(error))
+            else:
                 _converse(session, sock, answer)
         if (retry := session.retry_after(monotonic())) is None:
             return
@@ -67,13 +71,17 @@ def take_stdout() -> Callable[[bytes], None]:
     return write
 
 
-def _open(address: Address) -> socket.socket:
+def _open(address: Address) -> AbstractContextManager["socket.socket | BlockingLines"]:
+    if address.site:
+        from arena.bots.client.websocket import open_blocking  # Other bots start sooner without it.
+
+        return open_blocking(address)
     sock = socket.create_connection((address.host, address.port), SIGN_IN_TIMEOUT)
     set_socket_options(sock.setsockopt)
     return address.tls.wrap_socket(sock, server_hostname=address.host) if address.tls else sock
 
 
-def _converse(session: Session, sock: socket.socket, answer: Answer) -> None:
+def _converse(session: Session, sock: "socket.socket | BlockingLines", answer: Answer) -> None:
     def write(text: str) -> None:
         with suppress(OSError):  # The next read finds that the connection is lost.
             sock.sendall(text.encode())

@@ -1,10 +1,9 @@
 """Drives a session from Trio, and asks a server for its listings."""
 
-import ipaddress
 import os
 import ssl
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import trio
 
@@ -33,16 +32,19 @@ class Remote:
 
     async def run(self, hear: Callable[[Heard], Awaitable[None]]) -> None:
         """Give `hear` each read, with nothing left in it that a terminal would obey. Raises ArenaError."""
-        if self.session.signup.secret and isinstance(self._server, Address) and not _is_private(self._server):
-            warn("without --tls, anybody on the way to the server can read your secret")
+        server = self._server
+        if self.session.signup.secret and isinstance(server, Address) and not (server.tls or server.is_local):
+            remedy = "https://" if server.site else "--tls"
+            warn(f"without {remedy}, anybody on the way to the server can read your secret")
         while True:
-            try:
-                stream = await _open(self._server) if isinstance(self._server, Address) else self._server
-            except _BROKEN as error:
-                self.session.lose(_explain(error))
-            else:
-                async with stream as self._stream:
-                    await self._converse(stream, hear)
+            async with AsyncExitStack() as stack:
+                try:
+                    opening = _open(server) if isinstance(server, Address) else server
+                    self._stream = await stack.enter_async_context(opening)
+                except _BROKEN as error:
+                    self.session.lose(_explain(error, server))
+                else:
+                    await self._converse(self._stream, hear)
             try:
                 retry = self.session.retry_after(trio.current_time())
             except Refused as refusal:
@@ -72,7 +74,7 @@ class Remote:
                 with trio.fail_after(float("inf") if session.signed_in else SIGN_IN_TIMEOUT):
                     data = await stream.receive_some()
             except _BROKEN as error:
-                session.lose(_explain(error))
+                session.lose(_explain(error, self._server))
                 return
             await hear(session.follow(map(_harmless, session.split(bytes(data)))))
 
@@ -82,7 +84,7 @@ async def look_up(address: Address, command: Command) -> tuple[Greeting, list[Me
     reader, listing = LineReader(MAX_SERVER_LINE), list[Message]()
     greeting: Greeting | None = None
     try:
-        async with await _open(address) as stream:
+        async with _open(address) as stream:
             with trio.move_on_after(_LISTING_SECONDS), suppress(trio.BrokenResourceError):
                 await stream.send_all(encode_request(command).encode())
                 while len(listing) < _MOST_LISTED and (data := await stream.receive_some()):
@@ -103,43 +105,43 @@ async def look_up(address: Address, command: Command) -> tuple[Greeting, list[Me
         hint = "" if greeting or address.tls else "; if that is its port for TLS, add --tls"
         raise ConnectionError(f"it did not answer as an arena does{hint}")
     except _BROKEN as error:
-        raise ArenaError(f"cannot connect to {address}: {_explain(error)}") from None
+        raise ArenaError(f"cannot connect to {address}: {_explain(error, address)}") from None
 
 
-async def _open(address: Address) -> trio.abc.Stream:
-    with trio.fail_after(SIGN_IN_TIMEOUT):
-        plain = await trio.open_tcp_stream(address.host, address.port)
-        set_socket_options(plain.setsockopt)
-        if not address.tls:
-            return plain
-        stream = trio.SSLStream(plain, address.tls, server_hostname=address.host, https_compatible=True)
-        try:
-            await stream.do_handshake()
-        except BaseException as error:
-            await trio.aclose_forcefully(plain)
-            if isinstance(error.__cause__, ssl.SSLCertVerificationError):
-                raise ConnectionError(address.explain(error.__cause__)) from None
-            raise
-        return stream
+@asynccontextmanager
+async def _open(address: Address) -> AsyncIterator[trio.abc.Stream]:
+    if address.site:
+        from arena.bots.client.websocket import open_stream  # It is slow to import.
+
+        async with open_stream(address) as stream:
+            yield stream
+        return
+    async with AsyncExitStack() as stack:
+        with trio.fail_after(SIGN_IN_TIMEOUT):
+            stream = plain = await trio.open_tcp_stream(address.host, address.port)
+            stack.push_async_callback(plain.aclose)
+            set_socket_options(plain.setsockopt)
+            if address.tls:
+                stream = trio.SSLStream(
+                    plain, address.tls, server_hostname=address.host, https_compatible=True
+                )
+                await stream.do_handshake()
+        async with stream:
+            yield stream
 
 
-def _explain(error: BaseException) -> str:
+def _explain(error: BaseException, server: object) -> str:
     """Trio wraps the system's errors in its own."""
-    if isinstance(error, trio.TooSlowError):
+    if isinstance(error, trio.TooSlowError | TimeoutError):
         return "timed out"
     match cause := first_error(error.__cause__ or error):
+        case ssl.SSLCertVerificationError() if isinstance(server, Address):
+            return server.explain(cause)
         case ssl.SSLError():
             return "it does not speak TLS on that port"
         case OSError(errno=int(number)):
             return os.strerror(number) if number > 0 else str(cause.strerror)
     return str(cause)
-
-
-def _is_private(address: Address) -> bool:
-    """Whether nobody on the way can read what is sent."""
-    with suppress(ValueError):
-        return bool(address.tls) or ipaddress.ip_address(address.host).is_loopback
-    return address.host == "localhost"
 
 
 def _harmless(text: str) -> str:

@@ -1,7 +1,7 @@
 """One connection, as the lobby knows it."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arena.core.lobby.limits import Meter
 from arena.core.protocol.errors import BadReply
@@ -23,6 +23,8 @@ class Identity:
     """It gave its account's secret, so it may come back after a disconnect."""
     guest: bool = False
     """It may play only unrated matches."""
+    visitor: bool = False
+    """A person with no account. All their matches are friendlies, and they have a person's time to move."""
     house: bool = False
     """A ladder's own bot. Its failures are the arena's, so it never faults or forfeits."""
     most_tables: int = MAX_TABLES
@@ -30,6 +32,8 @@ class Identity:
     """For a bot that the arena started: what it plays, whatever its own `PLAY` asks for."""
     submitted: bool = False
     """It was handed in, and the ladder runs it."""
+    extra: bool = False
+    """A further process of an entry's, for one challenger. It neither holds the name nor is listed."""
     relayed: bool = False
     """A worker of the arena's carries its lines, and adds blank ones to show that it is there.
 
@@ -47,6 +51,9 @@ class Request:
     vs: tuple[str, ...]
     waiting: str | None = None
     """The last reason given for a wait."""
+    asked: Play = field(default_factory=Play)
+    friendly: bool = False
+    """It is for a table of its own, which belongs to none of the server's pools."""
 
 
 class Client:
@@ -103,6 +110,14 @@ class Client:
     def is_started_here(self) -> bool:
         """Whether the arena runs it, as opposed to its having connected by itself."""
         return bool(self.identity and self.identity.play)
+
+    @property
+    def visitor(self) -> bool:
+        return bool(self.identity and self.identity.visitor)
+
+    @property
+    def extra(self) -> bool:
+        return bool(self.identity and self.identity.extra)
 
     @property
     def relayed(self) -> bool:

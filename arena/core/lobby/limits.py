@@ -18,6 +18,8 @@ class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     backlog_kb: _Positive = 1024
     """Output that a client has not read."""
     tables_per_account: _Positive = 64
+    challenges: Annotated[int, Meta(ge=0)] = 100
+    """Matches at once of visitors, under rules of one's own, or against a submitted bot that was named."""
     new_entries_per_day: _Positive = 20
     """For each account."""
 

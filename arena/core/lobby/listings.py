@@ -19,7 +19,7 @@ _cached_line = lru_cache(maxsize=1 << 15)(encode)
 _MOST_LIVE = 100
 _HELP = {
     "HELLO": "HELLO NAME [secret=S] [tables=N]: sign in",
-    "PLAY": "PLAY [POOL] [matches=N] [vs=NAME,...]: queue for match after match",
+    "PLAY": "PLAY [POOL] [matches=N] [vs=NAME,...] [rules=R] [seats=N]: queue for match after match",
     "BID": "BID QUANTITY FACE id=ID: at least so many of all the dice show this face",
     "LIAR": "LIAR id=ID: call the last bid a lie",
     "RAISE": "RAISE id=ID: make the smallest legal raise",

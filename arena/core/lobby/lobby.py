@@ -16,7 +16,7 @@ from arena.core.lobby.watchers import Watchers
 from arena.core.protocol.errors import Refusal, quoted
 from arena.core.protocol.lines import VERSION
 from arena.core.protocol.messages import Bye, Done, Error, Greeting, Queued, Welcome
-from arena.core.protocol.names import account_of
+from arena.core.protocol.names import FRIENDLY, account_of
 from arena.core.protocol.requests import Play
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _LINES_PER_MATCH = 3
 """Each match forgives this many lines, so that a fast bot may send `PLAY matches=1` every time."""
+_IDLE_VISITOR_S = 120
 _STARTS_AT_ONCE = 200
 _STRANGERS_A_TICK = 32
 """No step takes long, however many wait for it, so that nobody can keep a deadline from being ruled on."""
@@ -111,7 +112,7 @@ class Lobby:
     def admit(self, client: Client, identity: Identity, now: float) -> None:
         """Complete the sign-in that `client.hello` asked for."""
         assert client.hello is not None
-        old = self.entries.get(identity.name.lower())
+        old = None if identity.extra else self.entries.get(identity.name.lower())
         if old and not (identity.proven and old.identity and old.identity.proven):
             self.dismiss(client, Refusal("name-taken", f"{old.name} is connected; choose another name"), now)
             return
@@ -121,8 +122,9 @@ class Lobby:
             client.tables = min(client.tables, self.limits.tables_per_account)
         client.hello = None
         self._strangers.pop(client, None)
-        self.entries[client.name.lower()] = client
-        self._accounts.setdefault(client.account, set()).add(client)
+        if not identity.extra:
+            self.entries[client.name.lower()] = client
+            self._accounts.setdefault(client.account, set()).add(client)
         client.say(Welcome(client.name, client.tables, identity.guest))
         if old:
             for match in old.seats:
@@ -196,11 +198,15 @@ class Lobby:
         self.pools = {pool.name.lower(): pool for pool in pools}
         meanwhile()
         for client, request in queued:
-            name = request.pool.name
+            name = request.asked.pool if request.friendly else request.pool.name
             try:
-                if not client.house and name.lower() not in self.pools:
+                if name and not client.house and name.lower() not in self.pools:
                     raise Refusal("unknown-pool", f"the host has closed {name}; POOLS lists the others")
-                self._join(client, Play(None if client.house else name, request.left, request.vs), now)
+                self._join(
+                    client,
+                    replace(request.asked, pool=None if client.house else name, matches=request.left),
+                    now,
+                )
             except Refusal as refusal:
                 client.say(Error(refusal.code, comment=refusal.advice))
                 self.stop(client)
@@ -208,13 +214,17 @@ class Lobby:
     def _join(self, client: Client, play: Play, now: float) -> Pool:
         assert client.identity is not None
         pool = self.pool_named(play.pool)
-        if play.vs:
+        if friendly := bool(client.visitor or play.rules or play.seats):
+            pool = replace(
+                pool, name=FRIENDLY, rules=play.rules or pool.rules, seats=play.seats or pool.seats
+            )
+        if play.vs or friendly:
             pool = replace(pool, rated=False)
         if pool.rated and client.identity.guest:
             unrated = [other.name for other in self.pools.values() if not other.rated]
             instead = f", or PLAY {unrated[0]}" if unrated else ""
             raise Refusal("secret-needed", f"{pool.name} is rated: sign in with HELLO NAME secret=S{instead}")
-        request = Request(pool, play.matches, play.vs)
+        request = Request(pool, play.matches, play.vs, asked=play, friendly=friendly)
         self._schedule.join(client, request, now)
         client.request, client.stopping = request, False
         self._changed = True
@@ -308,6 +318,9 @@ class Lobby:
         ):
             del self._address_lines[address]
         self.tables.save_finished(now)
+        for table in map(self.tables.live.__getitem__, self._schedule.in_the_way()):
+            if table.on_turn and table.on_turn.visitor and now - table.changed > _IDLE_VISITOR_S:
+                self.tables.leave(table, table.match.game.turn, "forfeit", "absent", now)
         if self.paused:
             for client in self.entries.values():
                 client.explain_wait("disk", "the server cannot write its log; play resumes when it can")

@@ -1,7 +1,7 @@
 """What a lobby is handed to decide who plays whom: a ladder's matchmaker, or a fixed list of matches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.core.lobby.client import Client, Request
@@ -37,4 +37,8 @@ class Schedule(ABC):
 
     def spent(self) -> Sequence[Client]:
         """The clients for which there will be no more matches. Asked on every tick; each is told `DONE`."""
+        return ()
+
+    def in_the_way(self) -> Collection[str]:
+        """The running matches that others are waiting for. A visitor who leaves one idle forfeits it."""
         return ()

@@ -81,7 +81,9 @@ class Tables:
     def lay(self, pairing: Pairing) -> Table:
         """Seat a pairing. Its match waits for `start`."""
         house = [seat for seat, client in enumerate(pairing.clients) if client and client.house]
-        table = Table(Match(pairing.spec, self._turn_ids, house, self._public_name), list(pairing.clients))
+        people = [seat for seat, client in enumerate(pairing.clients) if client and client.visitor]
+        match = Match(pairing.spec, self._turn_ids, house, self._public_name, people)
+        table = Table(match, list(pairing.clients))
         self.live[table.id] = self.by_pool.setdefault(pairing.spec.pool.name, {})[table.id] = table
         for seat, client in enumerate(table.clients):
             if client:

@@ -1,6 +1,9 @@
 """What an account's owner is told about its submitted bots, as the site's JSON has it."""
 
+from typing import Any
+
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from arena.errors import Denied
 
@@ -51,6 +54,13 @@ class Overview(Struct, frozen=True):
     closed: bool
     """Whether the deadline has passed."""
     uploads_left: int
+
+
+def verdict_of(logs: Logs, pool: str) -> dict[str, Any]:
+    """Return the answer to an upload, which plays in `pool` if it was accepted."""
+    verdict = asdict(logs.upload) | {"pool": pool if logs.upload.accepted else None, "build": logs.build}
+    del verdict["results"]
+    return verdict
 
 
 def too_large(most_bytes: int) -> Denied:

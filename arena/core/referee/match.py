@@ -18,6 +18,7 @@ STRIKES_TO_FAULT = 3
 GRACE_S = 0.01
 """A reply that arrives this soon after its deadline is still played."""
 HOUSE_PATIENCE_S = 60.0
+PERSON_MS = 600_000
 
 
 class Match:
@@ -32,15 +33,19 @@ class Match:
         turn_ids: Iterator[str],
         house: Collection[int] = (),
         public_name: Callable[[str], str] = str,
+        people: Collection[int] = (),
     ) -> None:
-        """The `house` seats are not on the clock. Their deadline is only how long the match can wait."""
+        """The `house` seats are not on the clock. Their deadline is only how long the match can wait.
+
+        The seats of `people` have a person's time for each move.
+        """
         pool = spec.pool
         self.spec = spec
         self._recorder = Recorder(pool.rules, len(spec.players), spec.seed)
         self.game = self._recorder.game
         self.announcer = Announcer(spec, self.game, public_name)
         self._turn_ids = turn_ids
-        self._move_ms = pool.move_ms
+        self._move_ms = [PERSON_MS if seat in people else pool.move_ms for seat in range(len(spec.players))]
         self._bank_ms = [pool.bank_ms] * len(spec.players)
         self._house = house
         self._clocks = [self._fresh_clock(seat) for seat in range(len(spec.players))]
@@ -65,7 +70,7 @@ class Match:
         seat = self.game.turn
         spent = int((arrived - self._asked) * 1000) if arrived > self._asked else 0
         events = self._recorder.play(move, spent)
-        if self._move_ms is not None and spent > self._move_ms:
+        if (free := self._move_ms[seat]) is not None and spent > free:
             self._charge(seat, spent)
         self._proceed(events, now)
 
@@ -99,7 +104,7 @@ class Match:
         """Repeat the open turn under a new id, on the same running clock."""
         self.turn_id = next(self._turn_ids)
         self._told = now
-        move_ms, bank_ms = self._move_ms, self._bank_ms[self.game.turn]
+        move_ms, bank_ms = self._move_ms[self.game.turn], self._bank_ms[self.game.turn]
         if move_ms is not None:
             free = move_ms - int((now - self._asked) * 1000)
             move_ms, bank_ms = max(free, 0), max(bank_ms + min(free, 0), 0)
@@ -147,8 +152,8 @@ class Match:
         return step
 
     def _charge(self, seat: int, spent: int) -> None:
-        if self._move_ms is not None and seat not in self._house:
-            self._bank_ms[seat] = max(self._bank_ms[seat] - max(spent - self._move_ms, 0), 0)
+        if (free := self._move_ms[seat]) is not None and seat not in self._house:
+            self._bank_ms[seat] = max(self._bank_ms[seat] - max(spent - free, 0), 0)
             self._clocks[seat] = self._fresh_clock(seat)
 
     def _proceed(self, events: list[Event], now: float) -> None:
@@ -168,6 +173,6 @@ class Match:
         self.deadline += lag
 
     def _fresh_clock(self, seat: int) -> tuple[float, str]:
-        move_ms, bank_ms = self._move_ms, self._bank_ms[seat]
+        move_ms, bank_ms = self._move_ms[seat], self._bank_ms[seat]
         allowed = inf if move_ms is None else (move_ms + bank_ms) / 1000
         return HOUSE_PATIENCE_S if seat in self._house else allowed, clock_text(move_ms, bank_ms)

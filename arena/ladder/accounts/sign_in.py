@@ -1,5 +1,7 @@
 """Decides each `HELLO`."""
 
+import hmac
+import secrets
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -11,7 +13,7 @@ import trio
 from arena.core.lobby.client import Identity
 from arena.core.lobby.lobby import Lobby
 from arena.core.protocol.errors import Refusal
-from arena.core.protocol.names import account_of, is_house
+from arena.core.protocol.names import account_of, is_house, is_visitor, visitor_name
 from arena.core.protocol.requests import Hello
 from arena.core.times import DAY_S
 from arena.errors import ArenaError
@@ -37,6 +39,7 @@ class Authenticator:
         """By slow hash, a quick one of the same secret. The work for a peer that gave up is then not lost."""
         self._new_names: Counter[str] = Counter()
         self._day = 0.0
+        self._visitors_key = secrets.token_bytes()
         self.configure(auth, hosted)
 
     def configure(self, auth: Auth, hosted: Iterable[str]) -> None:
@@ -46,6 +49,8 @@ class Authenticator:
 
     async def sign_in(self, hello: Hello, address: str) -> Identity:
         """Raises Refusal. Nothing is awaited after the last check, so the verdict still holds."""
+        if hello.guest:
+            return self._visitor(hello.secret)
         try:
             while (identity := await self._decide(hello, address)) is None:
                 pass
@@ -77,11 +82,18 @@ class Authenticator:
                 "retired", f"the host has retired {entry.name}; sign in as a new entry, NAME@VERSION"
             )
 
+    def _visitor(self, secret: str | None) -> Identity:
+        """Nothing is stored: the same secret gives the same name for as long as the server runs."""
+        digest = hmac.digest(self._visitors_key, (secret or secrets.token_hex()).encode(), "sha256")
+        return Identity(visitor_name(digest), proven=bool(secret), guest=True, visitor=True, most_tables=1)
+
     async def _decide(self, hello: Hello, address: str) -> Identity | None:
         """None if the account changed while a secret was being hashed."""
         name, secret, key = hello.name, hello.secret, account_of(hello.name)
         if is_house(name) or key in self._hosted:
             raise Refusal("name-taken", f"{name} is reserved for the host's own bots; choose another name")
+        if is_visitor(name):
+            raise Refusal("name-taken", f"names such as {name} are given to visitors; choose another")
         self.check_standing(name)
         account = self._accounts.account(key)
         if account.secret == LOCKED:

@@ -24,6 +24,9 @@ class Budget:
         # The log may also hold matches that are outside the budget, which must not halt the others.
         self._spent = min(spent, self._released())
 
+    def empty_copy(self) -> "Budget":
+        return Budget(self.per_day, self._wall_time)
+
     def has_room(self) -> bool:
         released = self._released()
         return self._spent + len(self._running) * self._typical < released

@@ -18,6 +18,7 @@ from arena.errors import suggest
 from arena.ladder.config import Config
 from arena.ladder.finals.final import Final
 from arena.ladder.matchmaking.budget import Budget
+from arena.ladder.matchmaking.challenges import Challenges
 from arena.ladder.matchmaking.house_play import HousePlay
 from arena.ladder.matchmaking.players import LONGEST_GAP, AccountState, ConnectionState, Seeker
 from arena.ladder.matchmaking.queue import HOUSE_WAIT_S, Draw, Queue, Seating
@@ -32,6 +33,8 @@ _GATHER_S_PER_SEEKER_OVER_BUDGET = 5e-4
 _LONGEST_ALARM_S = 5
 """So that the alarms of those who have left do not pile up."""
 _FORGET_AFTER_S = 3600
+_CHALLENGES_SHARE = 0.1
+"""Of the log's budget, what challenges may take besides."""
 
 _ADVICE = {
     "opponent": "nobody suitable is free; a match starts as soon as somebody is",
@@ -61,6 +64,7 @@ class Matchmaker(Schedule):
         """A heap of those who are resting."""
         self._next_sweep = 0.0
         self.rotation = Rotation(self._account, rng)
+        self.challenges = Challenges(self._house, budget.empty_copy(), rng)
         self.configure(config, house_names, finals)
 
     def configure(self, config: Config, house_names: Collection[str], finals: Mapping[str, Final]) -> None:
@@ -76,6 +80,8 @@ class Matchmaker(Schedule):
         self._house_play = self._new_house_play()
         self._most_tables = config.limits.tables_per_account
         self._budget.per_day = config.log_mb_per_day * 1e6
+        self.challenges.budget.per_day = self._budget.per_day * _CHALLENGES_SHARE
+        self.challenges.house_names, self.challenges.most_tables = house_names, config.limits.challenges
 
     def set_standings(self, standings: Mapping[str, Sequence[Standing]]) -> None:
         for name, queue in self._queues.items():
@@ -93,7 +99,9 @@ class Matchmaker(Schedule):
 
     def match_logged(self, record: Record, size: int) -> None:
         pool = record.pool or ""
-        if pool in self._finals:
+        if record.match in self.challenges.matches:
+            self.challenges.budget.spend(size)
+        elif pool in self._finals:
             self._finals[pool].match_logged(record)
         elif pool in self._queues and self._queues[pool].config.pace:
             self._budget.spend(size)
@@ -102,6 +110,11 @@ class Matchmaker(Schedule):
         pool, kept = request.pool, self.rotation.joined(client)
         if client.house:
             self._house[client.name] = client
+        elif self.challenges.takes(client, request):
+            if pool.name in self._finals and not client.extra:
+                raise Refusal("bad-opponent", f"{pool.name} is a final, so name another pool")
+            self._check_opponents(client, request)
+            self.challenges.join(client, request, now)
         elif pool.name in self._finals:
             self._finals[pool.name].join(client, request, now)
         else:
@@ -114,6 +127,8 @@ class Matchmaker(Schedule):
     def leave(self, client: Client, request: Request) -> None:
         if client.house:
             del self._house[client.name]
+        elif self.challenges.has(client):
+            self.challenges.leave(client, request)
         elif request.pool.name in self._finals:
             self._finals[request.pool.name].leave(client, request)
         else:
@@ -122,7 +137,9 @@ class Matchmaker(Schedule):
     def seat_freed(self, client: Client, match: Match, seat: int, now: float) -> None:
         pool = match.spec.pool
         self._wake(client)
-        if pool.name in self._finals:
+        if match.spec.match in self.challenges.matches:
+            self.challenges.seat_freed(client, match, seat, now)
+        elif pool.name in self._finals:
             self._finals[pool.name].seat_freed(client, match, seat, now)
         elif client.house:
             self._budget.release(match.spec.match)
@@ -144,11 +161,17 @@ class Matchmaker(Schedule):
         self.rotation.seat_freed(client, match, seat, now)
 
     def spent(self) -> list[Client]:
-        return [client for final in self._finals.values() for client in final.spent()]
+        return [
+            client for schedule in (self.challenges, *self._finals.values()) for client in schedule.spent()
+        ]
+
+    def in_the_way(self) -> Collection[str]:
+        return self.challenges.in_the_way()
 
     def pairings(self, now: float) -> Iterator[Pairing]:
         for final in self._finals.values():
             yield from final.pairings(now)
+        yield from self.challenges.pairings(now)
         for name, play in self._house_play.items():
             affordable = play.is_due and (self._budget.has_room() or not self._queues[name].config.pace)
             if affordable and (bots := play.next_table(self._house)):

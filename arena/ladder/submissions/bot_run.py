@@ -17,9 +17,11 @@ _OVER = Refusal("shutdown", "this run is over; the server starts you again for t
 class BotRun:
     """No I/O: whoever runs the bot calls `connected`, and the ladder calls `check` often."""
 
-    def __init__(self, entry: str, pool: str, lobby: Lobby, now: float) -> None:
+    def __init__(self, entry: str, pool: str, lobby: Lobby, now: float, *, extra: bool = False) -> None:
         self.entry = entry
         self.pool = pool
+        self.extra = extra
+        """It is for a challenge, and the rotation knows nothing of it."""
         self.began = now
         self.client: Client | None = None
         self.queued = False
@@ -48,7 +50,9 @@ class BotRun:
 
     def identity(self, *, relayed: bool = False) -> Identity:
         """It has one table, so that its matches never share its CPU, and its stderr belongs to one."""
-        return Identity(self.entry, most_tables=1, play=Play(self.pool), submitted=True, relayed=relayed)
+        return Identity(
+            self.entry, most_tables=1, play=Play(self.pool), submitted=True, extra=self.extra, relayed=relayed
+        )
 
     def connected(self, client: Client, now: float) -> None:
         self.client, self._active = client, now

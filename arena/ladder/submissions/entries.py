@@ -67,6 +67,10 @@ class Entries(SubmittedEntries):
     def will_come(self, entry: str) -> bool:
         return self._is_version(entry) and self._may_play(entry) and not self._rotation.has_given_up(entry)
 
+    def ladder_pool(self, entry: str) -> str | None:
+        """Return where a version plays, if it is its account's current one and may play."""
+        return self._on_ladder.get(entry) if self._may_play(entry) else None
+
     def _is_version(self, entry: str) -> bool:
         return self.version_for(entry, 0) == entry
 

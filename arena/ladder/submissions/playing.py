@@ -1,6 +1,7 @@
 """Plays the bots that were handed in: it starts those that the rotation asks for, and logs how they end."""
 
 import logging
+import math
 from functools import partial
 
 import trio
@@ -17,6 +18,8 @@ log = logging.getLogger(__name__)
 
 _LOOK_S = 0.05
 _CRASH_LINES = 60
+_CHALLENGES_SHARE = 0.25
+"""Of `at_once`, how many more bots may run for challenges."""
 
 
 class SubmittedBots:
@@ -24,6 +27,7 @@ class SubmittedBots:
         self._ladder = ladder
         self._server = ladder.server
         self._rotation = ladder.rotation
+        self._challenges = ladder.challenges
         self._executor = executor
         self._runs: dict[BotRun, trio.CancelScope] = {}
         self._built: set[str] = set()
@@ -43,18 +47,20 @@ class SubmittedBots:
     def _look(self, nursery: trio.Nursery) -> None:
         now, lobby = self._server.clock.now(), self._server.lobby
 
-        def wake(entry: str, pool: str) -> BotRun:
-            self._runs[run := BotRun(entry, pool, lobby, now)] = trio.CancelScope()
+        def wake(entry: str, pool: str, *, extra: bool = False) -> BotRun:
+            self._runs[run := BotRun(entry, pool, lobby, now, extra=extra)] = trio.CancelScope()
             nursery.start_soon(self._run, run)
             return run
 
         self._rotation.places = self._ladder.submissions.at_once if self._executor.is_open else 0
+        self._challenges.places = math.ceil(self._rotation.places * _CHALLENGES_SHARE)
         for run, scope in self._runs.items():
             run.check(now)
             if run.ending and not run.client:
                 scope.cancel()
         if not lobby.closing:
             self._rotation.look(now, wake)
+            self._challenges.look(lambda rival: wake(rival.entry, rival.pool.name, extra=True))
         wanted = self._ladder.entries.in_play.union(run.entry for run in self._runs)
         for version in filter(None, map(self._ladder.versions.version, self._built - wanted)):
             nursery.start_soon(self._executor.forget, self._ladder.source_of(version))
@@ -92,7 +98,10 @@ class SubmittedBots:
                 self._blame_the_arena(version, error)
         finally:
             del self._runs[run]
-        self._rotation.ended(run, self._server.clock.now(), its_fault=bool(failure), our_fault=our_fault)
+        if run.extra:
+            self._challenges.ended(run)
+        else:
+            self._rotation.ended(run, self._server.clock.now(), its_fault=bool(failure), our_fault=our_fault)
 
     def _blame_the_arena(self, version: Upload, error: Exception) -> None:
         if self._failing.get(version.entry) != str(error):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
+from arena.core.protocol.addresses import LOOPBACK_NETWORKS
 from arena.core.standing import DEFAULT_WINDOW, Method
 from arena.results.ratings.results import Game, rules_text
 from arena.results.ratings.selection import PoolTerms
@@ -23,14 +24,6 @@ class PoolManifest(msgspec.Struct, frozen=True):
     method: Method = "rating"
 
 
-class Certificate(msgspec.Struct, frozen=True):
-    """Where its files are, and when the server last read them."""
-
-    cert: str
-    key: str
-    read: float
-
-
 class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     title: str = ""
     announcement: str = ""
@@ -38,9 +31,13 @@ class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     idle_days: float | None = None
     auth: str | None = None
     public_address: str | None = None
+    public_url: str | None = None
+    trusted_proxies: tuple[str, ...] = LOOPBACK_NETWORKS
     practice: str | None = None
     """The pool in which a person gets a match at once."""
-    site_certificate: Certificate | None = None
+    house: tuple[str, ...] = ()
+    challenges: bool = False
+    """Whether visitors may play."""
     retired: tuple[str, ...] = ()
     """These come from their table."""
     hosted: tuple[str, ...] = ()

@@ -13,6 +13,7 @@ import trio
 from arena.runtime.channel import Stream
 from arena.runtime.server.clock import ask_for_timestamps, read_with_age
 from arena.runtime.server.tls import Tls
+from arena.runtime.server.websocket import WebSocket
 
 _T = TypeVar("_T")
 
@@ -26,6 +27,8 @@ _READ_SIZE = 16384
 _MOST_DRAINED = 16 << 20
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError, OSError)
 
+Codec = Tls | WebSocket
+"""What lies between the lines and the bytes on a socket."""
 Tap = Callable[[str, bytes], None]
 """Sees every byte, after `<` if it came from the client and `>` if it went there."""
 
@@ -95,7 +98,7 @@ class Link:
         self._stream = stream
         self._tap = tap
         self._socket: socket.socket | None = None
-        self._tls: Tls | None = None
+        self._codec: Codec | None = None
         self._begun = b""
         """What the system would not take of a write, as it goes on the wire."""
         self._queued = bytearray()
@@ -108,9 +111,9 @@ class Link:
         return cls(stream, (fd, fd) if os.name == "posix" else None, tap)
 
     @classmethod
-    def accepted(cls, connection: socket.socket, tls: Tls | None) -> Self:
+    def accepted(cls, connection: socket.socket, codec: Codec | None) -> Self:
         link = cls.over_socket(trio.SocketStream(trio.socket.from_stdlib_socket(connection)))
-        link._socket, link._tls = connection, tls
+        link._socket, link._codec = connection, codec
         ask_for_timestamps(connection)
         return link
 
@@ -148,8 +151,8 @@ class Link:
         if self.blocked:
             self._queued += data
             return
-        if self._tls:
-            data = self._tls.encrypt(data)
+        if self._codec:
+            data = self._codec.encode(data)
         if self.fds:
             try:  # noqa: SIM105 - `suppress` is slow, and this runs for every move
                 data = data[os.write(self.fds[1], data) :]
@@ -171,10 +174,10 @@ class Link:
                 while self._begun:
                     await self._stream.send_all(self._begun)
                     data, self._queued = bytes(self._queued), bytearray()
-                    self._begun = self._tls.encrypt(data) if self._tls else data
+                    self._begun = self._codec.encode(data) if self._codec else data
                 self.blocked = False
-            if self._tls:
-                await self._stream.send_all(self._tls.close())
+            if self._codec:
+                await self._stream.send_all(self._codec.close())
             if isinstance(self._stream, trio.abc.HalfCloseableStream):
                 await self._stream.send_eof()
 
@@ -182,7 +185,7 @@ class Link:
         """Let the writer finish, and read what still comes: closing on unread input would reset the
         connection, and the peer could lose our last line.
         """
-        while self._tls and self._tls.shaking_hands and not self.ended:
+        while self._codec and self._codec.shaking_hands and not self.ended:
             await self.receive()
         self._closing = True
         self._wake.set()
@@ -196,9 +199,9 @@ class Link:
     def _decode(self, data: bytes) -> bytes:
         if not data:
             self.ended = True
-        elif self._tls:
-            data = self._tls.decrypt(data)
-            self.ended = self._tls.ended
+        elif self._codec:
+            data = self._codec.decode(data)
+            self.ended = self._codec.ended
             self.send(b"")
         if self._tap:
             self._tap("<", data)

@@ -18,9 +18,10 @@ from arena.core.protocol.addresses import format_address
 from arena.core.protocol.errors import Refusal
 from arena.core.protocol.requests import Hello
 from arena.errors import ArenaError, UsageError
-from arena.runtime.server.link import Link
+from arena.runtime.server.link import Codec, Link
 from arena.runtime.server.server import Server, SignIn
 from arena.runtime.server.tls import Tls
+from arena.runtime.server.websocket import WebSocket
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,9 @@ _OUTSIDE_S = 5.0
 _SPARE_DESCRIPTORS = 256
 """Kept for those, and for the log, the database and child processes."""
 _KEEPALIVE = keepalive_options(120)
+_PING_S = 20.0
+"""A proxy closes a WebSocket that is silent for a minute or so."""
+_PINGS_TO_DEAD = 6
 
 
 def bind(host: str, port: int, flag: str = "--port") -> socket.socket:
@@ -106,35 +110,44 @@ class Acceptor:
 
     async def serve(self, listener: socket.socket, secure: bool = False) -> None:
         """Accept connections until cancelled. Takes the socket over, and closes it."""
-        listener.setblocking(False)
         with listener:
             async with trio.open_nursery() as nursery:
                 while True:
-                    await trio.lowlevel.wait_readable(listener)
-                    try:
-                        for _ in range(_ACCEPTS_AT_ONCE):
-                            connection, address = listener.accept()
-                            tls = self.tls if secure else None
-                            nursery.start_soon(self._host, connection, origin_of(address[0]), tls)
-                    except (BlockingIOError, ConnectionError):
-                        pass
-                    except OSError as error:
-                        self._server.lobby.troubles.report(
-                            "accept", f"the server cannot accept connections: {error.strerror}"
-                        )
-                        await trio.sleep(0.5)
-                        continue
-                    self._server.lobby.troubles.clear("accept")
+                    for connection, address in await self.accept(listener):
+                        codec = Tls(self.tls) if secure and self.tls else None
+                        nursery.start_soon(self.host, connection, origin_of(address), codec)
 
-    async def _host(self, connection: socket.socket, origin: str, tls: ssl.SSLContext | None) -> None:
+    async def accept(self, listener: socket.socket) -> list[tuple[socket.socket, str]]:
+        """Wait for connections, and return some with their addresses. A failure is listed as a trouble."""
+        accepted: list[tuple[socket.socket, str]] = []
+        troubles = self._server.lobby.troubles
+        listener.setblocking(False)
+        await trio.lowlevel.wait_readable(listener)
+        try:
+            while len(accepted) < _ACCEPTS_AT_ONCE:
+                connection, address = listener.accept()
+                accepted.append((connection, address[0]))
+        except (BlockingIOError, ConnectionError):
+            pass
+        except OSError as error:
+            troubles.report("accept", f"the server cannot accept connections: {error.strerror}")
+            await trio.sleep(0 if accepted else 0.5)
+            return accepted
+        troubles.clear("accept")
+        return accepted
+
+    async def host(self, connection: socket.socket, origin: str, codec: Codec | None) -> None:
+        """Hold one connection's dialogue, if the limits let it in, and close it."""
         for option in _KEEPALIVE:
             with suppress(OSError):  # Not every system takes every option that it names.
                 connection.setsockopt(*option)
         client = self._server.connect(origin)
         try:
             with connection, trio.CancelScope() as scope:
-                link = Link.accepted(connection, Tls(tls) if tls else None)
+                link = Link.accepted(connection, codec)
                 async with trio.open_nursery() as nursery:
+                    if isinstance(codec, WebSocket):
+                        nursery.start_soon(self._keep_pinging, client, link, codec)
                     if not (refusal := self._refusal(origin)):
                         self._let_in(client, scope)
                     else:
@@ -165,6 +178,15 @@ class Acceptor:
         if not identity.guest:
             del self._strangers[client]
         return identity
+
+    async def _keep_pinging(self, client: Client, link: Link, websocket: WebSocket) -> None:
+        """Behind a proxy, TCP cannot find a dead peer. One with a seat may only be thinking."""
+        while websocket.unanswered < _PINGS_TO_DEAD or client.seats:
+            await trio.sleep(_PING_S)
+            if not client.closed:
+                websocket.ping()
+                link.send(b"")
+        self._server.dismiss(client, Refusal("not-reading", "your WebSocket has not answered its pings"))
 
     async def _turn_away_later(self, client: Client, refusal: Refusal) -> None:
         await trio.sleep(_OUTSIDE_S)

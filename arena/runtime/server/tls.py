@@ -17,8 +17,8 @@ class Tls:
         self.ended = False
         """The peer has sent its close_notify, or something that is not TLS."""
 
-    def decrypt(self, data: bytes) -> bytes:
-        """Call `encrypt` afterwards, even with nothing: the handshake needs answers."""
+    def decode(self, data: bytes) -> bytes:
+        """Call `encode` afterwards, even with nothing: the handshake needs answers."""
         self._incoming.write(data)
         text = b""
         try:
@@ -34,7 +34,7 @@ class Tls:
         self.ended = True
         return text
 
-    def encrypt(self, text: bytes) -> bytes:
+    def encode(self, text: bytes) -> bytes:
         self._held += text
         if self._held and not self.shaking_hands:
             with suppress(ssl.SSLError):

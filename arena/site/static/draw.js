@@ -3,6 +3,9 @@ const SVG = "http://www.w3.org/2000/svg";
 
 export const byId = (id) => document.getElementById(id);
 
+/** A path of the site's, which may itself lie under a path. */
+export const link = (path) => new URL(`..${path}`, import.meta.url).href;
+
 /** Children may be nodes, text or lists of them; `false`, `null` and `undefined` are left out. */
 export function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -56,6 +59,15 @@ export function drawMove(scene) {
 /** A seat's short name, with the whole one on hover. */
 export function drawName({ players, labels }, seat) {
   return Object.assign(element("bdi", "", labels[seat]), { title: players[seat] });
+}
+
+/** Removes one die of this face, and says whether there was one. */
+export const take = (dice, face) => dice.includes(face) && dice.splice(dice.indexOf(face), 1).length > 0;
+
+export function without(dice, others) {
+  const left = [...dice];
+  others.forEach((face) => take(left, face));
+  return left;
 }
 
 /** Only a certainty is 0% or 100%. */

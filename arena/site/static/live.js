@@ -1,5 +1,5 @@
 // Matches as they are played. A stream brings one match as fast as it goes, and the viewer slows it down.
-import { byId, element, fill } from "./draw.js";
+import { byId, element, fill, link } from "./draw.js";
 import { Refused, listen } from "./stream.js";
 import { Viewer } from "./viewer.js";
 
@@ -28,7 +28,7 @@ async function follow() {
   const match = { id: null, stop: new AbortController() };
   const { signal } = match.stop;
   while (!signal.aborted) {
-    const address = match.id ? `/api/live/matches/${match.id}` : `${byId("live").dataset.stream}?after=${current?.id ?? ""}`;
+    const address = match.id ? link(`/api/live/matches/${match.id}`) : `${byId("live").dataset.stream}?after=${current?.id ?? ""}`;
     try {
       let heard = 0; // Every stream starts from the first scene.
       for await (const [name, data] of listen(address, signal)) {
@@ -53,7 +53,7 @@ function begin(match, playbill) {
   seeking = false;
   notify({ remark: "" });
   byId("to-replay").hidden = true;
-  byId("match-pool").href = `/pools/${playbill.pool}`;
+  byId("match-pool").href = link(`/pools/${playbill.pool}`);
   fill(byId("match-pool"), playbill.pool);
   fill(byId("rules"), playbill.explained.map((point) => element("li", "", point)));
   viewer.load({ playbill, scenes: [] });
@@ -67,12 +67,12 @@ function add(scene) {
 }
 
 function offerReplay() {
-  Object.assign(byId("to-replay"), { href: `/matches/${current.id}`, hidden: false });
+  Object.assign(byId("to-replay"), { href: link(`/matches/${current.id}`), hidden: false });
 }
 
 /** The match no longer runs. If it ended while the connection was down, its replay has the rest. */
 async function settle({ id, stop: { signal } }) {
-  const ask = () => fetch(`/api/matches/${id}/replay`, { signal });
+  const ask = () => fetch(link(`/api/matches/${id}/replay`), { signal });
   let answer = await ask();
   if (answer.status === 404) answer = await sleep(RETRY_MS).then(ask); // The index is a moment behind.
   if (answer.status === 404) {

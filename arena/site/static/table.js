@@ -1,5 +1,5 @@
 // The felt: seats round the edge, and the bid in the middle.
-import { drawBid, drawDie, drawMove, drawName, element, fill, isBluff, isMove, labelled, percent, sprite } from "./draw.js";
+import { drawBid, drawDie, drawMove, drawName, element, fill, isBluff, isMove, labelled, percent, sprite, take, without } from "./draw.js";
 
 const KINDS = { palifico: "palifico, no wilds", sum: "bid on the sum", common: "one shared cup" };
 const ORDINALS = { 1: "Winner", 2: "2nd", 3: "3rd" };
@@ -7,15 +7,6 @@ const ORDINALS = { 1: "Winner", 2: "2nd", 3: "3rd" };
 /** `view` is "open", "closed" or a seat. What a seat knew is out once the round's cups are. */
 export const mayKnow = (view, seat, scene) =>
   view === "open" || view === `${seat}` || ["reveal", "end"].includes(scene.type);
-
-/** Removes one die of this face, and says whether there was one. */
-const take = (dice, face) => dice.includes(face) && dice.splice(dice.indexOf(face), 1).length > 0;
-
-function without(dice, others) {
-  const left = [...dice];
-  others.forEach((face) => take(left, face));
-  return left;
-}
 
 /** A cup, and the dice under it or beside it. */
 class Hand {
@@ -60,7 +51,9 @@ export class Table {
     this.#seats = playbill.players.map((_, number) => {
       const seat = { hand: new Hand(), speech: element("div", "speech"), lives: element("span", "lives") };
       const plate = element("div", "plate", drawName(playbill, number), seat.lives);
-      return { ...seat, node: element("div", "seat", seat.speech, !common && seat.hand.node, plate) };
+      seat.node = element("div", "seat", seat.speech, !common && seat.hand.node, plate);
+      seat.node.dataset.seat = number;
+      return seat;
     });
     node.dataset.seats = this.#seats.length;
     node.dataset.game = playbill.rules.game;
@@ -86,7 +79,7 @@ export class Table {
     if (scene.type === "end") {
       const name = this.#playbill.players[scene.seat];
       const winner = element("bdi", name.length > 20 ? "winner long" : "winner", name);
-      fill(this.#centre, element("p", "round", `After round ${scene.round}`), winner, element("p", "stamp", "wins"));
+      fill(this.#centre, element("p", "round", `After round ${scene.round}`), winner, element("p", "stamp", name === "You" ? "win" : "wins"));
       return;
     }
     if (scene.kind === "common") {
@@ -138,7 +131,7 @@ export class Table {
     const { game, counters, start_dice: dice } = this.#playbill.rules;
     const full = game === "common" ? counters : dice;
     const pips = Array.from({ length: full }, (_, pip) => element("i", pip < count ? "" : "spent"));
-    const favoured = sees && this.#favoured && element("span", "favoured", "loaded", drawDie(this.#favoured[number]));
+    const favoured = sees && this.#favoured?.[number] && element("span", "favoured", "loaded", drawDie(this.#favoured[number]));
     fill(lives, place ? (ORDINALS[place] ?? `${place}th`) : [labelled(element("span", "pips", pips), `${count} left`), favoured]);
 
     const spoke = over ? null : round.findLast((earlier) => isMove(earlier) && earlier.seat === number);

@@ -22,9 +22,29 @@ def test_an_address_may_leave_out_its_port(text, tls, address):
     assert str(parse_address(text, tls=tls)) == address
 
 
-def test_a_url_is_no_address():
+@pytest.mark.parametrize(
+    ("text", "site", "port"),
+    [
+        ("http://host:7655", "http://host:7655", 7655),
+        ("HTTPS://Example.edu:443/Arena/", "https://example.edu/Arena", 443),
+        ("wss://example.edu/arena/ws", "https://example.edu/arena", 443),
+        ("ws://[::1]:7655/ws", "http://[::1]:7655", 7655),
+    ],
+)
+def test_a_sites_address_leads_to_its_websocket(text, site, port):
+    address = parse_address(text)
+    assert (address.site, address.port, bool(address.tls)) == (site, port, site.startswith("https"))
+
+
+@pytest.mark.parametrize("text", ["ftp://host", "https://", "https://ann:secret@host", "https://host/a?b"])
+def test_any_other_url_is_no_address(text):
     with pytest.raises(UsageError, match="write HOST:PORT"):
-        parse_address("http://host:7655")
+        parse_address(text)
+
+
+def test_a_request_for_tls_is_never_ignored():
+    with pytest.raises(UsageError, match="write https://"):
+        parse_address("http://host", tls=True)
 
 
 def refusal_of(certificate, **trust):

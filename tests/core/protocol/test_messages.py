@@ -76,6 +76,8 @@ def decode_request(line):
 def test_every_request_goes_there_and_back():
     rng = Random(2)
     requests = [some(kind, rng) for kind in (Hello, Play, Reply) for _ in range(200)]
+    seats = [None, 2, 12]
+    requests = [replace(each, seats=rng.choice(seats)) if type(each) is Play else each for each in requests]
     requests += [Command(verb, target) for verb in COMMANDS for target in (None, "duel")]
     for request in [*requests, Command("WATCH", "duel", 3)]:
         assert decode_request(parse_line(encode_request(request))) == request

@@ -6,7 +6,7 @@ import trio.testing
 from arena.core.lobby.client import Identity
 from arena.errors import ArenaError
 from arena.runtime.server import tcp
-from tests.support.sockets import wait_for
+from tests.support.sockets import over_both_transports, wait_for
 
 
 async def greeting(arena, hello=None):
@@ -16,6 +16,7 @@ async def greeting(arena, hello=None):
     return caller, line.keys.get("code", "in")
 
 
+@over_both_transports
 async def test_a_full_server_says_so_until_somebody_leaves(venue):
     arena = venue(connections=2)
     callers, verdicts = zip(*[await greeting(arena, name) for name in "abc"], strict=True)
@@ -54,6 +55,7 @@ async def test_an_account_takes_the_place_of_the_oldest_stranger(venue, monkeypa
     assert [await stranger.bye() for stranger in strangers] == [code] * 3
 
 
+@over_both_transports
 async def test_a_stranger_beyond_the_limit_has_only_a_moment_to_sign_in(venue, monkeypatch):
     monkeypatch.setattr(tcp, "_OUTSIDE_S", 0.05)
     arena = venue(connections=1)

@@ -8,19 +8,23 @@ from contextlib import suppress
 
 import pytest
 import trio
+from wsproto.events import TextMessage
 
+from tests.fuzz.wire import frames_of
 from tests.support.lobby import pool, verbs
-from tests.support.sockets import wait_for
+from tests.support.sockets import over_both_transports, wait_for
 
 PATIENT = pool(bank_ms=100_000)
 
 
+@over_both_transports
 async def test_a_stall_of_the_server_costs_a_waiting_reply_neither_a_fault_nor_bank_time(venue):
     arena = venue(pool(move_ms=500, bank_ms=200))
     alice, bob = await arena.duel()
     turn = await bob.until("TURN")
-    with socket.socket(fileno=bob.stream.socket.dup().detach()) as unyielding:  # No checkpoint.
-        unyielding.send(f"RAISE id={turn.keys['id']}\n".encode())
+    plain, move = getattr(bob.stream, "stream", bob.stream), f"RAISE id={turn.keys['id']}\n"
+    with socket.socket(fileno=plain.socket.dup().detach()) as unyielding:  # No checkpoint.
+        unyielding.send(move.encode() if plain is bob.stream else frames_of(TextMessage(move)))
     time.sleep(1.2)  # noqa: ASYNC251 - this is the stall
     await alice.send(f"RAISE id={(await alice.until('TURN')).keys['id']}")
     assert (await bob.until("TURN", "FAULT")).keys["bank_ms"] == "200"
@@ -78,6 +82,14 @@ async def test_a_bad_client_gets_its_bye_and_the_table_beside_it_plays_on(venue,
         assert await (await arena.call(data)).bye() == code
 
 
+@over_both_transports
+@pytest.mark.parametrize(
+    ("data", "code"), [(b"x" * 2000, "line-too-long"), (b"PING\n" * 3000, "flood")], ids=["long", "flood"]
+)
+async def test_the_limits_on_lines_hold(venue, data, code):
+    assert await (await venue().call(data)).bye() == code
+
+
 async def test_a_reset_in_mid_match_is_a_forfeit(venue):
     arena = venue(PATIENT)
     alice, bob = await arena.duel()
@@ -88,6 +100,7 @@ async def test_a_reset_in_mid_match_is_a_forfeit(venue):
     await wait_for(lambda: arena.server.connections == 1)
 
 
+@over_both_transports
 async def test_a_client_that_never_reads_is_dropped(venue):
     arena = venue(PATIENT, backlog_kb=16, lines_per_second=1_000_000)
     players = await arena.duel()
@@ -101,6 +114,7 @@ async def test_a_client_that_never_reads_is_dropped(venue):
     await arena.play_out(*players)
 
 
+@over_both_transports
 async def test_a_reconnect_replaces_a_socket_that_lingers(venue):
     arena = venue(PATIENT)
     alice, old = await arena.duel("bob secret=s")
@@ -110,6 +124,7 @@ async def test_a_reconnect_replaces_a_socket_that_lingers(venue):
     await arena.play_out(alice, new)
 
 
+@over_both_transports
 async def test_a_bug_met_by_one_connection_reaches_no_other(venue, caplog):
     arena = venue(PATIENT)
     players = await arena.duel()
