@@ -88,12 +88,14 @@ def show_uploads(uploads: Sequence[UploadRow], current: str | None) -> None:
     for row in reversed(uploads):
         mark, time = "*" if row.name == current else " ", row.time[:16].replace("T", " ")
         outcome = "; ".join(map(_result, row.results)) or row.verdict
-        click.echo(printable(f"{mark} {row.name:{names}}  {time} UTC  {row.file:{files}}  {outcome}"))
+        click.echo(
+            printable(f"{mark} {row.name:{names}}  {time} UTC  {row.file:{files}}  {outcome}{_how(row)}")
+        )
 
 
 def show_logs(logs: Logs) -> None:
     upload = logs.upload
-    click.echo(printable(f"{upload.name} ({upload.file}): {upload.verdict}"))
+    click.echo(printable(f"{upload.name} ({upload.file}): {upload.verdict}{_how(upload)}"))
     sections = {
         "The build and the check": logs.build,
         "Stderr of recent matches": logs.stderr,
@@ -102,6 +104,10 @@ def show_logs(logs: Logs) -> None:
     for heading, text in sections.items():
         if text or upload.accepted:
             click.echo(f"\n{click.style(f'{heading}:', bold=True)}\n{printable_lines(text) or '(nothing)'}")
+
+
+def _how(upload: UploadRow) -> str:
+    return f" ({upload.how})" if upload.how else ""
 
 
 def _result(result: PoolResult) -> str:

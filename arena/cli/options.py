@@ -43,7 +43,7 @@ LOG_HELP = (
     "A LOG is a file, a .gz file, a data folder, the address of a ladder's site, or - for standard input."
 )
 BOT_HELP = (
-    "A BOT is a house bot's name, a source file, a folder, a zip or a command line, "
+    "A BOT is a house bot's name, a source file, a folder, an archive or a command line, "
     "with an optional NAME= in front."
 )
 RULES_HELP = "A preset with overrides; see arena rules."

@@ -19,12 +19,14 @@ from arena.tools.submitting import RemoteAccount
 def command(account: RemoteAccount, path: Path, pool: str | None, as_json: bool) -> None:
     """Hand in a bot, for a ladder to play while you are away.
 
-    URL is the ladder's site, and PATH a source file, a folder or a zip. The account's secret is read from
-    ARENA_SECRET. This waits for the verdict; a bot that is refused leaves your current version playing.
+    URL is the ladder's site, and PATH a source file, a folder or an archive. The account's secret is read
+    from ARENA_SECRET. This waits for the verdict; a bot that is refused leaves your current version playing.
     """
     verdict = account.submit(path, pool)
     if as_json:
         show_json(verdict)
+    elif how := verdict.get("how"):
+        click.echo(printable(how), err=True)
     if not verdict["accepted"]:
         raise ArenaError(f"refused: {verdict['verdict']}", printable_lines(verdict["build"]))
     if not as_json:

@@ -6,6 +6,7 @@ from msgspec import Raw, Struct
 
 from arena.core.protocol.submissions import Logs, Overview
 from arena.runtime.channel import Packed, Request
+from arena.runtime.programs.software import Software
 
 
 class Join(Struct, frozen=True):
@@ -37,6 +38,10 @@ class ServeSite(Request[None], frozen=True):
     passage: int
     """For a `Handover`."""
     takes_uploads: bool
+
+
+class ListSoftware(Request[Software], frozen=True):
+    """What submitted bots are built and run with. Anybody may know."""
 
 
 class Caller(Struct, frozen=True):

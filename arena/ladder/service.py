@@ -130,7 +130,9 @@ def _start(
     tasks.start_soon(control.serve_actions, listeners.control, upkeep.address, perform)
     tasks.start_soon(children.run_indexer, ladder)
     if setup.config.submissions:
-        for_site.add(Owners(ladder, Intake(ladder, executor, tasks), authenticator).answer)
+        owners = Owners(ladder, Intake(ladder, executor, tasks), authenticator)
+        for_site.add(owners.answer)
+        for_site.add(owners.list_software)
         tasks.start_soon(SubmittedBots(ladder, executor).keep_playing)
     if listeners.web:
         port = SitePort(listeners.web, acceptor, tasks, tls=bool(setup.config.tls and setup.config.tls.web))

@@ -11,7 +11,7 @@ from arena.errors import Denied
 from arena.ladder.requests import Caller, Choose, HandIn, ReadLogs, ShowPage, SignIn, SignOut, TakeOff
 from arena.runtime.programs.samples import SAMPLES
 from arena.site.addresses import is_from_this_site, site_url
-from arena.site.owners import ask, check_length, need_uploads, receiving, with_results
+from arena.site.owners import ask, check_length, need_uploads, receiving, software_of, with_results
 from arena.site.pages import page
 from arena.site.site import address_of, site_of
 from arena.site.templating import link
@@ -56,6 +56,7 @@ async def _show(request: Request, status: int = 200, problem: str = "") -> Respo
         crashes=answer.crashes,
         problem=problem,
         starters=SAMPLES,
+        software=await software_of(request),
         url=str(site_url(request)),
     )
 

@@ -11,8 +11,9 @@ from starlette.requests import ClientDisconnect, Request
 
 from arena.core.protocol.submissions import Overview, PoolResult, UploadRow, too_large
 from arena.errors import ArenaError, Denied, UsageError
-from arena.ladder.requests import AsOwner, AwaitVerdict, Caller, Show
+from arena.ladder.requests import AsOwner, AwaitVerdict, Caller, ListSoftware, Show
 from arena.runtime import channel
+from arena.runtime.programs.software import Software
 from arena.site.archive import NotFound
 from arena.site.public_index import PublicIndex
 from arena.site.site import counted, site_of
@@ -23,6 +24,7 @@ _PATIENCE_S = 60
 """Longer than the throttle on secrets ever waits."""
 _UPLOAD_S = 600
 _DRAIN_S = 2
+_SOFTWARE_S = 10
 
 
 def need_uploads(request: Request) -> channel.Channel:
@@ -45,6 +47,14 @@ async def ask(request: Request, caller: Caller, wanted: channel.Request[_R]) -> 
         except ArenaError as error:
             raise Denied(400 if isinstance(error, UsageError) else 503, str(error)) from None
     raise NoAnswer
+
+
+async def software_of(request: Request) -> Software | None:
+    """What submitted bots have. None if the ladder takes none or does not say: a page can do without."""
+    if (site := site_of(request)).server and site.takes_uploads:
+        with trio.move_on_after(_SOFTWARE_S), suppress(ArenaError):
+            return await site.server.ask(ListSoftware())
+    return None
 
 
 def check_length(request: Request, most: int, slack: int = 0) -> None:

@@ -15,6 +15,7 @@ from starlette.routing import Route
 from arena.ladder.requests import Join
 from arena.runtime.programs.samples import SAMPLES, sample, shipped
 from arena.site.archive import NotFound
+from arena.site.owners import software_of
 from arena.site.pages import page
 from arena.site.site import site_of
 from arena.site.streams import attachment
@@ -67,7 +68,14 @@ def _join(request: Request) -> Join:
 async def _start(request: Request) -> Response:
     site, join = site_of(request), _join(request)
     pools = [pool for pool in await site.in_thread(site.archive.pools) if pool.open]
-    return await page(request, "start.html", join=join, starters=_starters(join), pools=pools)
+    return await page(
+        request,
+        "start.html",
+        join=join,
+        starters=_starters(join),
+        pools=pools,
+        software=await software_of(request),
+    )
 
 
 async def _sample(request: Request) -> Response:

@@ -4,6 +4,7 @@ import pytest
 
 from arena.runtime.programs.samples import sample
 from tests.support.tools import need_program
+from tests.support.zips import lay_out
 from tests.tools.helpers import altered, invoke
 
 TURN = '        if verb == "TURN":\n'
@@ -72,6 +73,13 @@ def test_a_bot_that_asks_for_several_tables_gets_them():
 def test_a_bot_that_speaks_only_tcp_can_pass():
     result = invoke("check", "--rules", "plain", "--", sys.executable, sample("python"), "{host}", "{port}")
     assert "bot passed" in result.stdout
+
+
+def test_it_says_what_runs_and_what_to_do_about_a_library_that_is_not_installed(tmp_path):
+    lay_out(tmp_path, {"pack.sh": "", "bot.py": "import torches\nprint('HELLO')"})
+    said = invoke("check", tmp_path).stdout
+    assert said.startswith("ok    runs bot.py\n")
+    assert "requirements.txt" in said.partition("Fix:")[2]
 
 
 def test_a_compilers_complaints_are_shown_as_it_wrote_them(tmp_path):

@@ -26,6 +26,8 @@ class UploadRow(Struct, frozen=True):
     file: str
     bytes: int
     sha256: str
+    how: str = ""
+    """What was done with it, such as `built with cmake; runs build/dice`."""
     results: tuple[PoolResult, ...] = ()
     """The site adds these, from the index."""
 
@@ -64,4 +66,6 @@ def verdict_of(logs: Logs, pool: str) -> dict[str, Any]:
 
 
 def too_large(most_bytes: int) -> Denied:
-    return Denied(413, f"an upload may have at most {most_bytes / 1e6:g} MB")
+    return Denied(
+        413, f"an upload may have at most {most_bytes / 1e6:g} MB; leave out build folders and virtualenvs"
+    )

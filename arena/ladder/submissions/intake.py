@@ -146,7 +146,7 @@ class Intake:
             async with self._builders:
                 pool = ladder.upload_pool(pool_name) or ladder.usual_pool(upload.account)
                 verdict = await self._executor.judge(ladder.source_of(upload), pool)
-            refusal, report = (without_folder(text, self._versions.data) for text in verdict)
+            refusal, report, how = (without_folder(text, self._versions.data) for text in verdict)
             if (same := self._versions.same_as(upload)) and same.entry in ladder.manifest.retired:
                 refusal = f"{upload.file} is the same as {same.entry}, which the host has retired"
             if not refusal:
@@ -156,9 +156,9 @@ class Intake:
             if deadline and upload.time <= deadline.timestamp():
                 now = min(now, deadline.timestamp())  # It came in time, however long it waited to be built.
             if refusal:
-                self._versions.refuse(upload, refusal)
+                self._versions.refuse(upload._replace(how=how), refusal)
             else:
-                self._versions.accept(upload, pool.name, now)
+                self._versions.accept(upload._replace(how=how), pool.name, now)
         except ArenaError as error:
             log.error("%s of %s got no verdict: %s\n%s", upload.file, upload.account, error, error.detail)
         except Exception:  # No upload is worth the server.

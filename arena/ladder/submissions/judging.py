@@ -18,6 +18,8 @@ class Verdict(NamedTuple):
     """Why an upload is refused. Empty if it is accepted."""
     report: str
     """All that its build and its check said."""
+    how: str = ""
+    """How it was built, and what runs."""
 
 
 class Judge(Request[Verdict], frozen=True):
@@ -26,16 +28,17 @@ class Judge(Request[Verdict], frozen=True):
 
 
 async def _judge(request: Judge) -> Verdict:
-    refusal = ""
+    refusal = how = ""
     with redirect_stdout(io.StringIO()) as report:
         try:
             program = await request.source.build()
+            how = shortened(program.how)
             print(program.build_output)
             await check_upload(program, request.pool)
         except ArenaError as error:
             refusal = shortened(str(error))
             print(error.detail)
-    return Verdict(refusal, report.getvalue().strip())
+    return Verdict(refusal, report.getvalue().strip(), how)
 
 
 if __name__ == "__main__":

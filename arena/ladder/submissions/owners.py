@@ -20,6 +20,7 @@ from arena.ladder.submissions.intake import Intake
 from arena.ladder.submissions.private_logs import find_upload, find_version, logs_of, upload_rows
 from arena.results.log.files import without_folder
 from arena.runtime.channel import Handlers
+from arena.runtime.programs.software import Software, software
 from arena.runtime.server.tcp import origin_of
 
 _CHANGES_PER_DAY = 200
@@ -53,6 +54,10 @@ class Owners:
             raise Denied(404, str(error)) from None
         except ArenaError as error:
             raise Denied(503, without_folder(str(error), self._versions.data)) from None
+
+    async def list_software(self, _: requests.ListSoftware) -> Software:
+        python = self._ladder.setup.sandbox.python
+        return await trio.to_thread.run_sync(software, python, limiter=self._readers)
 
     async def _account(self, caller: requests.Caller) -> str:
         if caller.session:

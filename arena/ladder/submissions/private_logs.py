@@ -74,6 +74,7 @@ def upload_rows(versions: Versions, account: str) -> list[UploadRow]:
             file=upload.file,
             bytes=upload.size,
             sha256=upload.sha256,
+            how=upload.how,
         )
         for upload in versions.uploads(account)
     ]

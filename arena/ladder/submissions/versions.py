@@ -26,7 +26,7 @@ from arena.text import first_few, plural
 
 FOLDER = "submissions"
 _BUILDS = Path("builds", "submitted")
-_UPLOAD = "uploads.account, uploads.time, file, size, sha256, uploads.entry, refusal"
+_UPLOAD = "uploads.account, uploads.time, file, size, sha256, uploads.entry, refusal, how"
 
 
 class Upload(NamedTuple):
@@ -41,6 +41,8 @@ class Upload(NamedTuple):
     """Such as `ann@3`, if it was accepted as a version."""
     refusal: str = ""
     """Why it was not."""
+    how: str = ""
+    """How it was built, and what runs. Empty if it never got so far."""
 
     @property
     def key(self) -> str:
@@ -212,7 +214,7 @@ class Versions:
     def _settle(self, upload: Upload) -> None:
         with self._db.transaction():
             self._db.write("DELETE FROM queue WHERE account = ?", upload.account)
-            self._db.write("INSERT INTO uploads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *upload)
+            self._db.write("INSERT INTO uploads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", *upload)
 
     def _write(self, path: Path, content: bytes) -> None:
         try:

@@ -41,6 +41,7 @@ CREATE TABLE IF NOT EXISTS uploads (
     id INTEGER PRIMARY KEY, account TEXT NOT NULL, time REAL NOT NULL, file TEXT NOT NULL,
     size INTEGER NOT NULL, sha256 TEXT NOT NULL, entry TEXT NOT NULL COLLATE NOCASE, refusal TEXT NOT NULL
 );
+ALTER TABLE uploads ADD COLUMN how TEXT NOT NULL DEFAULT '';
 CREATE INDEX IF NOT EXISTS uploads_by_entry ON uploads (entry);
 CREATE INDEX uploads_by_account ON uploads (account);
 CREATE TABLE IF NOT EXISTS choices (

@@ -86,6 +86,8 @@ async def _run_all(
     program: Program, runs: list[list[Check]], patience: float, pool: Pool, *, has_flags: bool
 ) -> None:
     slowest, told = 0.0, set()
+    if program.how:
+        click.echo(f"{click.style('ok', fg='green')}    {program.how}")
 
     def tell(kind: Kind, text: str) -> None:
         if kind == "output":
@@ -103,7 +105,8 @@ async def _run_all(
             _report(step, failure, harness)
             # An upload's verdict is listed without the report, so it says what went wrong.
             what = f"the step '{step.name}'" if has_flags else f"the check: {_shown(str(failure))}"
-            raise ArenaError(f"{program.name} failed {what}")
+            remedy = "" if has_flags else bot.outcome.remedy
+            raise ArenaError(f"{program.name} failed {what}{remedy and '. '}{remedy}")
         slowest = max(slowest, harness.slowest)
     pace = f"{slowest * 1000:.0f} ms, of the {pool.move_ms} ms that a move has in {printable(pool.name)}"
     click.echo(f"{program.name} passed. Its slowest reply took {pace}.")
@@ -131,7 +134,7 @@ def _report(step: Check, failure: Failure, harness: Harness) -> None:
         if lines:
             click.echo(f"\n{title}:\n" + "\n".join(f"  {_shown(line)}" for line in lines))
     fix = failure.fix if failure.fix and (failure.fix == WITHIN_LIMITS or not step.narrow) else step.fix
-    click.echo(f"\n{click.style('Fix:', bold=True)} {fix}")
+    click.echo(f"\n{click.style('Fix:', bold=True)} {harness.bot.outcome.remedy or fix}")
 
 
 def _shown(text: str) -> str:

@@ -22,6 +22,7 @@ from arena.runtime.programs.advice import remedy
 from arena.runtime.programs.build_output import kept, with_room_for
 from arena.runtime.programs.languages import SEARCH_OPTIONS, TEXT_SUFFIXES, is_vendored
 from arena.runtime.programs.program import MADE, PYTHON, Program, Recipe
+from arena.runtime.programs.software import software
 from arena.runtime.programs.toolchains import files_in, made_program
 from arena.runtime.running.process import start
 from arena.runtime.sandbox.bubblewrap import Sandbox, hand_over, unavailable
@@ -76,6 +77,7 @@ async def prepared(program: Program) -> AsyncIterator[Program]:
 async def check_sandbox(sandbox: Sandbox) -> None:
     """Raise ArenaError unless a bot can run in it, with the software that is installed by now."""
     installed.cache_clear()
+    software.cache_clear()
     await trio.to_thread.run_sync(installed, sandbox.python)
     async with prepared(Program("python", (), Path(), (), Recipe((PYTHON,)), sandbox=sandbox)):
         pass

@@ -221,7 +221,7 @@ class _Reader:
 
 
 def _is_code(name: str) -> bool:
-    return bool(archive_stem(name)) or Path(name).suffix.lower() in {*LANGUAGES, ".jar"}
+    return bool(archive_stem(name)) or Path(name).suffix.lower() in LANGUAGES
 
 
 def _stem(name: str) -> str:

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from arena.runtime.programs.languages import LANGUAGES
@@ -26,6 +27,7 @@ class Software:
     packages: dict[str, str]
 
 
+@cache
 def software(python: Path | None) -> Software:
     """Ask each tool, which takes about a second. `python` is the sandbox's. Raises UsageError."""
     shown = installed(python)

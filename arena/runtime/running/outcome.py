@@ -7,12 +7,15 @@ from typing import Literal
 from msgspec import Struct
 
 from arena.core.protocol.messages import Bye
+from arena.runtime.programs.advice import remedy
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.sandbox.watchdog import Excess
 from arena.text import printable
 
 FLUSH_ADVICE = "flush stdout after each line"
 _SIGNALS = {number.value: number.name for number in signal.Signals}
+_ENDED_BY_US = (9, 15)
+"""SIGKILL and SIGTERM."""
 
 Awaited = Literal["connection", "HELLO", "PLAY"]
 
@@ -78,4 +81,11 @@ class Outcome(Struct, frozen=True):
         if self.bye and self.bye.code != "quit":
             return f"was sent BYE {self.bye.code}: {self.bye.comment}"
         ending = f"was {self.exit}".replace("was exited", "exited")
-        return f"{ending} before it said {self.awaited}" if self.awaited else ending
+        ending += f" before it said {self.awaited}" if self.awaited else ""
+        return f"{ending}. {self.remedy.removesuffix('.')}" if self.remedy else ending
+
+    @property
+    def remedy(self) -> str:
+        """What to do about it, if it crashed because of the arena's own terms."""
+        crashed = self.exit.code and abs(self.exit.code) % 128 not in _ENDED_BY_US
+        return remedy(self.stderr, sandboxed=bool(self.exit.sandbox)) if crashed else ""

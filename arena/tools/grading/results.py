@@ -6,7 +6,6 @@ from msgspec.structs import astuple
 
 from arena.core.game.presets import format_rules
 from arena.results.marks import Feedback, Goal, GoalResult, Mark, Marked, as_number
-from arena.runtime.programs.advice import remedy
 from arena.text import printable
 from arena.tools.contest.progress import quote
 from arena.tools.contest.render import fault_counts, fault_lines
@@ -26,7 +25,6 @@ class _Marker:
     def __init__(self, marking: Marking, candidate: Candidate) -> None:
         self._candidate = candidate
         work = marking.works.get(candidate.account)
-        self._sandboxed = bool(work and work.bot.sandbox)
         self._unfit = work.unfit if work else (str(candidate.bot), "")
         self._series = work.series if work and not work.unfit else {}
         self._faults = Faults("Faults", causes=list(marking.book.causes.get(work.key, ())) if work else [])
@@ -76,7 +74,6 @@ class _Marker:
         if self._unfit:
             yield f"No match was played: {self._unfit[0]}"
             yield from quote(self._unfit[1])
-            yield from self._remedies(self._unfit[1])
             return
         clock = f"{pool.move_ms} ms a move and a bank of {pool.bank_ms} ms"
         yield f"Terms: {format_rules(pool.rules)}, {pool.seats} seats, {clock}"
@@ -90,8 +87,3 @@ class _Marker:
             )
         yield ""
         yield from (line.plain for line in fault_lines(self._faults))
-        yield from self._remedies("\n".join(cause.stderr for cause in self._faults.causes))
-
-    def _remedies(self, output: str) -> Iterator[str]:
-        if found := remedy(output, sandboxed=self._sandboxed):
-            yield found
