@@ -1,6 +1,5 @@
 """The options and output that `arena match` and `arena tournament` share."""
 
-from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from arena.cli.options import (
     bot_options,
     json_option,
     no_sandbox_option,
+    show_csv,
     show_json,
     transcript_option,
 )
@@ -165,6 +165,6 @@ def _print(report: RunReport, *, as_json: bool, as_csv: bool) -> None:
     if as_json:
         show_json(report)
     elif as_csv:
-        click.echo(report_csv(report).removeprefix(BOM_UTF8), nl=False)  # Here it is for a program.
+        show_csv(report_csv(report))
     else:
         print_report(report, RaisingConsole())

@@ -1,6 +1,5 @@
 """`arena grade`: marks by a rubric."""
 
-from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,15 @@ from pathlib import Path
 import click
 import trio
 
-from arena.cli.options import BOT_HELP, RULES_HELP, Between, json_option, no_sandbox_option, show_json
+from arena.cli.options import (
+    BOT_HELP,
+    RULES_HELP,
+    Between,
+    json_option,
+    no_sandbox_option,
+    show_csv,
+    show_json,
+)
 from arena.core.game.presets import parse_rules
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError, UsageError
@@ -175,6 +182,6 @@ def _print(everybody: Sequence[Marked], *, as_json: bool, as_csv: bool) -> None:
     if as_json:
         show_json(marks)
     elif as_csv:
-        click.echo(marks_csv(everybody).removeprefix(BOM_UTF8), nl=False)  # Here it is for a program.
+        show_csv(marks_csv(everybody))
     else:
         print_marks(marks, RaisingConsole())

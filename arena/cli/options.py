@@ -124,3 +124,8 @@ def read_bot(
 
 def show_json(value: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
+
+
+def show_csv(table: bytes) -> None:
+    """Print a CSV file for a program, and so without the byte order mark that is there for Excel."""
+    click.echo(table.decode("utf-8-sig").encode(), nl=False)

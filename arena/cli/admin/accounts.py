@@ -1,12 +1,12 @@
 """`arena admin`: accounts."""
 
-from codecs import BOM_UTF8
 from functools import partial
 from pathlib import Path
 
 import click
 
 from arena.cli.admin.group import Folder, command_in
+from arena.cli.options import show_csv
 from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts.class_list import read_class_list
 from arena.ladder.accounts.people import Person
@@ -40,7 +40,7 @@ def invite(
     rows = [[one.account, secret, *map(one.columns.get, headings)] for one, secret in invited]
     # As bytes, since the secrets would be lost to a name that the console cannot encode. Scripts look for
     # the heading `name`, so no byte order mark goes before it.
-    click.echo(csv_file([["name", "secret", *headings], *rows]).removeprefix(BOM_UTF8), nl=False)
+    show_csv(csv_file([["name", "secret", *headings], *rows]))
     if dry_run:
         warn(f"a dry run: without --dry-run, this makes {plural(len(invited), 'account')}")
 
