@@ -3,15 +3,16 @@
 import hashlib
 import io
 import pickle
+import re
 import shutil
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from arena.errors import ArenaError
-from arena.runtime.programs.languages import is_vendored
+from arena.runtime.programs.languages import TEXT_SUFFIXES, is_vendored
 from arena.runtime.programs.program import Program
 from arena.text import printable
 
@@ -31,6 +32,24 @@ def fingerprint(program: Program, hide: Iterable[Path] = ()) -> str:
                 with path.open("rb") as file:
                     parts.append((place, hashlib.file_digest(file, "sha256").hexdigest()))
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def fingerprint_with_helpers(program: Program, hide: Iterable[Path] = ()) -> str:
+    """As `fingerprint`, with the sources beside a source file that it names, and those that they name."""
+    own = fingerprint(program, hide)
+    if not (source := program.source):
+        return own
+    near = [*source.parent.glob("*"), *source.parent.glob("*/*")]
+    unused = {path for path in near if path.suffix in TEXT_SUFFIXES and path != source}
+    used, digest = [source], hashlib.sha256(own.encode())
+    for path in used:
+        with suppress(OSError):
+            digest.update(text := path.read_bytes())
+            words = set(re.findall(r"[\w-]+", text.decode(errors="replace")))
+            named = {each for each in unused if Path(each.relative_to(source.parent).parts[0]).stem in words}
+            used += sorted(named)
+            unused -= named
+    return digest.hexdigest() if used[1:] else own
 
 
 def copy(program: Program, folder: Path, hide: Iterable[Path] = ()) -> None:

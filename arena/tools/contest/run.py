@@ -16,7 +16,7 @@ from arena.core.protocol.names import SEED_VARIABLE
 from arena.core.record import Record
 from arena.errors import ArenaError, UsageError, first_error
 from arena.results.log.disk import cannot_write
-from arena.runtime.programs.files import fingerprint
+from arena.runtime.programs.files import fingerprint_with_helpers
 from arena.runtime.programs.program import Program
 from arena.runtime.programs.python import debuggable
 from arena.runtime.server.new_match import new_id, new_seed
@@ -270,7 +270,7 @@ class Run:
         for program in self._contest.entrants.programs:
             prints[program.name] = "unreadable"  # The preflight reports that, if it matters.
             with suppress(ArenaError):
-                prints[program.name] = fingerprint(program, self._options.outputs)
+                prints[program.name] = fingerprint_with_helpers(program, self._options.outputs)
         return prints
 
     def _warn_of_edits(self) -> None:

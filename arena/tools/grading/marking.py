@@ -13,7 +13,7 @@ from arena.core.record import Record
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import temporary_folder
 from arena.results.marks import MOST_MATCHES, Goal
-from arena.runtime.programs.files import fingerprint
+from arena.runtime.programs.files import fingerprint_with_helpers
 from arena.runtime.programs.program import LADDER_STARTUP_S, Program, unique_names
 from arena.runtime.programs.resolving import house_bot
 from arena.runtime.tasks import race, share_out
@@ -49,7 +49,7 @@ class Marking:
         """By account, for those that have a bot."""
         self._sandbox, self._build_s, self._display = roll.sandbox, roll.build_s, display
         self._opponents = dict(zip(opponents, map(_timed, unique_names(opponents.values())), strict=True))
-        self._keys = {against: fingerprint(program) for against, program in opponents.items()}
+        self._keys = {against: fingerprint_with_helpers(program) for against, program in opponents.items()}
         self._by_name: dict[str, Work] = {}
         self._series: dict[str, Series] = {}
         """By the prefix of their ids."""

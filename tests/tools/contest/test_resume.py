@@ -11,6 +11,8 @@ import trio
 from click.testing import CliRunner
 
 from arena.cli import arena as cli
+from arena.runtime.programs.files import fingerprint_with_helpers
+from arena.runtime.programs.resolving import resolve
 from tests.runtime.programs.helpers import Lifeline, write
 from tests.support.tools import arena
 from tests.tools.contest.helpers import ROGUE, SHORT, logged, play_of, records, report, under_way
@@ -72,6 +74,20 @@ def test_resuming_a_torn_log_plays_just_what_is_missing_unless_something_changed
     assert report(*command, "--resume", "--jobs", 1)["matches"] == 20
     log.write_bytes(log.read_bytes().replace(foreign, b"").replace(lines[7][:50] + b"\n", b""))
     assert play_of(records(log)) == play_of(whole)
+
+
+@pytest.mark.parametrize(
+    ("changed", "counts"),
+    [("odds.py", True), ("tables/low.py", True), ("rival.py", False), ("learnt.txt", False)],
+)
+def test_the_sources_that_a_bot_uses_are_among_its_files(tmp_path, changed, counts):
+    files = {"bot.py": "import odds; open('learnt.txt')", "odds.py": "from tables import low", changed: "#"}
+    (tmp_path / "tables").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    before = fingerprint_with_helpers(resolve("bot.py", tmp_path))
+    (tmp_path / changed).write_text("# changed")
+    assert (fingerprint_with_helpers(resolve("bot.py", tmp_path)) != before) == counts
 
 
 def test_a_killed_run_with_no_log_or_seed_finishes_its_deals_with_their_own_dice(tmp_path):
