@@ -194,7 +194,7 @@ def test_a_missing_log_is_one_line(tmp_path):
 def test_the_manual_has_every_route():
     docs = Path(__file__).parents[2] / "docs"
     manual = "".join(
-        (docs / name).read_text(encoding="utf-8") for name in ("play/web.md", "reference/api.md")
+        (docs / name).read_text(encoding="utf-8") for name in ("reference/site.md", "reference/api.md")
     )
     documented = {re.sub(r"[A-Z]+", "{name}", path) for path in re.findall(r"`(/[\w/]*)`", manual)}
     routes = pages.ROUTES + start.ROUTES + api.ROUTES + finals.ROUTES + finals.STREAMS + streams.ROUTES

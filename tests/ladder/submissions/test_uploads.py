@@ -206,8 +206,8 @@ def test_the_command_line_names_what_is_wrong_with_its_arguments(served, student
 @slow
 def test_the_curl_line_of_the_manual_hands_a_bot_in(served, student, tmp_path):
     need_program("curl")
-    manual = (Path(__file__).parents[3] / "docs/play/submissions.md").read_text(encoding="utf-8")
-    (line,) = [line for line in manual.splitlines() if line.startswith("curl ")]
+    manual = (Path(__file__).parents[3] / "docs/reference/api.md").read_text(encoding="utf-8")
+    (line,) = [line for line in manual.splitlines() if line.startswith("curl --fail")]
     line = line.replace("http://HOST:7655", served.web).replace("ann:", f"{student.name}:")
     for text, status, entry in ((BOT, 0, f"{student.name}@1"), ("broken(", 22, None)):
         (tmp_path / "bot.py").write_text(text, encoding="utf-8")
