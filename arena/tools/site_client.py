@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import httpx
 import msgspec
 
-from arena.bots.client.address import tls_context
+from arena.bots.client.address import Address, tls_context
 from arena.core.protocol.addresses import WEB_PORT, parse_url
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import temporary_folder, write_all
-from arena.text import printable
+from arena.text import printable, warn
 
 _T = TypeVar("_T")
 _PATIENCE_S = 60
@@ -36,11 +36,14 @@ class _Refusal(msgspec.Struct):
 
 class SiteClient:
     def __init__(self, url: str, ca: Path | None = None, auth: tuple[str, str] | None = None) -> None:
-        """`url` may be that of the page "My bots", and lack its `http://`."""
-        whole = url if "://" in url else f"{'https' if ca else 'http'}://{url}"
+        """`url` may be that of the page "My bots". With no scheme, it is HTTP only if it has a port."""
+        has_port = re.match(r"[^/]*:\d+(/|$)", url)
+        whole = url if "://" in url else f"{'http' if has_port and not ca else 'https'}://{url}"
         if not (found := parse_url(re.sub("(?<!/)/my/?$", "", whole))):
             raise UsageError(f"{url!r} is not a site's address, such as http://localhost:{WEB_PORT}")
         self.url = str(found)
+        if auth and found.scheme == "http" and not Address(found.host, found.port).is_local:
+            warn("without https://, anybody on the way to the server can read your secret")
         self._tls = tls_context(ca)
         self._auth = auth and httpx.BasicAuth(*(text.encode(errors="replace") for text in auth))
 
