@@ -16,7 +16,7 @@ from arena.results.index.losses import LogLosses
 from arena.results.index.query import Index
 from arena.results.log.write import encode
 from arena.results.state.manifest import Manifest, PoolManifest
-from arena.site import api, finals, pages, start, streams
+from arena.site import api, finals, pages, play, start, streams, websocket
 from arena.site.archive import Archive
 from arena.site.templating import link
 from tests.site.samples import ALL, LADDER, ODD_NAMES
@@ -198,4 +198,6 @@ def test_the_manual_has_every_route():
     )
     documented = {re.sub(r"[A-Z]+", "{name}", path) for path in re.findall(r"`(/[\w/]*)`", manual)}
     routes = pages.ROUTES + start.ROUTES + api.ROUTES + finals.ROUTES + finals.STREAMS + streams.ROUTES
-    assert documented - {"/my"} == {route.path for route in routes}
+    routes += play.ROUTES + websocket.ROUTES
+    public = {path for path in documented if not path.startswith(("/my", "/api/my"))}
+    assert public == {route.path for route in routes}
