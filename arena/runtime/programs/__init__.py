@@ -1,5 +1,6 @@
-"""Starting, sandboxing and ending bot processes.
+"""From what a user names or hands in to a `Program` that is ready to start.
 
-A bot goes through three steps: `resolve` reads what the user typed, `prepare` builds it and checks
-that it can run, and `attach` starts it and joins it to the arena, as often as needed.
+`resolving.resolve` reads what the user typed, and `submissions.read_submission` unpacks a folder or an
+archive. `main_file` finds its bot, by the table of build files in `toolchains` or else among the `loose`
+files. `building.prepare` builds it, and `advice` has the remedies for failures that our terms cause.
 """

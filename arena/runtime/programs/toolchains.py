@@ -254,6 +254,7 @@ def made_program(folder: Path, before: dict[Path, os.stat_result]) -> str:
         for path, facts in files_in(folder).items()
         if facts.st_mode & stat.S_IXUSR
         and (path not in before or before[path].st_mtime_ns != facts.st_mtime_ns)
+        and not TOOL.fullmatch(path.stem)
     )
 
     def prefer(sign: Callable[[Path], bool]) -> None:
@@ -262,7 +263,7 @@ def made_program(folder: Path, before: dict[Path, os.stat_result]) -> str:
 
     if not left:
         raise ArenaError("made no program")
-    prefer(lambda path: not any(map(TOOL.fullmatch, (path.stem, *path.relative_to(folder).parts[1:-1]))))
+    prefer(lambda path: not any(map(TOOL.fullmatch, path.relative_to(folder).parts[1:-1])))
     prefer(lambda path: b"HELLO" in path.read_bytes())
     prefer(lambda path: path.stem.lower() in MAIN_NAMES)
     top = min(len(path.parts) for path in left)

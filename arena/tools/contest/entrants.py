@@ -21,7 +21,7 @@ from arena.tools.contest.batch import Unfit
 from arena.tools.contest.report import StudentRow
 from arena.tools.contest.sweep import named_by_arguments
 
-_PARTS = {"test", "tests", "examples"}
+_PARTS = {"test", "tests", "examples", "node_modules", "vendor", "target"}
 _Entrant = TypeVar("_Entrant", bound=Program | Submission)
 
 

@@ -135,7 +135,10 @@ async def test_a_start_script_keeps_its_variables_and_arguments(tmp_path):
 
 @pytest.mark.parametrize(
     ("rules", "cause"),
-    [("all:\n\techo oops; false", "failed (exited with status 2)"), ("all:\n\techo oops", "made no program")],
+    [
+        ("all:\n\techo oops; false", "failed (exited with status 2)"),
+        ("all:\n\techo oops; cp /bin/true run_tests", "made no program"),
+    ],
 )
 async def test_sources_are_taken_as_loose_files_when_their_build_file_fails(tmp_path, rules, cause):
     need_program("make")

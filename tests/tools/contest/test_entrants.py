@@ -168,3 +168,9 @@ def test_a_project_is_one_bot_but_a_class_may_have_a_makefile(tmp_path):
     assert [bot.name for bot in gather([], [str(lay_out(tmp_path / "ann", project))]).programs] == ["ann"]
     folder = lay_out(tmp_path / "class", {"Makefile": "", "bo.py": BOT, "cy.py": BOT})
     assert {bot.name for bot in gather([], [str(folder)]).programs} >= {"bo", "cy"}
+
+
+def test_a_project_is_one_bot_though_its_tests_and_libraries_say_hello_too(take):
+    files = dict.fromkeys(["dist/a.js", "tests/b.js", "node_modules/c/index.js"], "console.log('HELLO')")
+    (bot,) = take(files | {"package.json": '{"main": "dist/a.js"}'}).programs
+    assert bot.recipe.main == "dist/a.js"
