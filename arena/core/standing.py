@@ -98,6 +98,11 @@ class Standing(Struct, frozen=True):
     def medal(self) -> bool:
         return 0 < self.place <= MEDALS and not is_house(self.name)
 
+    @property
+    def on_show(self) -> bool:
+        """Whether a ladder lists it."""
+        return self.apart not in ("retired", "idle")
+
     def cells(self) -> list[object]:
         """For `COLUMNS`."""
         special = {"entry": self.name, "place": self.place or None}
@@ -114,23 +119,23 @@ def listed(standings: Iterable[Standing], by: By = "entry", method: Method | Non
     It goes pool by pool, each by `method` or else by its own, and those who have no place come last.
     """
     pools = groupby(sorted(standings, key=lambda row: row.pool), key=lambda row: row.pool)
-    return [row for _, rows in pools for row in _numbered(members(list(rows), by, method), by, method)]
+    return [row for _, rows in pools for row in _numbered(members(list(rows), by), by, method)]
 
 
 def leaderboard(
     standings: Iterable[Standing], by: By = "entry", method: Method | None = None
 ) -> list[Standing]:
     """Return the list as a ladder shows it, which is without the retired and the idle."""
-    return [row for row in listed(standings, by, method) if row.apart not in ("retired", "idle")]
+    return [row for row in listed(standings, by, method) if row.on_show]
 
 
-def members(rows: list[Standing], by: By, method: Method | None = None) -> list[Standing]:
+def members(rows: list[Standing], by: By) -> list[Standing]:
     """Return those of one pool's rows that are in its list `by` this. House bots have no account."""
     if by == "entry":
         return rows
     if by == "account":
         return [row for row in rows if row.current]
-    worst_first = reversed(list(_numbered(rows, "entry", method)))
+    worst_first = reversed(list(_numbered(rows, "entry", None)))
     best = {row.account: row.name for row in worst_first if row.apart != "retired" and not is_house(row.name)}
     return [row for row in rows if best.get(row.account) == row.name]
 

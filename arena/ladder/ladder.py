@@ -16,7 +16,7 @@ from arena.core.protocol.errors import Refusal
 from arena.core.protocol.names import account_of
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
-from arena.core.standing import Standing, leaderboard, listed
+from arena.core.standing import Standing, listed
 from arena.core.times import to_ms
 from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts.accounts import Accounts
@@ -60,6 +60,7 @@ class Ladder:
         self.log_losses = store.fact(LogLosses)
         self._log_folder = log_folder
         self._standings: list[Standing] = []
+        self._listed: dict[str, list[Standing]] = {}
         self._qualifying = Qualifying()
         self._decisions, self._edition = Decisions(), object()
         budget = Budget(config.log_mb_per_day * 1e6, time.time, _spent_today(log_folder))
@@ -195,8 +196,14 @@ class Ladder:
             row.pool for row in standings if row.played and to_ms(row.last_played) < self._decisions.since
         }
         self._standings = [row for row in standings if row.pool not in stale]
-        self.lobby.standings = _by_pool(leaderboard(self._standings))
-        self._matchmaker.set_standings(_by_pool(listed(self._standings)))
+        self._listed = _by_pool(listed(self._standings))
+        self.lobby.standings = {
+            pool: [row for row in rows if row.on_show] for pool, rows in self._listed.items()
+        }
+        self._share_standings(counted)
+
+    def _share_standings(self, counted: float = 0) -> None:
+        self._matchmaker.set_standings(self._listed)
         self.finals.set_standings(_by_pool(self._standings), counted, self._qualifying)
         self._follow_finals()
 
@@ -219,20 +226,18 @@ class Ladder:
                 )
                 if since != self._decisions.since:
                     self._matchmaker.start_afresh()
-                    self._standings = []
+                    self.set_standings([])
             if config := self.setup.config.submissions:
                 troubles = self.entries.follow(config, list(self.setup.config.pools))
                 self.lobby.troubles.report_all("submitted", troubles)
                 self.challenges.check_rivals()
-            banned, retired = (
-                frozenset(self.accounts.banned()),
-                frozenset(map(str.lower, self.manifest.retired)),
-            )
+            banned = frozenset(self.accounts.banned())
+            retired = frozenset(map(str.lower, self.manifest.retired))
             is_seeded = any(pool.seed_from for pool in self.setup.config.pools.values())
             self._qualifying = Qualifying(
                 self._decisions, banned, retired, versions_in(self.store) if is_seeded else {}
             )
-            self.set_standings(self._standings)
+            self._share_standings()
 
     def _follow_finals(self) -> dict[str, FinalState]:
         """Return how far each has got."""

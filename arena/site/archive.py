@@ -252,7 +252,7 @@ class Archive:
             pools=[row.pool for row in played],
             versions=versions,
             standing=next((row for row in rows if row.name.lower() == name.lower()), None),
-            entries=sum(row.apart not in ("retired", "idle") for row in rows),
+            entries=sum(row.on_show for row in rows),
             seasons=past,
             tallies=self.index.tallies(pool, name),
             totals=totals,

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from arena.cli import rank
-from arena.core.record import Result
+from arena.core.record import InKnockout, Result
 from arena.core.standing import listed
 from arena.core.times import from_ms
 from arena.errors import ArenaError
@@ -120,6 +120,15 @@ def test_a_closed_season_outlasts_voids_configs_and_its_logs(data):
     shutil.rmtree(data / "matches")
     assert ranked(data, "--season", "autumn") == ranked(data, "--season", "1") == first
     assert marks(data, "--season", "Autumn") == first_marks
+
+
+def test_a_knockout_that_was_abandoned_is_in_no_season(data):
+    mark = InKnockout(tie=5, seeds=(4, 5), entrants=5, best_of=1)
+    tie = Result(pool="cup", players=["bob", "cy"], places=[1, 2], started=from_ms(99), knockout=mark)
+    append(day_file(data, 1), text_of([tie]))
+    assert [(row["place"], row["apart"]) for row in ranked(data, "--pool", "cup")] == [(0, "unfinished")] * 2
+    admin(data, "close-season")
+    assert {row["pool"] for row in ranked(data, "--season", "1")} == {"duel"}
 
 
 def test_a_season_that_was_closed_by_mistake_can_be_reopened(data):

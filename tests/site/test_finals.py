@@ -30,13 +30,15 @@ WATCH = """() => {
   const watched = (window.watched = { won: {}, results: {} });
   new MutationObserver(() => {
     const winner = document.querySelector("#show:not([hidden]) .winner")?.textContent;
-    const replay = document.getElementById("clock").dataset.replay;
-    if (winner && replay) watched.won[replay.split("/")[3]] = winner;
+    const showing = document.getElementById("clock").dataset.showing;
+    if (winner && showing) watched.won[showing.split(" ")[0]] = winner;
     for (const tie of document.querySelectorAll(".tie:has(.won)"))
       watched.results[tie.dataset.tie] ??= { ...watched.won };
   }).observe(document.body, { childList: true, subtree: true });
 }"""
 """For each tie, notes the winners of the matches that had been played out when its result first appeared."""
+READABLE = """all => all.every(name =>
+  parseFloat(getComputedStyle(name).fontSize) >= 15 && name.getBoundingClientRect().bottom <= innerHeight)"""
 
 
 def soon(seconds):
@@ -76,17 +78,19 @@ def assert_no_page_tells(server, pool, entry):
 
 
 @pytest.mark.timeout(400)
-def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(tmp_path, failing_page):
+def test_a_knockout_with_a_ban_an_absentee_a_kill_and_a_void_on_the_projector(tmp_path, failing_page):
     need_program("bwrap")
     page, data = failing_page, tmp_path / "data"
-    for entry in SUBMITTED:
+    page.set_viewport_size({"width": 1024, "height": 768})
+    for entry in ["banned", *SUBMITTED]:
         hand_in(data, entry.partition("@")[0], shell_bot())
     season = [
         Result(pool="duel", players=list(pair), places=[1, 2], started=timestamp())
-        for pair in list(combinations([*SEEDS, "fourteenth"], 2)) * 5
+        for pair in list(combinations(["banned@1", *SEEDS, "fourteenth"], 2)) * 5
     ]
     day_file(data, 1).write_bytes(text_of(season))
     assert arena("admin", "close-season", "Autumn", "--data", data).returncode == 0
+    assert arena("admin", "ban", "banned", "--data", data).returncode == 0
     deadline = soon(0)
     hand_in(data, "ann", shell_bot(on_match="true"))
 
@@ -114,6 +118,7 @@ def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(
             assert admin(server, "reload").returncode == 0
             page.get_by_text("Waiting for the host to start the round of 16").wait_for()
             page.locator(".bracket").wait_for()  # The draw comes a moment after the reload.
+            assert page.locator(".tie bdi").evaluate_all(READABLE)
             assert page.locator(".tie.bye bdi").all_inner_texts() == ["ann@1", "bob@1", "cy@1"]
             assert admin(server, "start", "cup").stdout == "cup is playing the round of 16\n"
             until(server, lambda final: len(final["shown"]) >= 2)
@@ -130,14 +135,34 @@ def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(
             final, records = state(server), [record for record in server.records() if record.pool == "cup"]
             places = {entrant["name"]: entrant["place"] for entrant in final["entrants"]}
             listed = eventually(lambda: get(server.web, "/api/pools/cup").json["standings"])
-            assert {row["name"]: row["place"] for row in listed} == places
+            assert {row["name"]: row["place"] or None for row in listed} == places
+            assert places[page.locator(".champion").inner_text()] == 1
+            assert page.locator(".tie bdi").evaluate_all(READABLE)
+            watched, (*_, third, fourth) = (
+                page.evaluate("watched.results"),
+                [row["name"] for row in listed[:4]],
+            )
+            assert admin(server, "void", third).returncode == 0
+            page.locator(".podium li:has(.medal-3)", has_text=fourth).wait_for()
+            assert set(page.locator(".tie .void bdi").all_inner_texts()) == {third}
+            after = {entrant["name"]: entrant["place"] for entrant in state(server)["entrants"]}
+            assert (after.pop(third), after[fourth]) == (None, 3)
+            assert {
+                row["name"]: int(row["place"]) or None for row in server.connect().ask("RANK cup")
+            } == after
+            assert admin(server, "close-season", "Winter").returncode == 0
+            page.goto(f"{server.web}/finals/cup")
+            page.get_by_role("link", name="Standings").click()
+            page.get_by_role("link", name=fourth).click()
+            eventually(lambda: not get(server.web, "/api/pools/cup").json["standings"])
+            page.reload()
+            page.get_by_text("3rd in season 2").wait_for()
+            page.get_by_text("rated matches in season 2").wait_for()
 
     assert list(places) == SEEDS
-    assert sorted(places.values()) == [1, 2, 3, 4, *[5] * 4, *[9] * 5]
-    assert places["absentee"] == 9
-    assert places[page.locator(".champion").inner_text()] == 1
+    assert places.pop("absentee") is None
+    assert sorted(places.values()) == [1, 2, 3, 4, *[5] * 4, *[9] * 4]
     wins = Counter((record.knockout.tie, record.players[record.places.index(1)]) for record in records)
-    watched = page.evaluate("watched.results")
     for tie in (tie for tie in final["ties"] if not tie["bye"]):
         names, score = [SEEDS[seed - 1] for seed in tie["seeds"]], tie["score"]
         assert score["wins"] == [wins[tie["number"], name] for name in names]
@@ -148,7 +173,9 @@ def test_a_knockout_of_thirteen_with_an_absentee_and_a_restart_on_the_projector(
     rebuilt = list(
         csv.DictReader(arena("rank", log, "--pool", "cup", "--csv").stdout.lstrip("\ufeff").splitlines())
     )
-    assert [(row["entry"], int(row["place"])) for row in rebuilt] == [(r["name"], r["place"]) for r in listed]
+    assert [(row["entry"], int(row["place"] or 0)) for row in rebuilt] == [
+        (r["name"], r["place"]) for r in listed
+    ]
     with browsing(data) as (archive, _):
         assert get(archive, "/api/finals/cup").json["ties"] == final["ties"]
 
@@ -171,30 +198,53 @@ def test_long_names_can_be_told_apart(tmp_path, failing_page, start_s, shown):
                 assert names.last.evaluate("name => name.getBoundingClientRect().bottom <= innerHeight")
 
 
-def test_a_round_robin_has_the_same_start_and_ending(tmp_path, page):
-    def config(start):
-        return f'[pools.final]\nroster = ["ann", "bob", "cy"]\nstart = {start}\nshow_s = 6\n{RULES}'
+def test_a_level_round_robin_goes_by_own_matches_and_a_play_off_on_the_projector(tmp_path, failing_page):
+    """Zed and ann win 8 each, and zed won theirs 3 to 1. Bob and cy win 4 each, and 2 each of theirs."""
+    page, scores = (
+        failing_page,
+        {"zed ann": 3, "zed bob": 2, "zed cy": 3, "ann bob": 4, "ann cy": 3, "bob cy": 2},
+    )
+    names = ["zed", "ann", "bob", "cy"]
+    page.set_viewport_size({"width": 1024, "height": 768})
 
-    with serving(tmp_path, config=config(soon(90_000)), web=True) as server, ExitStack() as bots:
-        for name in ("ann", "bob", "cy"):
-            connect(bots, server, name, "final")
-        until(server, lambda final: all(entrant["here"] for entrant in final["entrants"]), "final")
+    def config(start):
+        return f"[pools.final]\nroster = {sorted(names)}\nstart = {start}\nmatches = 4\nshow_s = 7\n{RULES}"
+
+    def play(winner, loser):
+        for name in (winner, loser):
+            wires[name].send("PLAY final matches=1")
+        wires[loser].send(f"RESIGN match={wires[loser].until('MATCH').keys['match']}").until("END")
+        wires[winner].until("END")
+
+    with serving(tmp_path, config=config(soon(90_000)), web=True) as server:
+        wires = {name: server.connect(f"HELLO {name}") for name in names}
+        eventually(lambda: state(server, "final"))
         page.goto(f"{server.web}/finals/final/projector")
         page.locator("#countdown", has_text="1 day, 00:5").wait_for()
         (tmp_path / "arena.toml").write_text(config(soon(0)), encoding="utf-8")
         assert admin(server, "reload").returncode == 0
+        for (pair, wins), game in product(scores.items(), range(4)):
+            play(*pair.split()[:: 1 if game < wins else -1])
+        page.get_by_text("Playing a play-off").wait_for()
+        for game in range(5):
+            play(*["bob", "cy"][:: 1 if game < 2 else -1])
         until(server, lambda final: final["showing"], "final")
         assert_no_page_tells(server, "final", "ann")
-        standings = [row["name"] for row in get(server.web, "/api/pools/final").json["standings"]]
-        assert [row["name"] for row in server.connect().ask("RANK final")] == standings
+        assert (
+            get(server.web, "/api/pools/final").json["standings"] == server.connect().ask("RANK final") == []
+        )
         page.get_by_text("The leaders meet").wait_for()
+        assert admin(server, "hide", "zed").returncode == 0
+        page.locator("#table .winner", has_text="hidden~1").wait_for()
         page.locator(".champion").wait_for()
-        assert page.locator("#table .winner").text_content() == standings[0]
+        standings = ["hidden~1", "ann", "cy", "bob"]
         assert page.locator(".entrants bdi").all_inner_texts() == standings
-        assert "/entries/ann?pool=final" in get(server.web, "/pools/final").text
-        assert admin(server, "hide", standings[0]).returncode == 0
-        page.reload()
-        assert page.locator(".champion").inner_text() == "hidden~1"
+        assert [row["name"] for row in server.connect().ask("RANK final")] == standings
+        assert "3 won, 1 lost" in page.locator(".reasons li").first.inner_text()
+        assert "cy is placed by the play-off: 3 won, 2 lost" in page.locator(".reasons").inner_text()
+        assert "zed" not in page.content()
+        page.goto(f"{server.web}/pools/final")
+        assert "/entries/ann?pool=final" in page.content()
         (tmp_path / "arena.toml").write_text("", encoding="utf-8")
         assert admin(server, "reload").returncode == 0
         assert state(server, "final")["stage"] == "over"

@@ -44,5 +44,8 @@ def set_versions(data, versions):
     with database(data) as db:
         for name, pool in versions.items():
             account = name.partition("@")[0]
-            db.write("INSERT INTO uploads VALUES (NULL, ?, 0, 'bot.py', 1, ?, ?, '')", account, name, name)
+            columns = "account, time, file, size, sha256, entry, refusal"
+            db.write(
+                f"INSERT INTO uploads ({columns}) VALUES (?, 0, 'bot.py', 1, ?, ?, '')", account, name, name
+            )
             db.write("INSERT INTO choices VALUES (NULL, ?, 0, ?, ?)", account, name if pool else "", pool)

@@ -95,6 +95,7 @@ def _freeze(admin: Admin, action: _Freeze) -> Season:
 
     unfinished = {pool for pool, final in finals_in(admin.db).items() if final.stage != "over"}
     rows = freeze(admin.data, action.season, admin.warn)
+    unfinished.update(row.pool for row in rows if row.apart == "unfinished")
     for pool in sorted(unfinished.intersection(row.pool for row in rows)):
         admin.warn(f"the final {pool} was not played to its end, so it is not among the season's standings")
     return replace(action.season, standings=tuple(row for row in rows if row.pool not in unfinished))

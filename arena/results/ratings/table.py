@@ -26,9 +26,11 @@ def standings_table(listed: Iterable[Standing]) -> RenderableType:
 
 
 def _pool(rows: list[Standing]) -> Iterable[RenderableType]:
-    split, by_runoff = len({row.group for row in rows}) > 1, rows[0].method == "runoff"
+    rated, by_runoff = rows[0].final != "knockout", rows[0].method == "runoff"
+    split = rated and len({row.group for row in rows}) > 1
     columns = ["#", "Entry", "Chance", "Rating", "95% interval", "Matches", "Won", "Group"]
-    wanted = [{"Chance": by_runoff, "Group": split}.get(heading, True) for heading in columns]
+    optional = {"Chance": by_runoff, "Rating": rated, "95% interval": rated, "Group": split}
+    wanted = [optional.get(heading, True) for heading in columns]
     lines: list[list[str] | str] = [list(compress(columns, wanted))]
     for apart, part in groupby(rows, key=lambda row: row.apart):
         lines += [f"{words.APART[apart]}:"] if apart else []

@@ -249,7 +249,7 @@ def test_a_lost_version_is_a_trouble_that_a_backup_mends_and_an_export_is_a_tour
     assert "has lost 3 versions" in admin(served, "status").stdout
 
     with taking_uploads(tmp_path / "backup") as restored:
-        assert replace(ann, site=restored.web).upload().json["entry"] == "ann@2"
+        assert replace(ann, site=restored.web).upload().json["entry"] == "ann@1"  # The same bytes.
         assert "eve@1 is left out" in admin(restored, "export", tmp_path / "out").stderr
     report = json.loads(arena("tournament", tmp_path / "out", "--sandbox", "-n", 2, "--json").stdout)
     assert sorted(row["name"] for row in report["standings"]) == ["ann", "bob"]

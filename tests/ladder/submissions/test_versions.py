@@ -82,3 +82,12 @@ def test_a_log_that_cannot_be_written_is_a_trouble(store, tmp_path):
     troubles = Troubles()
     PrivateLogs(tmp_path, troubles).append(hand_in(store), "build", "text")
     assert troubles.texts() == ["the logs of submitted bots cannot be written: File exists"]
+
+
+def test_the_same_bytes_are_the_same_version_and_still_count_as_an_upload(store):
+    first, _ = accept(store, "ann", "one"), accept(store, "ann", "two")
+    assert accept(store, "ann", "one", file="renamed.py", pool="table") == first
+    assert store.everybody() == {"ann": (first, "table")}
+    assert [upload.entry for upload in store.uploads("ann")] == ["ann@2", "ann@1"]
+    assert (len(store.versions()), len(store.upload_times("ann"))) == (2, 3)
+    assert (accept(store, "ann", "three").entry, accept(store, "bob", "one").entry) == ("ann@3", "bob@1")
