@@ -1,5 +1,6 @@
 """The `arena` command. Each subcommand is the `command` of the module that bears its name."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -40,6 +41,8 @@ def arena() -> None:
 
 
 def main() -> None:
+    # Imports and matches make many objects and hardly a cycle, so frequent collections would find nothing.
+    gc.set_threshold(20_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the console cannot encode is escaped, as it is on stderr, and stops nothing.
         sys.stdout.reconfigure(errors="backslashreplace")

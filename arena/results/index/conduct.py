@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import msgspec
 
-from arena.core.game.moves import Wager, parse_wager, tally
+from arena.core.game.moves import Bid, parse_wager
 from arena.core.game.odds import chance, chance_in_hindsight
 from arena.core.game.rules import MAX_SEATS, Rules
 from arena.core.record import Record, Round, Step
-from arena.core.referee.rerun import LEAVINGS, rerun
+from arena.core.referee.rerun import LEAVINGS, rerun, rules_of
 from arena.errors import ArenaError
 
 _LONGEST_MS = 1 << 32
@@ -37,69 +37,77 @@ def conduct_of(record: Record) -> list[Conduct]:
     if not record.rounds or not record.rules or len(seats) > MAX_SEATS:
         return seats
     try:
-        for number, played in enumerate(record.rounds, 1):
-            _count_moves(seats, number, played)
-        rules = _rules(msgspec.json.encode(record.rules))
-        for seat in (rerun_bluffers if rules.reroll or rules.game == "common" else _bluffers)(record, rules):
+        _count_moves(seats, record.rounds)
+        rules = rules_of(record)
+        cups_change = rules.reroll or rules.game == "common"
+        for seat in rerun_bluffers(record) if cups_change else _bluffers(record.rounds, rules):
             seats[seat].bluffs += 1
     except (ArenaError, AssertionError, LookupError, ValueError):
         return [Conduct() for _ in seats]
     return seats
 
 
-def rerun_bluffers(record: Record, _: Rules) -> Iterator[int]:
+def rerun_bluffers(record: Record) -> Iterator[int]:
     """The seat of each bluff, by the engine's own views. It is slow, but right under any rules."""
     for frame in rerun(record):
-        if frame.step and frame.step.bid and chance(frame.judged_view(), _wager(frame.step.bid)) < 0.5:
+        if frame.step and frame.step.bid and chance(frame.judged_view(), parse_wager(frame.step.bid)) < 0.5:
             yield frame.step.seat
 
 
-def _count_moves(seats: list[Conduct], number: int, played: Round) -> None:
-    for step in played.moves:
-        seat, action, ms = seats[step.seat], step.action, step.ms
-        if step.bid:
-            seat.bids += 1
-        elif action in ("liar", "exact"):
-            seat.calls += 1
-            seat.right_calls += played.loser != step.seat
-        elif action in ("fault", "forfeit"):
-            seat.faults += ((number, step),)
-        if action not in LEAVINGS and 0 <= ms < _LONGEST_MS:
-            seat.turns += 1
-            seat.thinking_ms += ms
-            if ms > seat.longest_ms:
-                seat.longest_ms = ms
-
-
-def _bluffers(record: Record, rules: Rules) -> Iterator[int]:
-    """Where cups never change within a round, a bid's odds follow from a few small numbers."""
-    for played in record.rounds or ():
-        cups, wild = played.dice, played.wild
-        counts = tuple(map(len, cups))
-        if len(counts) > MAX_SEATS or max(counts) > rules.start_dice:
-            raise ValueError("too many dice")
-        verdicts = _verdicts(rules, wild, sum(counts), len(counts) - counts.count(0))
+def _count_moves(seats: list[Conduct], rounds: list[Round]) -> None:
+    times: list[list[int]] = [[] for _ in seats]
+    for number, played in enumerate(rounds, 1):
         for step in played.moves:
             if step.bid:
-                cup, wager = cups[step.seat], _wager(step.bid)
-                key = step.bid, len(cup), tally(wager, cup, wild)
-                if key not in verdicts:
-                    verdicts[key] = chance_in_hindsight(rules, wild, cups, step.seat, wager) < 0.5
-                if verdicts[key]:
+                seats[step.seat].bids += 1
+            elif (action := step.action) in ("liar", "exact"):
+                seats[step.seat].calls += 1
+                seats[step.seat].right_calls += played.loser != step.seat
+            else:
+                if action in ("fault", "forfeit"):
+                    seats[step.seat].faults += ((number, step),)
+                if action in LEAVINGS:
+                    continue
+            times[step.seat].append(step.ms)
+    for seat, own in zip(seats, times, strict=True):
+        if own and not 0 <= min(own) <= max(own) < _LONGEST_MS:
+            own[:] = (ms for ms in own if 0 <= ms < _LONGEST_MS)
+        seat.turns, seat.thinking_ms, seat.longest_ms = len(own), sum(own), max(own, default=0)
+
+
+def _bluffers(rounds: list[Round], rules: Rules) -> Iterator[int]:
+    """Where cups never change within a round, a bid's odds follow from a few small numbers."""
+    for played in rounds:
+        cups, wild = played.dice, played.wild
+        verdicts = _verdicts(rules, wild, *map(len, cups))
+        for step in played.moves:
+            if text := step.bid:
+                cup = cups[step.seat]
+                face = _face(text)
+                held = cup.count(face) + (cup.count(1) if wild and face != 1 else 0) if face else sum(cup)
+                try:
+                    is_bluff = verdicts[text, len(cup), held]
+                except KeyError:
+                    odds = chance_in_hindsight(rules, wild, cups, step.seat, parse_wager(text))
+                    is_bluff = verdicts[text, len(cup), held] = odds < 0.5
+                if is_bluff:
                     yield step.seat
 
 
-@lru_cache(maxsize=512)
-def _verdicts(rules: Rules, wild: bool, in_play: int, cups: int) -> dict[tuple[str, int, int], bool]:
+@lru_cache(maxsize=4096)
+def _verdicts(rules: Rules, wild: bool, *counts: int) -> dict[tuple[str, int, int], bool]:
     """For one kind of round, whether a bid is a bluff, by its text, the bidder's dice and their tally."""
+    if len(counts) > MAX_SEATS or max(counts) > rules.start_dice:
+        raise ValueError("too many dice")
+    return _shared_verdicts(rules, wild, sum(counts), len(counts) - counts.count(0))
+
+
+@lru_cache(maxsize=512)
+def _shared_verdicts(rules: Rules, wild: bool, in_play: int, cups: int) -> dict[tuple[str, int, int], bool]:
     return {}
 
 
 @lru_cache(maxsize=1024)
-def _wager(text: str) -> Wager:
-    return parse_wager(text)
-
-
-@lru_cache(maxsize=64)
-def _rules(options: bytes) -> Rules:
-    return Rules.from_options(msgspec.json.decode(options))
+def _face(text: str) -> int:
+    """0 for a sum."""
+    return wager.face if isinstance(wager := parse_wager(text), Bid) else 0

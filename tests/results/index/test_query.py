@@ -157,7 +157,7 @@ def test_bluffs_are_those_that_the_engine_shows(text):
     rules = parse_rules(text)
     for number in range(4):
         record = random_record(rules, "abc", number)
-        expected = Counter(rerun_bluffers(record, rules))
+        expected = Counter(rerun_bluffers(record))
         assert [seat.bluffs for seat in conduct_of(record)] == [expected[seat] for seat in range(3)]
 
 
