@@ -4,9 +4,9 @@ import click
 
 from arena.cli.logs import opponent_option, reading
 from arena.cli.options import LOG_HELP, json_option, show_json
-from arena.results.replay.analysis.analyze import analyze
 from arena.results.replay.analysis.render import render
 from arena.results.replay.search import Filter
+from arena.tools.analysis import analyze_log
 
 
 @click.command(epilog=LOG_HELP)
@@ -27,7 +27,7 @@ def command(log: str, player: str, opponent: str | None, pool: str | None, as_js
     """
     wanted = Filter(player, pool=pool, opponent=opponent)
     with reading(log, wanted) as (records, warn):
-        analysis = analyze(records, wanted.seats, warn)
+        analysis = analyze_log(records, wanted, warn)
     if as_json:
         show_json(analysis)
     else:

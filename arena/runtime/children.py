@@ -5,6 +5,7 @@ stdout carry a channel, and it shares its parent's stderr. It leads a group of i
 input does, so it has time to end its bots even if its parent is killed outright.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -62,6 +63,7 @@ def answer_parent(handlers_for: Callable[[Channel], Handlers]) -> NoReturn:
                 lambda: channel.run(handlers_for(channel)), lambda: on_stop_signal(lambda _: scope.cancel())
             )
 
+    gc.set_threshold(20_000)  # As the command does.
     trio.run(run)
     os._exit(0)  # A thread may still be waiting, or be in the midst of work that nobody now wants.
 

@@ -13,7 +13,6 @@ from typing import NoReturn
 
 import trio
 
-from arena.results.index.build import build_index, copy_index
 from arena.results.index.database import INDEX
 from arena.results.index.query import Index
 from arena.results.log.files import Source, all_log_files
@@ -38,6 +37,7 @@ async def serve(
 ) -> None:
     """Serve until `until` returns or this is cancelled. Then call `tidy`, and end the process."""
     room_for_connections(4 * MOST_STREAMS)
+    sys.setswitchinterval(0.001)  # A page waits this long, many times over, for the thread of an analysis.
 
     async def leave() -> NoReturn:
         try:
@@ -67,6 +67,8 @@ def serve_logs(
     sources: Sequence[Source], host: str, port: int, warn: Warn, ready: Callable[[str], None]
 ) -> None:
     """Serve the logs as they are now, from an index of its own. `ready` is given the address."""
+    from arena.results.index.build import build_index, copy_index  # A ladder's site needs no numpy.
+
     for number in stop_signals():
         if number != signal.SIGINT:  # That one raises by itself.
             signal.signal(number, lambda *_: sys.exit())  # So that the folder goes even in mid-build.

@@ -35,7 +35,7 @@ def start(folder, command, config):
     began = time.perf_counter()
     with serving(folder, config=config, house=True, web=True, command=command) as served:
         times = [time.perf_counter() - began]
-        wires = [served.connect(f"HELLO guest{n}\nPLAY practice vs={bot}") for n, bot in enumerate(HOUSE_BOTS)]
+        wires = [served.connect(f"HELLO to-{bot}\nPLAY practice vs={bot}") for bot in HOUSE_BOTS]
         assert get(served.web, "/").status == 200
         times.append(time.perf_counter() - began)
         for wire in wires:

@@ -139,25 +139,42 @@ def rounds_of(record: Record, seats: Sequence[int]) -> list[PlayedRound]:
     return rounds
 
 
+class LeftOut(Struct):
+    """The matches that do not hold."""
+
+    count: int = 0
+    causes: list[str] = []
+    """Of the first few."""
+
+    def add(self, record: Record, error: BadRecord) -> None:
+        self.count += 1
+        if self.count <= _MOST_NAMED:
+            self.causes.append(printable(shortened(f"left out {record.match or 'a match'}: {error}")))
+
+    def report(self, warn: Warn, *, any_held: bool) -> None:
+        """Raises ArenaError unless some other match held."""
+        for cause in self.causes[:_MOST_NAMED]:
+            warn(cause)
+        if self.count > _MOST_NAMED:
+            warn(f"left out {plural(self.count, 'match', 'matches')} in all; arena verify names each")
+        if not any_held:
+            raise ArenaError("none of the matches can be replayed")
+
+
 def whole_matches(
     records: Iterable[Record], seats: Seats, warn: Warn
 ) -> Iterator[tuple[Record, list[PlayedRound]]]:
     """Those that hold, with the rounds of the chosen seats. Raises ArenaError if none does."""
-    held = failed = 0
+    left_out, any_held = LeftOut(), False
     for record in records:
         try:
             rounds = rounds_of(record, seats(record))
         except BadRecord as error:
-            failed += 1
-            if failed <= _MOST_NAMED:
-                warn(printable(shortened(f"left out {record.match or 'a match'}: {error}")))
+            left_out.add(record, error)
         else:
-            held += 1
+            any_held = True
             yield record, rounds
-    if failed > _MOST_NAMED:
-        warn(f"left out {plural(failed, 'match', 'matches')} in all; arena verify names each")
-    if not held:
-        raise ArenaError("none of the matches can be replayed")
+    left_out.report(warn, any_held=any_held)
 
 
 def _odds_with_reroll(rules: Rules, seat: int, after: Table) -> Odds:

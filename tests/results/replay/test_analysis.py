@@ -18,6 +18,7 @@ from arena.errors import ArenaError
 from arena.results.replay.analysis.analyze import analyze
 from arena.results.replay.search import Filter
 from arena.runtime.programs.samples import sample
+from arena.tools import analysis
 from tests.support.flawed import FLAWS, against_reader, likeliest, matches, plain
 from tests.support.games import random_record, random_rules
 from tests.support.logs import text_of
@@ -210,6 +211,21 @@ def test_each_command_keeps_to_one_opponent(tmp_path):
     behind = [each.match for each in met if each.places[-2] > each.places[-1]]
     assert listed("replay", *asked, "--lost", "--list") == behind
     assert "give --player with --opponent" in str(invoke("export", log, "--opponent", "bob").exception)
+
+
+def test_children_that_share_a_log_find_what_one_process_does(monkeypatch):
+    rng, names = random.Random(0), ["ann", "bob", "cy"]
+    varied = [random_record(random_rules(rng), names[: rng.randint(2, 3)], n, 0.02) for n in range(30)]
+    records = [*matches("calls too early", 80), *varied]
+    records[::15] = [replace(record, reason="forged") for record in records[::15]]
+    monkeypatch.setattr(analysis, "_BATCH", 20)
+    monkeypatch.setattr(analysis, "cores", lambda: 2)
+    shared, alone = [], []
+    found = analysis.analyze_log(iter(records), Filter("ann"), shared.append)
+    assert found == analyze(records, Filter("ann").seats, alone.append)
+    assert found.habits
+    assert shared == alone
+    assert "left out 8 matches in all" in shared[-1]
 
 
 def test_what_cannot_be_replayed_is_left_out_and_named():

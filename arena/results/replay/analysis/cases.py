@@ -32,8 +32,8 @@ class Case(Struct, gc=False):
     """How well it would serve as the habit's example."""
     tell: Callable[[], str]
     """What the player did. Few cases are ever put into words."""
-    thresholds: range = range(1)
-    """For a habit of calling: the bands that, as the line between a call and a raise, change this move."""
+    thresholds: tuple[int, int] = (0, 0)
+    """For a habit of calling: the first and last band that, as the line between a call and a raise, change it."""
 
 
 def cases_of(played: PlayedRound) -> list[Case]:
@@ -92,7 +92,7 @@ def _call(played: PlayedRound, decision: Decision, bid: Wager, odds: float) -> C
     if is_exact:
         regained = not played.lost and played.dice < played.rules.start_dice
         return Case("exact-calls", decision, played.lost - regained, other, works, tell)
-    return Case("calls-early", decision, played.lost, other, odds + works, tell, range(1, band(odds) + 1))
+    return Case("calls-early", decision, played.lost, other, odds + works, tell, (1, band(odds)))
 
 
 def _passed(played: PlayedRound, decision: Decision, bid: Decision, odds: float, lowest_passed: int) -> Case:
@@ -100,7 +100,7 @@ def _passed(played: PlayedRound, decision: Decision, bid: Decision, odds: float,
         assert bid.wager
         return f"let {say(bid.wager)} pass, a lie with odds of {percent(odds)}, and lost the round."
 
-    is_true, thresholds = bid.wager_margin >= 0, range(band(odds) + 1, lowest_passed + 1)
+    is_true, thresholds = float(bid.wager_margin >= 0), (band(odds) + 1, lowest_passed)
     return Case("calls-late", decision, played.lost, is_true, -odds - 2 * is_true, tell, thresholds)
 
 

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Iterable
 from math import sqrt
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from arena.results.replay.analysis.report import counts
 from arena.results.replay.decisions import PlayedRound
 
 BANDS = 10
@@ -48,24 +49,24 @@ def class_of(played: PlayedRound, margin: int, next_odds: float) -> BidClass:
     return BidClass(min(max(margin, -1), 2), band(next_odds), played.seats == 2, played.kind == "common")
 
 
-class BidResults:
+class BidResults(Struct):
     """How often the player went on to lose the round, after each class of bid."""
 
-    def __init__(self) -> None:
-        self._made = Counter[BidClass]()
-        self._lost = Counter[BidClass]()
+    made: dict[BidClass, int] = field(default_factory=counts)
+    lost: dict[BidClass, int] = field(default_factory=counts)
 
     def add(self, bid: BidClass, lost: bool) -> None:
-        self._made[bid] += 1
-        self._lost[bid] += lost
+        self.made[bid] += 1
+        if lost:
+            self.lost[bid] += 1
 
     def risk(self, bid: BidClass) -> float:
         """A class that it never bid counts as a sure loss, so that no advice rests on a guess."""
-        return (self._lost[bid] + 1) / (self._made[bid] + 1)
+        return (self.lost[bid] + 1) / (self.made[bid] + 1)
 
     def variance(self, bid: BidClass) -> float:
         risk = self.risk(bid)
-        return risk * (1 - risk) / (self._made[bid] + 1)
+        return risk * (1 - risk) / (self.made[bid] + 1)
 
 
 class Cost(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """What an analysis found. The fields are the keys of its JSON."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -9,6 +10,11 @@ FEWEST = 30
 NO_HABIT = (
     "No habit stands out from luck and sound play. More matches may show one: a small habit takes thousands."
 )
+
+
+def counts() -> dict[Any, int]:
+    """A count for any key, as a field of a tally. It is quicker than a Counter."""
+    return defaultdict(int)
 
 
 class Example(Struct, frozen=True):

@@ -1,13 +1,14 @@
 """The plain counts of an analysis: where the dice went, moves against their odds, and tells."""
 
-from collections import defaultdict
 from collections.abc import Callable
+
+from msgspec import Struct, field
 
 from arena.core.game.dice import Dice
 from arena.core.game.moves import Bid, tally
 from arena.core.game.rules import FACES
 from arena.core.record import Record
-from arena.results.replay.analysis.report import Losses, Rate, Tells
+from arena.results.replay.analysis.report import Losses, Rate, Tells, counts
 from arena.results.replay.decisions import PlayedRound
 from arena.text import plural
 
@@ -15,19 +16,18 @@ _MOST_OPPONENTS = 10
 _BANDS = ("under 20%", "20 to 40%", "40 to 60%", "60 to 80%", "80% or more")
 
 
-class LossTables:
-    def __init__(self) -> None:
-        self._rounds = defaultdict[tuple[int, bool, str | None], int](int)
-        """By its dice, by whether it opened, and by the column that a loss counts in."""
-        self._against = defaultdict[tuple[str, str | None], int](int)
+class LossTables(Struct):
+    rounds: dict[tuple[int, bool, str | None], int] = field(default_factory=counts)
+    """By its dice, by whether it opened, and by the column that a loss counts in."""
+    against: dict[tuple[str, str | None], int] = field(default_factory=counts)
 
     def add(self, record: Record, played: PlayedRound) -> None:
         """At a table, a showdown that it lost counts only against the opponent who won it."""
         how, winner = _loss(played) if played.lost else (None, None)
-        self._rounds[played.dice, played.opened, how] += 1
+        self.rounds[played.dice, played.opened, how] += 1
         for seat, name in enumerate(record.players):
             if seat != played.seat and played.counts[seat]:
-                self._against[name, how if winner in (None, seat) else None] += 1
+                self.against[name, how if winner in (None, seat) else None] += 1
 
     def total(self) -> Losses:
         return self._row("All rounds", lambda dice, opened: True)
@@ -40,19 +40,19 @@ class LossTables:
 
     def by_dice(self) -> list[Losses]:
         rows: dict[int, Losses] = {}
-        for (dice, _, how), count in sorted(self._rounds.items(), key=lambda item: -item[0][0]):
+        for (dice, _, how), count in sorted(self.rounds.items(), key=lambda item: -item[0][0]):
             _count(rows.setdefault(dice, Losses(f"{plural(dice, 'die', 'dice')} left")), how, count)
         return [*rows.values()]
 
     def by_opponent(self) -> list[Losses]:
         rows: dict[str, Losses] = {}
-        for (name, how), count in self._against.items():
+        for (name, how), count in self.against.items():
             _count(rows.setdefault(name.lower(), Losses(name)), how, count)
         return sorted(rows.values(), key=lambda row: (-row.lost, row.label))[:_MOST_OPPONENTS]
 
     def _row(self, label: str, wanted: Callable[[int, bool], bool]) -> Losses:
         row = Losses(label)
-        for (dice, opened, how), count in self._rounds.items():
+        for (dice, opened, how), count in self.rounds.items():
             if wanted(dice, opened):
                 _count(row, how, count)
         return row
@@ -74,25 +74,24 @@ def _count(row: Losses, how: str | None, rounds: int) -> None:
         setattr(row, how, getattr(row, how) + rounds)
 
 
-class OddsTables:
-    def __init__(self) -> None:
-        self._calls = defaultdict[tuple[float, bool], int](int)
-        self._bids = defaultdict[tuple[float, bool], int](int)
-        """Both are by the odds, and by whether the move was right."""
+class OddsTables(Struct):
+    called: dict[tuple[float, bool], int] = field(default_factory=counts)
+    said: dict[tuple[float, bool], int] = field(default_factory=counts)
+    """Both are by the odds, and by whether the move was right."""
 
     def add(self, played: PlayedRound) -> None:
         for decision in played.decisions:
             if decision.wager:
-                self._bids[decision.wager_odds, decision.wager_margin >= 0] += 1
+                self.said[decision.wager_odds, decision.wager_margin >= 0] += 1
             elif (action := decision.step.action) in ("liar", "exact") and (bid := decision.bid):
                 odds = 1 - decision.odds[bid] if action == "liar" else decision.odds.exact(bid)
-                self._calls[odds, not played.lost] += 1
+                self.called[odds, not played.lost] += 1
 
     def calls(self) -> list[Rate]:
-        return _by_band(self._calls)
+        return _by_band(self.called)
 
     def bids(self) -> list[Rate]:
-        return _by_band(self._bids)
+        return _by_band(self.said)
 
 
 def _by_band(moves: dict[tuple[float, bool], int]) -> list[Rate]:
@@ -102,10 +101,9 @@ def _by_band(moves: dict[tuple[float, bool], int]) -> list[Rate]:
     return [row for row in rows if row.cases]
 
 
-class TellTable:
-    def __init__(self) -> None:
-        self._bids = defaultdict[tuple[Dice, bool, bool, int, bool, bool, bool], int](int)
-        """By what `rows` needs to know of a bid."""
+class TellTable(Struct):
+    said: dict[tuple[Dice, bool, bool, int, bool, bool, bool], int] = field(default_factory=counts)
+    """By what `rows` needs to know of a bid."""
 
     def add(self, played: PlayedRound) -> None:
         if played.kind != "normal":
@@ -116,7 +114,7 @@ class TellTable:
                 table, face, standing = decision.table, bid.face, decision.standing
                 follows = bool(standing and type(said := standing.wager) is Bid and said.face == face)
                 cup = table.cups[played.seat]
-                self._bids[
+                self.said[
                     cup, table.wild, played.rules.bid_ones, face, not named, face in named, follows
                 ] += 1
                 named.append(face)
@@ -128,7 +126,7 @@ class TellTable:
             Rate("It holds the face when it raises on another's"),
             Rate("It holds the face when it bids its own again"),
         )
-        for (cup, wild, bid_ones, face, is_first, is_repeat, follows), count in self._bids.items():
+        for (cup, wild, bid_ones, face, is_first, is_repeat, follows), count in self.said.items():
             faces = FACES[1:] if wild and not bid_ones else FACES
             held = {each: tally(Bid(1, each), cup, wild) for each in faces}
             any_held, most = sum(map(bool, held.values())) / len(held), max(held.values())
