@@ -92,21 +92,25 @@ def records(matches):
         )
 
 
+def write_log(data, matches):
+    now = FIRST_DAY
+    with LogFolder(data, clock=lambda: now / 1000) as log:
+        for number, record in enumerate(records(matches)):
+            now = to_ms(record.started)
+            log.append(record)
+            if number % 10_000 == 0:
+                log.sync()
+    for path in finished_files(data):
+        pack(path)
+
+
 def big_log(data, matches=1_000_000):
     """The data folder, with its index and accounts. One that an earlier run finished is used as it is."""
     done = data / f"built-{matches}"
     if not done.exists():
         if data.exists() and any(data.iterdir()):
             sys.exit(f"{data} holds something else; name an empty or new folder")
-        now = FIRST_DAY
-        with LogFolder(data, clock=lambda: now / 1000) as log:
-            for number, record in enumerate(records(matches)):
-                now = to_ms(record.started)
-                log.append(record)
-                if number % 10_000 == 0:
-                    log.sync()
-        for path in finished_files(data):
-            pack(path)
+        write_log(data, matches)
         pools = {
             name: PoolManifest(seats, True, RULES.options(), 1000, 10000) for name, seats in POOLS.items()
         }

@@ -47,7 +47,9 @@ class _Cases(Struct):
 
 class Habits(Struct):
     bids: BidResults = field(default_factory=BidResults)
-    cases: dict[tuple[Kind, bool, tuple[int, int]], _Cases] = field(default_factory=lambda: defaultdict(_Cases))
+    cases: dict[tuple[Kind, bool, tuple[int, int]], _Cases] = field(
+        default_factory=lambda: defaultdict(_Cases)
+    )
     """By kind, by whether the player had one die, and by thresholds."""
     rounds: dict[bool, int] = field(default_factory=counts)
     """By whether it had one die."""
@@ -138,7 +140,9 @@ class Habits(Struct):
         totals = enumerate(accumulate(self.bid_odds[at] for at in range(BANDS)))
         riskiest = next(at for at, count in totals if count > _HARDLY_EVER * bids)
         safe = sum(count for at, count in self.declined.items() if at > riskiest)
-        return riskiest >= band(0.5) and (kind != "calls-early" or safe <= _SELDOM * sum(self.declined.values()))
+        return riskiest >= band(0.5) and (
+            kind != "calls-early" or safe <= _SELDOM * sum(self.declined.values())
+        )
 
     def _chosen(self, kind: Kind, scope: tuple[bool, ...], threshold: int) -> list[_Cases]:
         return [
