@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from itertools import chain, islice
 
+import msgspec
 import trio
 
 from arena.core.record import Record
@@ -23,7 +24,8 @@ _MOST_CHILDREN = 12
 
 
 class Count(Request[Tally], frozen=True):
-    records: list[Record]
+    records: bytes
+    """As a JSON list, since a damaged log can hold numbers that are too large for the channel."""
     wanted: Filter
 
 
@@ -47,7 +49,7 @@ async def _share(batches: Iterator[list[Record]], wanted: Filter, total: Tally) 
     async def count(batch: tuple[int, list[Record]]) -> None:
         nonlocal added
         child = idle.pop()
-        waiting[batch[0]] = await child.ask(Count(batch[1], wanted))
+        waiting[batch[0]] = await child.ask(Count(msgspec.json.encode(batch[1]), wanted))
         idle.append(child)
         while added in waiting:
             add_to(total, waiting.pop(added))
@@ -61,7 +63,7 @@ async def _share(batches: Iterator[list[Record]], wanted: Filter, total: Tally) 
 
 
 def _count(request: Count) -> Tally:
-    return tally_of(request.records, request.wanted.seats)
+    return tally_of(msgspec.json.decode(request.records, type=list[Record]), request.wanted.seats)
 
 
 if __name__ == "__main__":

@@ -84,9 +84,8 @@ def main(other, what, matches, *folder):
         [ARENA, [other]], int(matches), *folder
     )
     for name, seconds in ours.items():
-        print(
-            f"{what}, {name}: {seconds:.2f} s against {theirs[name]:.2f}; {theirs[name] / seconds:.2f} times as fast"
-        )
+        ratio = theirs[name] / seconds
+        print(f"{what}, {name}: {seconds:.2f} s against {theirs[name]:.2f}; {ratio:.2f} times as fast")
 
 
 if __name__ == "__main__":

@@ -217,7 +217,7 @@ def test_children_that_share_a_log_find_what_one_process_does(monkeypatch):
     rng, names = random.Random(0), ["ann", "bob", "cy"]
     varied = [random_record(random_rules(rng), names[: rng.randint(2, 3)], n, 0.02) for n in range(30)]
     records = [*matches("calls too early", 80), *varied]
-    records[::15] = [replace(record, reason="forged") for record in records[::15]]
+    records[::15] = [replace(record, reason="forged", fixture=10**30) for record in records[::15]]
     monkeypatch.setattr(analysis, "_BATCH", 20)
     monkeypatch.setattr(analysis, "cores", lambda: 2)
     shared, alone = [], []

@@ -33,7 +33,7 @@ class Case(Struct, gc=False):
     tell: Callable[[], str]
     """What the player did. Few cases are ever put into words."""
     thresholds: tuple[int, int] = (0, 0)
-    """For a habit of calling: the first and last band that, as the line between a call and a raise, change it."""
+    """For a habit of calling: the first and last threshold, in bands, that would change this move."""
 
 
 def cases_of(played: PlayedRound) -> list[Case]:

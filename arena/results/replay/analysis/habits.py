@@ -68,7 +68,7 @@ class Habits(Struct):
             cases = self.cases[case.kind, one_die, case.thresholds]
             cases.outcomes[int(case.lost), case.other] += 1
             if case.clarity > cases.clarity and case.lost > 0:
-                cases.clarity, cases.example = case.clarity, _example(record, played, case)
+                cases.clarity, cases.example = float(case.clarity), _example(record, played, case)
         for decision in played.decisions:
             if wager := decision.wager:
                 self.bids.add(class_of(played, decision.wager_margin, decision.next_odds[wager]), played.lost)
