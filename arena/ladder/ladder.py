@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from arena.core.lobby.client import Client
 from arena.core.lobby.lobby import Lobby
 from arena.core.lobby.troubles import Troubles
-from arena.core.protocol.errors import Refusal
+from arena.core.protocol.errors import Refusal, quoted
 from arena.core.protocol.names import account_of
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
 from arena.core.standing import Standing, listed
 from arena.core.times import to_ms
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError, Denied, UsageError, suggest
 from arena.ladder.accounts.accounts import Accounts
 from arena.ladder.finals.final import SubmittedEntries
 from arena.ladder.finals.finals import Finals, roster_warnings
@@ -30,6 +30,7 @@ from arena.ladder.matchmaking.matchmaker import Matchmaker
 from arena.ladder.setup import Setup
 from arena.ladder.store.store import Store
 from arena.ladder.submissions.config import SubmissionsConfig
+from arena.ladder.submissions.deadlines import Deadlines
 from arena.ladder.submissions.entries import Entries
 from arena.ladder.submissions.private_logs import PrivateLogs
 from arena.ladder.submissions.source import Source
@@ -81,6 +82,10 @@ class Ladder:
     def submissions(self) -> SubmissionsConfig:
         return self.setup.config.submissions or SubmissionsConfig()
 
+    @property
+    def deadlines(self) -> Deadlines:
+        return Deadlines(self.store, self.submissions.due)
+
     def configure(self, setup: Setup) -> None:
         """Raises ArenaError, and then nothing has changed."""
         config = setup.config
@@ -114,6 +119,7 @@ class Ladder:
             practice=setup.practice,
             house=tuple(bot.program.name for bot in setup.house),
             challenges=config.limits.challenges > 0,
+            deadline=self.submissions.due,
             limits=config.submissions.chosen() if config.submissions else None,
             hosted=tuple(account_of(bot.name) for bot in config.bots),
             pools={
@@ -185,6 +191,13 @@ class Ladder:
     def usual_pool(self, account: str) -> Pool:
         """Return the pool where the account last played, or else the first."""
         return self.upload_pool(self.versions.last_pool(account)) or self.upload_pools()[0]
+
+    def pool_for(self, account: str, name: str) -> Pool:
+        """Return the pool that an upload names, or else the usual one. Raises Denied."""
+        if pool := self.upload_pool(name) if name else self.usual_pool(account):
+            return pool
+        hint = suggest(name, [pool.name.lower() for pool in self.upload_pools()])
+        raise Denied(400, f"there is no pool {quoted(name)} to hand a bot in to; {hint}")
 
     def source_of(self, upload: Upload) -> Source:
         return self.versions.source_of(upload, self.submissions, self.setup.sandbox)

@@ -120,7 +120,8 @@ def _start(
         return await control.perform_as_writer(ladder.store, running, request)
 
     acceptor = Acceptor(server, sign_in, setup.tls)
-    running = Running(ladder, Reloader(setup, options, public, apply))
+    intake = Intake(ladder, executor, tasks) if setup.config.submissions else None
+    running = Running(ladder, Reloader(setup, options, public, apply), intake)
     bots.configure([*setup.house, *setup.hosted])
     tasks.start_soon(server.keep_time)
     tasks.start_soon(upkeep.run)
@@ -129,8 +130,8 @@ def _start(
         tasks.start_soon(acceptor.serve, listeners.tls, True)
     tasks.start_soon(control.serve_actions, listeners.control, upkeep.address, perform)
     tasks.start_soon(children.run_indexer, ladder)
-    if setup.config.submissions:
-        owners = Owners(ladder, Intake(ladder, executor, tasks), authenticator)
+    if intake:
+        owners = Owners(ladder, intake, authenticator)
         for_site.add(owners.answer)
         for_site.add(owners.list_software)
         tasks.start_soon(SubmittedBots(ladder, executor).keep_playing)

@@ -14,7 +14,7 @@ import msgspec
 from markupsafe import Markup
 
 from arena.core.narration.words import percent
-from arena.core.times import NO_TIME, from_ms, to_ms
+from arena.core.times import NO_TIME, from_ms, timestamp, to_ms
 from arena.results.ratings import words
 from arena.results.replay.analysis import report
 from arena.site import charts
@@ -56,6 +56,17 @@ def _script_json(value: object) -> Markup:
 def _moment(text: str | None) -> str:
     ms = to_ms(text)
     return "" if ms == NO_TIME else str(from_ms(ms))[:16].replace("T", " ")
+
+
+def _time_left(text: str) -> str:
+    """Return its two largest units, rounded down: `2 days and 3 hours`."""
+    hours, minutes = divmod(max(to_ms(text) - to_ms(timestamp()), 0) // 60_000, 60)
+    counts = (
+        [(hours // 24, "day"), (hours % 24, "hour")]
+        if hours >= 24
+        else [(hours, "hour"), (minutes, "minute")]
+    )
+    return " and ".join(plural(count, unit) for count, unit in counts if count) or "under a minute"
 
 
 def _duration(ms: float) -> str:
@@ -113,6 +124,7 @@ _ENVIRONMENT.globals.update(
 _ENVIRONMENT.filters.update(
     script_json=_script_json,
     moment=_moment,
+    time_left=_time_left,
     duration=_duration,
     ordinal=_ordinal,
     percent=percent,

@@ -27,12 +27,12 @@ def invite(folder, text, *args):
 
 
 def test_secrets_are_printed_beside_the_lists_columns_which_are_kept(tmp_path):
-    heading, zoe, _ = invite(tmp_path, CLASS)
+    heading, zoe, _ = invite(tmp_path, CLASS, "--column", "Email")
     assert heading == ["name", "secret", "Name", "Email", "Note"]
     assert [zoe[0], *zoe[2:]] == ["zoe", "Müller, Zoë", "zoe@a.example", "'=1+1"]
     with accounts_of(tmp_path / "data") as accounts:
-        assert secret_matches(zoe[1], accounts.account("zoe").secret)
-        assert accounts.people()["lm"].columns == {"Name": "李明", "Email": "lm@a.example", "Note": ""}
+        assert secret_matches(zoe[1], accounts.secrets("zoe")["zoe@a.example"])
+        assert accounts.people("lm")[0].columns == {"Name": "李明", "Email": "lm@a.example", "Note": ""}
 
 
 @pytest.mark.parametrize(
@@ -54,20 +54,24 @@ def test_names_are_printed_as_plain_utf_8_whatever_the_console_can_encode(tmp_pa
 
 
 def test_a_dry_run_makes_nothing(tmp_path):
-    assert [row[:2] for row in invite(tmp_path, CLASS, "--dry-run")[1:]] == [["zoe", ""], ["lm", ""]]
+    dry_run = "--dry-run", "--column", "Email"
+    assert [row[:2] for row in invite(tmp_path, CLASS, *dry_run)[1:]] == [["zoe", ""], ["lm", ""]]
     assert not (tmp_path / "data").exists()
     admin(tmp_path / "data", "invite", "zoe")
-    assert [row[0] for row in invite(tmp_path, CLASS, "--dry-run")[1:]] == ["lm"]
+    assert [row[0] for row in invite(tmp_path, CLASS, *dry_run)[1:]] == ["zoe2", "lm"]
     with accounts_of(tmp_path / "data") as accounts:
-        assert (list(accounts.accounts()), accounts.people()) == (["zoe"], {})
+        assert (list(accounts.accounts()), accounts.people()) == (["zoe"], [])
 
 
 def test_namesakes_keep_their_own_accounts_when_the_list_is_given_again(tmp_path):
-    assert [row[0] for row in invite(tmp_path, "ann@a.example\nann@b.example")[1:]] == ["ann", "ann2"]
-    again = invite(tmp_path, "Email,Group\nann@c.example,C\nann@b.example,B\nann@a.example,A")
+    first = invite(tmp_path, "ann@a.example\nann@b.example", "--column", "1")
+    assert [row[0] for row in first[1:]] == ["ann", "ann2"]
+    again = invite(
+        tmp_path, "Email,Group\nann@c.example,C\nann@b.example,B\nann@a.example,A", "--column", "1"
+    )
     assert [row[0] for row in again[1:]] == ["ann3"]
     with accounts_of(tmp_path / "data") as accounts:
-        groups = {name: person.columns["Group"] for name, person in accounts.people().items()}
+        groups = {person.account: person.columns["Group"] for person in accounts.people()}
     assert groups == {"ann": "A", "ann2": "B", "ann3": "C"}
 
 
@@ -81,7 +85,7 @@ def test_the_released_database_is_migrated_whole(tmp_path):
 
     old, *before = contents()
     with accounts_of(data) as accounts:
-        assert accounts.people() == {}
+        assert accounts.people() == []
     new, *after = contents()
     assert (old, new, after) == ([(1,)], [(VERSION,)], before)
     assert len(invite(tmp_path, CLASS)) == 3
@@ -89,12 +93,12 @@ def test_the_released_database_is_migrated_whole(tmp_path):
 
 def test_an_account_that_has_played_is_not_deleted_nor_any_beside_it(tmp_path):
     data = shutil.copytree(RELEASED, tmp_path / "data")
-    invite(tmp_path, CLASS)
+    invite(tmp_path, CLASS, "--column", "Email")
     with pytest.raises(UsageError, match="ann has played"):
         admin(data, "delete", "zoe", "Ann")
     admin(data, "delete", "ZOE")
     with accounts_of(data) as accounts:
-        assert list(accounts.people()) == ["lm"]
+        assert [person.account for person in accounts.people()] == ["lm"]
         assert {"ann", "zoe"} & set(accounts.accounts()) == {"ann"}
 
 

@@ -38,7 +38,7 @@ def duels(pairs, start=0):
 @pytest.fixture
 def data(tmp_path):
     (tmp_path / "class.csv").write_text(CLASS, encoding="utf-8")
-    admin(data := tmp_path / "data", "invite", "--file", tmp_path / "class.csv")
+    admin(data := tmp_path / "data", "invite", "--file", tmp_path / "class.csv", "--column", "Username")
     day_file(data, 1).write_bytes(duels(BEATS))
     return data
 

@@ -40,7 +40,7 @@ def record_contest(scratch, target):
     data, people, bot = scratch / "data", scratch / "class.csv", scratch / "bot.py"
     people.write_text("Username,Group\nann,Würfel\nbob,Dés\ncy,Dados\n", encoding="utf-8")
     assert arena("new", "--lang", "python", cwd=scratch).returncode == 0
-    invited = ask(f"admin invite --file {people} --data", data)
+    invited = ask(f"admin invite --file {people} --column Username --data", data)
 
     def admin(*words):
         assert arena("admin", *words, "--data", data).returncode == 0

@@ -1,5 +1,6 @@
 """`arena admin`: accounts."""
 
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts.class_list import read_class_list
 from arena.ladder.accounts.people import Person
 from arena.ladder.admin import actions
-from arena.text import csv_file, plural, warn
+from arena.text import csv_file, first_few, plural, printable, warn
 
 action = partial(command_in, "Accounts")
 
@@ -19,37 +20,86 @@ action = partial(command_in, "Accounts")
 @action
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--file", type=Path, metavar="FILE", help="A class list: a name a line, or a table as CSV.")
-@click.option("--column", metavar="HEADING", help="Make the accounts from this column of the list.")
+@click.option("--column", metavar="HEADING", help="Name the accounts by this column, and not by pseudonyms.")
+@click.option("--team", metavar="HEADING", help="Make an account for each team in this column.")
 @click.option("--dry-run", is_flag=True, help="Show the accounts, without secrets, and make none.")
 def invite(
-    data: Folder, names: tuple[str, ...], file: Path | None, column: str | None, dry_run: bool
+    data: Folder,
+    names: tuple[str, ...],
+    file: Path | None,
+    column: str | None,
+    team: str | None,
+    dry_run: bool,
 ) -> None:
     """Make accounts, and print their secrets as CSV.
 
     The list's own columns come with them. Secrets are stored only as hashes, so this is the one time that
     they are shown.
     """
-    if not file and (column or not names):
-        raise UsageError("give the names to invite, or a class list with --file; --column needs a list")
+    if not file and (column or team or not names):
+        raise UsageError(
+            "give the names to invite, or a class list with --file; --column and --team need one"
+        )
     people = [Person(name, name, {}) for name in names]
-    people += read_class_list(file, warn, column) if file else []
+    people += read_class_list(file, warn, column, team) if file else []
     invited = data.do(actions.Invite(people, dry_run))
     if not invited:
         raise ArenaError("nobody was invited")
     headings = list(people[-1].columns)
     rows = [[one.account, secret, *map(one.columns.get, headings)] for one, secret in invited]
-    # As bytes, since the secrets would be lost to a name that the console cannot encode. Scripts look for
-    # the heading `name`, so no byte order mark goes before it.
     show_csv(csv_file([["name", "secret", *headings], *rows]))
     if dry_run:
-        warn(f"a dry run: without --dry-run, this makes {plural(len(invited), 'account')}")
+        accounts = plural(len({one.account.lower() for one, _ in invited}), "account")
+        drawn = "" if all(one.account for one in people) else ", with other pseudonyms"
+        warn(f"a dry run: without --dry-run, this makes {accounts}{drawn}")
 
 
 @action
-@click.argument("account")
-def reset(data: Folder, account: str) -> None:
-    """Give an account a new secret, and disconnect it."""
-    click.echo(f"name,secret\n{account},{data.do(actions.Reset(account))}")
+def people(data: Folder) -> None:
+    """Print who is in which account, as CSV."""
+    everybody = data.do(actions.People())
+    headings = list(dict.fromkeys(heading for one in everybody for heading in one.columns))
+    rows = [[one.account, *map(one.columns.get, headings)] for one in everybody]
+    show_csv(csv_file([["name", *headings], *rows]))
+
+
+@action
+@click.argument("name")
+def reset(data: Folder, name: str) -> None:
+    """Give an account or a person a new secret, and disconnect them."""
+    click.echo(f"name,secret\n{','.join(data.do(actions.Reset(name)))}")
+
+
+@action
+@click.argument("person")
+@click.argument("team", required=False)
+def move(data: Folder, person: str, team: str | None) -> None:
+    """Move a person to another team, and shut them out of the old one.
+
+    PERSON is a login, an e-mail address, a number or a name from the class list. With no TEAM, they get an
+    account of their own.
+    """
+    moved = data.do(actions.Move(person, team))
+    click.echo(printable(f"{moved.listed_as} now signs in as {moved.account}, with the same secret"))
+
+
+@action
+@click.argument("accounts", metavar="[ACCOUNT]...", nargs=-1)
+@click.option("--all", "everybody", is_flag=True, help="Every account but the host's own.")
+@click.option("--yes", is_flag=True, help="Do not ask first, as it does on a terminal.")
+def forget(data: Folder, accounts: tuple[str, ...], everybody: bool, yes: bool) -> None:
+    """Erase people's details, code and private logs, for good.
+
+    Their results stay, with the names hidden. Backups are not touched.
+    """
+    if bool(accounts) == everybody:
+        raise UsageError("give the accounts to forget, or --all")
+    if sys.stdin.isatty() and not yes:
+        whose = first_few(accounts) if accounts else "everybody"
+        if not click.confirm(f"Erase the people, code and private logs of {whose}, for good?", err=True):
+            raise ArenaError("nothing was forgotten")
+    forgotten = data.do(actions.Forget(accounts or None))
+    click.echo(f"forgot {plural(len(forgotten), 'account')}; backups and exported files are yours to remove")
 
 
 @action

@@ -64,7 +64,9 @@ def history(data: Folder, as_json: bool) -> None:
         return
     for row in rows:
         about = row.account or row.entry or row.match or (row.season.name if row.season else "")
-        words = " ".join(filter(None, (row.action, about, row.detail, row.reason and f"({row.reason})")))
+        words = " ".join(
+            filter(None, (row.action, row.person, about, row.detail, row.reason and f"({row.reason})"))
+        )
         click.echo(printable(f"{row.time or '-':24}  {row.by or '-'}  {words}"))
     if not rows:
         warn("the host has done nothing here yet")

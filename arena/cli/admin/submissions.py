@@ -9,7 +9,10 @@ from arena.cli.admin.group import Folder, command_in
 from arena.cli.my import show_logs, show_uploads
 from arena.cli.options import json_option, show_json
 from arena.core.protocol.names import account_of
+from arena.core.protocol.submissions import too_large
+from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import actions
+from arena.ladder.submissions.config import MOST_SIZE_MB
 from arena.text import warn
 
 action = partial(command_in, "Bots that were handed in")
@@ -38,6 +41,36 @@ def logs(data: Folder, name: str, upload: str | None) -> None:
     With an account for NAME, it shows those of its latest upload, or of an UPLOAD such as refused-2.
     """
     show_logs(data.do(actions.UploadLogs(name, upload)))
+
+
+@action
+@click.argument("words", metavar="[ACCOUNT] TIME", nargs=-1)
+@click.option("--all", "everybody", is_flag=True, help="Move everybody's deadline.")
+def extend(data: Folder, words: tuple[str, ...], everybody: bool) -> None:
+    """Move an account's deadline, or everybody's.
+
+    TIME is a span, such as 3d or 12h, or a time with its zone, such as 2027-03-04T12:00+01:00.
+    """
+    if len(words) != (1 if everybody else 2):
+        raise UsageError("give an account or --all, and then one time, such as `arena admin extend ann 3d`")
+    deadline = data.do(actions.Extend(None if everybody else words[0], words[-1]))
+    click.echo(f"{'everybody' if everybody else words[0]} may hand in until {deadline}")
+
+
+@action
+@click.argument("account")
+@click.argument("file", type=Path)
+@click.option("--pool", metavar="POOL", help="Where it plays.  [default: the account's last]")
+def upload(data: Folder, account: str, file: Path, pool: str | None) -> None:
+    """Hand in a source file or an archive for an account, after its deadline too."""
+    with file.open("rb") as source:
+        content = source.read((most := MOST_SIZE_MB * 10**6) + 1)
+    if len(content) > most:
+        raise too_large(most)
+    if verdict := data.do(actions.UploadFor(account, file.name, content, pool, wait=True)):
+        if not verdict.accepted:
+            raise ArenaError(f"{file.name} was refused: {verdict.verdict}")
+        click.echo(f"{file.name} was accepted as {verdict.entry}")
 
 
 @action

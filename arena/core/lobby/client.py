@@ -34,6 +34,8 @@ class Identity:
     """It was handed in, and the ladder runs it."""
     extra: bool = False
     """A further process of an entry's, for one challenger. It neither holds the name nor is listed."""
+    member: str = ""
+    """Which of its account's members gave their secret. It is never sent or logged."""
     relayed: bool = False
     """A worker of the arena's carries its lines, and adds blank ones to show that it is there.
 

@@ -28,6 +28,8 @@ class UploadRow(Struct, frozen=True):
     sha256: str
     how: str = ""
     """What was done with it, such as `built with cmake; runs build/dice`."""
+    by: str | None = None
+    """The member who handed it in, or the member of staff who did so for them."""
     results: tuple[PoolResult, ...] = ()
     """The site adds these, from the index."""
 
@@ -53,9 +55,14 @@ class Overview(Struct, frozen=True):
     """Newest first."""
     most_bytes: int
     deadline: str | None
+    """This account's own."""
     closed: bool
     """Whether the deadline has passed."""
     uploads_left: int
+    extended: bool = False
+    """Whether its deadline is later than everybody's."""
+    member: str | None = None
+    """Who is asking, as the class list has them."""
 
 
 def verdict_of(logs: Logs, pool: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Accounts, their entries and their rows of the class list, as the database has them."""
+"""Accounts, their entries and their members, as the database has them."""
 
 import json
 import time
@@ -10,12 +10,23 @@ from arena.results.state.database import Database
 
 LOCKED = "locked"
 """In place of the hash of a secret that was lost. Nobody can sign in to such an account, or claim it."""
+MEMBERS = "members"
+"""In place of a hash, for an account that has no secret but its members' own. It may have no members left."""
 
 
 class Account(NamedTuple):
     secret: str | None = None
     """Its hash; None while the account is unclaimed."""
     banned: bool = False
+
+
+class Owner(NamedTuple):
+    """Who has proved their right to an account."""
+
+    account: str
+    """In lower case."""
+    member: str = ""
+    """As `Person.listed_as`. Empty for whoever has the account's own secret."""
 
 
 class Entry(NamedTuple):
@@ -42,18 +53,52 @@ class Accounts:
         upsert = "ON CONFLICT (name) DO UPDATE SET banned = excluded.banned"
         self.db.write(f"INSERT INTO accounts (name, banned) VALUES (?, ?) {upsert}", name, banned)
 
-    def people(self) -> dict[str, Person]:
-        """Those who came from a class list, by lower-case account. Only the host may see this."""
-        rows = self.db.run("SELECT account, listed_as, columns FROM people ORDER BY rowid")
-        return {name.lower(): Person(name, listed_as, json.loads(row)) for name, listed_as, row in rows}
+    def secrets(self, name: str) -> dict[str, str]:
+        """Return the hashes that open an account, by member. The account's own is under the empty string."""
+        sql = "SELECT listed_as, secret FROM people WHERE account = ? AND secret IS NOT NULL"
+        own = self.account(name).secret
+        return dict(self.db.run(sql, name)) | ({"": own} if own and own not in (LOCKED, MEMBERS) else {})
+
+    def people(self, account: str | None = None) -> list[Person]:
+        """Return those who came from a class list, in its order; or only the members of one account."""
+        sql = "SELECT account, listed_as, columns, team, name, ids FROM people"
+        where, values = ("account = ?", [account]) if account else ("1", [])
+        rows = self.db.run(f"{sql} WHERE {where} ORDER BY id", *values)
+        return [
+            Person(name, listed_as, json.loads(columns), team, real_name, tuple(json.loads(ids)))
+            for name, listed_as, columns, team, real_name, ids in rows
+        ]
 
     def set_person(self, person: Person) -> None:
-        sql = "REPLACE INTO people VALUES (?, ?, ?)"
-        self.db.write(sql, person.account, person.listed_as, json.dumps(person.columns))
+        """Add somebody to an account, or bring them up to date. Their secret goes where they go."""
+        row = person.account, json.dumps(person.columns), person.team, person.name, json.dumps(person.ids)
+        with self.db.transaction():
+            if self.account(person.account).secret in (None, LOCKED):
+                self.set_secret(person.account, MEMBERS)
+            self.db.write("INSERT OR IGNORE INTO people (listed_as) VALUES (?)", person.listed_as)
+            sql = (
+                "UPDATE people SET account = ?, columns = ?, team = ?, name = ?, ids = ? WHERE listed_as = ?"
+            )
+            self.db.write(sql, *row, person.listed_as)
+
+    def set_member_secret(self, account: str, member: str, hashed: str) -> None:
+        """Replace one of an account's `secrets`."""
+        if member:
+            self.db.write("UPDATE people SET secret = ? WHERE listed_as = ?", hashed, member)
+        else:
+            self.set_secret(account, hashed)
+
+    def forget(self, name: str) -> None:
+        """Erase an account's members and secrets. Its name stays taken."""
+        with self.db.transaction():
+            self.set_secret(name, MEMBERS)
+            for table in ("people", "sessions", "extensions"):
+                self.db.write(f"DELETE FROM {table} WHERE account = ?", name.lower())
 
     def delete(self, name: str) -> None:
         with self.db.transaction():
-            for table, column in (("accounts", "name"), ("entries", "account"), ("people", "account")):
+            self.forget(name)
+            for table, column in (("accounts", "name"), ("entries", "account")):
                 self.db.write(f"DELETE FROM {table} WHERE {column} = ?", name.lower())
 
     def entry(self, name: str) -> Entry | None:

@@ -17,7 +17,7 @@ from arena.core.protocol.names import account_of, is_house, is_visitor, visitor_
 from arena.core.protocol.requests import Hello
 from arena.core.times import DAY_S
 from arena.errors import ArenaError
-from arena.ladder.accounts.accounts import LOCKED, Accounts
+from arena.ladder.accounts.accounts import LOCKED, Accounts, Owner
 from arena.ladder.accounts.hashing import is_slow, quick_hash, secret_matches, slow_hash
 from arena.ladder.accounts.throttle import Throttle
 
@@ -59,19 +59,19 @@ class Authenticator:
             raise Refusal("server-full", "the server cannot write to its disk; try again later") from None
         return identity
 
-    async def prove_owner(self, account: str, secret: str, address: str) -> None:
+    async def prove_owner(self, account: str, secret: str, address: str) -> Owner:
         """As a `HELLO` with this secret would, claim included, but for the account and not an entry."""
         key = account.lower()
-        while hashed := self.secret_hash(key):
-            await self._prove(key, secret, hashed, address)
-            if self.secret_hash(key) == hashed:
-                return
-        await self.sign_in(Hello(account, secret), address)
+        while hashes := self.secrets(key):
+            member = await self._prove(key, secret, hashes, address)
+            if self.secrets(key) == hashes:
+                return Owner(key, member)
+        return Owner(key, (await self.sign_in(Hello(account, secret), address)).member)
 
-    def secret_hash(self, key: str) -> str | None:
-        """It changes with a reset. None for an account that nobody can sign in to as it stands."""
-        account = self._accounts.account(key)
-        return None if account.banned or account.secret == LOCKED or key in self._hosted else account.secret
+    def secrets(self, key: str) -> dict[str, str]:
+        """As `Accounts.secrets`, but none for an account that nobody can sign in to as it stands."""
+        is_shut = self._accounts.account(key).banned or key in self._hosted
+        return {} if is_shut else self._accounts.secrets(key)
 
     def check_standing(self, name: str) -> None:
         """Raise Refusal if the host has shut this entry out."""
@@ -101,11 +101,11 @@ class Authenticator:
                 "name-taken", f"the server has lost the account {key}; ask the host for a new secret"
             )
         if account.secret:
-            await self._prove(key, secret, account.secret, address)
-            if self._accounts.account(key) != account:
+            member = await self._prove(key, secret, hashes := self._accounts.secrets(key), address)
+            if self._accounts.secrets(key) != hashes:
                 return None
             self.check_standing(name)
-            return Identity(self._enter(name, address), proven=True)
+            return Identity(self._enter(name, address), proven=True, member=member)
         if self._auth == "invite":
             raise Refusal("not-invited", f"there is no account {key}; ask the host for an invitation")
         if (entry := self._accounts.entry(name)) and entry.name != name:
@@ -124,18 +124,24 @@ class Authenticator:
             self._accounts.set_secret(key, hashed)
             return Identity(self._enter(name, address), proven=True)
 
-    async def _prove(self, key: str, secret: str | None, hashed: str, address: str) -> None:
+    async def _prove(self, key: str, secret: str | None, hashes: dict[str, str], address: str) -> str:
+        """Return the member whose secret it is."""
         if secret is None:
             raise Refusal("bad-secret", f"{key} has a secret: add secret=S to HELLO, or choose another name")
         async with self._throttle.attempt(key, address):
-            known = self._seen_right.get(hashed, hashed)
-            if not is_slow(known):
-                right = secret_matches(secret, known)
-            elif right := await self._hash(address, lambda: secret_matches(secret, hashed)):
-                self._seen_right[hashed] = quick_hash(secret)
-            if not right:
-                self._throttle.wrong(key, address)
-                raise Refusal("bad-secret", f"that is not the secret of {key}; the host can reset it")
+            known = {member: self._seen_right.get(hashed, hashed) for member, hashed in hashes.items()}
+            for member in sorted(known, key=lambda member: is_slow(known[member])):
+                if await self._matches(secret, known[member], address):
+                    return member
+            self._throttle.wrong(key, address)
+            raise Refusal("bad-secret", f"that is not the secret of {key}; the host can reset it")
+
+    async def _matches(self, secret: str, hashed: str, address: str) -> bool:
+        if not is_slow(hashed):
+            return secret_matches(secret, hashed)
+        if right := await self._hash(address, lambda: secret_matches(secret, hashed)):
+            self._seen_right[hashed] = quick_hash(secret)
+        return right
 
     async def _hash(self, address: str, work: Callable[[], _T]) -> _T:
         """One at a time for each address, so that no address can keep the others waiting."""

@@ -1,4 +1,5 @@
 """What a host can do. `actions` lists it, and `control.perform` carries an action out, from any process.
 
-`accounts`, `results`, `marks`, `submissions` and `server` have the code of each, which is handed an `Admin`.
+`accounts`, `forgetting`, `results`, `marks`, `submissions` and `server` have the code of each, which is
+handed an `Admin`.
 """

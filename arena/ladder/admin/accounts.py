@@ -1,55 +1,147 @@
-"""The host's actions on accounts."""
+"""The host's actions on accounts and their members."""
 
+import shlex
 from collections import Counter
 
 from arena.core.protocol.names import account_of, is_entry
 from arena.errors import ArenaError, UsageError, with_hint
-from arena.ladder.accounts.accounts import LOCKED
+from arena.ladder.accounts.accounts import MEMBERS
 from arena.ladder.accounts.hashing import new_secret, quick_hash
-from arena.ladder.accounts.people import Person, with_distinct_accounts
-from arena.ladder.admin.actions import Ban, Delete, Invite, Kick, Reset
+from arena.ladder.accounts.people import Person, find_person, team_account, with_accounts
+from arena.ladder.accounts.pseudonyms import pseudonyms
+from arena.ladder.admin.actions import Ban, Delete, Invite, Kick, Move, People, Reset
 from arena.ladder.admin.admin import Admin, account_name, changes, reports
 from arena.results.log.files import log_files
 from arena.results.log.read import read_results
-from arena.results.state.manifest import Manifest
 from arena.runtime.channel import Request
-from arena.text import plural
+from arena.text import first_few, plural
 
 
 @changes.add
 def _invite(admin: Admin, action: Invite) -> list[tuple[Person, str]]:
-    accounts, hosted = admin.accounts, admin.db.fact(Manifest).hosted
-    people = with_distinct_accounts(action.people, accounts.people())
-    for name, times in Counter(account_name(person.account).lower() for person in people).items():
-        if name in hosted:
-            raise UsageError(f"{name} is a hosted bot in the config, so nobody was invited")
-        if times > 1:
-            raise UsageError(f"{name} would be the account of {times} people, so nobody was invited")
+    accounts, existing = admin.accounts, admin.accounts.accounts()
+    known = {one.listed_as: one for one in accounts.people()}
+    people = with_accounts(action.people, list(known.values()), existing)
+    newcomers = [one for one in people if not (one.columns and one.listed_as in known)]
+    _check_places(admin, people, newcomers, list(known.values()))
     invited = []
     for person in people:
-        if accounts.account(name := person.account).secret in (None, LOCKED):
-            invited.append((person, "" if action.dry_run else new_secret()))
+        name, was = person.account, known.get(person.listed_as) if person.columns else None
+        if was and was.account.lower() != name.lower():
+            admin.warn(f"{person.listed_as} moves from {was.account} to {name}, with the same secret")
+            invited.append((person, ""))
+        elif person.listed_as in (secrets := accounts.secrets(name)) or (secrets and not person.team):
+            who = person.listed_as
+            admin.warn(f"{who} has a secret already; `arena admin reset {shlex.quote(who)}` makes a new one")
         else:
-            admin.warn(f"{name} has a secret already; `arena admin reset {name}` makes a new one")
-    if not action.dry_run:
-        with admin.change("invite", detail=plural(len(invited), "new account")):
-            for person, secret in invited:
-                accounts.set_secret(person.account, quick_hash(secret))
-            for person in people:
-                if person.columns:
-                    accounts.set_person(person)
-        for person, _ in invited:  # Whoever had the name without a secret would keep its new owner out.
-            admin.dismiss(person.account, "kicked")
+            invited.append((person, "" if action.dry_run else new_secret()))
+    if action.dry_run:
+        return invited
+    with admin.change("invite", detail=plural(sum(bool(secret) for _, secret in invited), "new secret")):
+        for person in (one for one in people if one.columns):
+            accounts.set_person(person)
+        for person in (one for one in newcomers if one.columns and not one.team):
+            if own := accounts.secrets(person.account).get(""):  # It has been theirs all along.
+                accounts.set_member_secret(person.account, person.listed_as, own)
+                accounts.set_secret(person.account, MEMBERS)
+        for person, secret in invited:
+            if secret:
+                member = person.listed_as if person.columns else ""
+                accounts.set_member_secret(person.account, member, quick_hash(secret))
+            else:
+                _record_move(admin, known[person.listed_as], person.account)
+    for person, secret in invited:
+        if secret:  # Whoever had the name without a secret would keep its new owner out.
+            if (account := existing.get(person.account.lower())) and not account.secret:
+                admin.dismiss(person.account, "kicked")
+        else:
+            admin.dismiss(known[person.listed_as].account, "kicked", member=person.listed_as)
     return invited
 
 
+def _check_places(admin: Admin, people: list[Person], newcomers: list[Person], known: list[Person]) -> None:
+    """Only a team is shared. Raises UsageError."""
+    with_members = {one.account.lower() for one in known}
+    for name in dict.fromkeys(one.account.lower() for one in people if one.team):
+        if name not in with_members:
+            _warn_if_used(admin, name)
+    sharing = Counter(one.account.lower() for one in newcomers)
+    sharing.update(one.account.lower() for one in known)
+    for person in people:
+        _check_joinable(admin, person.account, "nobody was invited")
+    for person in (one for one in newcomers if one.columns and not one.team):
+        if (times := sharing[person.account.lower()]) > 1:
+            raise UsageError(
+                f"{person.account} would be the account of {times} people, so nobody was invited"
+            )
+
+
+def _check_joinable(admin: Admin, account: str, so: str) -> None:
+    if account_name(account).lower() in admin.hosted:
+        raise UsageError(f"{account} is a hosted bot in the config, so {so}")
+
+
+def _warn_if_used(admin: Admin, team: str) -> None:
+    if "" in admin.accounts.secrets(team):
+        admin.warn(f"{team} has a secret of its own too, which works until `arena admin reset {team}`")
+
+
+def _record_move(admin: Admin, person: Person, account: str) -> None:
+    detail = f"from {person.account.lower()}"
+    admin.record("move", account=account.lower(), person=person.listed_as, detail=detail)
+
+
+def _person(admin: Admin, text: str) -> Person:
+    if person := find_person(text, people := admin.accounts.people()):
+        return person
+    raise UsageError(with_hint(f"no class list has {text}", text, [one.listed_as for one in people]))
+
+
+@reports.add
+def _people(admin: Admin, _: People) -> list[Person]:
+    return admin.accounts.people()
+
+
 @changes.add
-def _reset(admin: Admin, action: Reset) -> str:
-    account, secret = admin.known_account(action.account), new_secret()
-    with admin.change("reset", account=account):
-        admin.accounts.set_secret(account, quick_hash(secret))
-    admin.dismiss(account, "kicked")
-    return secret
+def _reset(admin: Admin, action: Reset) -> tuple[str, str]:
+    accounts, name = admin.accounts, action.name
+    if action.only_person or (
+        name.lower() not in accounts.accounts() and find_person(name, accounts.people())
+    ):
+        account, member = _person(admin, name)[:2]
+    else:
+        account, member = admin.known_account(name), ""
+        if "" not in accounts.secrets(account) and (
+            members := [p.listed_as for p in accounts.people(account)]
+        ):
+            if len(members) > 1:
+                raise UsageError(
+                    f"each member of {name} has their own secret; name one: {first_few(members)}"
+                )
+            member = members[0]
+    with admin.change("reset", account=account.lower(), person=member):
+        accounts.set_member_secret(account, member, quick_hash(secret := new_secret()))
+    admin.dismiss(account, "kicked", member=member)
+    return account, secret
+
+
+@changes.add
+def _move(admin: Admin, action: Move) -> Person:
+    person, known = _person(admin, action.person), admin.accounts.accounts()
+    team = next(pseudonyms(known)) if action.team is None else team_account(action.team) or action.team
+    _check_joinable(admin, team, "nobody was moved")
+    if team.lower() == person.account.lower():
+        raise UsageError(f"{person.listed_as} is in {team} already")
+    if action.team and team.lower() not in known:
+        admin.warn(with_hint(f"{team} is a new team", team, known))
+    _warn_if_used(admin, team)
+    with admin.db.transaction():
+        admin.accounts.set_person(moved := person._replace(account=team))
+        _record_move(admin, person, team)
+    admin.dismiss(person.account, "kicked", member=person.listed_as)
+    if not admin.accounts.secrets(old := person.account) and admin.versions.current(old.lower()):
+        admin.warn(f"{old} has nobody left, and its bot plays on; `arena admin withdraw {old}` stops that")
+    return moved
 
 
 class _CheckUnplayed(Request[None], frozen=True):
@@ -68,7 +160,7 @@ async def _delete(admin: Admin, action: Delete) -> None:
     keys = set(map(admin.known_account, action.accounts))
 
     def check_unused() -> None:
-        for key in keys.intersection(admin.db.fact(Manifest).hosted):
+        for key in keys.intersection(admin.hosted):
             raise UsageError(f"{key} is a hosted bot in the config, so nothing was deleted")
         for key in keys.intersection(map(account_of, admin.server.online() if admin.server else ())):
             raise UsageError(f"{key} is connected, so nothing was deleted; `arena admin kick {key}` first")
@@ -99,7 +191,9 @@ def _kick(admin: Admin, action: Kick) -> list[str]:
 @changes.add
 def _ban(admin: Admin, action: Ban) -> None:
     known = admin.accounts.accounts()
-    name = account_name(action.account) if action.banned else admin.known_account(action.account)
+    name = action.account
+    is_unused = action.banned and name.lower() not in known and not find_person(name, admin.accounts.people())
+    name = account_name(name) if is_unused else admin.known_account(name)
     with admin.change("ban" if action.banned else "unban", account=name.lower()):
         admin.accounts.set_banned(name, action.banned)
     if name.lower() not in known:

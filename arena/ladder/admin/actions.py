@@ -72,20 +72,42 @@ class History(Request[list[Decision]], frozen=True):
 
 
 class Invite(Request[list[tuple[Person, str]]], frozen=True):
-    """Make accounts, all or none, and return their secrets. Those that have one already keep it."""
+    """Give people accounts, all or none. Returns the new ones with their secrets, and with an empty secret
+    those whom the list has moved to another team. A dry run's pseudonyms are not those that will be drawn.
+    """
 
     people: list[Person]
     dry_run: bool = False
 
 
-class Reset(Request[str], frozen=True):
-    """Return a new secret. Whoever is signed in with the old one is disconnected."""
+class People(Request[list[Person]], frozen=True):
+    """Everybody who came from a class list, in its order."""
 
-    account: str
+
+class Reset(Request[tuple[str, str]], frozen=True):
+    """Return the account and a new secret. Whoever is signed in with the old one is disconnected."""
+
+    name: str
+    """An account, or else a person, as `find_person` finds them."""
+    only_person: bool = False
+
+
+class Move(Request[Person], frozen=True):
+    """Take somebody, and their secret, to a team, which may be new. With none, they get a pseudonym."""
+
+    person: str
+    team: str | None = None
+
+
+class Forget(Request[list[str]], frozen=True):
+    """Erase the people, code and private logs of accounts, for good, and hide their names. Returns them."""
+
+    accounts: tuple[str, ...] | None
+    """None for all but the host's own."""
 
 
 class Delete(Request[None], frozen=True):
-    """Forget accounts that have not played, all or none, and free their names."""
+    """Delete accounts that have not played, all or none, and free their names."""
 
     accounts: tuple[str, ...]
 
@@ -177,6 +199,25 @@ class UploadLogs(Request[Logs], frozen=True):
     name: str
     """A version, or an account."""
     upload: str | None = None
+
+
+class Extend(Request[str], frozen=True):
+    """Move an account's deadline, or with None everybody's, and return the new one."""
+
+    account: str | None
+    when: str
+    """A time with its zone, or a span such as `3d`."""
+
+
+class UploadFor(Request[UploadRow | None], frozen=True):
+    """Hand in a bot for an account. It counts as the account's version at its deadline."""
+
+    account: str
+    file: str
+    content: bytes
+    pool: str | None = None
+    wait: bool = False
+    """For the verdict, which is then returned."""
 
 
 class Use(Request[str], frozen=True):

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,10 +11,12 @@ from arena.core.protocol.names import NAME_RULE, account_of, is_account, is_entr
 from arena.core.times import timestamp
 from arena.errors import ArenaError, UsageError, with_hint
 from arena.ladder.accounts.accounts import Accounts
+from arena.ladder.accounts.people import find_person
 from arena.ladder.admin.actions import Outcome, Perform
 from arena.ladder.submissions.versions import Versions
 from arena.results.state.database import Database
 from arena.results.state.decisions import Decision, record
+from arena.results.state.manifest import Manifest
 from arena.runtime.channel import Handlers, Request, pack, unpack_reply
 
 if TYPE_CHECKING:
@@ -47,6 +50,11 @@ class Admin:
     def versions(self) -> Versions:
         return Versions(self.db)
 
+    @cached_property
+    def hosted(self) -> tuple[str, ...]:
+        """The accounts of the config's own bots."""
+        return self.db.fact(Manifest).hosted
+
     def warn(self, text: str) -> None:
         self.warnings.append(text)
 
@@ -71,14 +79,16 @@ class Admin:
             raise ArenaError(f"no server is running on {self.data}{otherwise}")
         return self.server
 
-    def dismiss(self, name: str, code: str, *, only_entry: bool = False) -> None:
+    def dismiss(self, name: str, code: str, *, only_entry: bool = False, member: str | None = None) -> None:
         if self.server:
-            self.server.dismiss(name, code, only_entry=only_entry)
+            self.server.dismiss(name, code, only_entry=only_entry, member=member)
 
     def known_account(self, name: str) -> str:
         """Return it in lower case. Raises UsageError."""
-        if account_name(name).lower() not in (known := self.accounts.accounts()):
-            raise UsageError(with_hint(f"there is no account {name}", name, known))
+        if name.lower() not in (known := self.accounts.accounts()):
+            if person := find_person(name, self.accounts.people()):
+                raise UsageError(f"{name} is a person, and this acts on a whole account: {person.account}")
+            raise UsageError(with_hint(f"there is no account {account_name(name)}", name, known))
         return name.lower()
 
 

@@ -1,5 +1,6 @@
-"""The marks file: each account's standing in one pool, beside its row of the class list."""
+"""The marks file: each person's row of the class list, beside their account's standing in one pool."""
 
+from math import ceil
 from pathlib import Path
 
 from arena.core.protocol.names import account_of
@@ -7,13 +8,14 @@ from arena.core.standing import COLUMNS, Standing, listed
 from arena.errors import UsageError
 from arena.ladder.admin.actions import Marks
 from arena.ladder.admin.admin import Admin, reports
+from arena.ladder.submissions.deadlines import deadlines_in
 from arena.results.ratings.selection import Selection
 from arena.results.ratings.words import APART
-from arena.results.state.decisions import decisions_in
-from arena.results.state.manifest import manifest_in, versions_in
+from arena.results.state.decisions import ALL_SEASONS, decisions_in
+from arena.results.state.manifest import versions_in
 
 _FIGURES = [column for column in COLUMNS if column != "account"]
-_OWN_HEADINGS = {*COLUMNS, "note"}
+_OWN_HEADINGS = {*COLUMNS, "hours_late", "note"}
 
 
 @reports.add
@@ -24,7 +26,8 @@ def _marks(admin: Admin, action: Marks) -> list[list[object]]:
     rows = listed((row for row in played if row.submitted or not is_handed_in), action.by)
     standings = {row.account: dict(zip(COLUMNS, row.cells(), strict=True)) for row in rows}
     unplayed = {"pool": pool, "matches": 0, "wins": 0, "played": 0}
-    people, hosted = admin.accounts.people(), manifest_in(admin.db).hosted
+    members, hosted = admin.accounts.people(), admin.hosted
+    people = {one.account.lower() for one in members}
     others = {*admin.accounts.accounts()}.difference(hosted).union(standings).difference(people)
     # Each note is more telling than those before it.
     notes = dict.fromkeys({*people, *others}, "no rated match")
@@ -36,16 +39,33 @@ def _marks(admin: Admin, action: Marks) -> list[list[object]]:
     notes |= {row.account: APART[row.apart].lower() if row.apart else "" for row in rows}
     notes |= dict.fromkeys(hosted, "a hosted bot")
     notes |= dict.fromkeys(decisions_in(admin.db).voided["account"], "void")
-    private = list(dict.fromkeys(heading for person in people.values() for heading in person.columns))
+    private = list(dict.fromkeys(heading for person in members for heading in person.columns))
     headings = [f"{each} (class list)" if each.lower() in _OWN_HEADINGS else each for each in private]
-    table: list[list[object]] = [["account", *headings, *_FIGURES, "note"]]
-    for account in (*people, *sorted(others)):
-        columns = people[account].columns if account in people else {}
-        figures = standings.get(account, unplayed)
+    table: list[list[object]] = [["account", *headings, *_FIGURES, "hours_late", "note"]]
+    late = _hours_late(admin, action, {row.account: row.name for row in rows if row.submitted})
+    everybody = [(one.account.lower(), one.columns) for one in members] + [
+        (name, {}) for name in sorted(others)
+    ]
+    for account, columns in everybody:
+        figures = map(standings.get(account, unplayed).get, _FIGURES)
         table.append(
-            [account, *map(columns.get, private), *map(figures.get, _FIGURES), notes.get(account) or None]
+            [account, *map(columns.get, private), *figures, late.get(account), notes.get(account) or None]
         )
     return table
+
+
+def _hours_late(admin: Admin, action: Marks, marked: dict[str, str]) -> dict[str, float]:
+    """Return how long after the common deadline each account's `marked` version came, or else its current."""
+    versions, deadline = admin.versions, deadlines_in(admin.db).common
+    current = {account: each.version for account, each in versions.everybody().items()}
+    if action.season and action.season.lower() != ALL_SEASONS:
+        current, deadline = {}, decisions_in(admin.db).season(action.season).deadline
+    uploads = current | {each.account: each for each in map(versions.version, marked.values()) if each}
+    return {
+        account: ceil((upload.time - deadline) / 36) / 100
+        for account, upload in uploads.items()
+        if deadline is not None and upload.time > deadline
+    }
 
 
 def _standings(admin: Admin, pool: str | None, season: str | None, log: Path | None) -> list[Standing]:

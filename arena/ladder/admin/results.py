@@ -20,6 +20,7 @@ from arena.ladder.admin.actions import (
 )
 from arena.ladder.admin.admin import Admin, changes, reports
 from arena.ladder.finals.state import finals_in
+from arena.ladder.submissions.deadlines import deadlines_in
 from arena.results.log.files import log_files
 from arena.results.log.read import read_results
 from arena.results.state.decisions import ALL_SEASONS, Kind, Season, decisions_in
@@ -115,7 +116,8 @@ async def _close_season(admin: Admin, action: CloseSeason) -> Season:
         if final.round and final.stage != "over":
             raise ArenaError(f"the final {final.pool} is being played; close the season once it is over")
     running = admin.server.ladder.lobby.tables.live if admin.server else ()
-    season = await admin.ask(_Freeze(Season(name, timestamp(), (), running=tuple(running))))
+    deadline = deadlines_in(admin.db).common
+    season = await admin.ask(_Freeze(Season(name, timestamp(), (), tuple(running), deadline)))
     if not season.standings:
         raise UsageError("the open season has no rated match yet, so there is nothing to close")
     if decisions_in(admin.db).seasons != closed:

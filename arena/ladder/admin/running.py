@@ -8,6 +8,7 @@ from arena.core.protocol.names import account_of
 from arena.ladder.finals.state import progress
 from arena.ladder.ladder import Ladder
 from arena.ladder.reloading import Reloader
+from arena.ladder.submissions.intake import Intake
 
 _DISMISSALS = {
     "kicked": "the host has disconnected you",
@@ -17,7 +18,8 @@ _DISMISSALS = {
 
 
 class Running:
-    def __init__(self, ladder: Ladder, reloader: Reloader) -> None:
+    def __init__(self, ladder: Ladder, reloader: Reloader, intake: Intake | None) -> None:
+        self.intake = intake
         self.ladder = ladder
         self.reload = reloader.reload
 
@@ -36,11 +38,15 @@ class Running:
             "finals": [f"{name} ({progress(final.state())})" for name, final in finals.items()],
         }
 
-    def dismiss(self, name: str, code: str, *, only_entry: bool = False) -> list[str]:
-        """Disconnect an account's entries, or one, and return them."""
+    def dismiss(
+        self, name: str, code: str, *, only_entry: bool = False, member: str | None = None
+    ) -> list[str]:
+        """Disconnect an account's entries, or one, or those of one member, and return them."""
         lobby, server = self.ladder.lobby, self.ladder.server
         clients = lobby.clients_of(account_of(name))
         clients = [client for client in clients if not only_entry or client.name.lower() == name.lower()]
+        if member is not None:
+            clients = [client for client in clients if client.identity and client.identity.member == member]
         for client in clients:
             if client.identity and client.identity.submitted:
                 lobby.hold_back(client)  # Its run ends after its match.

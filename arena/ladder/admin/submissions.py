@@ -1,14 +1,25 @@
 """The host's actions on the bots that have been handed in."""
 
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena.core.lobby.troubles import Troubles
 from arena.core.protocol.names import account_of
-from arena.core.protocol.submissions import Logs
+from arena.core.protocol.submissions import Logs, UploadRow
 from arena.errors import ArenaError, UsageError, suggest
-from arena.ladder.admin.actions import Export, Submissions, UploadLogs, Uploads, Use, Withdraw
+from arena.ladder.admin.actions import (
+    Export,
+    Extend,
+    Submissions,
+    UploadFor,
+    UploadLogs,
+    Uploads,
+    Use,
+    Withdraw,
+)
 from arena.ladder.admin.admin import Admin, changes, reports
+from arena.ladder.submissions.deadlines import as_text, deadlines_in
 from arena.ladder.submissions.private_logs import PrivateLogs, find_upload, find_version, logs_of, upload_rows
 from arena.results.state.manifest import Manifest
 from arena.runtime.programs.submissions import read_submission
@@ -32,6 +43,34 @@ def _logs(admin: Admin, action: UploadLogs) -> Logs:
     account = admin.known_account(account_of(action.name))
     found = find_upload(admin.versions, account, action.upload or (action.name if "@" in action.name else ""))
     return logs_of(PrivateLogs(admin.data, Troubles()), *found)
+
+
+@changes.add
+def _extend(admin: Admin, action: Extend) -> str:
+    account = None if action.account is None else admin.known_account(action.account)
+    with admin.db.transaction():
+        deadline = deadlines_in(admin.db).extend(account, action.when)
+        admin.record("extend", account=account, detail=f"until {as_text(deadline)}")
+    if deadline < time.time():
+        admin.warn("that deadline has passed too, so nothing more can be handed in")
+    return as_text(deadline)
+
+
+@changes.add
+async def _upload_for(admin: Admin, action: UploadFor) -> UploadRow | None:
+    account, server = admin.known_account(action.account), admin.need_server(", so nothing can be built")
+    if not server.intake:
+        raise UsageError("this ladder takes no uploads: its config has no [submissions] table")
+    for final in (each.state() for each in server.ladder.finals.open.values()):
+        if final.round and final.stage != "over":  # It could change an entrant's bot in mid-round.
+            raise ArenaError(f"the final {final.pool} is being played; upload once it is over")
+    pool = server.ladder.pool_for(account, action.pool or "")
+    await server.intake.hand_in(account, action.file, action.content, pool, sender=admin.by, is_limited=False)
+    admin.record("upload", account=account)
+    if not action.wait:
+        return None
+    await server.intake.await_verdict(account)
+    return find_upload(admin.versions, account, "")[1]
 
 
 @changes.add

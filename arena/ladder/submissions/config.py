@@ -1,6 +1,5 @@
 """The `[submissions]` table of the config. docs/reference/config.md explains each key."""
 
-import time
 from datetime import datetime
 from typing import Annotated
 
@@ -15,6 +14,8 @@ EXPANSION = 5
 
 class SubmissionsConfig(BotLimits, frozen=True, kw_only=True):
     size_mb: Annotated[float, Meta(gt=0, le=MOST_SIZE_MB)] = 10
+    total_mb: Annotated[float, Meta(gt=0, le=1e9)] = 5000
+    """Of everybody's versions and queued uploads."""
     uploads_per_day: Annotated[int, Meta(ge=1)] = 30
     """For each account, in any 24 hours. Those that fail to build count too."""
     deadline: datetime | None = None
@@ -30,5 +31,7 @@ class SubmissionsConfig(BotLimits, frozen=True, kw_only=True):
     def most_bytes(self) -> int:
         return round(self.size_mb * 1e6)
 
-    def is_closed(self) -> bool:
-        return self.deadline is not None and time.time() > self.deadline.timestamp()
+    @property
+    def due(self) -> float | None:
+        """The deadline as a Unix time, before any extension."""
+        return self.deadline.timestamp() if self.deadline else None

@@ -8,6 +8,7 @@ from arena.ladder.accounts.accounts import Accounts
 from arena.ladder.finals.final import SubmittedEntries
 from arena.ladder.matchmaking.rotation import Rotation
 from arena.ladder.submissions.config import SubmissionsConfig
+from arena.ladder.submissions.deadlines import Deadlines
 from arena.ladder.submissions.versions import Versions
 from arena.results.state.database import Database
 
@@ -20,7 +21,8 @@ class Entries(SubmittedEntries):
         self._accounts = Accounts(db)
         self._rotation = rotation
         self._now = now
-        self._deadline = float("inf")
+        self._db = db
+        self._deadlines = Deadlines(db, None)
         self._on_ladder: dict[str, str | None] = {}
         """By current version, its pool, if the config has that."""
         self._needed: dict[str, set[str]] = {}
@@ -32,7 +34,7 @@ class Entries(SubmittedEntries):
 
     def follow(self, config: SubmissionsConfig, pools: Sequence[str]) -> dict[str, str]:
         """Read the database again. Returns the troubles, by key."""
-        self._deadline = config.deadline.timestamp() if config.deadline else float("inf")
+        self._deadlines = Deadlines(self._db, config.due)
         self._shut_out = {*self._accounts.banned(), *map(str.lower, self._accounts.retired())}
         self._needed = {pool: names for pool, names in self._needed.items() if pool in pools}
         self._known = {}
@@ -44,13 +46,13 @@ class Entries(SubmittedEntries):
 
     def version_for(self, name: str, start: float) -> str | None:
         if (name, start) not in self._known:
-            current = self._versions.current(name, min(start, self._deadline))
+            current = self._versions.current(name, min(start, self._deadline(name)))
             version = current.version if current else self._versions.version(name)
             self._known[name, start] = version and version.entry
         return self._known[name, start]
 
     def awaits_verdicts(self, start: float) -> bool:
-        return self._deadline <= start and bool(self._versions.queue())
+        return any(self._deadline(upload.account) <= start for upload, _ in self._versions.queue())
 
     def need(self, pool: str, tables: Sequence[Sequence[str]]) -> None:
         needed = self._needed.setdefault(pool, set())
@@ -70,6 +72,9 @@ class Entries(SubmittedEntries):
     def ladder_pool(self, entry: str) -> str | None:
         """Return where a version plays, if it is its account's current one and may play."""
         return self._on_ladder.get(entry) if self._may_play(entry) else None
+
+    def _deadline(self, account: str) -> float:
+        return self._deadlines.of(account) or float("inf")
 
     def _is_version(self, entry: str) -> bool:
         return self.version_for(entry, 0) == entry

@@ -1,7 +1,9 @@
 """Uploads on their way to a verdict: the limits on them, and the building of the queue."""
 
 import logging
+import math
 import os
+import shutil
 import time
 from contextlib import suppress
 
@@ -23,6 +25,12 @@ _BUILDS_AT_ONCE = max(2, (os.cpu_count() or 1) // 4)
 """At least two, so that one build that never ends does not stop the rest."""
 _LONGEST_NAME = 200
 _LONGEST_PAUSE_S = 60
+_SPARE_BYTES, _SPARE_SHARE = 500e6, 0.05
+"""What uploads leave free on the disk: the less of the two."""
+_NO_ROOM = (
+    "uploads are refused, as they have used up submissions.total_mb or the disk is nearly full; raise that, "
+    "free some space, or `arena admin forget` accounts"
+)
 
 
 class Intake:
@@ -39,6 +47,8 @@ class Intake:
         self._builders = trio.CapacityLimiter(_BUILDS_AT_ONCE)
         self._building: dict[Upload, trio.CancelScope] = {}
         self._failed: set[Upload] = set()
+        self._refused_bytes = 0
+        """The size of the last upload that found no room, until there is some."""
         self._news = trio.Event()
         ladder.changes.follow(self._follow_queue)
 
@@ -58,9 +68,13 @@ class Intake:
         if upload := self._versions.queued(account):
             raise Denied(409, f"{upload.file} is still being built; wait for its verdict")
 
-    async def hand_in(self, account: str, file: str, content: bytes, pool: Pool) -> None:
+    async def hand_in(
+        self, account: str, file: str, content: bytes, pool: Pool, *, sender: str, is_limited: bool = True
+    ) -> None:
         """Return once it is safely queued. Raises Denied, or ArenaError if it cannot be stored."""
-        self._check_limits(account, file, len(content))
+        self._check_file(account, file, len(content))
+        if is_limited:
+            self._check_limits(account, len(content))
         with trio.CancelScope(shield=True):
             upload = await trio.to_thread.run_sync(
                 self._versions.receive, account, time.time(), file, content
@@ -70,7 +84,7 @@ class Intake:
                 if (earlier := self._versions.queued(account)) and earlier in self._failed:
                     self._versions.refuse(earlier, f"{file} took its place before the server could build it")
                 self.check_none_queued(account)
-                self._versions.enqueue(upload, pool.name)
+                self._versions.enqueue(upload._replace(sender=sender), pool.name)
         except ArenaError:
             self._versions.tidy_after(upload, accepted=False)
             raise
@@ -83,7 +97,7 @@ class Intake:
             await self._news.wait()
         await self._ladder.store.confirm()
 
-    def _check_limits(self, account: str, file: str, size: int) -> None:
+    def _check_file(self, account: str, file: str, size: int) -> None:
         config = self._ladder.submissions
         if size > config.most_bytes:
             raise too_large(config.most_bytes)
@@ -98,10 +112,29 @@ class Intake:
             raise Denied(400, f"{file} is empty")
         if not self.failure(account):
             self.check_none_queued(account)
+
+    def _check_limits(self, account: str, size: int) -> None:
+        config = self._ladder.submissions
+        if not self._has_room(size):
+            self._refused_bytes = size
+            self._tell_news()
+            raise Denied(507, "the ladder has no room for more uploads; tell the host")
         if not self.uploads_left(account):
             freed = self._versions.upload_times(account)[-config.uploads_per_day] + DAY_S
             most, hours = plural(config.uploads_per_day, "upload"), (freed - time.time()) / 3600
             raise Denied(429, f"an account has {most} a day; your next is in {hours:.1f} hours")
+
+    def _has_room(self, size: int) -> bool:
+        is_within = self._versions.total_bytes() + size <= self._ladder.submissions.total_mb * 1e6
+        return is_within and not self._is_short_of_disk()
+
+    def _is_short_of_disk(self) -> bool:
+        """Builds and private logs are outside the budget, so they too must leave room for the log."""
+        try:
+            disk = shutil.disk_usage(self._versions.data)
+        except OSError:  # The folder has gone, which is a trouble already.
+            return False
+        return disk.free < min(_SPARE_BYTES, disk.total * _SPARE_SHARE)
 
     def _follow_queue(self) -> None:
         """Build what has joined the queue, and stop building what has left it."""
@@ -121,7 +154,12 @@ class Intake:
             f"the server fails to build {plural(len(names), 'upload')} (of {first_few(names)}), and keeps "
             "trying; its output has the cause, and `arena admin withdraw` gives one up"
         )
-        self._ladder.lobby.troubles.report_all("uploads", {"failed": trouble} if names else {})
+        if self._refused_bytes and self._has_room(self._refused_bytes):
+            self._refused_bytes = 0
+        troubles = ({"failed": trouble} if names else {}) | (
+            {"room": _NO_ROOM} if self._refused_bytes else {}
+        )
+        self._ladder.lobby.troubles.report_all("uploads", troubles)
         self._news.set()
         self._news = trio.Event()
 
@@ -144,6 +182,8 @@ class Intake:
         ladder = self._ladder
         try:
             async with self._builders:
+                if self._is_short_of_disk():
+                    raise ArenaError("the disk is nearly full")
                 pool = ladder.upload_pool(pool_name) or ladder.usual_pool(upload.account)
                 verdict = await self._executor.judge(ladder.source_of(upload), pool)
             refusal, report, how = (without_folder(text, self._versions.data) for text in verdict)
@@ -152,9 +192,8 @@ class Intake:
             if not refusal:
                 await trio.to_thread.run_sync(self._versions.store, upload, same)
             await trio.lowlevel.checkpoint()  # It may have left the queue meanwhile.
-            now, deadline = time.time(), ladder.submissions.deadline
-            if deadline and upload.time <= deadline.timestamp():
-                now = min(now, deadline.timestamp())  # It came in time, however long it waited to be built.
+            # It came in time or from the host, however long it waited to be built.
+            now = min(time.time(), ladder.deadlines.of(upload.account) or math.inf)
             if refusal:
                 self._versions.refuse(upload._replace(how=how), refusal)
             else:

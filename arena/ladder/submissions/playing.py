@@ -2,6 +2,7 @@
 
 import logging
 import math
+from contextlib import suppress
 from functools import partial
 
 import trio
@@ -11,6 +12,7 @@ from arena.errors import ArenaError
 from arena.ladder.ladder import Ladder
 from arena.ladder.submissions.bot_run import BotRun
 from arena.ladder.submissions.executor import Executor
+from arena.ladder.submissions.private_logs import Kind
 from arena.ladder.submissions.versions import Upload
 from arena.text import plural
 
@@ -30,7 +32,7 @@ class SubmittedBots:
         self._challenges = ladder.challenges
         self._executor = executor
         self._runs: dict[BotRun, trio.CancelScope] = {}
-        self._built: set[str] = set()
+        self._built: dict[str, Upload | None] = {}
         self._failing: dict[str, str] = {}
         """By entry, why the arena could not start it."""
 
@@ -62,9 +64,11 @@ class SubmittedBots:
             self._rotation.look(now, wake)
             self._challenges.look(lambda rival: wake(rival.entry, rival.pool.name, extra=True))
         wanted = self._ladder.entries.in_play.union(run.entry for run in self._runs)
-        for version in filter(None, map(self._ladder.versions.version, self._built - wanted)):
+        for version in filter(None, map(self._built.pop, self._built.keys() - wanted)):
             nursery.start_soon(self._executor.forget, self._ladder.source_of(version))
-        self._built = wanted
+        self._built |= {
+            entry: self._ladder.versions.version(entry) for entry in wanted.difference(self._built)
+        }
         self._failing = {name: cause for name, cause in self._failing.items() if self._rotation.has(name)}
         lobby.troubles.report_all("starting", self._trouble())
 
@@ -114,8 +118,13 @@ class SubmittedBots:
 
     async def _write_stderr(self, version: Upload, text: str) -> None:
         if text:
-            self._ladder.private_logs.append(version, "stderr", text)
+            self._write(version, "stderr", text)
 
     def _write_crash(self, version: Upload, what: str, stderr: str = "") -> None:
         lines = [f"--- {timestamp()} {version.entry} {what}", *stderr.splitlines()[-_CRASH_LINES:]]
-        self._ladder.private_logs.append(version, "crashes", "\n".join(lines))
+        self._write(version, "crashes", "\n".join(lines))
+
+    def _write(self, version: Upload, kind: Kind, text: str) -> None:
+        with suppress(ArenaError):  # A database that cannot be read is a trouble already.
+            if self._ladder.versions.version(version.entry):  # Or else it was forgotten as it played.
+                self._ladder.private_logs.append(version, kind, text)

@@ -1,6 +1,7 @@
 """What a submitted bot wrote, kept for its owner and the host alone."""
 
 import os
+from collections.abc import Container
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
@@ -53,6 +54,11 @@ class PrivateLogs:
         return self._folder / f"{upload.key}-{kind}.log"
 
 
+def files_of(data: Path, accounts: Container[str]) -> list[Path]:
+    """Return these accounts' logs, with any draft of one that a kill has left."""
+    return [path for path in (data / FOLDER).glob("*") if path.name.lstrip(".").rsplit("-", 2)[0] in accounts]
+
+
 def _newest(path: Path, most: int) -> bytes:
     """From the start of a line, unless one line is all that there is room for."""
     with path.open("rb") as file:
@@ -75,6 +81,7 @@ def upload_rows(versions: Versions, account: str) -> list[UploadRow]:
             bytes=upload.size,
             sha256=upload.sha256,
             how=upload.how,
+            by=upload.sender or None,
         )
         for upload in versions.uploads(account)
     ]

@@ -5,9 +5,10 @@ its hash before the one transaction that makes it a version. So a kill leaves it
 """
 
 import hashlib
+import json
 import shutil
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -26,7 +27,10 @@ from arena.text import first_few, plural
 
 FOLDER = "submissions"
 _BUILDS = Path("builds", "submitted")
-_UPLOAD = "uploads.account, uploads.time, file, size, sha256, uploads.entry, refusal, how"
+_UPLOAD = "uploads.account, uploads.time, file, size, sha256, uploads.entry, refusal, how, sender"
+_QUEUED = "account, time, file, size, sha256, '', '', '', sender"
+_KEPT = "file != ''"
+"""A forgotten version leaves a row with no file, by which its results are still those of a version."""
 
 
 class Upload(NamedTuple):
@@ -43,6 +47,8 @@ class Upload(NamedTuple):
     """Why it was not."""
     how: str = ""
     """How it was built, and what runs. Empty if it never got so far."""
+    sender: str = ""
+    """The member who handed it in, or whoever did so for the account. Empty if its own secret was used."""
 
     @property
     def key(self) -> str:
@@ -98,7 +104,7 @@ class Versions:
         """Return each account's current version. It takes no notice of bans and retirements."""
         rows = self._db.run(
             f"SELECT {_UPLOAD}, pool FROM current JOIN uploads ON uploads.id ="
-            " (SELECT min(id) FROM uploads WHERE entry = current.entry) ORDER BY uploads.account"
+            f" (SELECT min(id) FROM uploads WHERE entry = current.entry) AND {_KEPT} ORDER BY uploads.account"
         )
         return {row[0]: InPool(Upload(*row[:-1]), row[-1]) for row in rows}
 
@@ -122,12 +128,12 @@ class Versions:
 
     def queue(self) -> list[InPool]:
         """Return the uploads that await their verdicts, oldest first."""
-        rows = self._db.run("SELECT * FROM queue ORDER BY time")
+        rows = self._db.run(f"SELECT {_QUEUED}, pool FROM queue ORDER BY time")
         return [InPool(Upload(*row[:-1]), row[-1]) for row in rows]
 
     def queued(self, account: str) -> Upload | None:
-        rows = self._db.run("SELECT * FROM queue WHERE account = ?", account)
-        return Upload(*rows[0][:-1]) if rows else None
+        rows = self._db.run(f"SELECT {_QUEUED} FROM queue WHERE account = ?", account)
+        return Upload(*rows[0]) if rows else None
 
     def receive(self, account: str, arrived: float, file: str, content: bytes) -> Upload:
         """Put a file on the disk, for `enqueue`. Call this in a thread."""
@@ -136,7 +142,7 @@ class Versions:
         return upload
 
     def enqueue(self, upload: Upload, pool: str) -> None:
-        self._db.write("INSERT INTO queue VALUES (?, ?, ?, ?, ?, ?)", *upload[:5], pool)
+        self._db.write("INSERT INTO queue VALUES (?, ?, ?, ?, ?, ?, ?)", *upload[:5], upload.sender, pool)
 
     def store(self, upload: Upload, same: Upload | None = None) -> None:
         """Copy a queued upload to where versions lie, for `accept`. Call this in a thread."""
@@ -166,6 +172,31 @@ class Versions:
 
     def refuse(self, upload: Upload, reason: str) -> None:
         self._settle(upload._replace(refusal=reason))
+
+    def total_bytes(self) -> int:
+        """Return the size of every version and queued upload."""
+        versions = "SELECT DISTINCT entry, size FROM uploads WHERE entry != ''"
+        return int(
+            self._db.run(f"SELECT total(size) FROM ({versions} UNION ALL SELECT '', size FROM queue)")[0][0]
+        )
+
+    def forget(self, accounts: Iterable[str], senders: Collection[str]) -> None:
+        """Erase the rows of these accounts' uploads, and these people's names from others' uploads."""
+        blank = "file = '', size = 0, sha256 = '', how = '', sender = ''"
+        with self._db.transaction():
+            for account in accounts:
+                self._db.write("DELETE FROM queue WHERE account = ?", account)
+                self._db.write("DELETE FROM uploads WHERE account = ? AND entry = ''", account)
+                self._db.write(f"UPDATE uploads SET {blank} WHERE account = ?", account)
+            for table in ("uploads", "queue"):
+                sql = f"UPDATE {table} SET sender = '' WHERE sender IN (SELECT value FROM json_each(?))"
+                self._db.write(sql, json.dumps(list(senders)))
+
+    def files_of(self, accounts: Collection[str]) -> list[Path]:
+        """Return the folders with these accounts' code, and all that was built from it."""
+        by_upload = (path for parent in (INCOMING, _BUILDS) for path in (self.data / parent).glob("*-*"))
+        own = [path for path in by_upload if path.name.rpartition("-")[0] in accounts]
+        return own + [self.data / FOLDER / account for account in accounts]
 
     def tidy_after(self, upload: Upload, *, accepted: bool) -> None:
         """Remove what only a queued upload needs. Call this in a thread."""
@@ -208,13 +239,13 @@ class Versions:
         )
 
     def _uploads(self, where: str, *values: object) -> list[Upload]:
-        rows = self._db.run(f"SELECT {_UPLOAD} FROM uploads WHERE {where} ORDER BY id", *values)
+        rows = self._db.run(f"SELECT {_UPLOAD} FROM uploads WHERE {where} AND {_KEPT} ORDER BY id", *values)
         return [Upload(*row) for row in rows]
 
     def _settle(self, upload: Upload) -> None:
         with self._db.transaction():
             self._db.write("DELETE FROM queue WHERE account = ?", upload.account)
-            self._db.write("INSERT INTO uploads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", *upload)
+            self._db.write(f"INSERT INTO uploads VALUES (NULL{', ?' * len(upload)})", *upload)
 
     def _write(self, path: Path, content: bytes) -> None:
         try:

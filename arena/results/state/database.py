@@ -31,9 +31,11 @@ CREATE TABLE IF NOT EXISTS entries (
 );
 CREATE INDEX IF NOT EXISTS entries_by_account ON entries (account, created);
 CREATE INDEX retired_entries ON entries (name) WHERE retired;
-CREATE TABLE IF NOT EXISTS people (
-    account TEXT PRIMARY KEY COLLATE NOCASE, listed_as TEXT NOT NULL, columns TEXT NOT NULL
+CREATE TABLE people (
+    id INTEGER PRIMARY KEY, listed_as TEXT NOT NULL UNIQUE, account TEXT COLLATE NOCASE, secret TEXT,
+    columns TEXT, team TEXT NOT NULL DEFAULT '', name TEXT NOT NULL DEFAULT '', ids TEXT NOT NULL DEFAULT '[]'
 );
+CREATE INDEX people_by_account ON people (account);
 -- ladder/accounts/sessions.py
 CREATE TABLE sessions (token TEXT PRIMARY KEY, account TEXT NOT NULL, secret TEXT, ends REAL NOT NULL);
 -- ladder/submissions/versions.py
@@ -42,6 +44,7 @@ CREATE TABLE IF NOT EXISTS uploads (
     size INTEGER NOT NULL, sha256 TEXT NOT NULL, entry TEXT NOT NULL COLLATE NOCASE, refusal TEXT NOT NULL
 );
 ALTER TABLE uploads ADD COLUMN how TEXT NOT NULL DEFAULT '';
+ALTER TABLE uploads ADD COLUMN sender TEXT NOT NULL DEFAULT '';
 CREATE INDEX IF NOT EXISTS uploads_by_entry ON uploads (entry);
 CREATE INDEX uploads_by_account ON uploads (account);
 CREATE TABLE IF NOT EXISTS choices (
@@ -52,8 +55,10 @@ CREATE VIEW current AS SELECT * FROM choices
     WHERE id IN (SELECT max(id) FROM choices GROUP BY account) AND entry != '';
 CREATE TABLE queue (
     account TEXT PRIMARY KEY, time REAL NOT NULL, file TEXT NOT NULL, size INTEGER NOT NULL,
-    sha256 TEXT NOT NULL, pool TEXT NOT NULL
+    sha256 TEXT NOT NULL, sender TEXT NOT NULL, pool TEXT NOT NULL
 );
+-- ladder/submissions/deadlines.py
+CREATE TABLE extensions (account TEXT PRIMARY KEY, deadline REAL NOT NULL);
 -- results/state/decisions.py
 CREATE TABLE history (id INTEGER PRIMARY KEY, action TEXT NOT NULL, json BLOB NOT NULL);
 CREATE INDEX history_by_action ON history (action);
@@ -151,6 +156,14 @@ class Database:
 
     def announce_loss(self, notice: str) -> None:
         self.keep(Loss((*self.fact(Loss).notices, notice)))
+
+    def compact(self) -> None:
+        """Leave no trace of deleted rows in the file's free pages, nor in its journal."""
+        self.run("VACUUM")
+        if self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise ArenaError(
+                f"another program is reading {self.path}, so it still has what was deleted; repeat"
+            )
 
     def copy(self) -> "Database":
         """Return a copy in memory. Raises Damaged unless all of it can be read."""

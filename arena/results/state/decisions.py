@@ -1,6 +1,6 @@
 """The history of the host's actions, and what they add up to: voids, hidden names and closed seasons."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Literal
 
 import msgspec
@@ -28,6 +28,8 @@ class Season(msgspec.Struct, frozen=True):
     """As `rank` made them."""
     running: tuple[str, ...] = ()
     """The matches that it had not seen finish, which belong to the next."""
+    deadline: float | None = None
+    """The common one as it closed, as a Unix time."""
 
     def __post_init__(self) -> None:
         if to_ms(self.until) == NO_TIME:
@@ -57,6 +59,8 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     by: str = ""
     """Who did it, where that is known."""
     detail: str = ""
+    person: str = ""
+    """The member of the account whom it concerns."""
 
     def __post_init__(self) -> None:
         if self.action == "close-season" and not self.season:
@@ -124,6 +128,16 @@ class Decisions:
 
 def record(db: Database, decision: Decision) -> None:
     db.write("INSERT INTO history VALUES (NULL, ?, ?)", decision.action, msgspec.json.encode(decision))
+
+
+def redact(db: Database, accounts: Container[str] | None, people: Container[str]) -> None:
+    """Erase the reasons and the people from the rows about these accounts or people; with None, from all."""
+    for number, text in db.run("SELECT id, json FROM history"):
+        line = msgspec.json.decode(text, type=Decision)
+        about = account_of(line.account or line.entry or "")
+        if (line.reason or line.person) and (accounts is None or about in accounts or line.person in people):
+            text = msgspec.json.encode(replace(line, reason="", person=""))
+            db.write("UPDATE history SET json = ? WHERE id = ?", text, number)
 
 
 def history(db: Database, where: str = "1") -> list[Decision]:

@@ -38,6 +38,8 @@ class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     house: tuple[str, ...] = ()
     challenges: bool = False
     """Whether visitors may play."""
+    deadline: float | None = None
+    """The config's, as a Unix time."""
     retired: tuple[str, ...] = ()
     """These come from their table."""
     hosted: tuple[str, ...] = ()

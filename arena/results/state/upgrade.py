@@ -37,6 +37,8 @@ def upgrade(db: Database) -> None:
         return
     try:
         with db.transaction():
+            if version == 2:
+                db.run("ALTER TABLE people RENAME TO listed")
             for statement in SCHEMA.split(";"):
                 db.run(statement)
             spare = b""
@@ -44,6 +46,7 @@ def upgrade(db: Database) -> None:
                 spare = b"".join(text for (text,) in db.run("SELECT text FROM voids"))
                 db.run("DROP TABLE voids")
                 db.run("DROP TABLE deletions")
+                _take_people(db)
             _take_decisions(db, spare.decode())
             _take_facts(db)
             _take_uploads(db)
@@ -91,6 +94,16 @@ def _judged_season(db: Database, season: Season) -> Season:
     return replace(season, standings=tuple(standings))
 
 
+def _take_people(db: Database) -> None:
+    """Each had an account to themselves, whose secret becomes their own."""
+    is_hash = "secret LIKE '%$%'"
+    secret = f"SELECT secret FROM accounts WHERE name = account AND {is_hash}"
+    rows = f"SELECT listed_as, account, ({secret}), columns FROM listed ORDER BY rowid"
+    db.run(f"INSERT OR IGNORE INTO people (listed_as, account, secret, columns) {rows}")
+    db.run(f"UPDATE accounts SET secret = 'members' WHERE {is_hash} AND name IN (SELECT account FROM people)")
+    db.run("DROP TABLE listed")
+
+
 def _take_facts(db: Database) -> None:
     for name, tag in _FACTS.items():
         if text := _text(db, name):
@@ -109,7 +122,7 @@ def _take_uploads(db: Database) -> None:
         content, time = file.read_bytes(), int(moment) / 1e6
         if not db.run("SELECT 1 FROM uploads WHERE account = ? AND time > ?", account, time - 0.001):
             row = account, time, file.name, len(content), hashlib.sha256(content).hexdigest()
-            db.run("REPLACE INTO queue VALUES (?, ?, ?, ?, ?, '')", *row)
+            db.run("REPLACE INTO queue VALUES (?, ?, ?, ?, ?, '', '')", *row)
 
 
 def _unreadable(db: Database, what: str, text: str) -> None:

@@ -10,9 +10,11 @@ from arena.core.game.presets import rules_from_table
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError, UsageError, suggest
 from arena.ladder.accounts.accounts import Accounts
+from arena.ladder.accounts.people import Person
 from arena.ladder.config import BotConfig, parse_config
 from arena.ladder.store.backup import ServedConfig
 from arena.ladder.submissions.config import SubmissionsConfig
+from arena.ladder.submissions.deadlines import Deadlines
 from arena.ladder.submissions.versions import InPool, Versions
 from arena.results.log.disk import temporary_folder
 from arena.results.marks import Facts
@@ -62,9 +64,12 @@ def _hosted(bot: BotConfig, folder: Path, data: Path) -> Program:
 
 class _Reader:
     def __init__(self, db: Database, config: SubmissionsConfig, pool: str | None, scratch: Path) -> None:
-        self._config, self._scratch = config, scratch
+        self._scratch = scratch
         self._accounts, self._versions, self._manifest = Accounts(db), Versions(db), manifest_in(db)
-        self._people = self._accounts.people()
+        self._deadlines = Deadlines(db, config.due)
+        self._people: dict[str, list[Person]] = {}
+        for person in self._accounts.people():
+            self._people.setdefault(person.account.lower(), []).append(person)
         self._void = {name for names in decisions_in(db).voided.values() for name in names}
         self._pools = {
             name.lower(): Pool(
@@ -86,10 +91,10 @@ class _Reader:
         return [*self._people, *sorted(others)]
 
     def candidate(self, account: str) -> Candidate:
-        deadline = self._config.deadline.timestamp() if self._config.deadline else inf
-        chosen = self._versions.current(account, deadline)
+        chosen = self._versions.current(account, self._deadlines.of(account) or inf)
         entry = chosen.version.entry if chosen else ""
         notes = {
+            "late": chosen and chosen.version.time > (self._deadlines.common or inf),
             "banned": self._accounts.account(account).banned,
             "void": not self._void.isdisjoint((account, entry)),
             "retired": entry in self._manifest.retired,
@@ -130,5 +135,5 @@ class _Reader:
         return pool
 
     def _members(self, account: str) -> tuple[Facts, ...]:
-        person = self._people.get(account)
-        return ((*person.columns.items(),) if person and person.columns else (("Name", account),),)
+        members = tuple((*person.columns.items(),) for person in self._people.get(account, ()))
+        return members or ((("Name", account),),)

@@ -15,20 +15,26 @@ Student,ID,SIS User ID,SIS Login ID,Section,Quiz (7)
 "Ray, Bob",2,s2,bob@school.example,A,
 "Student, Test",3,,0123456789abcdef0123456789abcdef01234567,A,
 """
+BRIGHTSPACE = """\
+OrgDefinedId,Username,Last Name,First Name,Email,Group,End-of-Line Indicator
+#007,#ann,Lee,Ann,a.lee@example.edu,Team #1,#
+#,#bob,Ray,Bob,b.ray@example.edu,Team #1,#
+"""
 ACCENTS = "Name;Username\r\nAnn Peña;ann\r\nBob Søren Lefèvre;bob\r\n"
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, column=None, warn=lambda _: None):
+    def read(text, column=None, warn=lambda _: None, team=None):
         (tmp_path / "class.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_class_list(tmp_path / "class.csv", warn, column)
+        return read_class_list(tmp_path / "class.csv", warn, column, team)
 
     return read
 
 
 def accounts(people):
-    return [person.account for person in people]
+    """Those that would be made of what each person is listed as."""
+    return [account_for(person.listed_as) for person in people]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +66,10 @@ def accounts(people):
         "Nickname\nann\nbob\n",
         "Team\nann\nbob\nCount,2\n",
         "LastName,FirstName,SIS Login ID\nLee,Ann,ann\nRay,Bob,bob\nStudent,Test,0123abcd\n",
+        "ID,Username\n#1,#ann\n#2,#bob\n",
+        "Username,Note\nann,\n#cy,left\nbob,\n",
+        BRIGHTSPACE,
+        f"# Exported on 1 May\n{BRIGHTSPACE}Total,2\n".replace(",", ";"),
         CANVAS,
         re.sub(",(?! )", "\t", CANVAS).encode("utf-16"),
     ],
@@ -134,6 +144,75 @@ def test_the_accounts_come_from_the_best_column_or_the_chosen_one(read, text, co
     assert accounts(read(text, column)) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "column", "expected"),
+    [
+        ("ann\nbob\n", None, ["ann", "bob"]),
+        ("Nickname\nann\nbob\n", None, ["ann", "bob"]),
+        ("Account,Email\nrook,ann@example.edu\n,bob@example.edu\n", None, ["rook", ""]),
+        ("Username,Nick\nann,The Rook\n", "nick", ["the.rook"]),
+        ("Username\nann\nbob\n", None, ["", ""]),
+        ("Student number\n4711\n4712\n", None, ["", ""]),
+        ("ann@example.edu\nbob@example.edu\n", None, ["", ""]),
+        ("Ann Lee\nBob Ray\ncy\n", None, ["", "", ""]),
+        ("name,role\nann,student\n", None, [""]),
+        (CANVAS, None, ["", ""]),
+        (BRIGHTSPACE, None, ["", ""]),
+    ],
+)
+def test_a_cell_becomes_an_account_only_by_the_hosts_choice(read, text, column, expected):
+    assert [person.account for person in read(text, column)] == expected
+
+
+def test_brightspaces_marks_are_not_part_of_its_ids(read):
+    ann, bob = read(BRIGHTSPACE, team="group")
+    assert ann.columns == {
+        "OrgDefinedId": "007",
+        "Username": "ann",
+        "Last Name": "Lee",
+        "First Name": "Ann",
+        "Email": "a.lee@example.edu",
+        "Group": "Team #1",
+    }
+    assert (ann.account, bob.account, bob.ids) == ("team.1", "team.1", ("bob", "b.ray@example.edu"))
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "team"),
+    [
+        ("Team,Name\nRed Dice,Ann\nred dice,Bob\n,Cy\n", None, "team"),
+        ("Ryhmä,Tunnus\nRed/Dice,ann\nRed/Dice,bob\n,cy\n", "Tunnus", "Ryhmä"),
+        ("ann,Red Dice\nbob,Red Dice\ncy\n", "1", "2"),
+    ],
+)
+def test_a_team_is_its_members_account(read, text, column, team):
+    warnings = []
+    people = read(text, column, warnings.append, team)
+    assert [(one.listed_as.lower(), one.account) for one in people] == [
+        *(("ann", "red.dice"), ("bob", "red.dice"), ("cy", ""))
+    ]
+    assert ["is in no team" in warning for warning in warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Team\nred\nblue\n", "no column that says who each person is"),
+        ("Login,Group\nann,red\n", "no column Team; it has Login, Group"),
+        ("Login,Team\nann,???\n", ":2: the team '???' needs a letter or a digit"),
+        ("Login,Name,Team\nann,Lee, Ann,red\n", ":2: it has more cells than headings"),
+    ],
+)
+def test_teams_that_are_unclear_are_refused(read, text, cause):
+    with pytest.raises(UsageError, match=re.escape(cause)):
+        read(text, team="Team")
+
+
+def test_namesakes_are_told_apart_by_their_numbers(read):
+    people = read("Name,Student number\nWei Wang,1\nWei Wang,2\nAnn Lee,3\n")
+    assert [one.listed_as for one in people] == ["Wei Wang (1)", "Wei Wang (2)", "Ann Lee"]
+
+
 def test_each_row_that_is_left_out_is_named(read):
     warnings = []
     read("CS101\nUsername\nann\nTotal\n", warn=warnings.append)
@@ -155,7 +234,7 @@ def test_each_row_that_is_left_out_is_named(read):
         ('login,note\nann,"oh\nbob,\n', None, ":2: a quotation mark is never closed"),
         ("Name,Login\nLee, Ann Marie,ann\n", None, ":2: it has more cells than headings"),
         ("Username\n", None, "has no names"),
-        ("ID,Username\n#1,#ann\n", None, "a line that starts with # is a comment"),
+        ("Username\n#ann\n", None, "a line that starts with # is a comment"),
         ("", None, "has no names"),
         (b"PK\3\4\0\0\0\x08\xff", None, "not plain text; in your spreadsheet, save it as CSV"),
     ],
