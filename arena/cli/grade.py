@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 import trio
 
+from arena.cli.like import read_terms
 from arena.cli.options import (
     BOT_HELP,
     RULES_HELP,
@@ -19,11 +20,15 @@ from arena.cli.options import (
 )
 from arena.core.game.presets import parse_rules
 from arena.core.referee.pool import Pool
+from arena.core.times import DAY_MS
 from arena.errors import ArenaError, UsageError
+from arena.ladder.admin.actions import KeepMarks, PublishMarks
+from arena.ladder.admin.control import perform
 from arena.ladder.marking.gradebook import MAX_GRADEBOOK, Gradebook, fill_with
+from arena.ladder.marking.markings import packed
 from arena.ladder.marking.rubric import parse_rubric
 from arena.results.log.disk import check_writable, save
-from arena.results.marks import Marked, marks_csv
+from arena.results.marks import Mark, People, marks_csv
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.supervising import on_stop_signal
 from arena.runtime.tasks import race
@@ -36,7 +41,8 @@ from arena.tools.grading.ladder import from_ladder, is_data_folder
 from arena.tools.grading.marking import Marking
 from arena.tools.grading.render import print_marks, save_feedback
 from arena.tools.grading.results import marked
-from arena.tools.grading.roll import from_download
+from arena.tools.grading.roll import Roll, from_download
+from arena.tools.terms import Terms
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -57,9 +63,23 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--log", type=_FILE, metavar="FILE", help="Keep the matches, and play only those that it lacks."
 )
+@click.option("--publish", is_flag=True, help="Show a ladder's students their feedback, on My bots.")
 @click.option("--seed", metavar="TEXT", help="Repeat the same deals. Whoever guesses it knows the dice.")
-@click.option("--rules", metavar="RULES", help=f"{RULES_HELP}  [default: classic, or a ladder's own]")
-@click.option("--pool", metavar="POOL", help="Mark all of a ladder's bots on this pool's terms.")
+@click.option("--like", metavar="CONFIG|URL", help="Mark a folder or a download on a ladder's terms.")
+@click.option("--pool", metavar="POOL", help="The pool whose terms hold for everybody.")
+@click.option("--rules", metavar="RULES", help=f"{RULES_HELP}  [default: the pool's, or classic]")
+@click.option(
+    "--move-ms",
+    type=Between(1, DAY_MS),
+    metavar="MS",
+    help="Free time for each turn.  [default: the pool's, or 1000]",
+)
+@click.option(
+    "--bank-ms",
+    type=Between(0, DAY_MS),
+    metavar="MS",
+    help="Extra time for a match.  [default: the pool's, or 10000]",
+)
 @no_sandbox_option
 @click.option(
     "--jobs",
@@ -78,9 +98,13 @@ def command(
     as_json: bool,
     feedback: Path | None,
     log: Path | None,
+    publish: bool,
     seed: str | None,
-    rules: str | None,
+    like: str | None,
     pool: str | None,
+    rules: str | None,
+    move_ms: int | None,
+    bank_ms: int | None,
     no_sandbox: bool,
     jobs: int | None,
     scheduler: str | None,
@@ -106,14 +130,10 @@ def command(
         raise UsageError("the rubric, --into, --csv, --log and --feedback each need a file of their own")
     goals = load_file(rubric, "the rubric", parse_rubric)
     display = Display()
-    if is_data_folder(source):
-        if rules:
-            raise UsageError("a ladder is marked on its own terms: leave out --rules, and see --pool")
-        roll = from_ladder(source, pool, display.say)
-    elif pool:
-        raise UsageError(f"--pool is for a ladder's data folder, and {source} is not one")
-    else:
-        roll = from_download(source, Pool(name="marking", rules=parse_rules(rules or "classic")), Sandbox())
+    if publish and not is_data_folder(source):
+        raise UsageError(f"--publish is for a ladder's data folder, and {source} is not one")
+    chosen = {"rules": rules and parse_rules(rules), "move_ms": move_ms, "bank_ms": bank_ms}
+    roll = _roll(source, like, pool, display).with_terms(chosen)
     opponents = roll.opponents(goals, rubric.parent)
     # All that can be wrong with the files is found before the long work.
     read_gradebook = partial(
@@ -139,24 +159,39 @@ def command(
         finally:
             display.end()
     everybody = marked(marking)
+    marks, people = [mark for mark, _ in everybody], {each.account: each.people for each in roll.candidates}
 
     # Files come first, as whoever reads stdout may stop, or keep us waiting for ever.
     if csv:
-        save(csv, marks_csv(everybody))
+        save(csv, marks_csv(marks, people))
     if feedback:
         save_feedback(everybody, feedback)
     remarks = [line.plain for line in passed_over_lines(roll.passed_over)]
     if into:
-        filled = fill_with(read_gradebook(into), everybody)
+        filled = fill_with(read_gradebook(into), marks, people)
         save(into, filled.data)
         remarks += [
             f"{into}: entered {plural(filled.entered, 'mark')}",
             *(f"  {one}" for one in filled.remarks),
         ]
+    if publish:
+        perform(source, KeepMarks([(mark, packed(told)) for mark, told in everybody]), display.say)
+        perform(source, PublishMarks(), display.say)
     with printing("the marks"):
-        _print(everybody, as_json=as_json, as_csv=print_csv)
+        _print(marks, people, as_json=as_json, as_csv=print_csv)
     for remark in remarks:
         display.say(printable(remark))
+
+
+def _roll(source: Path, like: str | None, pool: str | None, display: Display) -> Roll:
+    if is_data_folder(source):
+        if like:
+            raise UsageError(f"{source} is a ladder with terms of its own, so leave out --like")
+        return from_ladder(source, pool, display.say)
+    if pool and not like:
+        raise UsageError(f"--pool needs --like, as {source} is not a ladder's data folder")
+    terms = read_terms(like, pool) if like else Terms(Pool(name="marking"), None)
+    return from_download(source, terms.pool, terms.sandbox or Sandbox())
 
 
 class _Interrupted(ArenaError):
@@ -177,11 +212,10 @@ def _made(feedback: Path, source: Path) -> Path:
     return feedback
 
 
-def _print(everybody: Sequence[Marked], *, as_json: bool, as_csv: bool) -> None:
-    marks = [each.mark for each in everybody]
+def _print(marks: Sequence[Mark], people: People, *, as_json: bool, as_csv: bool) -> None:
     if as_json:
         show_json(marks)
     elif as_csv:
-        show_csv(marks_csv(everybody))
+        show_csv(marks_csv(marks, people))
     else:
         print_marks(marks, RaisingConsole())

@@ -34,7 +34,7 @@ def like_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_terms(like: str | None, pool: str | None, **options: Any) -> None:
         if like is None and pool is not None:
             raise UsageError("--pool needs --like, with the ladder's config or its site's address")
-        terms = None if like is None else _read(like, pool)
+        terms = None if like is None else read_terms(like, pool)
         if terms:
             source = click.get_current_context().get_parameter_source
             unset = {key for key in options if source(key) is ParameterSource.DEFAULT}
@@ -46,7 +46,8 @@ def like_options(command: Callable[..., None]) -> Callable[..., None]:
     return _LIKE(_POOL(with_terms))
 
 
-def _read(like: str, pool: str | None) -> Terms:
+def read_terms(like: str, pool: str | None) -> Terms:
+    """Read what `--like` names, and say what it is."""
     terms = terms_on_site(SiteClient(like), pool) if is_site(like) else terms_in_config(Path(like), pool)
     found, memory = terms.pool, f", {terms.sandbox.memory_mb} MB" if terms.sandbox else ""
     clock = f"{found.move_ms} ms a move and a bank of {found.bank_ms} ms"

@@ -14,11 +14,12 @@ import trio
 from arena.cli.options import PORT, host_option
 from arena.core.protocol.addresses import BOT_PORT, WEB_PORT, parse_url, split_address
 from arena.ladder.config import Config, load_config
-from arena.ladder.service import Listeners, serve
+from arena.ladder.service import Listeners, Modules, serve
 from arena.ladder.setup import Options, Setup
 from arena.ladder.store.backup import CONFIG
 from arena.runtime.server.tcp import address_text
 from arena.site import child
+from arena.tools.grading import child as marker
 
 
 @click.command("serve")
@@ -56,7 +57,7 @@ def command(
         with suppress(OSError):  # Its output may go to a file on the full disk.
             _announce(setup, data, listeners)
 
-    trio.run(serve, config, options, child, ready)
+    trio.run(serve, config, options, Modules(child, marker), ready)
 
 
 def _announce(setup: Setup, data: Path, listeners: Listeners) -> None:

@@ -24,6 +24,7 @@ from arena.ladder.admin.running import Running
 from arena.ladder.config import Config
 from arena.ladder.hosted_bots import HostedBots
 from arena.ladder.ladder import Ladder
+from arena.ladder.marking.marker import Marker
 from arena.ladder.reloading import Reloader
 from arena.ladder.requests import Join
 from arena.ladder.setup import Options, Setup, set_up
@@ -52,10 +53,18 @@ class Listeners:
     control: socket.socket
 
 
+@dataclass(frozen=True)
+class Modules:
+    """The server's children that lie in packages above this one."""
+
+    site: ModuleType
+    marker: ModuleType
+
+
 async def serve(
-    config: Config, options: Options, site: ModuleType, ready: Callable[[Listeners, Setup], None]
+    config: Config, options: Options, modules: Modules, ready: Callable[[Listeners, Setup], None]
 ) -> None:
-    """Run until a signal says to stop. `site` is the child that serves the pages.
+    """Run until a signal says to stop.
 
     Whatever can be wrong with the set-up is raised before `ready`.
     """
@@ -80,7 +89,7 @@ async def serve(
             signal.signal(number, lambda *_: None)
         with trio.open_signal_receiver(*stop_signals()) as signals:
             async with trio.open_nursery() as tasks:
-                _start(tasks, ladder, upkeep, listeners, site, options, public)
+                _start(tasks, ladder, upkeep, listeners, modules, options, public)
                 ready(listeners, setup)
                 await anext(signals)
                 await _wind_down(ladder.server, ladder.setup.config.shutdown_s, signals)
@@ -93,7 +102,7 @@ def _start(
     ladder: Ladder,
     upkeep: Upkeep,
     listeners: Listeners,
-    site: ModuleType,
+    modules: Modules,
     options: Options,
     public: bool,
 ) -> None:
@@ -121,7 +130,9 @@ def _start(
 
     acceptor = Acceptor(server, sign_in, setup.tls)
     intake = Intake(ladder, executor, tasks) if setup.config.submissions else None
-    running = Running(ladder, Reloader(setup, options, public, apply), intake)
+    running = Running(
+        ladder, Reloader(setup, options, public, apply), intake, Marker(ladder, modules.marker, tasks)
+    )
     bots.configure([*setup.house, *setup.hosted])
     tasks.start_soon(server.keep_time)
     tasks.start_soon(upkeep.run)
@@ -137,7 +148,7 @@ def _start(
         tasks.start_soon(SubmittedBots(ladder, executor).keep_playing)
     if listeners.web:
         port = SitePort(listeners.web, acceptor, tasks, tls=bool(setup.config.tls and setup.config.tls.web))
-        tasks.start_soon(children.run_site, ladder, site, port, _join(listeners, setup), for_site)
+        tasks.start_soon(children.run_site, ladder, modules.site, port, _join(listeners, setup), for_site)
     ladder.changes.announce()
 
 

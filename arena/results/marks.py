@@ -1,7 +1,8 @@
 """Marks by a rubric: its goals, the rule that says when one is decided, and what a student is told."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -51,11 +52,18 @@ class Feedback(Struct):
     lost: list[Record]
 
 
-class Marked(Struct):
-    mark: Mark
-    people: tuple[Facts, ...]
-    """Those who get the mark."""
-    feedback: Feedback
+People = Mapping[str, tuple[Facts, ...]]
+"""By account, those who get its mark."""
+
+
+class Filled(NamedTuple):
+    """A gradebook that has taken the marks."""
+
+    data: bytes
+    entered: int
+    """How many people's marks it took."""
+    remarks: list[str]
+    """They name whoever could not be matched, on either side."""
 
 
 def judge(goal: Goal, wins: Sequence[bool], seats: int) -> GoalResult | None:
@@ -63,11 +71,12 @@ def judge(goal: Goal, wins: Sequence[bool], seats: int) -> GoalResult | None:
 
     `wins` says whether each match was won, in order. Each deal is played from all its `seats` in turn.
     """
-    rate, won = Fraction(str(goal.win)), 0  # In floats, 0.55 * 400 is more than 220.
+    share, whole = Fraction(str(goal.win)).as_integer_ratio()  # In floats, 0.55 * 400 is more than 220.
+    won = 0
     for matches in range(seats, len(wins) + 1, seats):
         won += sum(wins[matches - seats : matches])
-        lead = won - rate * matches
-        if (clear := abs(lead) >= CLEAR_LEAD) or matches >= MOST_MATCHES:
+        lead = won * whole - share * matches
+        if (clear := abs(lead) >= CLEAR_LEAD * whole) or matches >= MOST_MATCHES:
             return GoalResult(goal.against, goal.win, goal.points, won, matches, lead >= 0, not clear)
     return None
 
@@ -77,18 +86,17 @@ def as_number(points: float) -> str:
     return f"{points:.4f}".rstrip("0").removesuffix(".")
 
 
-def marks_csv(everybody: Sequence[Marked]) -> bytes:
+def marks_csv(marks: Sequence[Mark], people: People) -> bytes:
     """A row for each person, with what is known of them, their points, and how each goal went."""
-    headings = list(dict.fromkeys(name for each in everybody for facts in each.people for name, _ in facts))
-    goals = [f"{goal.against} {goal.win * 100:g}%" for goal in everybody[0].mark.goals]
+    headings = list(dict.fromkeys(name for each in people.values() for facts in each for name, _ in facts))
+    goals = [f"{goal.against} {goal.win * 100:g}%" for goal in marks[0].goals]
     columns = [f"{goal} {figure}" for goal in goals for figure in ("points", "wins", "matches")]
     rows: list[list[object]] = [["account", *headings, "points", *columns, "submission", "note"]]
-    for each in everybody:
-        mark = each.mark
+    for mark in marks:
         figures = [
             n for goal in mark.goals for n in (as_number(goal.points * goal.met), goal.wins, goal.matches)
         ]
-        for facts in each.people or [()]:
+        for facts in people.get(mark.account) or [()]:
             known = [" or ".join(value for name, value in facts if name == heading) for heading in headings]
             rows.append([mark.account, *known, as_number(mark.points), *figures, mark.submission, mark.note])
     return csv_file(rows)

@@ -7,7 +7,7 @@ from arena.results.marks import MOST_MATCHES, Goal, judge
 
 
 def trial(rng, threshold, rate):
-    """A deal's two matches are independent here. Real ones cancel some luck, and so do better."""
+    """A deal's two matches are independent here. Real ones cancel a little luck."""
     return judge(Goal("any", threshold, 1), [rng.random() < rate for _ in range(MOST_MATCHES)], 2)
 
 

@@ -11,6 +11,7 @@ from msgspec import Raw, Struct
 
 from arena.core.protocol.submissions import Logs, UploadRow
 from arena.ladder.accounts.people import Person
+from arena.results.marks import Filled, Mark
 from arena.results.state.decisions import Decision, Kind, Season
 from arena.runtime.channel import Packed, Request
 
@@ -237,3 +238,56 @@ class Export(Request[list[str]], frozen=True):
     """Unpack each current version into a folder named as its account, and return them."""
 
     folder: Path
+
+
+# Marks by a rubric
+
+
+class StartMarking(Request[None], frozen=True):
+    """Have the server mark every account, in place of any marking that it is running."""
+
+    rubric: str
+    pool: str | None = None
+
+
+class MarkingShown(Struct, frozen=True):
+    rubric: str
+    progress: str
+    """Empty unless a marking is running."""
+    remarks: list[str]
+    marks: list[Mark]
+    marked: str | None
+    """The time of the marks."""
+    published: str | None
+    """That of the marks that students see."""
+
+
+class ShowMarking(Request[MarkingShown], frozen=True):
+    pass
+
+
+class ShowFeedback(Request[bytes], frozen=True):
+    """Return an account's latest, packed, whether or not it is published."""
+
+    account: str
+
+
+class KeepMarks(Request[None], frozen=True):
+    """Take marks that `arena grade` has made as the latest. Each comes with its packed feedback."""
+
+    marks: list[tuple[Mark, bytes]]
+
+
+class PublishMarks(Request[None], frozen=True):
+    """Show each student the latest feedback on My bots, or else none."""
+
+    published: bool = True
+
+
+class RubricMarks(Request[bytes], frozen=True):
+    """Return the latest as CSV."""
+
+
+class FillGradebook(Request[Filled], frozen=True):
+    export: bytes
+    column: str

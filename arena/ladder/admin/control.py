@@ -20,7 +20,7 @@ import trio
 
 from arena.core.protocol.addresses import LOOPBACK
 from arena.errors import ArenaError
-from arena.ladder.admin import accounts, forgetting, marks, results, server, submissions
+from arena.ladder.admin import accounts, forgetting, grading, marks, results, server, submissions
 from arena.ladder.admin.actions import Outcome, Perform
 from arena.ladder.admin.admin import Admin, changes, reports
 from arena.ladder.store.folder import Taken
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from arena.ladder.admin.running import Running
 
 _R = TypeVar("_R")
-_WITH_ACTIONS = accounts, forgetting, marks, results, server, submissions
+_WITH_ACTIONS = accounts, forgetting, grading, marks, results, server, submissions
 """Importing one adds its actions."""
 _PATIENCE_S = 5
 _REPAIR_S = 1

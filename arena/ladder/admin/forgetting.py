@@ -11,6 +11,7 @@ import trio
 from arena.errors import ArenaError, UsageError
 from arena.ladder.admin.actions import Forget
 from arena.ladder.admin.admin import Admin, changes
+from arena.ladder.marking.markings import Markings, notes_in
 from arena.ladder.submissions import private_logs
 from arena.results.state.database import COPY, FILE
 from arena.results.state.decisions import decisions_in, redact
@@ -27,11 +28,14 @@ async def _forget(admin: Admin, action: Forget) -> list[str]:
         keys = set(map(admin.known_account, action.accounts))
     for key in keys.intersection(admin.hosted):
         raise UsageError(f"{key} is a hosted bot in the config, so nothing was forgotten")
+    if admin.server:
+        await admin.server.marker.stop()  # Or it would store their feedback again.
     people = {one.listed_as for one in accounts.people() if one.account.lower() in keys}
     hidden = decisions_in(admin.db).hidden
     with admin.db.transaction():
         redact(admin.db, None if action.accounts is None else keys, people)
         versions.forget(keys, people)
+        Markings(admin.db).forget(keys)
         for key in sorted(keys):
             accounts.forget(key)
             admin.record("forget", account=key)
@@ -46,7 +50,12 @@ async def _forget(admin: Admin, action: Forget) -> list[str]:
             admin.server.ladder.changes.announce()  # So that no build goes on.
         left = await trio.to_thread.run_sync(
             lambda: _erase(
-                [*versions.files_of(keys), *private_logs.files_of(admin.data, keys), *_old_copies(admin.data)]
+                [
+                    *versions.files_of(keys),
+                    *private_logs.files_of(admin.data, keys),
+                    *_old_copies(admin.data),
+                    *notes_in(admin.data),
+                ]
             )
         )
     if left:

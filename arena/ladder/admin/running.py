@@ -7,6 +7,7 @@ from arena.core.protocol.errors import Refusal
 from arena.core.protocol.names import account_of
 from arena.ladder.finals.state import progress
 from arena.ladder.ladder import Ladder
+from arena.ladder.marking.marker import Marker
 from arena.ladder.reloading import Reloader
 from arena.ladder.submissions.intake import Intake
 
@@ -18,7 +19,8 @@ _DISMISSALS = {
 
 
 class Running:
-    def __init__(self, ladder: Ladder, reloader: Reloader, intake: Intake | None) -> None:
+    def __init__(self, ladder: Ladder, reloader: Reloader, intake: Intake | None, marker: Marker) -> None:
+        self.marker = marker
         self.intake = intake
         self.ladder = ladder
         self.reload = reloader.reload

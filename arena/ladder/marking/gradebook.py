@@ -10,7 +10,7 @@ from anyascii import anyascii
 
 from arena.errors import UsageError, did_you_mean
 from arena.ladder.accounts.class_list import Kind, kind_of
-from arena.results.marks import Facts, Marked, as_number
+from arena.results.marks import Facts, Filled, Mark, People, as_number
 from arena.text import decoded, first_few, shortened
 
 MAX_GRADEBOOK = 16 << 20
@@ -34,14 +34,6 @@ class Earned(NamedTuple):
     who: str
     facts: Facts
     points: float
-
-
-class Filled(NamedTuple):
-    data: bytes
-    entered: int
-    """How many people's marks it took."""
-    remarks: list[str]
-    """They name whoever could not be matched, on either side."""
 
 
 class _Cell(NamedTuple):
@@ -140,15 +132,18 @@ class Gradebook:
         return "".join(pieces) + self._text[done:]
 
 
-def fill_with(gradebook: Gradebook, everybody: Sequence[Marked]) -> Filled:
+def fill_with(gradebook: Gradebook, marks: Sequence[Mark], people: People) -> Filled:
     """Give each member of an account its mark."""
     earned = []
-    for each in everybody:
-        for facts in each.people:
-            member = next((value for heading, value in facts if value and kind_of(heading)), "")
-            who = f"{member} of {each.mark.account}" if each.people[1:] else each.mark.account
-            earned.append(Earned(who, facts, each.mark.points))
-    return gradebook.fill(earned, round(sum(goal.points for goal in everybody[0].mark.goals), 4))
+    for mark in marks:
+        for facts in (team := people.get(mark.account, ())):
+            member = next(
+                (value for heading, value in facts if value and kind_of(heading) not in (None, "team")), ""
+            )
+            earned.append(
+                Earned(f"{member} of {mark.account}" if team[1:] else mark.account, facts, mark.points)
+            )
+    return gradebook.fill(earned, round(sum(goal.points for goal in marks[0].goals), 4))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[_Cell]]:

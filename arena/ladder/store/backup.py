@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from arena.errors import ArenaError, UsageError
+from arena.ladder.marking.markings import FOLDER as MARKING
 from arena.ladder.submissions.private_logs import FOLDER as PRIVATE_LOGS
 from arena.ladder.submissions.source import has_hash
 from arena.ladder.submissions.versions import Versions
@@ -41,8 +42,9 @@ def back_up(db: Database, target: Path, warn: Warn) -> int:
         target.mkdir(mode=0o700, parents=True, exist_ok=True)
         _copy_uploads(Versions(db), target, warn)
         _copy_config(db, target, warn)
-        if (data / PRIVATE_LOGS).is_dir():
-            shutil.copytree(data / PRIVATE_LOGS, target / PRIVATE_LOGS, ignore=shutil.ignore_patterns(".*"))
+        for name in (PRIVATE_LOGS, MARKING):
+            if (data / name).is_dir():
+                shutil.copytree(data / name, target / name, ignore=shutil.ignore_patterns(".*"))
         (target / MATCHES).mkdir()
         for file in (files := log_files(data)):
             _copy_log(file, target / MATCHES)

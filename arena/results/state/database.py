@@ -59,6 +59,11 @@ CREATE TABLE queue (
 );
 -- ladder/submissions/deadlines.py
 CREATE TABLE extensions (account TEXT PRIMARY KEY, deadline REAL NOT NULL);
+-- ladder/marking/markings.py
+CREATE TABLE marks (
+    account TEXT NOT NULL, published INTEGER NOT NULL, mark BLOB NOT NULL, feedback BLOB NOT NULL,
+    PRIMARY KEY (account, published)
+);
 -- results/state/decisions.py
 CREATE TABLE history (id INTEGER PRIMARY KEY, action TEXT NOT NULL, json BLOB NOT NULL);
 CREATE INDEX history_by_action ON history (action);

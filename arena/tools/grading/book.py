@@ -8,6 +8,7 @@ import msgspec
 
 from arena.core.record import Record
 from arena.errors import ArenaError, UsageError
+from arena.ladder.marking.markings import NOTE_SUFFIX
 from arena.results.log.disk import cannot_write, in_use, write_whole
 from arena.results.log.read import read_records
 from arena.results.log.write import LogFile
@@ -21,7 +22,7 @@ class _Note(msgspec.Struct):
 
 
 def note_path(log: Path) -> Path:
-    return log.with_name(f"{log.name}.marking")
+    return log.with_name(f"{log.name}{NOTE_SUFFIX}")
 
 
 def _read_note(log: Path) -> _Note | None:
@@ -49,7 +50,7 @@ class Book(AbstractContextManager["Book"]):
             raise UsageError(f"--log needs an ordinary file, and {log} is not one")
         if in_use(log):
             raise UsageError(f"another run is writing to {log}")
-        if not note and log.exists() and log.stat().st_size:
+        if not note and seed is None and log.exists() and log.stat().st_size:
             raise UsageError(
                 f"{log} has no readable {note_path(log).name} beside it: put that back, or use a new log"
             )

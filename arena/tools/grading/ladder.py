@@ -10,8 +10,8 @@ from arena.core.game.presets import rules_from_table
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError, UsageError, suggest
 from arena.ladder.accounts.accounts import Accounts
-from arena.ladder.accounts.people import Person
 from arena.ladder.config import BotConfig, parse_config
+from arena.ladder.marking.markings import members
 from arena.ladder.store.backup import ServedConfig
 from arena.ladder.submissions.config import SubmissionsConfig
 from arena.ladder.submissions.deadlines import Deadlines
@@ -42,7 +42,7 @@ def from_ladder(data: Path, pool: str | None, say: Callable[[str], None]) -> Rol
     config, folder, scratch = parse_config(served.text or b""), Path(served.folder), temporary_folder()
     submissions = config.submissions or SubmissionsConfig()
     reader = _Reader(db, submissions, pool, scratch)
-    candidates = list(map(reader.candidate, reader.accounts()))
+    candidates = [reader.candidate(*each) for each in members(db).items()]
     pools = {each.pool.name for each in candidates if isinstance(each.bot, Program)}
     if not Versions(db).versions():
         raise UsageError(f"nobody has handed in a bot to {data}, so there is nothing to mark")
@@ -53,7 +53,12 @@ def from_ladder(data: Path, pool: str | None, say: Callable[[str], None]) -> Rol
     hosted = {bot.name: partial(_hosted, bot, folder, data) for bot in config.bots}
     # A build that was only just in time as an upload must not fail now.
     return Roll(
-        candidates, sandbox, hosted=hosted, scheduler=submissions.scheduler, build_s=2 * submissions.build_s
+        candidates,
+        sandbox,
+        hosted=hosted,
+        scheduler=submissions.scheduler,
+        deadline=submissions.due,
+        build_s=2 * submissions.build_s,
     )
 
 
@@ -67,9 +72,6 @@ class _Reader:
         self._scratch = scratch
         self._accounts, self._versions, self._manifest = Accounts(db), Versions(db), manifest_in(db)
         self._deadlines = Deadlines(db, config.due)
-        self._people: dict[str, list[Person]] = {}
-        for person in self._accounts.people():
-            self._people.setdefault(person.account.lower(), []).append(person)
         self._void = {name for names in decisions_in(db).voided.values() for name in names}
         self._pools = {
             name.lower(): Pool(
@@ -85,12 +87,7 @@ class _Reader:
             raise UsageError(f"there is no pool {pool}; {suggest(pool, self._manifest.pools)}")
         self._pool = pool
 
-    def accounts(self) -> list[str]:
-        """The class list in its own order, and then any others."""
-        others = self._accounts.accounts().keys() - self._people.keys() - set(self._manifest.hosted)
-        return [*self._people, *sorted(others)]
-
-    def candidate(self, account: str) -> Candidate:
+    def candidate(self, account: str, people: tuple[Facts, ...]) -> Candidate:
         chosen = self._versions.current(account, self._deadlines.of(account) or inf)
         entry = chosen.version.entry if chosen else ""
         notes = {
@@ -107,7 +104,7 @@ class _Reader:
             bot=self._bot(account, chosen),
             pool=self._pool_of(chosen),
             submission=f"{entry} ({chosen.version.file})" if chosen else "",
-            people=self._members(account),
+            people=people,
             notes=tuple(note for note, holds in notes.items() if holds),
         )
 
@@ -133,7 +130,3 @@ class _Reader:
                 f"{chosen.version.entry} is in {chosen.pool}, which the config no longer has; give --pool"
             )
         return pool
-
-    def _members(self, account: str) -> tuple[Facts, ...]:
-        members = tuple((*person.columns.items(),) for person in self._people.get(account, ()))
-        return members or ((("Name", account),),)

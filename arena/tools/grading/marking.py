@@ -1,8 +1,10 @@
 """Playing what a rubric needs of each bot, and no more."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 
 import msgspec
 import trio
@@ -90,7 +92,7 @@ class Marking:
         with self._playing:
             async with open_executor(scheduler, jobs, temporary_folder(), self._hear) as executor:
                 await self._try_out(executor, list(dict.fromkeys(series.work for series in missing)))
-                missing = [series for series in missing if not series.work.unfit]
+                missing = _in_rounds(series for series in missing if not series.work.unfit)
                 deciding = partial(share_out, executor.slots, partial(self._decide, executor), missing)
                 await race(deciding, partial(self._show_progress, len(missing)))
         self._display.end()
@@ -169,9 +171,19 @@ class Marking:
 
     def _note(self, incident: Incident) -> None:
         if (work := self._by_name.get(incident.bot.rpartition(".")[0])) and incident.kind != "cut-off":
+            work.has_hung |= incident.kind == "hang"
             causes = self.book.causes.setdefault(work.key, [])
             if len(causes) < _MOST_CAUSES and all(cause.text != incident.text for cause in causes):
                 causes.append(Cause(incident.kind, incident.text, stderr=incident.stderr))
+
+
+def _in_rounds(missing: Iterable[Series]) -> list[Series]:
+    """One of each bot's at a time, against each opponent in turn, so that the pace tells the time left."""
+    by_work = defaultdict[Work, list[Series]](list)
+    for series in missing:
+        by_work[series.work].append(series)
+    turned = [own[at % len(own) :] + own[: at % len(own)] for at, own in enumerate(by_work.values())]
+    return [series for same_round in zip_longest(*turned) for series in same_round if series]
 
 
 def _timed(program: Program) -> Program:

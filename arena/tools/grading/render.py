@@ -10,7 +10,7 @@ from rich.text import Text
 
 from arena.results.log.disk import save
 from arena.results.log.write import encode
-from arena.results.marks import GoalResult, Mark, Marked, as_number
+from arena.results.marks import Feedback, GoalResult, Mark, as_number
 from arena.runtime.programs.program import name_from, unique
 from arena.text import printable
 
@@ -43,10 +43,10 @@ def _cell(goal: GoalResult) -> Text:
     return Text(f"{goal.wins}/{goal.matches} {'met' if goal.met else '   '}", style=style)
 
 
-def save_feedback(everybody: Sequence[Marked], folder: Path) -> None:
+def save_feedback(everybody: Sequence[tuple[Mark, Feedback]], folder: Path) -> None:
     """Write ACCOUNT.txt, and ACCOUNT.jsonl with some lost matches. Raises ArenaError."""
-    stems = unique(name_from(each.mark.account) for each in everybody)
-    for stem, feedback in zip(stems, (each.feedback for each in everybody), strict=True):
+    stems = unique(name_from(mark.account) for mark, _ in everybody)
+    for stem, (_, feedback) in zip(stems, everybody, strict=True):
         text = feedback.text
         if feedback.lost:
             save(folder / f"{stem}.jsonl", map(encode, feedback.lost))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import astuple
 
 from arena.core.game.presets import format_rules
-from arena.results.marks import Feedback, Goal, GoalResult, Mark, Marked, as_number
+from arena.results.marks import Feedback, Goal, GoalResult, Mark, as_number
 from arena.text import printable
 from arena.tools.contest.progress import quote
 from arena.tools.contest.render import fault_counts, fault_lines
@@ -15,8 +15,8 @@ from arena.tools.grading.marking import Marking
 from arena.tools.grading.roll import Candidate
 
 
-def marked(marking: Marking) -> list[Marked]:
-    """Call it once the marking has been played."""
+def marked(marking: Marking) -> list[tuple[Mark, Feedback]]:
+    """Return each account's, once the marking has been played."""
     copies = copy_notes(marking.works)
     return [_Marker(marking, each).marked(copies.get(each.account, [])) for each in marking.candidates]
 
@@ -38,7 +38,7 @@ class _Marker:
         self._goals = [decided.get(goal) or GoalResult(*astuple(goal)) for goal in marking.goals]
         self._points = round(sum(goal.points for goal in self._goals if goal.met), 4)
 
-    def marked(self, copies: list[str]) -> Marked:
+    def marked(self, copies: list[str]) -> tuple[Mark, Feedback]:
         candidate = self._candidate
         mark = Mark(
             account=candidate.account,
@@ -53,7 +53,7 @@ class _Marker:
             for record in series.lost
         ]
         text = "".join(f"{printable(line)}\n" for line in self._feedback())
-        return Marked(mark, candidate.people, Feedback(text, lost))
+        return mark, Feedback(text, lost)
 
     def _notes(self) -> Iterator[str]:
         if self._unfit:

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
-from arena.core.protocol.names import HOUSE_BOTS
 from arena.core.referee.pool import Pool
-from arena.errors import ArenaError, UsageError, suggest
+from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import temporary_folder
 from arena.results.marks import Facts, Goal
 from arena.runtime.programs.archives import is_archive
@@ -17,7 +17,7 @@ from arena.runtime.programs.building import BUILD_SECONDS
 from arena.runtime.programs.downloads import read_download
 from arena.runtime.programs.main_file import has_script
 from arena.runtime.programs.program import Program
-from arena.runtime.programs.resolving import resolve
+from arena.runtime.programs.resolving import house_bot, resolve
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.text import printable
 from arena.tools.contest.entrants import encodable, named
@@ -46,7 +46,15 @@ class Roll:
     """A ladder's own bots, by name."""
     scheduler: str | None = None
     """Where a ladder runs its submitted bots, if not on its own machine."""
+    deadline: float | None = None
+    """A ladder's common one."""
     build_s: float = BUILD_SECONDS
+
+    def with_terms(self, terms: Mapping[str, object]) -> "Roll":
+        """Change each field of the pools for which there is a value."""
+        given = {key: value for key, value in terms.items() if value is not None}
+        candidates = [replace(each, pool=structs.replace(each.pool, **given)) for each in self.candidates]
+        return replace(self, candidates=candidates)
 
     def hiding(self, paths: Iterable[Path]) -> "Roll":
         hide = (*(self.sandbox.hide if self.sandbox else ()), *paths)
@@ -54,14 +62,9 @@ class Roll:
 
     def opponents(self, goals: Iterable[Goal], folder: Path | None) -> dict[str, Program]:
         """Find the bot of each `against`. Paths start from `folder`; with none, only names are allowed."""
-        found, known = {}, [*HOUSE_BOTS, *self.hosted]
-        for against in dict.fromkeys(goal.against for goal in goals):
-            if not (folder or against in known):
-                raise UsageError(
-                    f"{against} is no house bot, nor one of the config's; {suggest(against, known)}"
-                )
-            found[against] = self.hosted[against]() if against in self.hosted else resolve(against, folder)
-        return found
+        find = partial(resolve, folder=folder) if folder else house_bot
+        names = dict.fromkeys(goal.against for goal in goals)
+        return {name: self.hosted[name]() if name in self.hosted else find(name) for name in names}
 
 
 def from_download(source: Path, pool: Pool, sandbox: Sandbox) -> Roll:

@@ -42,11 +42,19 @@ class Work:
     """By opponent, as the rubric gives it."""
     unfit: tuple[str, str] | None = None
     """Why it cannot be built or started, and what it printed."""
+    has_hung: bool = False
 
     @property
     def name(self) -> str:
         """While it plays, followed by its seat."""
         return f"bot-{self.key[:12]}"
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether it has run a whole series' clocks down with no move, so that another would be a waste."""
+        every = self.series.values()
+        moves = (outcome.moves for series in every for outcome in series.outcomes)
+        return self.has_hung and not any(moves) and any(series.results() for series in every)
 
     def in_seat(self, seat: int) -> Program:
         """Each seat has a process of its own, so that none is dealt the same dice twice."""
@@ -99,6 +107,7 @@ class Series:
             transcript=False,
             programs={program.name: program for program in (*lanes, *rivals)},
             fixtures=tuple(fixtures),
+            absent=frozenset(lane.name for lane in lanes if self.work.is_silent),
             until=Until(tuple(self.goals), [outcome.won for outcome in self.outcomes]),
         )
 

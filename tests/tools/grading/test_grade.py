@@ -11,7 +11,7 @@ from arena.runtime.programs.samples import write_starter
 from tests.support.cluster import dask_cluster
 from tests.support.tools import arena, need_module, need_program
 from tests.support.zips import lay_out
-from tests.tools.contest.helpers import ROGUE, SAMPLE, SHORT, logged, report, under_way
+from tests.tools.contest.helpers import ROGUE, SAMPLE, SHORT, logged, records, report, under_way
 
 GOOD = SAMPLE.read_text(encoding="utf-8").replace("< -3", "< -2")
 CRASHER = ROGUE.read_text(encoding="utf-8").replace('HABIT == "crasher"', "True")
@@ -177,3 +177,15 @@ def test_a_mistake_is_found_before_any_match(args, cause):
     lay_out(Path(), {"class/s00.py": GOOD, "other.jsonl": "{}\n"})
     done = arena("grade", rubric(("house-odds", 0.5, 1)), *args)
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.slow
+def test_a_bot_that_never_answers_is_waited_for_in_one_series_only():
+    lay_out(
+        Path("class"), {"ann.py": ROGUE.read_text(encoding="utf-8").replace('HABIT != "hoarder"', "False")}
+    )
+    goals = rubric(("house-random", 0.5, 1), ("house-odds", 0.5, 1))
+    ann = marks(goals, "class", "-j", 1, "--move-ms", 100, "--bank-ms", 0, "--log", "log", *FREE)["ann"]
+    assert (ann["points"], tallies(ann), "timeouts" in ann["note"]) == (0, [(0, 20), (0, 20)], True)
+    waited = [record["players"] for record in records("log") if "timeout" in str(record)]
+    assert {name for players in waited for name in players} == {"ann", "house-random"}

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.serving import serving
+from arena.errors import UsageError
+from arena.ladder.admin import actions, control
+from arena.ladder.marking.markings import unpacked
+from tests.support.serving import eventually, serving
 from tests.support.submitted import hand_in
 from tests.support.tools import arena, need_program
 from tests.tools.contest.helpers import records
@@ -62,3 +65,47 @@ def test_an_earlier_releases_folder_is_marked():
         == sum(bool(mark["submission"]) for mark in found.values())
         > 0
     )
+
+
+def ask(data, action):
+    return control.perform(data, action, print)
+
+
+def finished(data):
+    return eventually(lambda: not (shown := ask(data, actions.ShowMarking())).progress and shown)
+
+
+@pytest.mark.slow
+def test_the_server_marks_each_member_of_a_team_as_of_its_own_deadline(tmp_path):
+    need_program("bwrap")
+    data, goal = tmp_path / "data", '[[goal]]\nagainst = "reference"\nwin = 0.2\npoints = 4\n'
+    Path("class.csv").write_text("Username,Team\nann,red\nbo,red\ncy,blue\n")
+    assert arena("admin", "invite", "--file", "class.csv", "--team", "Team", "--data", data).returncode == 0
+    deadline = datetime.now(UTC).isoformat()
+    hand_in(data, "red", GOOD, "bot.py", "trio")
+    hand_in(data, "blue", CRASHER, "bot.py", "trio")
+    with serving(tmp_path, config=CONFIG.format(deadline)):
+        with pytest.raises(UsageError, match="no house bot, nor one of the config's"):
+            ask(data, actions.StartMarking(goal.replace("reference", "touch escaped")))
+        ask(data, actions.Extend("red", "1d"))
+        ask(data, actions.StartMarking(goal))
+        red, blue = finished(data).marks
+        assert [(red.points, red.note[:4]), (blue.points, blue.note[:17])] == [
+            (4, "late"),
+            (0, "it had no version"),
+        ]
+        filled = ask(data, actions.FillGradebook(b"Username,Dice\ncy,\nbo,\nann,\n", "Dice"))
+        assert filled == (b"Username,Dice\ncy,0\nbo,4\nann,4\n", 3, [])
+
+        (log,) = (data / "marking").glob("*.jsonl")
+        before = log.read_bytes()
+        ask(data, actions.Extend("blue", "1d"))
+        ask(data, actions.StartMarking(goal))
+        assert finished(data).marks[0] == red
+        assert b'"red"' not in log.read_bytes().removeprefix(before)
+        assert "no dice" in unpacked(ask(data, actions.ShowFeedback("blue"))).text
+
+        ask(data, actions.Forget(("blue",)))
+        assert ask(data, actions.ShowMarking()).marks == [red]
+        assert not any(b"no dice" in path.read_bytes() for path in (data / "marking").iterdir())
+    assert not list(tmp_path.glob("arena-*"))
