@@ -26,6 +26,10 @@ class Step(Struct, omit_defaults=True, gc=False):
     """Of a fault: timeout or illegal. Of a forfeit: disconnect, absent or kicked."""
     detail: str | None = None
     """The cause in words. It may quote a bot, so it is untrusted text."""
+    cpu_ms: int | None = None
+    """Of a timeout of a bot that the arena ran: the CPU time that it used on that turn."""
+    wait_ms: int | None = None
+    """Likewise, its wait for a core, which is not in `ms`."""
 
 
 class Round(Struct, omit_defaults=True):
@@ -91,6 +95,10 @@ class Record(Result, kw_only=True, omit_defaults=True):
     seed: str | None = None
     favoured: tuple[int, ...] | None = None
     """Under loaded dice, each seat's favoured face."""
+    cpu_ms: tuple[int | None, ...] | None = None
+    """By seat, the CPU time of each bot that the arena ran on the clock."""
+    wait_ms: tuple[int | None, ...] | None = None
+    """Likewise, how long its turns waited for a core, which it was not charged for."""
     rounds: list[Round] | None = None
 
     def steps(self) -> list[Step]:

@@ -98,7 +98,9 @@ class HostedBot:
                 bot.hurried |= self.program.house
                 client = server.connect(trusted=self.program.house)
                 try:
-                    await race(watch, partial(bot.serve, server, client, sign_in))
+                    await race(
+                        watch, partial(bot.serve, server, client, sign_in, timed=not self.program.house)
+                    )
                 except trio.Cancelled:
                     # A reload replaces it, so nobody is waiting.
                     if not (server.lobby.closing or bot.hurried):
@@ -158,16 +160,16 @@ class HostedBots:
 async def _until_hung(lobby: Lobby, client: Client) -> None:
     """Return once a bot has long owed a line, and sent none. One that lasts as long is no trouble."""
     silent = well = 0
-    reads, overdue = client.reads, None
+    reads, timeouts = client.reads, 0
     while silent < _LOOKS_TO_HUNG:
         await trio.sleep(_LOOK_S)
         if client.reads != reads:
-            silent, reads, overdue = 0, client.reads, client.overdue
+            silent, reads, timeouts = 0, client.reads, client.timeouts
         elif client.house:
             silent = (
                 silent + 1 if any(table.awaits(client) for table, _ in lobby.tables.seats_of(client)) else 0
             )
-        elif client.overdue is not overdue:
+        elif client.timeouts != timeouts:
             silent += 1
         well += not silent and bool(client.request or client.seats)
         if well == _LOOKS_TO_HUNG:

@@ -20,6 +20,7 @@ import trio
 from arena.errors import ArenaError
 from arena.runtime.channel import Channel, Handlers, open_channel
 from arena.runtime.running import groups
+from arena.runtime.running.cores import our_cores
 from arena.runtime.supervising import on_stop_signal
 from arena.runtime.tasks import race
 
@@ -43,8 +44,9 @@ async def start_child(
         raise ArenaError(f"cannot start a process: {error.strerror}") from None
     assert process.stdio is not None
     try:
-        async with open_channel(_ChildPipes(process.stdio), handlers) as channel:
-            yield channel, process
+        with our_cores().giving_way(process.pid):
+            async with open_channel(_ChildPipes(process.stdio), handlers) as channel:
+                yield channel, process
     finally:
         with trio.CancelScope(shield=True):
             await process.stdio.aclose()

@@ -3,8 +3,10 @@
 import math
 import platform
 import secrets
+import threading
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from importlib.metadata import version
@@ -14,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 import trio
 
 from arena.errors import ArenaError, UsageError
+from arena.runtime.running.cores import cores, our_cores
 from arena.runtime.tasks import bare_errors, race
 
 try:
@@ -32,6 +35,7 @@ _LOOK_S = 0.2
 _SHUNNED_S = 60
 _ARENA = "liars-dice-arena"
 _SCHEDULER = "the scheduler"
+_LOOPS: dict[str, Future[trio.lowlevel.TrioToken]] = {}
 
 
 class WorkerLost(ArenaError):
@@ -114,13 +118,14 @@ class Cluster:
 
     async def _look(self) -> None:
         threads = await _answer(self._client.nthreads)
+        fit = set(self.threads)  # Newcomers join together, or the first would get every waiting task.
         for worker in threads.keys() - self.threads.keys() - self.unfit.keys():
             with suppress(ArenaError):  # It is going, or is frozen.
                 if problem := await _answer(partial(self._compare_versions, worker)):
                     self.unfit[worker] = problem
                 else:
-                    self.threads[worker] = threads[worker]
-        self.threads = {worker: count for worker, count in self.threads.items() if worker in threads}
+                    fit.add(worker)
+        self.threads = {worker: count for worker, count in threads.items() if worker in fit}
         self.unfit = {worker: why for worker, why in self.unfit.items() if worker in threads}
         # Before the queue is read, which then holds all that these have said.
         tasks = {key: task for key, task in self._tasks.items() if task.future}
@@ -215,6 +220,19 @@ def _in_folder(job: Callable[..., T], *args: object, dask_worker: Any) -> T:
     return job(folder, *args)
 
 
+def _worker_loop(worker: Any) -> trio.lowlevel.TrioToken:
+    """All of a worker's jobs share one Trio run, and so its cores: one for each of the worker's threads."""
+
+    async def serve() -> None:
+        our_cores().most = min(worker.state.nthreads, cores())
+        token.set_result(trio.lowlevel.current_trio_token())
+        await trio.sleep_forever()
+
+    if (token := _LOOPS.setdefault(worker.address, ours := Future[trio.lowlevel.TrioToken]())) is ours:
+        threading.Thread(target=trio.run, args=[serve], daemon=True).start()
+    return token.result()
+
+
 def _on_worker(job: Callable[..., Awaitable[object]], queue: Any, *args: object) -> object:
     worker = distributed.get_worker()
     key, unsent, results = worker.get_current_task(), list[bytes](), list[object]()
@@ -245,5 +263,5 @@ def _on_worker(job: Callable[..., Awaitable[object]], queue: Any, *args: object)
         await race(work, keep_sending)
         await send()
 
-    trio.run(main)
+    trio.from_thread.run(main, trio_token=_worker_loop(worker))
     return results[0] if results else None

@@ -15,8 +15,8 @@ from arena.results.replay.analysis.report import Analysis
 from arena.results.replay.search import Filter
 from arena.runtime.channel import Handlers, Request
 from arena.runtime.children import answer_parent, start_child
+from arena.runtime.running.cores import cores
 from arena.runtime.tasks import bare_errors, share_out
-from arena.tools.contest.local import cores
 
 _BATCH = 1000
 _MOST_CHILDREN = 12

@@ -18,6 +18,17 @@ def test_the_site_offers_the_same_file(site):
     assert answer.headers["content-disposition"] == f'attachment; filename="{LADDER[1].match}.html"'
 
 
+def test_the_page_has_what_it_takes_to_answer_an_appeal():
+    record = games.random_record(games.Rules(), ["ann", "bob"], 3, 0.2)
+    record.cpu_ms, record.wait_ms = (1234, None), (56789, None)
+    fault = next(step for step in record.steps() if step.action == "fault")
+    fault.detail = "no reply in 100 ms; it used <99> ms of CPU"
+    clock = standalone(record).partition('id="clock"')[2].partition("</section>")[0]
+    charged = sum(step.ms for step in record.steps() if step.seat == 0)
+    assert f"<td>{charged:,}</td><td>1,234</td><td>56,789</td>" in "".join(clock.split())
+    assert "it used &lt;99&gt; ms of CPU" in clock
+
+
 def test_a_seed_from_elsewhere_is_quoted_in_the_command_that_checks_it(monkeypatch):
     monkeypatch.setattr(games, "derive_seed", lambda *_: "x; echo $HOME")
     page = html.unescape(standalone(games.random_record(games.Rules())))

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from arena.core.lobby.limits import Meter
 from arena.core.protocol.errors import BadReply
@@ -9,8 +10,9 @@ from arena.core.protocol.framing import MAX_CLIENT_LINE, LineReader
 from arena.core.protocol.messages import Bye, Message, Queued, encode
 from arena.core.protocol.requests import MAX_TABLES, Hello, Play
 from arena.core.protocol.stdout import StdoutReader
-from arena.core.record import Step
+from arena.core.protocol.usage import Usage
 from arena.core.referee.announcer import Outbox
+from arena.core.referee.match import Timeout
 from arena.core.referee.pool import Pool
 
 
@@ -41,6 +43,16 @@ class Identity:
 
     If the link breaks, the matches are void. When the bot itself ends, the worker says `QUIT`: a forfeit.
     """
+
+
+class Timer(Protocol):
+    """Knows what its turns take of a bot that the arena runs. A relayed bot's is on its worker."""
+
+    def heard(self, lines: list[str], lag: float) -> list[Usage]:
+        """Return what the turns took that these lines answer, which came `lag` seconds ago."""
+
+    def so_far(self) -> list[Usage]:
+        """Return the least that each open turn has taken."""
 
 
 @dataclass
@@ -92,8 +104,10 @@ class Client:
 
         self.house = False
         self.lines = Meter(now)
-        self.overdue: tuple[str, Step, float] | None = None
-        """The id, logged step and deadline of its last timeout, in case the reply still comes."""
+        self.timer: Timer | None = None
+        self.timeouts = 0
+        self.overdue: dict[str, Timeout] = {}
+        """Its latest timeouts by turn id, in case their replies still come."""
         self.instead_of_move: BadReply | None = None
         """What it sent on the turn of its last timeout."""
         self.unanswered = 0
@@ -131,6 +145,8 @@ class Client:
         return self.lines.charged
 
     def bad_reply_since(self, time: float) -> BadReply | None:
+        if isinstance(self.reader, LineReader) and self.reader.unfinished:
+            return BadReply.NO_NEWLINE
         return next(
             (
                 bad_reply

@@ -15,6 +15,7 @@ from arena.core.protocol.messages import Error, Ok, Pong
 from arena.core.protocol.moves import MOVE_VERBS, format_move, parse_move, plain_move
 from arena.core.protocol.requests import parse_command, parse_hello, parse_play
 from arena.core.protocol.stdout import StdoutReader
+from arena.core.protocol.usage import USED, parse_usage
 from arena.core.referee.match import GRACE_S
 from arena.errors import did_you_mean
 
@@ -33,6 +34,8 @@ def receive(lobby: Lobby, client: Client, data: bytes, arrived: float, now: floa
     """
     if lines := client.reader.feed(data):
         client.reads += 1
+        if client.timer and (usages := client.timer.heard(lines, now - arrived)):
+            lobby.tables.account(client, usages, arrived)
     elif isinstance(client.reader, StdoutReader) and client.reader.bad_reply:
         client.bad_reply[client.reader.bad_reply] = now
     _run(lobby, client, lines, arrived, now)
@@ -70,6 +73,8 @@ def _run(lobby: Lobby, client: Client, lines: list[str], arrived: float, now: fl
             and (move := plain_move(head))
         ):
             tables.play(table, move, arrived, now)
+        elif text.startswith(USED) and client.relayed:
+            tables.account(client, [parse_usage(text)], arrived)
         elif client.hello:
             client.held.append(text)
             if len(client.held) > lobby.limits.lines_per_second * Meter.BURST_S:
@@ -184,11 +189,9 @@ def _misplaced(lobby: Lobby, client: Client, line: Line, arrived: float, now: fl
         turn_id = line.keys["id"]
         if not (_TURN_ID.fullmatch(turn_id) and int(turn_id) <= client.unanswered and client.unanswered):
             client.bad_reply[BadReply.WRONG_ID] = now
-        elif client.overdue and client.overdue[0] == turn_id:
-            _, step, deadline = client.overdue
-            client.overdue = None
-            step.detail = f"the reply came {round((arrived - deadline) * 1000)} ms after the deadline"
-            return Refusal("late", f"{step.detail}, so it was not played; wait for the next TURN")
+        elif timeout := client.overdue.pop(turn_id, None):
+            client.bad_reply[BadReply.LATE] = now
+            return Refusal("late", f"{timeout.came(arrived)}, so it was not played; wait for the next TURN")
         return Refusal("late", "that id is not an open turn of yours; answer each TURN once, with its own id")
     if not client.seats:
         first = "PLAY" if client.identity else "HELLO yourname, then PLAY"

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from heapq import heappop, heappush
 from itertools import count, islice
@@ -13,6 +13,7 @@ from arena.core.lobby.client import Client
 from arena.core.lobby.schedule import Pairing
 from arena.core.protocol.errors import BadReply, Refusal
 from arena.core.protocol.messages import Error
+from arena.core.protocol.usage import Usage
 from arena.core.record import Record
 from arena.core.referee.match import Match
 
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _LONGEST_ALARM_S = 30.0
 """So that the alarms of finished matches do not pile up under a long clock."""
+_MOST_OVERDUE = 8
 _SPARE_TABLES = 8
 """Whose lines a tick sends though none needs a reply. In a crowd, most ride with a `TURN`."""
 
@@ -89,6 +91,8 @@ class Tables:
             if client:
                 client.seats[table.id] = seat
                 table.match.announcer.seat(seat, client.outbox)
+                if client.timer or client.relayed:
+                    table.match.usages[seat] = {}
         return table
 
     def start(self, table: Table, now: float) -> None:
@@ -109,6 +113,14 @@ class Tables:
         else:
             del self.turns[turn_id]
             self._follow(table, now)
+
+    def account(self, client: Client, usages: Iterable[Usage], now: float) -> None:
+        """Take the word of a bot's timer on what its turns had taken by `now`."""
+        for usage in usages:
+            if (table := self.turns.get(usage.turn_id)) and table.on_turn is client:
+                table.match.account(usage, now)
+            elif timeout := client.overdue.get(usage.turn_id):
+                timeout.account(usage, now)
 
     def reject(self, table: Table, refusal: Refusal, arrived: float, now: float) -> None:
         """Answer a line that bore the open turn's id but was no legal move."""
@@ -169,6 +181,8 @@ class Tables:
                 table.alarm = inf
                 if is_due(table) and table.on_turn:
                     read(table.on_turn)
+                if is_due(table) and (client := table.on_turn) and client.timer:
+                    self.account(client, client.timer.so_far(), now)
                 if is_due(table):
                     self.time_out(table, now)
                 if table.alarm == inf and table.match.turn_id in self.turns:
@@ -180,7 +194,7 @@ class Tables:
         if client.closed and not client.house:
             self.leave(table, match.game.turn, "forfeit", "disconnect", now)
             return
-        turn_id, deadline = match.turn_id, match.deadline
+        turn_id = match.turn_id
         if client.house:
             log.error("match %s is void, as %s did not move for a minute", table.id, client.name)
             self.call_off(table, now)
@@ -188,10 +202,13 @@ class Tables:
         del self.turns[turn_id]
         self.totals["timeouts"] += 1
         bad_reply = client.instead_of_move = client.bad_reply_since(table.changed)
-        if bad_reply in (None, BadReply.STRAY):
+        if bad_reply in (None, BadReply.LATE, BadReply.STRAY):
             client.unanswered = max(client.unanswered, int(turn_id))
+        client.timeouts += 1
+        if len(client.overdue) >= _MOST_OVERDUE:
+            del client.overdue[next(iter(client.overdue))]
         with self._changing(table, now):
-            client.overdue = turn_id, match.time_out(now, bad_reply), deadline
+            client.overdue[turn_id] = match.time_out(now, bad_reply)
 
     def send_spare(self) -> None:
         for table in list(islice(self._unsent, _SPARE_TABLES)):

@@ -11,6 +11,7 @@ class BadReply(StrEnum):
     NO_ID = "its reply had no id"
     WRONG_ID = "its reply had the wrong id"
     NO_NEWLINE = "its reply had no newline at the end"
+    LATE = "it was still answering an earlier turn"
     STRAY = "it printed only text that is no move"
 
 

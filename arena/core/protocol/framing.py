@@ -31,6 +31,11 @@ class LineReader:
         self.failure: Refusal | None = None
         """Why the stream cannot be read any further. Lines before that point are still returned."""
 
+    @property
+    def unfinished(self) -> bytes:
+        """What has come since the last newline."""
+        return self._partial.strip()
+
     def feed(self, data: bytes) -> list[str]:
         """The lines that `data` completes. Bytes that are not UTF-8 become U+FFFD."""
         if self.failure:

@@ -1,6 +1,7 @@
 """One match under a clock. Times are in seconds, on whatever clock the caller keeps."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
 from math import inf
 
 from arena.core.game.dice import commitment
@@ -9,6 +10,7 @@ from arena.core.game.moves import Move
 from arena.core.game.rules import FAULTS_TO_FORFEIT
 from arena.core.protocol.errors import BadReply
 from arena.core.protocol.play import clock_text
+from arena.core.protocol.usage import Usage
 from arena.core.record import VERSION, Record, Step, TimeControl
 from arena.core.referee.announcer import Announcer
 from arena.core.referee.pool import MatchSpec
@@ -19,6 +21,33 @@ GRACE_S = 0.01
 """A reply that arrives this soon after its deadline is still played."""
 HOUSE_PATIENCE_S = 60.0
 PERSON_MS = 600_000
+
+
+@dataclass
+class Timeout:
+    """A turn that ran out of time. Its step's cause changes if the reply still comes."""
+
+    step: Step
+    allowed: float
+    deadline: float
+    terms: str
+
+    def came(self, arrived: float) -> str:
+        late = f"the reply came {round((arrived - self.deadline) * 1000)} ms after the deadline"
+        self.explain(late)
+        return late
+
+    def account(self, usage: Usage, now: float) -> None:
+        """A sandbox is stopped between its turns, so only its timer knows how late it is."""
+        self.deadline = now - usage.charged + self.allowed
+
+    def explain(self, what: str) -> None:
+        step = self.step
+        step.detail = f"{what}; {self.terms}"
+        if step.cpu_ms is not None:
+            step.detail += (
+                f"; it used {step.cpu_ms} ms of CPU, and was not charged for {step.wait_ms} ms of waiting"
+            )
 
 
 class Match:
@@ -55,6 +84,10 @@ class Match:
         self._strikes = 0
         self._forfeited: set[int] = set()
         self._absent: tuple[int, ...] = ()
+        self.usages: dict[int, dict[str, Usage]] = {}
+        """By seat and turn id. Whoever seats a bot that the arena times gives it an empty entry."""
+        self._credit = "", 0.0
+        """A turn's id, and how much of it has been left uncharged so far."""
 
     def start(self, now: float, absent: Iterable[int] = ()) -> None:
         """Deal the first round. Absent seats forfeit before anybody is asked to move."""
@@ -83,11 +116,24 @@ class Match:
         else:
             self._fault("illegal", cause, now)
 
-    def time_out(self, now: float, bad_reply: BadReply | None = None) -> Step:
-        """Rule that the seat on turn is out of time. Returns the logged step, whose cause may yet change."""
-        allowed = f"in {round((self.deadline - self._asked) * 1000)} ms"
-        detail = f"{bad_reply}, so it made no move {allowed}" if bad_reply else f"no reply {allowed}"
-        return self._fault("timeout", detail, now)
+    def account(self, usage: Usage, now: float) -> None:
+        """Charge the open turn only for what its bot's timer says, as of `now`."""
+        self.usages.setdefault(self.game.turn, {})[usage.turn_id] = usage
+        turn_id, earlier = self._credit
+        credit = max(now - self._told - usage.charged, 0)
+        self._postpone(credit - earlier if turn_id == usage.turn_id else credit)
+        self._credit = usage.turn_id, credit
+
+    def time_out(self, now: float, bad_reply: BadReply | None = None) -> Timeout:
+        """Rule that the seat on turn is out of time."""
+        seat, allowed, deadline = self.game.turn, self.deadline - self._asked, self.deadline
+        usage, terms = self.usages.get(seat, {}).get(self.turn_id), self._terms(seat)
+        timeout = Timeout(self._fault("timeout", "", now), allowed, deadline, terms)
+        if usage:
+            timeout.step.cpu_ms, timeout.step.wait_ms = round(usage.cpu * 1000), round(usage.wait * 1000)
+        within = f"in {round(allowed * 1000)} ms"
+        timeout.explain(f"{bad_reply}, so it made no move {within}" if bad_reply else f"no reply {within}")
+        return timeout
 
     def leave(self, seat: int, action: str, reason: str | None, now: float) -> None:
         """A seat resigns or forfeits. Another seat's open turn stays as it is."""
@@ -141,8 +187,24 @@ class Match:
             commit=commitment(spec.seed),
             seed=spec.seed,
             favoured=game.favoured,
+            cpu_ms=self._totals(lambda usage: usage.cpu),
+            wait_ms=self._totals(lambda usage: usage.wait),
             rounds=self._recorder.rounds,
         )
+
+    def _totals(self, part: Callable[[Usage], float]) -> tuple[int | None, ...] | None:
+        totals = {seat: round(sum(map(part, turns.values())) * 1000) for seat, turns in self.usages.items()}
+        return tuple(map(totals.get, range(len(self._bank_ms)))) if totals else None
+
+    def _terms(self, seat: int) -> str:
+        """Say what time a seat has for its turn, and where its bank has gone."""
+        pool, left = self.spec.pool, self._bank_ms[seat]
+        free = f"it had {self._move_ms[seat]} ms for the move"
+        if left == pool.bank_ms:
+            return f"{free}, and {f'a bank of {left} ms' if left else 'no bank'}"
+        steps = (step for played in self._recorder.rounds for step in played.moves if step.seat == seat)
+        spent = f"earlier turns of up to {max(step.ms for step in steps)} ms had spent"
+        return f"{free}, and {spent} {f'all but {left} ms of ' if left else ''}its bank of {pool.bank_ms} ms"
 
     def _fault(self, reason: str, detail: str, now: float) -> Step:
         step = Step(self.game.turn, "fault", int((now - self._asked) * 1000), reason=reason, detail=detail)

@@ -20,25 +20,28 @@ import trio
 from arena.core.lobby.client import Identity
 from arena.core.protocol.lines import parse_line
 from arena.core.protocol.requests import Command, Hello, encode_request
+from arena.core.protocol.usage import USED, usage_line
 from arena.core.referee.pool import Pool
 from arena.errors import ArenaError
 from arena.ladder.submissions.bot_run import BotRun
-from arena.ladder.submissions.executor import BESIDES_BUILDING_S, Executor, judge
+from arena.ladder.submissions.executor import Executor, judge, longest_judging
 from arena.ladder.submissions.judging import Verdict
 from arena.ladder.submissions.source import Source, remove_builds
 from arena.ladder.submissions.stderr_log import Write, run_logged
 from arena.results.log.disk import write_whole
 from arena.runtime.cluster import ANSWER_S, Cluster, Say, address_facing, open_cluster
 from arena.runtime.running.bot import Bot
+from arena.runtime.running.cores import our_cores
 from arena.runtime.running.outcome import Outcome
 from arena.runtime.server.server import Server
 from arena.runtime.supervising import supervise
 from arena.runtime.tasks import race
+from arena.text import printable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_BEAT_S = 0.5
+_BEAT_S = 0.1
 _BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
@@ -71,12 +74,12 @@ class ClusterExecutor(Executor):
         async def hear(said: list[bytes]) -> None:
             """It says nothing."""
 
-        with trio.move_on_after(source.build_s + BESIDES_BUILDING_S + 2 * ANSWER_S):
+        with trio.move_on_after(longest_judging(source) + 2 * ANSWER_S):
             return await self._run(_judge, source, pool, hear=hear)
         raise ArenaError("no worker gave a verdict")
 
     async def play(self, run: BotRun, source: Source, write: Write) -> Outcome:
-        deadline = trio.current_time() + source.build_s + 2 * ANSWER_S
+        deadline = trio.current_time() + longest_judging(source)
 
         async def hear(stderr: list[bytes]) -> None:
             nonlocal deadline
@@ -172,7 +175,9 @@ async def _play(
 
 async def _relay(stream: trio.SocketStream, ticket: Hello, bot: Bot) -> None:
     """Until the ladder hangs up. It voids a match whose link breaks, so nothing the bot does may do that."""
-    writing = trio.Lock()
+    writing, link = trio.Lock(), bot.link()
+    assert bot.timer is not None  # There is a sandbox, so this is Linux.
+    timer = bot.timer
 
     async def send(text: str) -> bool:
         with suppress(*_BROKEN):
@@ -186,7 +191,11 @@ async def _relay(stream: trio.SocketStream, ticket: Hello, bot: Bot) -> None:
         with suppress(*_BROKEN):
             async for data in stream:
                 lines, newline, begun = (begun + data).rpartition(b"\n")
-                await bot.send((lines + newline).decode(errors="replace"))
+                link.send(lines + newline)
+
+    async def write_to_bot() -> None:
+        await link.write()
+        await trio.sleep_forever()
 
     async def pass_lines_on() -> None:
         greeted = False
@@ -194,7 +203,10 @@ async def _relay(stream: trio.SocketStream, ticket: Hello, bot: Bot) -> None:
             if not greeted and (hellos := [line for line in lines if parse_line(line).verb == "HELLO"]):
                 greeted = True
                 lines.remove(hellos[0])
-            await send("".join(f"{line}\n" for line in lines))
+            # The ladder applies backspaces, with which a bot could turn a move into a line of ours.
+            lines = [printable(line.expandtabs(1)) for line in lines if not line.startswith(USED)]
+            usages = timer.heard(lines, our_cores().lag(), every=True)
+            await send("".join([*map(usage_line, usages), *(f"{line}\n" for line in lines)]))
         await bot.last_status()  # If the worker is being killed along with its bots, it goes meanwhile.
 
     async def to_ladder() -> None:
@@ -203,11 +215,11 @@ async def _relay(stream: trio.SocketStream, ticket: Hello, bot: Bot) -> None:
         await trio.sleep_forever()
 
     async def beat() -> None:
-        while await send("\n"):  # noqa: ASYNC110 - each is news
+        while await send("".join([*map(usage_line, timer.so_far()), "\n"])):  # noqa: ASYNC110 - each is news
             await trio.sleep(_BEAT_S)
 
     await send(encode_request(ticket))  # Before any line of the bot's, so that it can sign in as nobody else.
-    await race(to_bot, to_ladder, beat)
+    await race(to_bot, to_ladder, beat, write_to_bot)
 
 
 def _forget(folder: Path, source: Source) -> None:

@@ -18,7 +18,6 @@ from arena.runtime.running.bot import Bot
 from arena.runtime.running.outcome import Outcome
 from arena.runtime.server.server import Server, known_as
 
-BESIDES_BUILDING_S = 120
 _CLEAN_UP_S = 5
 
 
@@ -78,9 +77,14 @@ class LocalExecutor(Executor):
         await trio.to_thread.run_sync(remove_builds, source.builds)
 
 
+def longest_judging(source: Source) -> float:
+    """The build and the check have limits of their own, which leave out their waits for a core."""
+    return 10 * (source.build_s + 120)
+
+
 async def judge(source: Source, pool: Pool) -> Verdict:
     """`Executor.judge`, in a child of this process."""
-    with trio.move_on_after(seconds := source.build_s + BESIDES_BUILDING_S):
+    with trio.move_on_after(seconds := longest_judging(source)):
         async with start_child(judging, exit_s=_CLEAN_UP_S) as (channel, _):
             return await channel.ask(Judge(source, pool))
     return Verdict(f"building and checking it took more than {seconds:g} s", "")

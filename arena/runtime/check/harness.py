@@ -6,6 +6,7 @@ own match it moves on by the time that each reply took, and by nothing else.
 
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 
 import trio
@@ -31,8 +32,10 @@ from arena.core.protocol.stdout import StdoutReader
 from arena.core.referee.match import GRACE_S
 from arena.core.referee.pool import Pool
 from arena.runtime.check.deliveries import Delivery, merged
+from arena.runtime.meter import Stopwatch
 from arena.runtime.running.bot import Bot
 from arena.runtime.server.new_match import new_spec
+from arena.runtime.tasks import race
 
 _POOL = "check"
 _PAUSE_S = 0.003
@@ -169,9 +172,7 @@ class Harness(Schedule):
         return bool(self.client.seats)
 
     async def reply(self) -> str:
-        asked = trio.current_time()
         text = await self._line("reply to the TURN", self.patience)
-        self._last_took = trio.current_time() - asked
         self.slowest = max(self.slowest, self._last_took)
         return text
 
@@ -195,13 +196,21 @@ class Harness(Schedule):
         return text
 
     async def _line(self, what: str, seconds: float) -> str:
-        with trio.move_on_after(seconds) as waiting:
-            while (text := await self.hear()) is not None:
-                if parse_line(text).verb:
-                    return text
+        watch, text = Stopwatch(self.bot.process.pid, GRACE_S), None
+
+        async def listen() -> None:
+            nonlocal text
+            while (text := await self.hear()) is not None and not parse_line(text).verb:
+                text = None
+
+        await race(listen, partial(watch.run_to, seconds))
+        if text is not None:
+            watch.look()
+            self._last_took = watch.seconds
+            return text
         if refusal := self.bot.reader.failure:
             raise Failure("its output cannot be read", f"{refusal.advice.capitalize()}.")
-        if not waiting.cancelled_caught:
+        if watch.seconds < seconds:
             problem = f"it stopped with no {what} ({await self.bot.last_status()})"
             process = self.bot.process
             if process.exit.excess:

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -17,6 +18,7 @@ from msgspec import structs
 
 from arena.errors import ArenaError, UsageError
 from arena.results.log.disk import write_whole
+from arena.runtime.meter import Stopwatch
 from arena.runtime.programs import commands, files, python
 from arena.runtime.programs.advice import remedy
 from arena.runtime.programs.build_output import kept, with_room_for
@@ -27,6 +29,7 @@ from arena.runtime.programs.toolchains import files_in, made_program
 from arena.runtime.running.process import start
 from arena.runtime.sandbox.bubblewrap import Sandbox, hand_over, unavailable
 from arena.runtime.sandbox.installed import installed
+from arena.runtime.tasks import race
 from arena.text import decoded, printable
 
 BUILD_SECONDS = 120.0
@@ -257,13 +260,13 @@ async def _build(copy: Program, words: Sequence[str], seconds: float) -> str:
         await _checked(copy, [copy.recipe.tool])
     steps = [await _checked(copy, step) for step in (copy.recipe.configure, words) if step]
     sandbox = copy.sandbox and await trio.to_thread.run_sync(with_room_for, copy.folder, copy.sandbox)
-    deadline = trio.current_time() + seconds
+    left = seconds
     for argv in steps:
         async with start(replace(copy, argv=argv, sandbox=sandbox), building=True) as build, kept(build):
             await build.stream.send_eof()
-            with trio.move_on_at(deadline) as limit:
-                await build.wait()
-        if limit.cancelled_caught:
+            await race(build.wait, partial((watch := Stopwatch(build.pid)).run_to, left))
+            left -= watch.seconds
+        if left <= 0:
             raise ArenaError(f"the build of {copy.name} took more than {seconds:g} s", build.stderr)
         if build.returncode:
             failure = f"the build of {copy.name} failed ({build.status})"

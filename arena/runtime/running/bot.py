@@ -1,6 +1,6 @@
 """The one way to run a bot, whether it plays on its pipes or speaks only TCP."""
 
-import math
+import sys
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -18,10 +18,12 @@ from arena.core.protocol.lines import Line, parse_line
 from arena.core.protocol.messages import Pong, encode
 from arena.core.protocol.stdout import StdoutReader
 from arena.errors import ArenaError
+from arena.runtime.meter import Stopwatch
 from arena.runtime.programs.program import Program
 from arena.runtime.running.outcome import Awaited, Cause, Outcome
 from arena.runtime.running.process import OnStderr, Running, start
 from arena.runtime.running.remarks import Remarks, Tell
+from arena.runtime.running.turns import TurnTimer
 from arena.runtime.server.link import Link, Tap
 from arena.runtime.server.server import Server, SignIn
 from arena.runtime.tasks import race
@@ -29,7 +31,6 @@ from arena.runtime.tasks import race
 HURRIED_S = 1.5
 """The time to exit after Ctrl-C or a hang."""
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
-_LOOK_S = 0.1
 _LAST_LINES_S = 0.2
 _EXIT_S = 1.0
 _DOUBT_ON_THE_CLOCK_S = 0.1
@@ -51,8 +52,10 @@ class Bot:
         self.tap: Tap | None = None
         """Sees the whole dialogue."""
         self.client: Client | None = None
+        self.timer: TurnTimer | None = None
         self.cause = Cause.ENDED
         self._awaited: Awaited | None = "connection" if listener else "HELLO"
+        self._queued = trio.Event()
         self._listener = listener
         self._unread: deque[str] = deque()
         self._held = trio.Event()
@@ -69,9 +72,7 @@ class Bot:
 
     async def until_late(self, *, patient: bool = False) -> None:
         """Return if it uses up its time to start before it is queued. If `patient`, only remark on that."""
-        # Looks are counted, and not seconds, so that a stall of our own is never held against it.
-        for _ in range(math.ceil(self.program.startup_s / _LOOK_S)):
-            await trio.sleep(_LOOK_S if self._awaited else math.inf)
+        await race(self._queued.wait, partial(Stopwatch(self.process.pid).run_to, self.program.startup_s))
         if self._awaited and not patient:
             self.give_up(Cause.LATE)
             return
@@ -90,22 +91,36 @@ class Bot:
             await race(partial(accept, self._listener), self._outlive, late)
         return self.stream is not None
 
-    async def serve(self, server: Server, client: Client, sign_in: SignIn, *, patient: bool = False) -> None:
-        """Returns when the dialogue or the process has ended, or as `until_late` does."""
+    async def serve(
+        self, server: Server, client: Client, sign_in: SignIn, *, patient: bool = False, timed: bool = True
+    ) -> None:
+        """Returns when the dialogue or the process has ended, or as `until_late` does.
+
+        A bot that is not on the clock need not be `timed`.
+        """
         self.client, client.reader = client, self.reader
         if not await self.connect(patient=patient):
             server.lobby.disconnect(client, server.clock.now())
             return
-        if isinstance(self.stream, trio.SocketStream):
-            link = Link.over_socket(self.stream, self._see)
-        else:
-            link = Link(self.process.stream, self.process.fds, self._see)
+        link = self.link(timed=timed)
+        client.timer = self.timer
         await race(
             partial(server.serve, client, link, sign_in),
             partial(self._settle_doubts, server, client),
             partial(self.until_late, patient=patient),
             self._outlive,
         )
+
+    def link(self, *, timed: bool = True) -> Link:
+        """Return its connection. If it is `timed`, what is sent there passes through `timer`, on Linux."""
+        if isinstance(self.stream, trio.SocketStream):
+            link = Link.over_socket(self.stream, self._see)
+        else:
+            link = Link(self.process.stream, self.process.fds, self._see)
+        if timed and sys.platform == "linux":
+            self.timer = TurnTimer(self.process, link.write_now)
+            link.send = self.timer.send
+        return link
 
     async def expect(self, text: str, verb: Literal["HELLO", "PLAY"]) -> Line:
         """A step of the sign-in: send `text`, and return its next line with a verb. Raises ArenaError."""
@@ -207,8 +222,11 @@ class Bot:
 
     def _see(self, direction: str, data: bytes) -> None:
         if self._awaited and direction == ">":
-            is_queued = b"QUEUED " in data or b"TURN " in data
-            self._awaited = None if is_queued else "PLAY" if b"WELCOME " in data else self._awaited
+            if b"QUEUED " in data or b"TURN " in data:
+                self._awaited = None
+                self._queued.set()
+            elif b"WELCOME " in data:
+                self._awaited = "PLAY"
         if self.tap:
             self.tap(direction, data)
 
@@ -258,7 +276,12 @@ async def run_bot(
         bot = Bot(process, listener, remarks)
         waited = False
         try:
-            yield bot
+            try:
+                yield bot
+            finally:
+                if bot.timer:
+                    bot.timer.dismiss()
+                    stack.callback(bot.timer.close)
             if not bot.hurried:
                 await race(partial(bot.wait_for_exit, program.shutdown_s), remarks.while_waiting)
                 waited = True

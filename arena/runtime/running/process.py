@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 
 import trio
 
@@ -12,6 +12,7 @@ from arena.core.protocol.addresses import LOOPBACK
 from arena.errors import ArenaError
 from arena.runtime.programs.program import Program
 from arena.runtime.running import groups
+from arena.runtime.running.cores import our_cores
 from arena.runtime.running.outcome import Exit
 from arena.runtime.sandbox import watchdog
 from arena.runtime.sandbox.system_calls import filter_descriptor
@@ -80,6 +81,10 @@ class Running:
             await self._drained.wait()
         return self.status
 
+    def kill_for(self, excess: watchdog.Excess) -> None:
+        self._excess = excess
+        groups.kill(self._leader)
+
     async def _drain(self, pipe: trio.abc.ReceiveStream, listener: OnStderr | None) -> None:
         with suppress(trio.ClosedResourceError, trio.BrokenResourceError):
             async for data in pipe:
@@ -92,8 +97,7 @@ class Running:
         """Kill it if it is beyond a limit of its sandbox, and return whether it has been killed for one."""
         sandbox = self.program.sandbox
         if sandbox and self.returncode is None and (excess := watchdog.enforce(sandbox, self.pid)):
-            self._excess = excess
-            groups.kill(self._leader)
+            self.kill_for(excess)
         return self._excess is not None
 
     async def _watch(self) -> None:
@@ -146,7 +150,8 @@ async def start(
     if sandbox:
         trio.lowlevel.spawn_system_task(running._watch)
     try:
-        yield running
+        with our_cores().giving_way(leader.pid) if building else nullcontext():
+            yield running
     finally:
         with trio.CancelScope(shield=True):
             try:

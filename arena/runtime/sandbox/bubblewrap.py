@@ -94,7 +94,8 @@ class Sandbox(BotLimits, frozen=True):
     def command(
         self, argv: Sequence[str], folder: Path, env: dict[str, str], *, building: bool, seccomp: int
     ) -> list[str]:
-        """The command that runs `argv` inside, with `folder` as /bot. It must inherit `seccomp`.
+        """The command that runs `argv` inside, with `folder` as /bot. It must inherit `seccomp`,
+        and lead a new session, which leaves it no terminal and makes the whole sandbox one process group.
 
         A build gets a copy of the folder in memory, and starts when its stdin is closed.
         """
@@ -115,7 +116,7 @@ class Sandbox(BotLimits, frozen=True):
         return [
             *(_leave_root([*mounts, *software.lent], folder) if as_root else ()),
             *(_tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns", "--hostname", "sandbox"),
-            *("--cap-drop", "ALL", "--die-with-parent", "--new-session", "--seccomp", str(seccomp)),
+            *("--cap-drop", "ALL", "--die-with-parent", "--seccomp", str(seccomp)),
             *("--proc", "/proc", "--dev", "/dev", "--size", size, "--tmpfs", "/dev/shm"),
             *("--size", size, "--tmpfs", "/tmp"),
             *_view(mounts, [*self.hide, home(), folder.parent], as_root),
@@ -141,7 +142,7 @@ class Sandbox(BotLimits, frozen=True):
             "LOGNAME": "bot",
             "LANG": "C.UTF-8",
             # Runtimes size their heaps and thread pools by the whole machine unless they are told.
-            "GOMAXPROCS": "2",
+            "GOMAXPROCS": "1",
             "OMP_NUM_THREADS": "1",
             "GOMEMLIMIT": f"{heap_mb}MiB",
             "NODE_OPTIONS": f"--max-old-space-size={heap_mb} --max-semi-space-size={max(heap_mb // 48, 1)}",

@@ -18,7 +18,7 @@ from arena.runtime.sandbox.bubblewrap import check_system, unavailable
 
 _FILES = """
     access chdir chmod chown close close_range copy_file_range creat dup dup2 dup3 faccessat faccessat2
-    fadvise64 fallocate fchdir fchmod fchmodat fchown fchownat fcntl fdatasync fgetxattr flistxattr flock
+    fadvise64 fallocate fchdir fchmod fchmodat fchown fchownat fdatasync fgetxattr flistxattr flock
     fstat fstatfs fsync ftruncate getcwd getdents getdents64 getxattr ioctl lchown lgetxattr link linkat
     listxattr llistxattr lseek lstat mkdir mkdirat mknod mknodat newfstatat open openat pipe pipe2 pread64
     preadv preadv2 pwrite64 pwritev pwritev2 read readahead readlink readlinkat readv rename renameat
@@ -32,15 +32,15 @@ _PROCESSES = """
     arch_prctl capget clone execve execveat exit exit_group fork futex get_robust_list getcpu getegid
     geteuid getgid getgroups getpgid getpgrp getpid getppid getpriority getrandom getresgid getresuid
     getrlimit getrusage getsid gettid getuid prctl prlimit64 rseq sched_get_priority_max
-    sched_get_priority_min sched_getaffinity sched_getparam sched_getscheduler sched_setaffinity
-    sched_setscheduler sched_yield set_robust_list set_tid_address setgid setpgid setpriority setregid
+    sched_get_priority_min sched_getaffinity sched_getparam sched_getscheduler
+    sched_yield set_robust_list set_tid_address setgid setregid
     setresgid setresuid setreuid setrlimit setuid sysinfo uname vfork wait4 waitid
 """
 _SIGNALS_AND_TIME = """
-    alarm clock_getres clock_gettime clock_nanosleep getitimer gettimeofday kill nanosleep pause
-    restart_syscall rt_sigaction rt_sigpending rt_sigprocmask rt_sigqueueinfo rt_sigreturn rt_sigsuspend
-    rt_sigtimedwait setitimer sigaltstack signalfd signalfd4 tgkill time timer_create timer_delete
-    timer_getoverrun timer_gettime timer_settime timerfd_create timerfd_gettime timerfd_settime times tkill
+    alarm clock_getres clock_gettime clock_nanosleep getitimer gettimeofday nanosleep pause
+    restart_syscall rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend
+    rt_sigtimedwait setitimer sigaltstack signalfd signalfd4 time timerfd_create
+    timerfd_gettime timerfd_settime times
 """
 _WAITING_AND_SOCKETS = """
     accept accept4 bind connect epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_wait eventfd eventfd2
@@ -50,8 +50,18 @@ _WAITING_AND_SOCKETS = """
 ALLOWED = (_FILES + _MEMORY + _PROCESSES + _SIGNALS_AND_TIME + _WAITING_AND_SOCKETS).split()
 """The names of x86-64 and arm64. libseccomp skips those that this machine lacks."""
 
+_IGNORED = ("sched_setaffinity", "sched_setscheduler", "setpgid", "setpriority", "setsid")
+"""These succeed and do nothing, so that a bot keeps its core, its priority and its process group."""
+_SIGCONT, _F_SETSIG = 18, 10
+_ALLOWED_EXCEPT = {
+    **dict.fromkeys(("kill", "tkill", "rt_sigqueueinfo"), (1, _SIGCONT)),
+    "tgkill": (2, _SIGCONT),
+    "fcntl": (1, _F_SETSIG),
+}
+"""An argument's place and its one refused value. With these, or `timer_create`, a bot could undo its stop."""
+
 # From seccomp.h.
-_ALLOW, _ERRNO, _EQUAL = 0x7FFF0000, 0x00050000, 4
+_ALLOW, _ERRNO, _EQUAL, _MASKED_EQUAL = 0x7FFF0000, 0x00050000, 4, 7
 
 
 class _Comparison(ctypes.Structure):
@@ -103,8 +113,13 @@ def _compiled() -> bytes:
     for family in (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6):
         add(_ALLOW, "socket", _Comparison(0, _EQUAL, family))
     add(_ALLOW, "socketpair", _Comparison(0, _EQUAL, socket.AF_UNIX))
-    # Linux may give each session a share of the CPU, so this call succeeds without making one.
-    add(_ERRNO | 0, "setsid")
+    for name in _IGNORED:
+        add(_ERRNO | 0, name)
+    for name, (place, refused) in _ALLOWED_EXCEPT.items():
+        for bit in (
+            1 << shift for shift in range(7)
+        ):  # A test for inequality would count the unused high bits.
+            add(_ALLOW, name, _Comparison(place, _MASKED_EQUAL, bit, ~refused & bit))
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as program:
         result = library.seccomp_export_bpf(rules, writing)

@@ -95,6 +95,8 @@ class Link:
         """No more input will come, for whatever reason."""
         self.blocked = False
         """Some output waits for the peer to read."""
+        self.send: Callable[[bytes], None] = self.write_now
+        """Takes whole lines. Whatever replaces it passes them on to `write_now`."""
         self._stream = stream
         self._tap = tap
         self._socket: socket.socket | None = None
@@ -144,8 +146,7 @@ class Link:
             data = b""
         return self._decode(data)
 
-    def send(self, data: bytes) -> None:
-        """Whole lines."""
+    def write_now(self, data: bytes) -> None:
         if self._tap:
             self._tap(">", data)
         if self.blocked:

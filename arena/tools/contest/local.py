@@ -1,7 +1,5 @@
 """Playing batches in worker processes on this machine."""
 
-import os
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -16,18 +14,6 @@ from arena.tools.contest import worker
 from arena.tools.contest.batch import Batch, Incident, Sink
 
 _CLEAN_UP_S = 15
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-
-
-def cores() -> int:
-    """How many this process may keep busy. A container sees all of its host's, whatever its quota."""
-    if sys.platform != "linux":
-        return os.cpu_count() or 1
-    allowed = len(os.sched_getaffinity(0))
-    with suppress(OSError, ValueError):  # With no quota, the file says `max`.
-        quota, period = map(int, _CPU_QUOTA.read_bytes().split())
-        return max(min(allowed, quota // period), 1)
-    return allowed
 
 
 class LocalExecutor:

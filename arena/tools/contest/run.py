@@ -19,6 +19,7 @@ from arena.results.log.disk import cannot_write
 from arena.runtime.programs.files import fingerprint_with_helpers
 from arena.runtime.programs.program import Program
 from arena.runtime.programs.python import debuggable
+from arena.runtime.running.cores import cores
 from arena.runtime.server.new_match import new_id, new_seed
 from arena.runtime.supervising import on_stop_signal
 from arena.runtime.tasks import share_out
@@ -37,7 +38,7 @@ from arena.tools.contest.batch import (
 )
 from arena.tools.contest.contest import Contest, RunOptions
 from arena.tools.contest.feedback import Feedback
-from arena.tools.contest.local import cores, local_executor
+from arena.tools.contest.local import local_executor
 from arena.tools.contest.plan import MOST_PROCESSES, Plan
 from arena.tools.contest.progress import Display
 from arena.tools.contest.report import LeftOut, RunReport

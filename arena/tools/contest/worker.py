@@ -12,6 +12,7 @@ from arena.runtime.channel import Channel, Handlers, Request
 from arena.runtime.children import answer_parent
 from arena.runtime.programs.building import prepare
 from arena.runtime.programs.program import Program
+from arena.runtime.running.cores import our_cores
 from arena.runtime.tasks import bare_errors
 from arena.tools.contest.batch import Batch, Event
 from arena.tools.contest.batch_server import BatchServer, preflight
@@ -64,6 +65,7 @@ class _Worker:
 
     async def _work(self, request: Work) -> None:
         self._builds = request.builds
+        our_cores().most = 1  # There is a worker for each.
         async with trio.open_nursery() as self._nursery:
             while True:
                 await trio.sleep(_REPORT_S)

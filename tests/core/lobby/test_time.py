@@ -2,6 +2,7 @@
 
 import pytest
 
+from arena.core.protocol.usage import Usage, usage_line
 from arena.core.referee.match import HOUSE_PATIENCE_S
 from tests.support.lobby import Hall, codes, duel, pool, verbs
 
@@ -27,7 +28,8 @@ def test_a_reply_that_came_late_is_a_timeout_though_no_tick_has_ruled(move):
     assert codes(heard) == ["late"]
     alice.send("RESIGN")
     step = hall.records[0].rounds[0].moves[0]
-    assert (step.reason, step.detail) == ("timeout", "the reply came 100 ms after the deadline")
+    assert step.reason == "timeout"
+    assert step.detail == "the reply came 100 ms after the deadline; it had 200 ms for the move, and no bank"
 
 
 def test_an_illegal_reply_buys_no_time_but_is_charged_no_lag():
@@ -37,6 +39,71 @@ def test_an_illegal_reply_buys_no_time_but_is_charged_no_lag():
     assert int(turn.keys["move_ms"]) in (50, 51)
     hall.wait(0.08)
     assert bob.heard("FAULT")
+
+
+class Timer:
+    """Says whatever the test has set, of the turn that it names."""
+
+    def __init__(self, client):
+        client.timer, self.usages = self, []
+
+    def heard(self, lines, lag):
+        return self.usages
+
+    def so_far(self):
+        return self.usages
+
+
+def timed_duel():
+    hall = Hall(pool(move_ms=200, bank_ms=0))
+    alice, bob = hall.join("alice"), hall.connect()
+    timer = Timer(bob.client)
+    bob.send("HELLO bob\nPLAY")
+    return hall, alice, bob, timer
+
+
+def test_a_timed_bot_is_charged_what_its_timer_says_and_the_record_has_the_rest():
+    hall, alice, bob, timer = timed_duel()
+    timer.usages = [Usage(bob.turn.keys["id"], charged=0.1505, cpu=0.125, wait=2.85)]
+    hall.wait(3)
+    assert "MOVE" in verbs(bob.move())
+    alice.send("RESIGN")
+    (record,) = hall.records
+    assert (record.steps()[0].ms, record.cpu_ms, record.wait_ms) == (150, (None, 125), (None, 2850))
+
+
+def test_a_timed_bots_lateness_is_its_own_time_however_long_it_was_stopped():
+    hall, alice, bob, timer = timed_duel()
+    missed = bob.turn.keys["id"]
+    timer.usages = [Usage(missed, charged=0.25, cpu=0.125, wait=1)]
+    hall.wait(0.35)
+    hall.now += 5
+    timer.usages = [Usage(missed, charged=0.5, cpu=0.4, wait=6)]
+    assert "came 300 ms after" in bob.send(f"RAISE id={missed}")[-1].comment
+    alice.send("RESIGN")
+    step = hall.records[0].steps()[0]
+    assert (step.cpu_ms, step.wait_ms) == (125, 1000)
+    assert step.detail.endswith("no bank; it used 125 ms of CPU, and was not charged for 1000 ms of waiting")
+
+
+def test_only_a_worker_can_say_what_a_turn_took():
+    hall, _, bob = quick_duel()
+    hall.wait(0.15)
+    assert codes(bob.send(usage_line(Usage(bob.turn.keys["id"], 0, 0, 0)).strip())) == ["unknown-verb"]
+    hall.wait(0.1)
+    assert bob.heard("FAULT")
+
+
+def test_a_reply_with_no_newline_is_named_in_the_log():
+    hall, alice, bob = quick_duel()
+    bob.send(f"RAISE id={bob.turn.keys['id']}".encode())
+    hall.wait(0.25)
+    alice.send("RESIGN")
+    assert (
+        hall.records[0]
+        .steps()[0]
+        .detail.startswith("its reply had no newline at the end, so it made no move")
+    )
 
 
 def test_a_house_bot_that_is_slow_or_dies_loses_nothing_and_resumes():

@@ -26,7 +26,11 @@ def test_only_time_beyond_the_free_time_comes_from_the_bank():
 def test_a_silent_bot_times_out_and_forfeits_on_its_third_fault():
     hall, alice, _ = timed()
     hall.wait(1)
-    assert [step.detail for step in faults(hall)] == [f"no reply in {ms} ms" for ms in (300, 100, 100)]
+    spent = f"earlier turns of up to {faults(hall)[0].ms} ms had spent"
+    assert [step.detail for step in faults(hall)] == [
+        "no reply in 300 ms; it had 100 ms for the move, and a bank of 200 ms",
+        *[f"no reply in 100 ms; it had 100 ms for the move, and {spent} its bank of 200 ms"] * 2,
+    ]
     assert [(keys["seat"], keys["reason"]) for keys in alice.heard("FAULT")] == [("1", "timeout")] * 3
     assert [keys["found"] for keys in alice.heard("REVEAL")] == ["-"] * 3
     assert alice.heard("END")[0]["reason"] == "forfeit"
@@ -40,8 +44,24 @@ def test_a_late_bot_is_told_how_late_and_so_is_the_log():
     (error,) = bob.send(f"RAISE id={missed}")
     assert error.keys == {"code": "late", "id": missed}
     bob.send("RESIGN")
-    assert [step.detail for step in faults(hall)] == ["the reply came 50 ms after the deadline"]
+    assert [step.detail.split(";")[0] for step in faults(hall)] == ["the reply came 50 ms after the deadline"]
     assert not bob.heard("MOVE")
+
+
+def test_a_bot_that_is_always_slow_is_told_of_its_late_replies_and_its_bank():
+    hall, alice, bob = timed()
+    hall.wait(0.25, step=0.125)
+    bob.move("RAISE")
+    alice.move("RAISE")
+    missed = bob.turn.keys["id"]
+    hall.wait(0.2)
+    bob.send(f"RAISE id={missed}")
+    hall.wait(0.1)
+    bob.send("RESIGN")
+    first, second = (step.detail for step in faults(hall))
+    assert first.startswith("the reply came 50 ms after the deadline")
+    assert first.endswith("earlier turns of up to 250 ms had spent all but 50 ms of its bank of 200 ms")
+    assert second.startswith("it was still answering an earlier turn, so it made no move in 100 ms")
 
 
 def test_an_illegal_bot_gets_three_tries_on_one_running_clock():

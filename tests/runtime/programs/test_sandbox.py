@@ -268,27 +268,23 @@ async def test_threads_pools_of_processes_and_numpy_work(tmp_path):
     assert await output(await boxed(tmp_path, "bot.py", script)) == "3"
 
 
-async def test_a_bot_cannot_take_more_of_the_cpu_by_sessions_priority_or_numbers(tmp_path):
+async def test_a_bot_can_neither_leave_its_group_core_and_priority_nor_undo_a_stop(tmp_path):
     script = """
-        import os, time
-        if os.fork():
-            os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
-        session, began, deadline = os.getsid(0), os.nice(0), time.monotonic() + 20
-        os.setsid()
-        for _ in range(8):
-            if not os.fork():
-                while time.monotonic() < deadline:
-                    pass
-                os._exit(0)
-        while os.nice(0) < min(began + 7, 19) and time.monotonic() < deadline:
-            time.sleep(0.02)
-        print(os.getsid(0) == session, time.monotonic() < deadline)
-        try:
-            os.nice(-1)
-        except PermissionError:
-            print("refused")
+        import fcntl, os, signal
+        def standing():
+            return os.getsid(0), os.getpgrp(), os.nice(0), os.sched_getscheduler(0), os.sched_getaffinity(0)
+        before = standing()
+        os.setsid(), os.setpgid(0, 0), os.nice(3), os.sched_setaffinity(0, [min(before[-1])])
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        print(standing() == before)
+        os.kill(os.getpid(), signal.SIGWINCH)
+        for call, *how in ((os.kill, 0), (fcntl.fcntl, 0, fcntl.F_SETSIG)):
+            try:
+                call(*how, signal.SIGCONT)
+            except OSError:
+                print("refused")
     """
-    assert await output(await boxed(tmp_path, "bot.py", script)) == "True True\nrefused"
+    assert await output(await boxed(tmp_path, "bot.py", script)) == "True\nrefused\nrefused"
 
 
 @pytest.mark.parametrize("folder", ["/tmp", "/dev/shm"])

@@ -1,0 +1,128 @@
+"""What Linux says of a process and its descendants: their threads, their CPU time, and their waits.
+
+psutil has no waits, and to list a process's children it reads every process on the machine.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import trio
+
+_MOST_REMEMBERED = 1000
+
+
+def threads_of(pid: int) -> Iterator[tuple[int, int]]:
+    """Yield each process with each of its threads. In a sandbox, no orphan leaves the tree."""
+    pending = [pid]
+    while pending:
+        process = pending.pop()
+        try:
+            threads = os.listdir(f"/proc/{process}/task")  # noqa: PTH208 - this runs within turns
+        except OSError:
+            threads = [str(process)]  # It ended while we looked.
+        for thread in map(int, threads):
+            pending += map(int, read_proc(process, thread, "children").split())
+            yield process, thread
+
+
+def read_proc(process: int, thread: int, name: str) -> bytes:
+    """One of a thread's files. It is empty if the thread has gone, and outside Linux."""
+    try:
+        descriptor = os.open(f"/proc/{process}/task/{thread}/{name}", os.O_RDONLY)
+        try:
+            return os.read(descriptor, 8192)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
+class Reading(NamedTuple):
+    """Seconds in all, so far."""
+
+    cpu: float
+    unseen: float
+    """Those in which processes may have run and ended between two readings."""
+    runnable: dict[int, float]
+    """By thread, those in which it ran or waited for a core."""
+
+    def kept_waiting(self, since: "Reading", seconds: float) -> float:
+        """Return for how long other programs kept these from running, in so many seconds.
+
+        That is at least the time for which one thread could have run, less the time for which any did. So
+        threads that hold each other up earn nothing, and what is left is never less than their CPU time.
+        """
+        longest = max((time - since.runnable.get(key, 0) for key, time in self.runnable.items()), default=0)
+        return max(min(longest, seconds) - (self.cpu - since.cpu) - (self.unseen - since.unseen), 0)
+
+
+class Meter:
+    """Remembers what it has seen of processes that have ended since."""
+
+    def __init__(self, pid: int) -> None:
+        self.last = Reading(0, 0, {})
+        self.threads: list[tuple[int, int]] = []
+        """As of the last reading."""
+        self._pid = pid
+        self._cpu: dict[int, float] = {}
+        self._read_at = time.monotonic()
+
+    def read(self, *, watchful: bool = False) -> Reading:
+        """If `watchful`, take a new process as a sign that others have come and gone since the last time."""
+        now, (cpu, unseen, runnable) = time.monotonic(), self.last
+        self.threads = list(threads_of(self._pid))
+        processes = {process for process, _ in self.threads}
+        if watchful and not processes <= self._cpu.keys():
+            unseen += now - self._read_at
+        runnable = dict(runnable)
+        if len(runnable) > _MOST_REMEMBERED:
+            runnable, self._cpu = {}, {key: self._cpu.get(key, 0) for key in processes}
+        for process in processes:
+            before = self._cpu.get(process, 0)
+            self._cpu[process] = max(_cpu_time(process), before)
+            cpu += self._cpu[process] - before
+        for process, thread in self.threads:
+            if times := read_proc(process, thread, "schedstat").split():
+                runnable[thread] = (int(times[0]) + int(times[1])) / 1e9
+        self.last, self._read_at = Reading(cpu, unseen, runnable), now
+        return self.last
+
+    def states(self) -> set[bytes]:
+        """Those of the threads last seen: R if one runs or waits for a core, T if it is stopped."""
+        return {read_proc(*thread, "stat").rpartition(b") ")[2][:1] for thread in self.threads}
+
+
+class Stopwatch:
+    """Counts the time for which processes run or sleep, by looking at them often.
+
+    A wait for a core counts for only a tenth of its length, and a stall of our own for next to nothing.
+    """
+
+    def __init__(self, pid: int, look_s: float = 0.1) -> None:
+        self.seconds = 0.0
+        self._look_s = look_s
+        self._meter = Meter(pid)
+        self._meter.read()
+        self._looked = time.monotonic()
+
+    async def run_to(self, seconds: float) -> None:
+        while self.seconds < seconds:
+            await trio.sleep(self._look_s)
+            self.look()
+
+    def look(self) -> None:
+        before, now = self._meter.last.cpu, time.monotonic()
+        ran, passed, self._looked = self._meter.read().cpu - before, now - self._looked, now
+        share = 1 if self._meter.states().isdisjoint((b"R", b"T")) else 0.1
+        self.seconds += max(min(ran, passed), share * min(passed, 1.5 * self._look_s))
+
+
+def _cpu_time(process: int) -> float:
+    """With that of its threads that have ended. The clock is the one that `clock_getcpuclockid` gives."""
+    try:
+        return time.clock_gettime(~process << 3 | 2) if sys.platform == "linux" else 0
+    except OSError:
+        return 0

@@ -1,0 +1,247 @@
+"""The fair clock: a bot is charged for its own thinking and sleeping, and a sandbox runs only on its turn.
+
+docs/reference/sandbox.md has the rule, and docs/architecture.md the design.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from time import monotonic
+
+from arena.core.protocol.lines import parse_line
+from arena.core.protocol.usage import Usage, turn_news
+from arena.runtime.meter import Meter, Reading
+from arena.runtime.running.cores import our_cores
+from arena.runtime.running.process import Running
+from arena.runtime.sandbox.watchdog import Excess
+
+_QUICK_S = 0.002
+"""To measure a turn this short, or to stop a sandbox after it, would cost more than the turn."""
+_FRESH_S = 0.01
+"""How long a bot may run before a reading is too old to start a turn from."""
+_REST_S = 0.25
+"""Between two readings of a sandbox that has no core."""
+_READINGS_SHARE = 0.02
+"""Of a core, at most, for the readings within a turn."""
+_SLICE_S = 0.1
+"""How long a sandbox may keep others waiting while it starts or exits, or plays several tables."""
+_OFF_TURN_SHARE = 0.01
+"""Of a core, which a sandbox may use before it is stopped even after its quick turns."""
+_MOST_OFF_TURN_S = 0.5
+_MOST_LATE = 8
+
+_Turn = tuple[bytes, float, float, float, Reading]
+"""Its match, when it opened, the run time by then and by the latest reading, and that reading."""
+
+
+class TurnTimer:
+    """Stands between a server and a bot's process, on Linux, and follows the turns in their lines.
+
+    Pass all the server's lines to `send`, and all the bot's to `heard`. `write` must not wait.
+    """
+
+    def __init__(self, process: Running, write: Callable[[bytes], None]) -> None:
+        self.cpu: int | None = None
+        self._process = process
+        self._write = write
+        self._is_confined = process.program.sandbox is not None
+        self._cores = our_cores()
+        self._turns: dict[str, _Turn] = {}
+        self._ids: dict[bytes, str] = {}
+        """Of the open turns, by match."""
+        self._late: dict[str, _Turn] = {}
+        """The latest turns that ended with no reply."""
+        self._unsent = b""
+        self._is_playing = False
+        """It is neither starting nor exiting."""
+        self._is_stopped = False
+        self._has_thought = False
+        """It was stopped after its last reading, with threads whose waits that may have missed."""
+        self._granted = None if self._is_confined else monotonic()
+        """Since when it has had a core. One that is not confined always has."""
+        self._ran = 0.0
+        """For how long it had one before that."""
+        self._meter = Meter(process.pid)
+        self._read_at, self._ran_at_reading, self._next_sample = monotonic(), 0.0, 0.0
+        self._reported = 0.0
+        """The CPU time that a `Usage` has covered."""
+        self._off_turn = 0.0
+        """The CPU time that it has used with no core granted, beyond its share."""
+        self._cores.add(self)
+        self._stop()  # So that no process is forked while they are being pinned.
+        self._meter.read()
+        self._settle(monotonic())
+
+    def send(self, data: bytes) -> None:
+        """Whole lines. A sandbox gets its `TURN`, and whatever follows, only with a core."""
+        now = monotonic()
+        for number, match, verb in turn_news(data):
+            if match in self._ids:
+                turn_id = self._ids.pop(match)
+                self._late[turn_id], self._reported = self._turns.pop(turn_id), self._meter.last.cpu
+                if len(self._late) > _MOST_LATE:
+                    del self._late[next(iter(self._late))]
+            if number:
+                if (ran := self._run_time(now)) - self._ran_at_reading > _FRESH_S or self._has_thought:
+                    self._measure(now)
+                self._ids[match] = turn_id = number.decode()
+                self._turns[turn_id] = match, now, ran, self._ran_at_reading, self._meter.last
+            elif verb and self._is_playing != (verb == b"QUEUED"):
+                self._is_playing = not self._is_playing
+                self._reported = self._measure(now).cpu
+        if self._granted is None and self._turns and self._is_playing:
+            self._unsent += data
+        else:
+            self._write(self._unsent + data)
+            self._unsent = b""
+        if self._is_confined:
+            self._settle(now)
+
+    def heard(self, lines: Iterable[str], lag: float, *, every: bool = False) -> list[Usage]:
+        """Return what the turns took that these lines answer, which came `lag` seconds ago.
+
+        Quick ones are left out, unless `every` is given: the wall's clock is as good for those.
+        """
+        now, turns, slow = monotonic(), self._turns, []
+        for text in lines:
+            if (turn_id := text.rpartition(" id=")[2]) not in turns:
+                turn_id = parse_line(text).keys.get("id", "")
+            if turn := turns.pop(turn_id, None):
+                del self._ids[turn[0]]
+            elif not (turn := self._late.pop(turn_id, None)):
+                continue
+            # One in so many carries the CPU time of the quick turns before it.
+            if every or now - turn[1] > _QUICK_S or self._meter.last.cpu - self._reported > _QUICK_S:
+                slow.append((turn_id, turn))
+        if slow and self._run_time(now) - max(slow[0][1][2], self._ran_at_reading) > _QUICK_S / 2:
+            self._measure(now)
+        usages = [self._usage(turn_id, turn, now - lag) for turn_id, turn in slow]
+        if slow:
+            self._reported = self._meter.last.cpu
+        if self._is_confined:
+            self._settle(now, may_interrupt=bool(slow))
+        return usages
+
+    def so_far(self) -> list[Usage]:
+        """Return the least that each open turn has taken, so that a timeout that is ruled on it is sure."""
+        if not self._turns:
+            return []
+        now = monotonic()
+        self._measure(now)
+        usages = [
+            self._usage(turn_id, turn, now - self._cores.lag()) for turn_id, turn in self._turns.items()
+        ]
+        if b"R" not in self._meter.states():
+            return usages
+        # Linux counts a wait only once it is over, so only the time that it has run is certain.
+        last = self._meter.last
+        return [
+            usage._replace(charged=min(usage.charged, last.cpu - start.cpu + last.unseen - start.unseen))
+            for usage, (*_, start) in zip(usages, self._turns.values(), strict=True)
+        ]
+
+    def dismiss(self) -> None:
+        """Nothing more is written. Let the bot run, so that it can exit."""
+        self._write, self._is_playing = lambda data: None, False
+        if self._is_confined:
+            self._settle(monotonic())
+
+    def close(self) -> None:
+        if self._is_confined and self._granted is not None:
+            self._release(monotonic())
+        self._cores.remove(self)
+        self._signal(stop=False)
+
+    def grant(self, cpu: int) -> None:
+        if cpu != self.cpu:
+            self.cpu = cpu
+            self._pin(self._meter.threads)
+        if self._unsent:
+            self._write(self._unsent)
+            self._unsent = b""
+        if self._is_stopped:
+            self._signal(stop=False)
+        self._granted = monotonic()
+
+    def look(self, now: float) -> bool:
+        if self._granted is None:
+            self._stop()
+            if now - self._read_at > _REST_S:
+                self._measure(now)
+            return False
+        if not self._is_confined or now - self._granted < _QUICK_S:
+            return False
+        if now > self._next_sample:
+            self._measure(now)
+        # One that sleeps while it starts or exits has no use for the rest of its slice.
+        if not self._is_playing and self._cores.waiting and b"R" not in self._meter.states():
+            self._release(now)
+        self._settle(now, may_interrupt=not self._is_playing)
+        return self._is_playing
+
+    def _settle(self, now: float, *, may_interrupt: bool = False) -> None:
+        """Ask for a core, or give it back, as the bot now needs."""
+        cores, needs_one = self._cores, bool(self._turns) or not self._is_playing
+        if self._granted is not None and (
+            not needs_one or (may_interrupt and cores.waiting and now - self._granted > _SLICE_S)
+        ):
+            self._release(now)
+        if self._granted is None:
+            if not needs_one:
+                cores.waiting.pop(self, None)
+            elif self not in cores.waiting:
+                cores.request(self)
+
+    def _release(self, now: float) -> None:
+        assert self._granted is not None
+        assert self.cpu is not None
+        held, self._granted = max(now - self._granted, 0), None
+        self._ran += held
+        self._has_thought = held > _FRESH_S
+        # After a quick turn it is most likely waiting for input, and the next look stops it.
+        if held > _QUICK_S or self._off_turn > _QUICK_S:
+            self._stop()
+        self._cores.release(self.cpu)
+
+    def _run_time(self, now: float) -> float:
+        return self._ran if self._granted is None else self._ran + max(now - self._granted, 0)
+
+    def _usage(self, turn_id: str, turn: _Turn, now: float) -> Usage:
+        _, opened, ran_before, ran_at_start, start = turn
+        last, ran = self._meter.last, self._run_time(now)
+        charged = max(ran - ran_before - last.kept_waiting(start, ran - ran_at_start), 0)
+        return Usage(
+            turn_id, charged, last.cpu - min(start.cpu, self._reported), max(now - opened - charged, 0)
+        )
+
+    def _measure(self, now: float) -> Reading:
+        meter, began = self._meter, monotonic()
+        before, known = meter.last, set(meter.threads)
+        reading, ran = meter.read(watchful=self._is_confined and bool(self._turns)), self._run_time(now)
+        if self._is_confined:
+            self._pin(thread for thread in meter.threads if thread not in known)
+            self._off_turn = max(self._off_turn - (now - self._read_at) * _OFF_TURN_SHARE, 0)
+            self._off_turn += max(reading.cpu - before.cpu - (ran - self._ran_at_reading), 0)
+            if self._off_turn > _MOST_OFF_TURN_S:
+                self._process.kill_for(Excess.OFF_TURN)
+        self._read_at, self._ran_at_reading, self._has_thought = now, ran, False
+        self._next_sample = now + (monotonic() - began) / _READINGS_SHARE
+        return reading
+
+    def _pin(self, threads: Iterable[tuple[int, int]]) -> None:
+        if sys.platform == "linux" and self.cpu is not None:
+            for _, thread in threads:
+                with suppress(OSError):
+                    os.sched_setaffinity(thread, (self.cpu,))
+
+    def _stop(self) -> None:
+        if self._is_confined and not self._is_stopped:
+            self._signal(stop=True)
+
+    def _signal(self, *, stop: bool) -> None:
+        self._is_stopped = stop
+        if sys.platform == "linux" and self._is_confined and self._process.returncode is None:
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGSTOP if stop else signal.SIGCONT)

@@ -1,0 +1,143 @@
+"""Real sandboxes under the timer. tests/benchmarks/fair_clock.py has the figures."""
+
+import subprocess
+import sys
+from contextlib import AsyncExitStack
+from dataclasses import replace
+
+import psutil
+import pytest
+import trio
+
+from arena.results.log.read import read_records
+from arena.runtime.meter import Reading
+from arena.runtime.programs.building import prepare
+from arena.runtime.programs.resolving import resolve
+from arena.runtime.running.bot import run_bot
+from arena.runtime.running.cores import our_cores
+from arena.runtime.sandbox.bubblewrap import Sandbox
+from tests.support.clock_bots import CHEATS, saved, steps_of
+from tests.support.tools import arena, need_program
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of waits")
+TURN = b"TURN id=%d match=m history=- can=raise\n"
+
+
+@pytest.fixture
+async def sandboxed(tmp_path):
+    """Starts a bot in C, and returns it once it is in a queue."""
+    need_program("bwrap")
+    need_program("cc")
+
+    async def start(stack, name, habit, ms):
+        program = replace(resolve(str(saved(tmp_path, name, habit, ms))), sandbox=Sandbox(), shutdown_s=0.01)
+        bot = await stack.enter_async_context(run_bot(await prepare(program, tmp_path / "builds")))
+        bot.link()
+        while await bot.next_line() != "PLAY":
+            pass
+        bot.timer.send(b"QUEUED pool=duel\n")
+        return bot
+
+    return start
+
+
+def threads(bot):
+    return psutil.Process(bot.process.pid).children(recursive=True)
+
+
+async def reply(bot):
+    (usage,) = bot.timer.heard(await bot.next_lines(), 0, every=True)
+    return usage
+
+
+async def until(condition):
+    while not condition():  # noqa: ASYNC110
+        await trio.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("runnable", "cpu", "unseen", "credit"),
+    [
+        ({1: 100}, 40, 0, 60),  # Others had the core.
+        ({1: 100, 2: 100, 3: 100}, 100, 0, 0),  # Its threads held each other up.
+        ({1: 100, 2: 100}, 40, 0, 60),  # One wait is not counted for each thread.
+        ({1: 40}, 40, 0, 0),  # It slept for the rest.
+        ({1: 300}, 100, 0, 0),  # A wait of an earlier turn was counted late.
+        ({1: 100}, 10, 90, 0),  # Processes came and went.
+    ],
+)
+def test_only_a_wait_that_others_caused_is_credited(runnable, cpu, unseen, credit):
+    assert Reading(cpu, unseen, runnable).kept_waiting(Reading(0, 0, {}), 100) == credit
+
+
+async def test_a_turn_waits_uncharged_for_the_core_and_a_sandbox_is_stopped_after_it(sandboxed):
+    our_cores().most = 1
+    async with AsyncExitStack() as stack:
+        ann, bob = await sandboxed(stack, "ann", "sleeps", 200), await sandboxed(stack, "bob", "forks", 5)
+        ann.timer.send(TURN % 1)
+        bob.timer.send(TURN % 2)
+        assert [usage.charged for usage in bob.timer.so_far()] == [0]
+        assert (await reply(ann)).charged > 0.15
+        assert (await reply(bob)).wait > 0.15
+        await until(lambda: {one.status() for one in threads(bob)} == {psutil.STATUS_STOPPED})
+        assert {tuple(one.cpu_affinity()) for one in threads(bob)} == {(bob.timer.cpu,)}
+        assert len(threads(bob)) > 8
+
+
+@pytest.mark.slow
+async def test_a_sandbox_that_runs_though_it_is_stopped_is_killed(sandboxed):
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "spins", 0)
+        await until(lambda: threads(bot)[-1].status() == psutil.STATUS_STOPPED)
+        threads(bot)[-1].resume()
+        assert await bot.process.wait() == "killed for running while it was not its turn"
+
+
+@pytest.mark.slow
+async def test_other_work_gives_way_once_a_bot_thinks(sandboxed):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as other:  # noqa: ASYNC220
+        async with AsyncExitStack() as stack:
+            stack.enter_context(our_cores().giving_way(other.pid))
+            bot = await sandboxed(stack, "bot", "works", 100)
+            assert psutil.Process(other.pid).nice() == psutil.Process().nice()
+            bot.timer.send(TURN % 1)
+            await reply(bot)
+            assert psutil.Process(other.pid).nice() > threads(bot)[-1].nice()
+
+
+def played(tmp_path, *bots, flags=()):
+    need_program("cc")
+    log, clock = tmp_path / "log.jsonl", "--move-ms 100 --bank-ms 0 -n 1 -j 1 --shutdown 0.1"
+    done = arena("match", *bots, "--log", log, *clock.split(), "--rules", "classic,start_dice=2", *flags)
+    assert done.returncode == 0, done.stderr
+    return list(read_records([log], pytest.fail))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("habit", CHEATS)
+def test_no_bot_buys_time(tmp_path, habit):
+    need_program("bwrap")
+    records = played(tmp_path, saved(tmp_path, "cheat", habit, 300), "house-odds", flags=["--sandbox"])
+    assert {step.reason for step in steps_of(records, "cheat")} == {"timeout"}
+    assert "ms of CPU, and was not charged for" in steps_of(records, "cheat")[0].detail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [["--sandbox"], []])
+def test_load_from_outside_is_not_charged_and_the_record_says_so(tmp_path, flags):
+    need_program("bwrap")
+    us, cpu = psutil.Process(), psutil.Process().cpu_affinity()
+    us.cpu_affinity(cpu[:1])
+    spin = ["sh", "-c", "while :; do :; done"]
+    busy = [subprocess.Popen(spin, start_new_session=True) for _ in range(2)]
+    try:
+        (record,) = played(tmp_path, saved(tmp_path, "ann", "works", 60), "house-odds", flags=flags)
+    finally:
+        us.cpu_affinity(cpu)
+        for process in busy:
+            process.kill()
+            process.wait()
+    steps, seat = steps_of([record], "ann"), record.players.index("ann")
+    assert [step.detail for step in steps if step.reason] == []
+    assert record.cpu_ms[seat] >= 60 * len(steps)
+    assert record.wait_ms[seat] > 40 * len(steps)
