@@ -70,7 +70,10 @@ def own_page(browser):
 @pytest.fixture
 def failing_page(browser):
     """For tests in which requests are meant to fail."""
-    with browser.new_page(reduced_motion="reduce") as page, _no_errors(page, "Failed to load resource"):
+    with (
+        browser.new_page(reduced_motion="reduce") as page,
+        _no_errors(page, ("Failed to load resource", "WebSocket connection to")),
+    ):
         yield page
 
 

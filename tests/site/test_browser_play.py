@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from arena.core.game.presets import PRESETS
+from arena.core.game.rules import Rules
 from arena.core.protocol.lines import parse_line
 from tests.site.cable import Cable
 from tests.site.test_firefox import firefox  # noqa: F401 - a fixture
@@ -110,7 +111,7 @@ def test_a_whole_match_by_clicks_on_a_phone(person, served, preset):
     person.resize(**PHONE)
     person.open(f"{served.web}/play?rules={preset}")
     play_out(person, Random(1))
-    assert check_match(person, served).rules == PRESETS[preset].options()
+    assert Rules.from_options(check_match(person, served).rules) == PRESETS[preset]
 
 
 def test_a_whole_match_by_keys_and_a_rematch(person, served):
@@ -118,6 +119,7 @@ def test_a_whole_match_by_keys_and_a_rematch(person, served):
     person.open(f"{served.web}/play?rules=tavern,start_dice=2&seats=3&vs=house-bluffer")
     play_out(person, Random(1), keys=True)
     assert "house-bluffer" in check_match(person, served).players
+    assert person.run("return document.querySelector('#to-replay').hash").endswith("&solver=on")
     person.press("\ue007" if not isinstance(person, Chromium) else "Enter")
     eventually(lambda: "#ask-odds" in person.run(CONTROLS))
 
@@ -147,3 +149,16 @@ def test_one_click_from_the_home_page_and_back_to_the_same_turn_whatever_happens
         page.click("text=Change table")
         page.wait_for_selector("#moves[data-kind=common]:enabled")
     assert served.records()[-1].reason == "resign"
+
+
+def test_a_restart_of_the_server_is_told_and_leaves_the_table_ready(failing_page, served, tmp_path):
+    page = failing_page
+    with closing(Cable(served.web)) as cable, serving(tmp_path, house=True, web=True) as restarted:
+        page.goto(f"{cable.address}/play")
+        page.wait_for_selector("#moves:enabled")
+        cable.cut()
+        cable.site = restarted.web
+        page.wait_for_selector("#result:has-text('cut short')")
+        assert not page.is_visible("#to-replay")
+        page.click("#rematch")
+        page.wait_for_selector("#moves:enabled")

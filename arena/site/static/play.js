@@ -13,7 +13,7 @@ const ORDINALS = { 2: "2nd", 3: "3rd" };
 const request = byId("seat").dataset.request;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
-/** What outlasts a reload of this tab: the secret that holds the seat, and the match that was asked for with it. */
+/** What outlasts a reload of this tab: the secret that holds the seat, its name, the request, and the match. */
 const kept = {
   secret: crypto.getRandomValues(new Uint32Array(4)).join("-"),
   ...withStorage(() => JSON.parse(sessionStorage.getItem(location.pathname))),
@@ -44,9 +44,16 @@ function hear(line) {
       catchingUp = true;
       if (finished || match?.over) return;
       match = null;
-      clearTimeout(timer);
+      advance();
       moves.withdraw();
       return notify(byId("notice").textContent || "The connection is lost. Your seat is kept while this page tries again…");
+    case "WELCOME":
+      // A server that has restarted gives the same secret another name.
+      if (kept.match && kept.name !== line.name && !match?.over) {
+        keep({ match: null });
+        finish("The match was cut short", "The server has restarted, so it has no result.");
+      }
+      return keep({ name: line.name });
     case "PONG":
       return catchingUp && arrive();
     case "MATCH":
@@ -182,7 +189,7 @@ function finish(heading, words, again = "Play again") {
   fill(byId("rematch"), again);
   if (!match?.over) fill(byId("caption"));
   byId("to-replay").hidden = !kept.match || Boolean(match && !match.over);
-  byId("to-replay").href = link(`/matches/${kept.match}#view=${match?.line.seat ?? "open"}&solver=yes`);
+  byId("to-replay").href = link(`/matches/${kept.match}#view=${match?.line.seat ?? "open"}&solver=on`);
   if (match?.over ?? true) keep({ match: null });
   match = null;
   byId("skip").hidden = byId("moves").hidden = true;
