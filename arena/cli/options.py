@@ -6,15 +6,20 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 import msgspec
 
+from arena.bots.client.session import SECRET_VARIABLE
 from arena.core.standing import Method
+from arena.errors import UsageError
 from arena.runtime.programs.program import SHUTDOWN_S, Program
 from arena.runtime.programs.resolving import resolve
 from arena.runtime.sandbox.bubblewrap import Sandbox
+
+if TYPE_CHECKING:
+    from arena.tools.site_client import SiteClient
 
 
 class Between(click.ParamType):  # type: ignore[type-arg]
@@ -105,11 +110,18 @@ def is_site(text: str) -> bool:
 
 def read_log(log: str, **wanted: str | int | None) -> str:
     """A LOG as one on this machine. Of a ladder's, only what is `wanted` is fetched: see `/api/log`."""
-    if not is_site(log):
-        return log
+    return str(site_at(log).download_log(**wanted)) if is_site(log) else log
+
+
+def site_at(address: str) -> "SiteClient":
+    """With `ACCOUNT@` before its host, it signs in, as one must to see one's matches on some ladders."""
     from arena.tools.site_client import SiteClient  # Only this needs HTTP.
 
-    return str(SiteClient(log).download_log(**wanted))
+    if not (found := re.fullmatch(r"(\w+://)?([^/:@]+)@(.*)", address)):
+        return SiteClient(address)
+    if not (secret := os.environ.get(SECRET_VARIABLE, "").strip()):
+        raise UsageError(f"put the secret of {found[2]} in the variable {SECRET_VARIABLE}")
+    return SiteClient((found[1] or "") + found[3], auth=(found[2], secret))
 
 
 def read_bot(

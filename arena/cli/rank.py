@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import click
 
-from arena.cli.options import LOG_HELP, Between, is_site, method_option, read_log, show_json
+from arena.cli.options import LOG_HELP, Between, is_site, method_option, read_log, show_json, site_at
 from arena.core.standing import COLUMNS, By, Method, Standing, listed
 from arena.core.times import DAY_MS, NO_TIME, to_ms
 from arena.errors import UsageError
@@ -91,9 +91,7 @@ def _list(logs: tuple[str, ...], by: By, method: Method | None, options: dict[st
     """A site gives its own list or, for counting in another way, its log and the terms that it counts by."""
     warn, terms = partial(click.echo, err=True), None
     if is_site(logs[0]):
-        from arena.tools.site_client import SiteClient  # Only this needs HTTP.
-
-        site, asked = SiteClient(logs[0]), {key: options[key] for key in ("pool", "season")}
+        site, asked = site_at(logs[0]), {key: options[key] for key in ("pool", "season")}
         recounts = any(options[key] is not None for key in ("window", "since", "until")) or options["unrated"]
         if not (recounts or logs[1:] or (options["season"] or "").lower() == ALL_SEASONS):
             rows = site.json(

@@ -10,7 +10,7 @@ from hashlib import blake2b
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.core.protocol.names import account_of
+from arena.core.protocol.names import account_of, is_house, is_visitor
 from arena.core.record import Record
 from arena.core.standing import Standing
 
@@ -21,6 +21,13 @@ _NUMBERED = re.compile(r"v?[0-9]+", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.@-]*[A-Za-z0-9_-])?")
 
 
+class Viewer(Struct, frozen=True):
+    """Who is looking. By default, a stranger."""
+
+    account: str = ""
+    is_staff: bool = False
+
+
 class Gate(Struct, frozen=True):
     """By default it lets everything pass."""
 
@@ -29,15 +36,40 @@ class Gate(Struct, frozen=True):
     withheld: frozenset[str] = frozenset()
     """The finals whose champion has yet to be announced."""
     shown: frozenset[str] = frozenset()
-    """Those of their matches that the projector has played to the end."""
+    """The matches that a projector has played to the end."""
+    standings_only: bool = False
+    """Other matches are for their own players and the staff."""
+    viewer: Viewer = Viewer()
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether this viewer sees no matches but its own."""
+        return self.standings_only and not self.viewer.is_staff
+
+    @property
+    def passes_all(self) -> bool:
+        return not (self.hidden or self.withheld or self.is_restricted)
 
     def shows_results(self, pool: str | None) -> bool:
         """Return whether a pool's standings are public, and all else that is counted from its matches."""
         return pool not in self.withheld
 
     def shows_match(self, pool: str | None, match: str | None, players: Sequence[str]) -> bool:
-        """Return whether a match, running or finished, is public. `players` are the real names."""
-        return pool not in self.withheld or match in self.shown
+        """Return whether a match, running or finished, may be seen. `players` are the real names.
+
+        With none, it is whether any of a pool's may. A match in which no account plays is nobody's secret.
+        """
+        if match in self.shown:
+            return True
+        if pool in self.withheld:
+            return False
+        if not (self.is_restricted and players):
+            return not self.is_restricted
+        return any(map(self.shows_play_of, players)) or all(is_house(n) or is_visitor(n) for n in players)
+
+    def shows_play_of(self, entry: str) -> bool:
+        """Return whether all of an entry's decisions may be seen, and what is learnt from them."""
+        return not self.is_restricted or account_of(entry) == self.viewer.account
 
     def record(self, record: Record) -> Record | None:
         """Return the record, changed in place, if it is public. No die depends on a name, so it verifies."""

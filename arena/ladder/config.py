@@ -5,7 +5,7 @@ from datetime import datetime
 from ipaddress import ip_network
 from math import comb
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -104,6 +104,7 @@ class Config(Struct, frozen=True, kw_only=True):
     public_address: str | None = None
     """The `HOST` or `HOST:PORT` that the join lines give."""
     public_url: str | None = None
+    public: Literal["all", "standings"] = "all"
     trusted_proxies: tuple[str, ...] = LOOPBACK_NETWORKS
     limits: Limits = Limits()
     tls: TlsConfig | None = None

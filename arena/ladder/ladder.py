@@ -9,6 +9,7 @@ from random import SystemRandom
 
 from msgspec.structs import replace
 
+from arena.core.gate import Viewer
 from arena.core.lobby.client import Client
 from arena.core.lobby.lobby import Lobby
 from arena.core.lobby.troubles import Troubles
@@ -115,6 +116,7 @@ class Ladder:
             auth=setup.auth,
             public_address=config.public_address,
             public_url=config.public_url,
+            public=config.public,
             trusted_proxies=config.trusted_proxies,
             practice=setup.practice,
             house=tuple(bot.program.name for bot in setup.house),
@@ -224,6 +226,9 @@ class Ladder:
         version = self.versions.version(name) if self.setup.config.submissions and "@" in name else None
         if not version or self.lobby.gate.name(version.entry) != version.entry:
             return None  # A refusal would confirm a guess at a hidden name.
+        viewer = Viewer(client.account if client.identity and client.identity.proven else "")
+        if not replace(self.lobby.gate, viewer=viewer).shows_play_of(version.entry):
+            raise Refusal("not-public", f"only its own account may challenge {version.entry} here")
         if not (pool := self.entries.ladder_pool(version.entry)):
             raise Refusal("bad-opponent", f"{version.entry} is not on the ladder, so it cannot be played")
         return Rival(version.entry, self.lobby.pool_named(pool))

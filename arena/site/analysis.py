@@ -9,7 +9,7 @@ import trio
 from msgspec import Struct
 
 from arena.core.record import Record
-from arena.errors import ArenaError
+from arena.errors import ArenaError, Denied
 from arena.results.index.query import EntryStats, MatchFilter
 from arena.results.replay.analysis.analyze import analyze
 from arena.results.replay.analysis.report import Analysis
@@ -52,6 +52,9 @@ class Analyses:
         self._thread = trio.CapacityLimiter(1)
 
     def ready(self, index: PublicIndex, entry: EntryStats, opponent: str | None) -> Shown | None:
+        """Raises Denied."""
+        if not index.shows_play_of(entry.name):
+            raise Denied(403, "An analysis here is for the entry's own account and the staff.")
         shown = self._kept.get(_key(index, entry, opponent))
         if shown and (shown.played == entry.matches or time.monotonic() - shown.made < FRESH_SECONDS):
             return shown

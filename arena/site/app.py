@@ -16,6 +16,7 @@ from starlette.routing import Match, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from arena.core.gate import Viewer
 from arena.core.referee.rerun import BadRecord
 from arena.errors import Denied
 from arena.results.state.manifest import Manifest
@@ -24,8 +25,10 @@ from arena.site.addresses import locate
 from arena.site.analysis import Busy
 from arena.site.archive import NotFound
 from arena.site.live import Crowded
+from arena.site.public_index import VIEWER
 from arena.site.site import Site
 from arena.site.templating import ROOT, STATIC
+from arena.site.viewers import for_viewer
 from arena.site.watcher import NoAnswer
 
 _HEADERS = {
@@ -58,8 +61,8 @@ def make_app(site: Site) -> ASGIApp:
     compressed = pages.ROUTES + play.ROUTES + start.ROUTES + finals.ROUTES + api.ROUTES
     app = Starlette(
         routes=[
-            *(Route(route.path, route.endpoint, middleware=gzip) for route in compressed),
-            *streams.ROUTES,
+            *(Route(route.path, for_viewer(route.endpoint), middleware=gzip) for route in compressed),
+            *(Route(route.path, for_viewer(route.endpoint)) for route in streams.ROUTES),
             *finals.STREAMS,
             *my_pages.ROUTES,
             *my_api.ROUTES,
@@ -76,7 +79,7 @@ def make_app(site: Site) -> ASGIApp:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                if scope["path"].startswith(("/my", "/api/my")):
+                if scope["path"].startswith(("/my", "/api/my")) or VIEWER.get().account:
                     headers["cache-control"] = "no-store"
                     del headers["access-control-allow-origin"]
             await send(message)
@@ -84,6 +87,7 @@ def make_app(site: Site) -> ASGIApp:
         def has_route(path: str) -> bool:
             return any(route.matches({**scope, "path": path})[0] != Match.NONE for route in app.routes)
 
+        VIEWER.set(Viewer())
         ladder = site.archive.settings() if site.join else Manifest()
         ROOT.set(locate(scope, ladder, has_route).path)
         await app(scope, receive, send_with_headers)

@@ -14,7 +14,7 @@ from arena.core.game.rules import Rules, RulesError
 from arena.core.protocol.names import HOUSE_BOTS, account_of, is_house
 from arena.core.record import Record, TimeControl
 from arena.core.standing import By, Method, Standing, leaderboard, listed
-from arena.errors import UsageError
+from arena.errors import Denied, UsageError
 from arena.ladder.finals.state import FinalState, finals_in, progress
 from arena.results.index.excerpt import Excerpt
 from arena.results.index.query import (
@@ -36,6 +36,7 @@ from arena.site.public_index import PublicIndex
 
 LEADERS = 10
 """Of each pool, in the overview."""
+OWN_MATCHES = "A match here is for its own players and the staff."
 _RECENT = 10
 
 
@@ -105,6 +106,8 @@ class EntryPage(Struct, frozen=True):
     faults_elsewhere: dict[str, int]
     """By pool."""
     void: bool
+    private: bool
+    """Whether how it plays is kept from this viewer."""
     recent: list[MatchRow]
 
 
@@ -147,10 +150,8 @@ class Archive:
         """Return the bots that a visitor may play: the house's, and those submitted that are not hidden."""
         if not (self._state and self._current and (ladder := self.settings()).challenges):
             return []
-        versions, shown = (
-            self._state.get(versions_in) if ladder.limits is not None else {},
-            self.index.gate().name,
-        )
+        shown, is_open = self.index.gate().name, ladder.limits is not None and ladder.public == "all"
+        versions = self._state.get(versions_in) if is_open else {}
         current = (name for name, pool in versions.items() if pool and name not in ladder.retired)
         house = (name for name in HOUSE_BOTS if name in ladder.house)
         return [*house, *sorted(name for name in current if shown(name) == name)]
@@ -160,6 +161,8 @@ class Archive:
 
     def selection(self) -> Selection:
         """Return what the standings count, for whoever counts the log anew."""
+        if self.index.gate().is_restricted:
+            raise Denied(403, "Only the standings are public here, so they cannot be counted anew.")
         versions, shown = self._state.get(versions_in) if self._state else {}, self.index.gate().name
         own = selection_of(self.settings(), versions, self.index.decisions())
         names = {
@@ -266,6 +269,7 @@ class Archive:
             faults=self.index.faults(pool, name),
             faults_elsewhere={row.pool: row.faults for row in played if row.faults and row is not totals},
             void=self.index.is_void([name]),
+            private=not self.index.shows_play_of(name),
             recent=self.index.matches(MatchFilter(pool=pool, entry=name), limit=_RECENT),
         )
 
@@ -277,7 +281,14 @@ class Archive:
     def excerpt(
         self, player: str | None, opponent: str | None, match: str | None, last: int | None
     ) -> Iterator[Record]:
-        """Taking each record blocks too."""
+        """Taking each record blocks too. One who sees only its own matches gets those unless it names any."""
+        if (gate := self.index.gate()).is_restricted and not match:
+            if not gate.viewer.account:
+                raise Denied(
+                    401,
+                    f"{OWN_MATCHES} Give the site as https://ACCOUNT@HOST, with your secret in ARENA_SECRET.",
+                )
+            player = player or gate.name(gate.viewer.account)
         entries, opponents = (None if name is None else self._entries_of(name) for name in (player, opponent))
         return self.index.excerpt(Excerpt(entries=entries, opponents=opponents, match=match, last=last))
 

@@ -54,7 +54,7 @@ class Live:
     def __init__(self, stream: Stream, gate: Callable[[], Gate]) -> None:
         self.watcher = Watcher(stream)
         self._gate = gate
-        self._hidden = gate().hidden
+        self._heard_under = self._terms()
         self._feeds: dict[str, Feed] = {}
         """Oldest first."""
         self._wanted: set[str] = set()
@@ -156,12 +156,15 @@ class Live:
                     self._drop(feed)
 
     def _follow_gate(self) -> None:
-        """Forget what the lobby said before a name was hidden."""
-        if self._hidden != (hidden := self._gate().hidden):
-            self._hidden = hidden
+        """Forget what the lobby said before a name was hidden, or the matches were."""
+        if self._heard_under != (terms := self._terms()):
+            self._heard_under = terms
             self.watcher.forget_listings()
             for feed in list(self._feeds.values()):
                 self._drop(feed)
+
+    def _terms(self) -> object:
+        return (gate := self._gate()).hidden, gate.standings_only
 
     def _drop(self, feed: Feed) -> None:
         del self._feeds[feed.match]

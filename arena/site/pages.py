@@ -30,6 +30,7 @@ async def page(request: Request, template: str, status: int = 200, **values: obj
 
     def text() -> str:
         ladder, decisions = site.archive.settings(), site.archive.index.decisions()
+        gate = site.archive.index.gate()
         hosts = {"site_title": ladder.title, "announcement": ladder.announcement}
         return render(
             template,
@@ -37,7 +38,8 @@ async def page(request: Request, template: str, status: int = 200, **values: obj
             **hosts,
             closed_seasons=len(decisions.seasons),
             rivals=site.archive.rivals(),
-            public_name=site.archive.index.gate().name,
+            gate=gate,
+            public_name=gate.name,
             **values,
         )
 
@@ -68,7 +70,8 @@ async def _pool(request: Request) -> Response:
 async def _entry(request: Request) -> Response:
     site, entry = site_of(request), await queries.entry(request)
     opponent = queries.text(request, "opponent")
-    shown = await site.in_thread(site.analyses.ready, site.archive.index, entry.totals, opponent)
+    ready = partial(site.analyses.ready, site.archive.index, entry.totals, opponent)
+    shown = None if entry.private else await site.in_thread(ready)
     return await page(request, "entry.html", entry=entry, shown=shown)
 
 

@@ -1,11 +1,12 @@
 """The index as visitors may see it. The site has no other, so all that it reads has passed the gate."""
 
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena.core.gate import Gate
+from arena.core.gate import Gate, Viewer
 from arena.core.record import Record
 from arena.core.standing import Standing
 from arena.ladder.finals.state import Showing, finals_in, gate_of
@@ -26,12 +27,15 @@ from arena.results.state.decisions import Decisions, decisions_in, edition_of
 from arena.results.state.manifest import manifest_in
 from arena.results.state.reading import Follower
 
+VIEWER = ContextVar("viewer", default=Viewer())  # noqa: B039 - it is frozen
+"""Whose request is being answered."""
+
 
 class PublicIndex:
     """It answers as `Index` does, with what the gate lets pass. A hidden entry is asked for by its alias."""
 
     def __init__(self, index: Index, state: Follower | None, *, is_live: bool) -> None:
-        """Where no server runs, no projector does, and so a final is not withheld."""
+        """Where no server runs, no projector does and nobody can sign in: only names are hidden."""
         self._is_live = is_live
         self._index, self._state = index, state
         self._read: tuple[object, Decisions] = None, Decisions()
@@ -50,7 +54,11 @@ class PublicIndex:
     def gate(self) -> Gate:
         if not (self._state and self._is_live):
             return Gate(self.decisions().hidden)
-        return gate_of(self._state.get(manifest_in), self.decisions(), self._state.get(finals_in))
+        gate = gate_of(self._state.get(manifest_in), self.decisions(), self._state.get(finals_in))
+        return replace(gate, viewer=VIEWER.get())
+
+    def shows_play_of(self, entry: str) -> bool:
+        return self.gate().shows_play_of(self._real(entry))
 
     def is_void(self, names: Sequence[str], match: str | None = None) -> bool:
         """Whether the host has voided the match, or any of the entries."""
@@ -62,7 +70,7 @@ class PublicIndex:
 
     def log_files(self) -> list[Path]:
         """Only while the gate lets everything pass may these be sent as they are."""
-        return self._index.log_files()
+        return [] if self.gate().is_restricted else self._index.log_files()
 
     def standings(self, pool: str | None = None) -> list[Standing]:
         return self.gate().standings(self._index.standings(pool))
@@ -82,6 +90,11 @@ class PublicIndex:
 
     def entry(self, entry: str) -> list[EntryStats]:
         gate, rows = self.gate(), self._index.entry(self._real(entry))
+        if not self.shows_play_of(entry):
+            rows = [
+                EntryStats(row.name, row.pool, row.matches, row.wins, last_played=row.last_played)
+                for row in rows
+            ]
         return [replace(row, name=gate.name(row.name)) for row in rows if gate.shows_results(row.pool)]
 
     def tallies(self, pool: str, entry: str) -> Tallies:
@@ -124,7 +137,9 @@ class PublicIndex:
 
     def _allowed(self, wanted: MatchFilter) -> MatchFilter:
         entry, opponent = (name and self._real(name) for name in (wanted.entry, wanted.opponent))
-        return replace(wanted, without=tuple(self.gate().withheld), entry=entry, opponent=opponent)
+        gate = self.gate()
+        account = gate.viewer.account if gate.is_restricted else None
+        return replace(wanted, without=tuple(gate.withheld), account=account, entry=entry, opponent=opponent)
 
     def _real(self, name: str) -> str:
         return self.gate().real(name, self._index.names)

@@ -20,9 +20,9 @@ from arena.results.ratings.selection import Selection
 from arena.runtime.tasks import race
 from arena.site.accounts import AccountPage, account_page
 from arena.site.analysis import Shown
-from arena.site.archive import Archive, EntryPage, MatchPage, NotFound, PoolPage
+from arena.site.archive import OWN_MATCHES, Archive, EntryPage, MatchPage, NotFound, PoolPage
 from arena.site.seasons import SeasonPage, SeasonSummary, season_page, summaries
-from arena.site.site import site_of
+from arena.site.site import Site, site_of
 from arena.site.templating import UNFIT_NAME
 
 _ROWS, _MATCHES = 20, 50
@@ -105,7 +105,14 @@ async def record(request: Request) -> Record:
     site, match = site_of(request), subject(request)
     if found := await site.in_thread(site.archive.index.record, match):
         return found
-    raise NotFound(f"No finished match has the id {match}.")
+    raise await _no_match(site, f"No finished match has the id {match}.")
+
+
+async def _no_match(site: Site, words: str) -> NotFound:
+    gate = await site.in_thread(site.archive.index.gate)
+    return NotFound(
+        f"{OWN_MATCHES} If this one is yours, sign in at My bots." if gate.is_restricted else words
+    )
 
 
 async def excerpt(request: Request) -> Iterator[Record]:
@@ -122,9 +129,10 @@ async def awaited_record(request: Request) -> Record:
             with suppress(NotFound):
                 return await record(request)
             await trio.sleep(0.1)
-    raise NotFound(
+    raise await _no_match(
+        site_of(request),
         f"The match {subject(request)} is not running, and no result is listed for it. "
-        "A match that is cut short, as by a restart of the server, counts for nobody and has no replay."
+        "A match that is cut short, as by a restart of the server, counts for nobody and has no replay.",
     )
 
 
@@ -136,6 +144,8 @@ async def live_pool(request: Request) -> tuple[str | None, list[str]]:
     if name and name not in pools:
         raise NotFound(f"No pool called {name} is open for play.")
     gate = await site.in_thread(site.archive.index.gate)
+    if gate.standings_only:
+        raise NotFound("Matches here are not shown live, but for a final's on its own page.")
     pools = [pool for pool in pools if gate.shows_match(pool, None, ())]
     if name and name not in pools:
         raise NotFound(

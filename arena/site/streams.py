@@ -13,7 +13,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from arena.core.gate import Gate
 from arena.core.record import Record
 from arena.results.log.read import read_records
 from arena.results.log.write import encode
@@ -116,7 +115,7 @@ async def _log(request: Request) -> Response:
         raise NotFound(f"There is no log file called {name}.")
     kind = "application/gzip" if name.endswith(".gz") else "application/x-ndjson"
     produce = partial(_send_file, logs[name])
-    if (gate := await site.in_thread(site.archive.index.gate)) != Gate():
+    if not (gate := await site.in_thread(site.archive.index.gate)).passes_all:
         records = filter(None, map(gate.record, read_records([logs[name]], lambda _: None)))
         produce = partial(_send_records, site, records, name.endswith(".gz"))
     return Stream(produce, {"content-type": kind, **attachment(name)})

@@ -1,4 +1,4 @@
-from arena.core.gate import Gate
+from arena.core.gate import Gate, Viewer
 from arena.core.record import Record, Round, Step
 
 GATE = Gate({"rude": 1, "ann@crude": 2})
@@ -17,3 +17,27 @@ def test_a_faults_cause_may_quote_a_hidden_name():
     fault = Step(0, "fault", 0, detail="'BID rude@3.' is no move")
     record = GATE.record(Record(players=NAMES[:2], places=[1, 2], rounds=[Round((), [fault], True)]))
     assert record.steps()[0].detail == "'BID hidden~1@3.' is no move"
+
+
+def test_where_only_standings_are_public_a_match_is_for_its_players_and_the_staff():
+    def seen_by(**viewer):
+        gate = Gate(
+            withheld=frozenset({"cup"}),
+            shown=frozenset({"shown"}),
+            standings_only=True,
+            viewer=Viewer(**viewer),
+        )
+        return {
+            match for match, (pool, *players) in matches.items() if gate.shows_match(pool, match, players)
+        }
+
+    matches = {
+        "own": ("duel", "Ann@2", "bob"),
+        "other": ("duel", "bob", "house-odds"),
+        "friendly": ("friendly", "guest-1a2b3c4d", "house-odds"),
+        "shown": ("cup", "bob", "cy"),
+        "unshown": ("cup", "ann", "bob"),
+    }
+    assert seen_by() == {"friendly", "shown"}
+    assert seen_by(account="ann") == {"friendly", "shown", "own"}
+    assert seen_by(account="prof", is_staff=True) == matches.keys() - {"unshown"}

@@ -89,10 +89,10 @@ def midst(tmp_path_factory):
         yield SimpleNamespace(server=server, public=public, decided=decided, running=running)
 
 
-def visit(site, path):
+def visit(site, path, headers=None):
     """The status and all the text. Of a stream that stays open, what comes at once."""
     with closing(HTTPConnection(urlsplit(site).netloc, timeout=60)) as connection:
-        connection.request("GET", path)
+        connection.request("GET", path, headers=headers or {})
         link, response, body = connection.sock, connection.getresponse(), b""
         if response.headers.get_content_type() == "text/event-stream":
             link.settimeout(0.5)

@@ -96,9 +96,7 @@ def _watch(lobby: Lobby, client: Client, command: Command) -> None:
     elif target is None or target in lobby.pools:
         pool = lobby.pool_named(target).name
         if not lobby.gate.shows_match(pool, None, ()):
-            raise Refusal(
-                "not-public", f"the matches of {pool} cannot be watched; the site has a final's show"
-            )
+            raise Refusal("not-public", f"the matches of {pool} are not public as they are played")
         lobby.watchers.follow_pool(client, pool, command.matches, _newest(lobby, pool))
     else:
         raise Refusal("unknown-match", f"{quoted(target)} is no pool or running match; see POOLS and LIVE")

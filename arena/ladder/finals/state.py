@@ -110,5 +110,5 @@ def gate_of(manifest: Manifest, decisions: Decisions, finals: Mapping[str, Final
     """Return a ladder's gate. The server and the site both get theirs from here."""
     over = {name for name, final in finals.items() if final.stage == "over"}
     withheld = {name for name, pool in manifest.pools.items() if pool.final} - over
-    shown = (tie.score.match for name in withheld & finals.keys() for tie in finals[name].ties if tie.score)
-    return Gate(decisions.hidden, frozenset(withheld), frozenset(shown))
+    shown = (tie.score.match for final in finals.values() for tie in final.ties if tie.score)
+    return Gate(decisions.hidden, frozenset(withheld), frozenset(shown), manifest.public == "standings")

@@ -84,15 +84,15 @@ class EntryStats(Struct, frozen=True):
     pool: str
     matches: int
     wins: int
-    bids: int
-    bluffs: int
-    calls: int
-    right_calls: int
-    turns: int
-    thinking_ms: int
-    faults: int
-    longest_ms: int
-    last_played: str | None
+    bids: int = 0
+    bluffs: int = 0
+    calls: int = 0
+    right_calls: int = 0
+    turns: int = 0
+    thinking_ms: int = 0
+    faults: int = 0
+    longest_ms: int = 0
+    last_played: str | None = None
 
     @property
     def bluff_rate(self) -> float | None:
@@ -151,6 +151,8 @@ class MatchFilter(Struct, frozen=True, kw_only=True):
     """For `entry`, which won if it alone came first; with an `opponent`, if it finished above that one."""
     without: tuple[str, ...] = ()
     """Pools to leave out."""
+    account: str | None = None
+    """Only those in which one of its entries played."""
     counted: bool = False
     """Only the matches that head-to-head counts are of."""
     fault: bool = False
@@ -316,11 +318,19 @@ def _numbers_of(
     values["without"] = json.dumps(wanted.without)
     values["before"] = _LAST_NUMBER if before is None else min(max(before, 0), _LAST_NUMBER)
     if entry and opponent:
-        return _shared_matches(db, wanted, values), values
-    if entry:
+        query = _shared_matches(db, wanted, values)
+    elif entry:
         outcome = {None: "1", "won": "own.won", "lost": "NOT own.won"}[wanted.outcome]
-        return f"SELECT DISTINCT own.match FROM seats own WHERE {outcome} AND {_own_seat(wanted)}", values
-    return _all_matches(wanted), values
+        query = f"SELECT DISTINCT own.match FROM seats own WHERE {outcome} AND {_own_seat(wanted)}"
+    else:
+        query = _all_matches(wanted)
+    if wanted.account is not None:
+        values["account"] = wanted.account
+        entries = f"SELECT id FROM entries WHERE key = :account OR {_VERSION_OF.format(':account')}"
+        query += (
+            f" AND {'own.match' if entry else 'id'} IN (SELECT match FROM seats WHERE entry IN ({entries}))"
+        )
+    return query, values
 
 
 def _all_matches(wanted: MatchFilter) -> str:

@@ -78,7 +78,7 @@ def judged(rows: Sequence[Standing], terms: PoolTerms, selection: Selection) -> 
             row,
             account=account_of(row.name),
             method=terms.method,
-            provisional=row.provisional and not is_complete,
+            provisional=row.provisional and not terms.final,
             apart=apart(row),
             submitted=row.name.lower() in selection.versions,
         )

@@ -32,6 +32,7 @@ class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     auth: str | None = None
     public_address: str | None = None
     public_url: str | None = None
+    public: str = "all"
     trusted_proxies: tuple[str, ...] = LOOPBACK_NETWORKS
     practice: str | None = None
     """The pool in which a person gets a match at once."""

@@ -29,7 +29,8 @@ _STANDING = ("name", "rating", "low", "high", "matches", "wins")
 
 
 def print_report(report: RunReport, console: Console) -> None:
-    standings = [replace(row, pool="Standings") for row in report.standings]
+    # Nothing is provisional here, as no more matches will come.
+    standings = [replace(row, pool="Standings", provisional=False) for row in report.standings]
     sections: list[Sequence[RenderableType]] = [
         [standings_table(standings)] if standings else [],
         list(_crosstable(report, [row.name for row in standings], console.width)),
