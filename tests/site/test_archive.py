@@ -200,4 +200,4 @@ def test_the_manual_has_every_route():
     routes = pages.ROUTES + start.ROUTES + api.ROUTES + finals.ROUTES + finals.STREAMS + streams.ROUTES
     routes += play.ROUTES + websocket.ROUTES
     public = {path for path in documented if not path.startswith(("/my", "/api/my"))}
-    assert public == {route.path for route in routes}
+    assert public == {route.path for route in routes} - {"/{any:path}"}  # The WebSocket itself.

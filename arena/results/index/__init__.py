@@ -1,1 +1,5 @@
-"""What is derived from a data folder's log: the SQLite index and the ratings, as the host has decided."""
+"""The SQLite index of a log. It holds nothing that the log does not, so it can be deleted.
+
+`build` makes one, and `live_ratings` keeps a ladder's in step with its log. `query.Index` answers questions,
+`load` gives every result quickly, and `ranking` ranks any logs as a ladder would.
+"""
