@@ -160,7 +160,7 @@ def _without_comments(rows: list[_Row], keys: list[str]) -> list[_Row]:
     """Brightspace puts `#` before each id, so in its lists only a line of one cell can be a comment."""
     full = [row for row in rows if len(row.filled) > 1]
     if len(keys) > 1 and (_BRIGHTSPACE.intersection(keys) or all(row.cells[0][:1] == "#" for row in rows)):
-        ids = _columns(keys, *_IDS, ["id"])
+        ids = _columns(keys, *_IDS, ["id", _END_OF_LINE])
         for row in full:
             row.cells[:] = [
                 cell.removeprefix("#") if at in ids else cell for at, cell in enumerate(row.cells)

@@ -116,13 +116,23 @@ class Intake:
     def _check_limits(self, account: str, size: int) -> None:
         config = self._ladder.submissions
         if not self._has_room(size):
+            if not self._refused_bytes:
+                self._tasks.start_soon(self._tell_of_no_room)
             self._refused_bytes = size
-            self._tell_news()
             raise Denied(507, "the ladder has no room for more uploads; tell the host")
         if not self.uploads_left(account):
             freed = self._versions.upload_times(account)[-config.uploads_per_day] + DAY_S
             most, hours = plural(config.uploads_per_day, "upload"), (freed - time.time()) / 3600
             raise Denied(429, f"an account has {most} a day; your next is in {hours:.1f} hours")
+
+    async def _tell_of_no_room(self) -> None:
+        self._ladder.lobby.troubles.report("room", _NO_ROOM)
+        while self._refused_bytes:
+            await trio.sleep(1)
+            with suppress(ArenaError):  # A database that cannot be read is a trouble already.
+                if self._has_room(self._refused_bytes):
+                    self._refused_bytes = 0
+        self._ladder.lobby.troubles.clear("room")
 
     def _has_room(self, size: int) -> bool:
         is_within = self._versions.total_bytes() + size <= self._ladder.submissions.total_mb * 1e6
@@ -154,12 +164,7 @@ class Intake:
             f"the server fails to build {plural(len(names), 'upload')} (of {first_few(names)}), and keeps "
             "trying; its output has the cause, and `arena admin withdraw` gives one up"
         )
-        if self._refused_bytes and self._has_room(self._refused_bytes):
-            self._refused_bytes = 0
-        troubles = ({"failed": trouble} if names else {}) | (
-            {"room": _NO_ROOM} if self._refused_bytes else {}
-        )
-        self._ladder.lobby.troubles.report_all("uploads", troubles)
+        self._ladder.lobby.troubles.report_all("uploads", {"failed": trouble} if names else {})
         self._news.set()
         self._news = trio.Event()
 

@@ -69,6 +69,7 @@ def accounts(people):
         "ID,Username\n#1,#ann\n#2,#bob\n",
         "Username,Note\nann,\n#cy,left\nbob,\n",
         BRIGHTSPACE,
+        "End-of-Line Indicator,Username\n#,#ann\n#,#bob\n",
         f"# Exported on 1 May\n{BRIGHTSPACE}Total,2\n".replace(",", ";"),
         CANVAS,
         re.sub(",(?! )", "\t", CANVAS).encode("utf-16"),
