@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from arena.core.game.explain import explain
 from arena.core.game.presets import format_rules
 from arena.core.game.rules import Rules, RulesError
-from arena.core.protocol.names import HOUSE_BOTS, account_of, is_house
+from arena.core.protocol.names import FRIENDLY, HOUSE_BOTS, account_of, is_house
 from arena.core.record import Record, TimeControl
 from arena.core.standing import By, Method, Standing, leaderboard, listed
 from arena.errors import Denied, UsageError
@@ -201,6 +201,8 @@ class Archive:
     def overview(self) -> list[PoolSummary]:
         boards = []
         for terms in self.pools():
+            if terms.name == FRIENDLY and not terms.open and self._current:
+                continue  # Its matches share no terms, and it has no standings.
             rows = self.listed(terms.name)
             boards.append(PoolSummary(terms, len(rows), len({row.group for row in rows}), rows[:LEADERS]))
         return boards

@@ -115,7 +115,8 @@ async def _match(request: Request) -> Response:
         record = await queries.record(request)
     except NotFound:
         if live and (feed := await live.feed_of(match)) and not feed.over:
-            return await page(request, "live.html", pool=feed.pool, match=match, pools=[])
+            is_open = feed.pool in site_of(request).archive.open_pools()
+            return await page(request, "live.html", pool=feed.pool, match=match, pools=[], is_open=is_open)
         if not live or not MATCH_ID.fullmatch(match):
             raise
         record = await queries.awaited_record(request)

@@ -16,7 +16,7 @@ from arena.core.lobby.client import Client, Request
 from arena.core.lobby.schedule import Pairing, Schedule
 from arena.core.protocol.errors import Refusal
 from arena.core.protocol.messages import Error
-from arena.core.protocol.names import SOLVER, is_house
+from arena.core.protocol.names import HOUSE_BOTS, SOLVER, is_house
 from arena.core.referee.match import Match
 from arena.core.referee.pool import Pool
 from arena.ladder.matchmaking.budget import Budget
@@ -179,7 +179,8 @@ class Challenges(Schedule):
         """Return the rest of its table, if all are ready. Half of a house bot's tables are kept back."""
         rivals = [run.client for run in challenge.runs if run.client and run.client.has_room]
         free = {name: bot for name, bot in self._house.items() if len(bot.seats) < bot.tables // 2}
-        others = sorted(free.keys() - challenge.house, key=lambda name: (name == SOLVER, self._rng.random()))
+        others = sorted(free.keys() - challenge.house, key=lambda name: self._rng.random())
+        others.sort(key=lambda name: (name == SOLVER, name not in HOUSE_BOTS))  # Second copies come late.
         house = [*challenge.house, *others][: challenge.pool.seats - 1 - len(challenge.rivals)]
         table = [*rivals, *(free[name] for name in house if name in free)]
         return table if len(table) == challenge.pool.seats - 1 else None

@@ -21,7 +21,7 @@ function question({ kind, counts, dice }, standing) {
     return dice === "-" ? `Does the cup hold ${standing.words}, or better? Call it a lie, or take the cup.` : `You must claim more than ${standing.words}, true or not.`;
   }
   if (kind === "sum") return standing ? `Do ${all} add up to ${standing.number} or more? Raise, or call it a lie.` : `Bid what ${all} add up to, at least.`;
-  return standing ? `Do ${all} hold at least ${standing.words}? Raise, or call it a lie.` : `Bid how many of ${all}, yours and the hidden ones, show a face.`;
+  return standing ? `Do ${all} hold at least ${standing.words}? Raise, or call it a lie.` : `Bid how many of ${all} on the table show one face.`;
 }
 
 /** The rules that bear on this turn, the most pressing first. */
