@@ -18,7 +18,7 @@ from arena.site.archive import NotFound
 from arena.site.public_index import PublicIndex
 
 MOST_MATCHES = 1000
-MOST_CPU_SECONDS = 0.8
+MOST_CPU_SECONDS = 0.7
 FRESH_SECONDS = 60
 MOST_WAITING = 20
 _MOST_KEPT = 500

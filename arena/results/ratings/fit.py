@@ -19,8 +19,8 @@ PRIOR = (ELO / 600) ** 2
 EXACT_UP_TO = 2000
 """The most entries whose intervals are computed exactly."""
 
-_EXACT_STEPS_UP_TO = 800
-"""With more entries, iterating to Newton's step is so much quicker that it pays for importing scipy."""
+_QUICKER_EXACT_UP_TO = 800
+"""With more entries, the sparse solver is so much quicker that it pays for importing scipy."""
 _TOLERANCE = 1e-3  # Each step squares the error, so after one this small it is far below what is shown.
 _LONGEST_STEP = 4.0
 _FEW_DEALS = 4
@@ -68,13 +68,14 @@ class _Posterior:
         return Curvature(self.pairings, links, PRIOR)
 
 
-def fit(orders: list[Orders], entries: int) -> Fit:
+def fit(orders: list[Orders], entries: int, *, rough: bool = False) -> Fit:
+    """With `rough`, a large pool's errors are estimated where exact ones would be slow."""
     posterior = _Posterior(orders, entries)
     groups = posterior.pairings.groups()
     strengths = _maximise(posterior)
     information = posterior.curvature(strengths)
     field = _field(information.diagonal(), groups)
-    solver = _solver(information, EXACT_UP_TO)
+    solver = _solver(information, rough)
     plain = all(np.array_equal(part.weight, part.spread) for part in orders)
     spread = information if plain else posterior.curvature(strengths, [part.spread for part in orders])
     variance = solver.variances(Noise(spread), field)
@@ -88,8 +89,8 @@ def fit(orders: list[Orders], entries: int) -> Fit:
     return Fit(strengths, np.sqrt(np.maximum(variance, 0)), groups)
 
 
-def _solver(information: Curvature, exact_up_to: int) -> _Solver:
-    if information.pairings.entries <= exact_up_to:
+def _solver(information: Curvature, rough: bool) -> _Solver:
+    if information.pairings.entries <= (_QUICKER_EXACT_UP_TO if rough else EXACT_UP_TO):
         return ExactSolver(information)
     from arena.results.ratings.sparse import (
         SparseSolver,  # scipy is slow to import, and most pools never need it.
@@ -121,7 +122,7 @@ def _maximise(posterior: _Posterior) -> Floats:
     strengths: Floats = np.zeros(posterior.pairings.entries)
     value, slope = posterior.evaluate(strengths)
     while True:
-        step = _solver(posterior.curvature(strengths), min(_EXACT_STEPS_UP_TO, EXACT_UP_TO)).solve(slope)
+        step = _solver(posterior.curvature(strengths), rough=True).solve(slope)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         while np.abs(step).max() > _TOLERANCE:
             reached, slope = posterior.evaluate(strengths + step)

@@ -30,7 +30,10 @@ def standings_of(results: Iterable[Result]) -> list[Standing]:
 
 
 def rank(results: Results, selection: Selection, *, with_runoff: bool = True) -> list[Standing]:
-    """Return every pool's standings, from which `listed` makes its lists."""
+    """Return every pool's standings, from which `listed` makes its lists.
+
+    Without the run-off they are fit for a chart: the intervals of a large pool are then estimated too.
+    """
     first = _first_played(results)
     pools = [pool for pool in results.pools() if selection.pool in (None, pool)]
     return [row for pool in pools for row in _rank_pool(pool, results, selection, first, with_runoff)]
@@ -151,7 +154,7 @@ def _rate(
         weights = window.weights(batch)
         tally.add(batch, weights)
         orders += orders_of(batch, weights)
-    fitted = fit(orders, len(names))
+    fitted = fit(orders, len(names), rough=not with_runoff)
     del orders
     rows = _standings(pool, names, fitted, tally)
     if not with_runoff:

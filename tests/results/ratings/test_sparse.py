@@ -49,6 +49,7 @@ def test_the_sparse_fit_agrees_with_the_exact_one(make, window, error, monkeypat
     results = Results(make())
     ratings, widths = ratings_and_widths()
     monkeypatch.setattr(fit, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(fit, "_QUICKER_EXACT_UP_TO", 0)
     sparse_ratings, sparse_widths = ratings_and_widths()
     assert sparse_ratings == pytest.approx(ratings, abs=0.11)
     assert 0 <= np.abs(sparse_widths / widths - 1).mean() < error
