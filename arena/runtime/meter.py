@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import trio
@@ -122,7 +123,7 @@ class Stopwatch:
 
 def _cpu_time(process: int) -> float:
     """With that of its threads that have ended. The clock is the one that `clock_getcpuclockid` gives."""
-    try:
-        return time.clock_gettime(~process << 3 | 2) if sys.platform == "linux" else 0
-    except OSError:
-        return 0
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return time.clock_gettime(~process << 3 | 2)
+    return 0

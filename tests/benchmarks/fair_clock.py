@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.fair_clock [CASE...] [--turns N] [--against CLONE]
 
-The cases are idle, loaded, work, cheats and speed. `speed` compares with the clone of a release, which has
-its own .venv. All but `cheats` run a ladder with its default settings, and a 50 ms move with no bank.
+The cases are idle, loaded, work, cheats, match-speed and ladder-speed. The last two compare with the clone of
+a release, which has its own .venv. The first three run a ladder with a 50 ms move, no bank, and no more.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -156,23 +157,29 @@ def cheats(options):
                 print(f"  {habit}, beside {busy} busy processes: {late} timeouts in {len(steps)} turns")
 
 
-def speed(options):
-    commands = {"this": ARENA, "the release": [options.against / ".venv/bin/python", "-P", "-m", "arena"]}
+def commands(options):
+    return {"this": ARENA, "the release": [options.against / ".venv/bin/python", "-P", "-m", "arena"]}
+
+
+def match_speed(options):
     samples = options.against / "sample_bots"
     for bot in (samples / "bot.py", samples / "bot.c"):
-        rates = {name: [] for name in commands}
-        for name in [*commands] * 2:
+        rates = defaultdict(list)
+        for name, command in [*commands(options).items()] * 2:
             words = "match", bot, bot, "--sandbox", "-n", "2000", "--json"
-            report = json.loads(subprocess.run([*commands[name], *words], capture_output=True).stdout)
+            report = json.loads(subprocess.run([*command, *words], capture_output=True).stdout)
             rates[name].append(report["matches"] / report["seconds"])
-        compare(f"match --sandbox, of {bot.name}", {name: max(each) for name, each in rates.items()})
-    compare(
-        "a ladder of 16 in python",
-        {name: ladder_rate(command, samples / "bot.py") for name, command in commands.items()},
-    )
+        compare(f"match --sandbox, of {bot.name}", rates)
 
 
-def ladder_rate(command, bot, seconds=8):
+def ladder_speed(options):
+    bot, rates = options.against / "sample_bots/bot.py", defaultdict(list)
+    for name, command in [*commands(options).items()] * 2:
+        rates[name].append(ladder_rate(command, bot))
+    compare("a ladder of 16 of bot.py", rates)
+
+
+def ladder_rate(command, bot, seconds=4):
     config = "[submissions]\n[pools.duel]\npace = 0\n"
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -194,7 +201,7 @@ def ladder_rate(command, bot, seconds=8):
 
 
 def compare(what, rates):
-    ours, theirs = rates.values()
+    ours, theirs = map(max, rates.values())
     print(f"  {what}: {ours:.0f} matches a second, {ours / theirs:.2f} times the release's")
 
 
@@ -203,12 +210,13 @@ CASES = {
     "loaded": lambda options: thinkers(options.turns, busy=4, builds=2),
     "work": work,
     "cheats": cheats,
-    "speed": speed,
+    "match-speed": match_speed,
+    "ladder-speed": ladder_speed,
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("cases", nargs="*", default=[*CASES][:-1])
+    parser.add_argument("cases", nargs="*", default=[*CASES][:-2])
     parser.add_argument("--turns", type=int, default=2000)
     parser.add_argument("--against", type=Path)
     for case in (options := parser.parse_args()).cases:

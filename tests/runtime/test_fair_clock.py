@@ -84,6 +84,14 @@ async def test_a_turn_waits_uncharged_for_the_core_and_a_sandbox_is_stopped_afte
         assert len(threads(bob)) > 8
 
 
+async def test_a_process_that_missed_the_signal_to_go_on_is_sent_it_again(sandboxed):
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "works", 30)
+        bot.timer.send(TURN % 1)
+        threads(bot)[-1].suspend()
+        assert (await reply(bot)).cpu >= 0.03
+
+
 @pytest.mark.slow
 async def test_a_sandbox_that_runs_though_it_is_stopped_is_killed(sandboxed):
     async with AsyncExitStack() as stack:

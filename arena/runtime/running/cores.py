@@ -16,9 +16,11 @@ from arena.runtime.meter import threads_of
 from arena.runtime.sandbox.bubblewrap import NICENESS
 
 LOOK_S = 0.01
+QUICK_S = 0.002
+"""To measure a turn this short, or to stop a sandbox after it, would cost more than the turn."""
 _GIVE_WAY_S = 0.25
-_NICER = 10
-"""How much nicer than a bot is whatever gives way to it. That leaves it a tenth of a busy core."""
+_NICER, _MUCH_NICER = 5, 10
+"""Than a bot, for a process that gives way and for its children: a quarter and a tenth of a busy core."""
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _OURS = trio.lowlevel.RunVar["Cores | None"]("cores", None)
 
@@ -37,6 +39,8 @@ def cores() -> int:
 class User(Protocol):
     cpu: int | None
     """The core that it last had."""
+    is_quick: bool
+    """Whether its turns have been far shorter than `QUICK_S` of late."""
 
     def grant(self, cpu: int) -> None: ...
 
@@ -45,16 +49,22 @@ class User(Protocol):
 
 
 class Cores:
-    """Grants each core to one user at a time, in the order of asking. Get it from `our_cores`."""
+    """Grants each core to one user at a time, in the order of asking. Get it from `our_cores`.
+
+    Quick users may follow each other on a core without a pause, as handing it over takes as long as a turn.
+    """
 
     def __init__(self) -> None:
         self.most = cores()
         """Lower it in a process that is one of several."""
         self.waiting: dict[User, None] = {}
-        self._cpus = os.sched_getaffinity(0) if sys.platform == "linux" else set[int]()
+        self._cpus = set[int]()
+        if sys.platform == "linux":
+            self._cpus = os.sched_getaffinity(0)
         self._users: set[User] = set()
-        self._claims: dict[int, socket.socket] = {}
-        self._free: list[int] = []
+        self._claims: list[socket.socket] = []
+        self.holders: dict[int, dict[User, float]] = {}
+        """By claimed core, who has it and since when."""
         self._background: set[int] = set()
         self._is_looking = False
         self._due = self._looked = self._lateness = 0.0
@@ -70,26 +80,18 @@ class Cores:
         self._users.discard(user)
         self.waiting.pop(user, None)
         if not self._users:
-            self._free.clear()
+            self.holders.clear()
             while self._claims:
-                self._claims.popitem()[1].close()
+                self._claims.pop().close()
 
-    def request(self, user: User) -> None:
-        free = self._free
-        if not free and len(self._claims) < self.most:
-            free.append(self._claim())
-        if free:
-            free.remove(cpu := user.cpu if user.cpu is not None and user.cpu in free else free[0])
-            user.grant(cpu)
-        else:
+    def request(self, user: User, now: float) -> None:
+        if self.waiting or not self._grant(user, now):
             self.waiting[user] = None
 
-    def release(self, cpu: int) -> None:
-        if self.waiting:
-            del self.waiting[user := next(iter(self.waiting))]
-            user.grant(cpu)
-        else:
-            self._free.append(cpu)
+    def release(self, user: User, cpu: int, now: float) -> None:
+        del self.holders[cpu][user]
+        while self.waiting and self._grant(first := next(iter(self.waiting)), now):
+            del self.waiting[first]
 
     def lag(self) -> float:
         """For how long this process has just been too busy to read its input."""
@@ -105,17 +107,34 @@ class Cores:
         finally:
             self._background.remove(pid)
 
+    def _grant(self, user: User, now: float) -> bool:
+        cpu = user.cpu
+        if cpu is not None and (holders := self.holders[cpu]):
+            first = next(iter(holders))
+            if not (user.is_quick and first.is_quick and now - holders[first] < QUICK_S):
+                cpu = None
+        if cpu is None:
+            cpu = next((cpu for cpu, holders in self.holders.items() if not holders), None)
+        if cpu is None:
+            if len(self.holders) >= self.most:
+                return False
+            cpu = self._claim()
+        self.holders[cpu][user] = now
+        user.grant(cpu)
+        return True
+
     def _claim(self) -> int:
         """Choose the core that the fewest of the machine's arenas have. A claim is a bound socket's name."""
         if sys.platform != "linux":
             raise NotImplementedError
-        cpus, claim = [cpu for cpu in self._cpus if cpu not in self._claims], socket.socket(socket.AF_UNIX)
+        cpus, claim = [cpu for cpu in self._cpus if cpu not in self.holders], socket.socket(socket.AF_UNIX)
         random.shuffle(cpus)  # Containers cannot see each other's claims.
         for rank, cpu in ((rank, cpu) for rank in range(64) for cpu in cpus):
             with suppress(OSError):
                 claim.bind(f"\0arena-core-{cpu}-{rank}")
                 break
-        self._claims[cpu] = claim
+        self._claims.append(claim)
+        self.holders[cpu] = {}
         return cpu
 
     async def _keep_looking(self) -> None:
@@ -144,11 +163,12 @@ def our_cores() -> Cores:
 def _give_way(pid: int) -> None:
     """Linux may share the CPU among sessions first, and then only a session's own niceness counts."""
     if sys.platform == "linux":
-        niceness = min(os.nice(0) + NICENESS + _NICER, 19)
         for process, thread in threads_of(pid):
+            nicer = _NICER if process == pid else _MUCH_NICER
+            niceness = min(os.nice(0) + NICENESS + nicer, 19)
             with suppress(OSError):  # It has gone, or another session was changed a moment ago.
                 if os.getpriority(os.PRIO_PROCESS, thread) < niceness:
                     os.setpriority(os.PRIO_PROCESS, thread, niceness)
                 session = Path(f"/proc/{process}/autogroup")
                 if process == thread and session.read_bytes().endswith(b" nice 0\n"):
-                    session.write_bytes(b"%d" % _NICER)
+                    session.write_bytes(b"%d" % nicer)

@@ -13,12 +13,10 @@ from time import monotonic
 from arena.core.protocol.lines import parse_line
 from arena.core.protocol.usage import Usage, turn_news
 from arena.runtime.meter import Meter, Reading
-from arena.runtime.running.cores import our_cores
+from arena.runtime.running.cores import QUICK_S, our_cores
 from arena.runtime.running.process import Running
 from arena.runtime.sandbox.watchdog import Excess
 
-_QUICK_S = 0.002
-"""To measure a turn this short, or to stop a sandbox after it, would cost more than the turn."""
 _FRESH_S = 0.01
 """How long a bot may run before a reading is too old to start a turn from."""
 _REST_S = 0.25
@@ -44,6 +42,9 @@ class TurnTimer:
 
     def __init__(self, process: Running, write: Callable[[bytes], None]) -> None:
         self.cpu: int | None = None
+        self.is_quick = False
+        self._usual_s = QUICK_S
+        """A moving average of how long it keeps a core."""
         self._process = process
         self._write = write
         self._is_confined = process.program.sandbox is not None
@@ -61,8 +62,8 @@ class TurnTimer:
         """It was stopped after its last reading, with threads whose waits that may have missed."""
         self._granted = None if self._is_confined else monotonic()
         """Since when it has had a core. One that is not confined always has."""
-        self._ran = 0.0
-        """For how long it had one before that."""
+        self._ran = self._released = 0.0
+        """For how long it had one before that, and until when."""
         self._meter = Meter(process.pid)
         self._read_at, self._ran_at_reading, self._next_sample = monotonic(), 0.0, 0.0
         self._reported = 0.0
@@ -113,9 +114,9 @@ class TurnTimer:
             elif not (turn := self._late.pop(turn_id, None)):
                 continue
             # One in so many carries the CPU time of the quick turns before it.
-            if every or now - turn[1] > _QUICK_S or self._meter.last.cpu - self._reported > _QUICK_S:
+            if every or now - turn[1] > QUICK_S or self._meter.last.cpu - self._reported > QUICK_S:
                 slow.append((turn_id, turn))
-        if slow and self._run_time(now) - max(slow[0][1][2], self._ran_at_reading) > _QUICK_S / 2:
+        if slow and self._run_time(now) - max(slow[0][1][2], self._ran_at_reading) > QUICK_S / 2:
             self._measure(now)
         usages = [self._usage(turn_id, turn, now - lag) for turn_id, turn in slow]
         if slow:
@@ -167,16 +168,23 @@ class TurnTimer:
 
     def look(self, now: float) -> bool:
         if self._granted is None:
-            self._stop()
+            if now - self._released > QUICK_S:
+                self._stop()
             if now - self._read_at > _REST_S:
                 self._measure(now)
             return False
-        if not self._is_confined or now - self._granted < _QUICK_S:
+        if not self._is_confined or now - self._granted < QUICK_S:
             return False
-        if now > self._next_sample:
-            self._measure(now)
+        if now < self._next_sample:
+            return self._is_playing
+        self._measure(now)
+        if b"T" in (states := self._meter.states()):
+            self._signal(stop=False)  # A process is born stopped if both signals come while it is forked.
         # One that sleeps while it starts or exits has no use for the rest of its slice.
-        if not self._is_playing and self._cores.waiting and b"R" not in self._meter.states():
+        is_idle = not self._is_playing and self._cores.waiting and states.isdisjoint((b"R", b"T"))
+        assert self.cpu is not None
+        if is_idle or len(self._cores.holders[self.cpu]) > 1:  # Or it was expected to be quick.
+            self._usual_s = max(self._usual_s, QUICK_S)
             self._release(now)
         self._settle(now, may_interrupt=not self._is_playing)
         return self._is_playing
@@ -192,18 +200,20 @@ class TurnTimer:
             if not needs_one:
                 cores.waiting.pop(self, None)
             elif self not in cores.waiting:
-                cores.request(self)
+                cores.request(self, now)
 
     def _release(self, now: float) -> None:
         assert self._granted is not None
         assert self.cpu is not None
         held, self._granted = max(now - self._granted, 0), None
-        self._ran += held
+        self._ran, self._released = self._ran + held, now
+        self._usual_s += (held - self._usual_s) / 10
+        self.is_quick = self._usual_s < QUICK_S / 2
         self._has_thought = held > _FRESH_S
         # After a quick turn it is most likely waiting for input, and the next look stops it.
-        if held > _QUICK_S or self._off_turn > _QUICK_S:
+        if held > QUICK_S or self._off_turn > QUICK_S:
             self._stop()
-        self._cores.release(self.cpu)
+        self._cores.release(self, self.cpu, now)
 
     def _run_time(self, now: float) -> float:
         return self._ran if self._granted is None else self._ran + max(now - self._granted, 0)
