@@ -21,6 +21,7 @@ from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.admin import control
 from arena.ladder.admin.actions import Outcome, Perform
 from arena.ladder.admin.running import Running
+from arena.ladder.callers import Callers
 from arena.ladder.config import Config
 from arena.ladder.hosted_bots import HostedBots
 from arena.ladder.ladder import Ladder
@@ -141,9 +142,9 @@ def _start(
         tasks.start_soon(acceptor.serve, listeners.tls, True)
     tasks.start_soon(control.serve_actions, listeners.control, upkeep.address, perform)
     tasks.start_soon(children.run_indexer, ladder)
-    if intake:
-        owners = Owners(ladder, intake, authenticator)
-        for_site.add(owners.answer)
+    owners = Owners(ladder, intake, authenticator) if intake else None
+    for_site.add(Callers(running, authenticator, owners, perform).answer)
+    if owners:
         for_site.add(owners.list_software)
         tasks.start_soon(SubmittedBots(ladder, executor).keep_playing)
     if listeners.web:

@@ -86,12 +86,16 @@ class Handlers:
     def __contains__(self, request: Packed) -> bool:
         return request.name in self._by_name
 
+    def unpack(self, request: Packed) -> Request[Any]:
+        """Decode a request that is among these."""
+        unpacked: Request[Any] = _decode(request.fields, self._by_name[request.name][0])
+        return unpacked
+
     async def answer(self, request: Packed, *context: object) -> Raw:
         """Return the encoded reply. The handler is given the `context` before the request."""
         if request not in self:
             raise ArenaError(f"the other process does not know {request.name}; restart it after an upgrade")
-        kind, handler = self._by_name[request.name]
-        reply = handler(*context, _decode(request.fields, kind))
+        reply = self._by_name[request.name][1](*context, self.unpack(request))
         return _encode(await reply if inspect.isawaitable(reply) else reply)
 
 

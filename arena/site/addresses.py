@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
-from arena.core.protocol.addresses import SiteUrl, parse_url, split_address
+from arena.core.protocol.addresses import LOOPBACK_NETWORKS, SiteUrl, parse_url, split_address
 from arena.results.state.manifest import Manifest
 
 _UNKNOWN = "0.0.0.0"
@@ -48,6 +48,16 @@ def site_url(request: HTTPConnection) -> SiteUrl:
     """The address of the home page, for a command that is printed."""
     url: SiteUrl = request.scope["site_url"]
     return url
+
+
+def is_secure(request: HTTPConnection) -> bool:
+    """Whether the request came by HTTPS, or never left this machine.
+
+    A proxy that sends no `X-Forwarded-For` makes every visitor seem local, so the address must be local too.
+    """
+    url, is_local = site_url(request), _is_among(request.scope["client"][0], LOOPBACK_NETWORKS)
+    stays_local = url.scheme == "https" or url.host == "localhost" or _is_among(url.host, LOOPBACK_NETWORKS)
+    return request.scope["scheme"] == "https" or (is_local and stays_local)
 
 
 def is_from_this_site(request: HTTPConnection) -> bool:

@@ -20,7 +20,20 @@ from arena.core.gate import Viewer
 from arena.core.referee.rerun import BadRecord
 from arena.errors import Denied
 from arena.results.state.manifest import Manifest
-from arena.site import api, finals, my_api, my_pages, pages, play, start, streams, websocket
+from arena.site import (
+    admin_forms,
+    admin_pages,
+    api,
+    finals,
+    my_api,
+    my_pages,
+    pages,
+    play,
+    sign_in,
+    start,
+    streams,
+    websocket,
+)
 from arena.site.addresses import locate
 from arena.site.analysis import Busy
 from arena.site.archive import NotFound
@@ -64,6 +77,9 @@ def make_app(site: Site) -> ASGIApp:
             *(Route(route.path, for_viewer(route.endpoint), middleware=gzip) for route in compressed),
             *(Route(route.path, for_viewer(route.endpoint)) for route in streams.ROUTES),
             *finals.STREAMS,
+            *sign_in.ROUTES,
+            *admin_pages.ROUTES,
+            *admin_forms.ROUTES,
             *my_pages.ROUTES,
             *my_api.ROUTES,
             *websocket.ROUTES,
@@ -79,7 +95,7 @@ def make_app(site: Site) -> ASGIApp:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                if scope["path"].startswith(("/my", "/api/my")) or VIEWER.get().account:
+                if scope["path"].startswith(("/my", "/api/my", "/admin")) or VIEWER.get().account:
                     headers["cache-control"] = "no-store"
                     del headers["access-control-allow-origin"]
             await send(message)
@@ -90,6 +106,8 @@ def make_app(site: Site) -> ASGIApp:
         VIEWER.set(Viewer())
         ladder = site.archive.settings() if site.join else Manifest()
         ROOT.set(locate(scope, ladder, has_route).path)
+        if scope["path"].endswith("/") and has_route(bare := scope["path"][:-1]):
+            scope["path"] = bare
         await app(scope, receive, send_with_headers)
 
     return with_headers
@@ -105,4 +123,6 @@ async def _explain(request: Request, error: Exception) -> Response:
         words = fixed or str(error)
     if request.scope["path"].startswith("/api/"):
         return api.json_response({"error": words}, status)
+    if status == 401:
+        return await sign_in.sign_in_page(request, status, words)
     return await pages.page(request, "error.html", status, heading=HTTPStatus(status).phrase, words=words)

@@ -29,6 +29,7 @@ from arena.results.index.query import (
     Tallies,
 )
 from arena.results.ratings.selection import Selection
+from arena.results.state.announcements import Announcement, announcements_in
 from arena.results.state.decisions import Season
 from arena.results.state.manifest import Manifest, PoolManifest, manifest_in, versions_in
 from arena.results.state.reading import Follower, selection_of
@@ -145,6 +146,9 @@ class Archive:
     def settings(self) -> Manifest:
         """Those of the ladder, which a reload can change."""
         return self._state.get(manifest_in) if self._state else Manifest()
+
+    def announcements(self) -> tuple[Announcement, ...]:
+        return self._state.get(announcements_in) if self._state else ()
 
     def rivals(self) -> list[str]:
         """Return the bots that a visitor may play: the house's, and those submitted that are not hidden."""

@@ -1,7 +1,5 @@
 """An owner's routes for programs. Each request bears the account and its secret, and no cookie counts."""
 
-from base64 import b64decode
-
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -13,20 +11,14 @@ from arena.runtime import channel
 from arena.site import queries
 from arena.site.api import json_response
 from arena.site.owners import ask, need_uploads, receiving, with_results
-from arena.site.site import address_of
+from arena.site.viewers import basic_caller
 
 
 def _caller(request: Request) -> Caller:
-    """Basic authentication. Nothing prompts a browser for it, so no browser comes to send it unasked."""
     need_uploads(request)
-    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
-    try:
-        account, _, secret = b64decode(credentials, validate=True).decode().partition(":")
-    except ValueError:
-        account = ""
-    if scheme.lower() != "basic" or not account:
+    if not (caller := basic_caller(request)):
         raise Denied(401, "give your account and its secret, as curl -u NAME:SECRET does")
-    return Caller(address_of(request), account=account, secret=secret)
+    return caller
 
 
 async def _overview(request: Request, wanted: channel.Request[Overview]) -> Response:

@@ -36,6 +36,8 @@ async def page(request: Request, template: str, status: int = 200, **values: obj
             template,
             **common,
             **hosts,
+            announcements=site.archive.announcements(),
+            has_accounts=site.takes_uploads or bool(site.server and ladder.auth != "open"),
             closed_seasons=len(decisions.seasons),
             rivals=site.archive.rivals(),
             gate=gate,
@@ -148,6 +150,10 @@ async def _logs(request: Request) -> Response:
     return await page(request, "logs.html", logs=await queries.logs(request))
 
 
+async def _announcements(request: Request) -> Response:
+    return await page(request, "announcements.html")
+
+
 ROUTES = [
     Route("/", _home),
     Route("/pools/{name}", _pool),
@@ -162,4 +168,5 @@ ROUTES = [
     Route("/live", _live),
     Route("/live/{name}", _live),
     Route("/logs", _logs),
+    Route("/announcements", _announcements),
 ]

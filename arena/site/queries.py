@@ -167,6 +167,10 @@ def _sized_logs(archive: Archive) -> list[LogSize]:
     return files
 
 
+def page_number(request: Request) -> int:
+    return _number(request, "page", 10**9) or 1
+
+
 def _paging(request: Request) -> tuple[int, int]:
     return _number(request, "page") or 1, _number(request, "limit", _MOST_ROWS) or _ROWS
 

@@ -19,6 +19,7 @@ from arena.site.addresses import site_url
 from arena.site.analysis import Analyses
 from arena.site.archive import Archive, NotFound
 from arena.site.live import Live
+from arena.site.notes import Notes
 
 MOST_STREAMS = 1000
 MOST_STREAMS_PER_ADDRESS = 250
@@ -41,6 +42,7 @@ class Site:
     """Owners' requests that are with the server, by address."""
     uploading: set[str] = field(default_factory=set)
     """The accounts whose upload is being received."""
+    notes: Notes = field(default_factory=Notes)
     analyses: Analyses = field(default_factory=Analyses)
     _threads: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(4))
     _slow_thread: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(1))

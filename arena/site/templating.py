@@ -2,15 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from decimal import Decimal
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import urlencode
 
 import jinja2
 import msgspec
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from arena.core.narration.words import percent
@@ -18,7 +21,7 @@ from arena.core.times import NO_TIME, from_ms, timestamp, to_ms
 from arena.results.ratings import words
 from arena.results.replay.analysis import report
 from arena.site import charts
-from arena.text import plural, printable
+from arena.text import csv_file, plural, printable, printable_lines
 
 STATIC = Path(__file__).with_name("static")
 ROOT = ContextVar("root", default="")
@@ -51,6 +54,17 @@ def link(path: str, name: str | None = None, /, **query: object) -> str:
 def _script_json(value: object) -> Markup:
     """Without a `<`, nothing in it can end its script element or open a comment."""
     return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
+
+
+@lru_cache(maxsize=256)
+def _markdown(text: str) -> Markup:
+    """HTML in it stays text, and only harmless kinds of address become links."""
+    return Markup(MarkdownIt("js-default").disable(["image", "table"]).render(printable_lines(text)))
+
+
+def _csv_address(rows: Iterable[Iterable[object]]) -> str:
+    """Return a link that has the file in it, so that nothing is kept to serve it from."""
+    return f"data:text/csv;base64,{b64encode(csv_file(rows)).decode()}"
 
 
 def _moment(text: str | None) -> str:
@@ -123,6 +137,8 @@ _ENVIRONMENT.globals.update(
 )
 _ENVIRONMENT.filters.update(
     script_json=_script_json,
+    markdown=_markdown,
+    csv_address=_csv_address,
     moment=_moment,
     time_left=_time_left,
     duration=_duration,

@@ -7,14 +7,12 @@ from contextlib import suppress
 from starlette.requests import Request
 from starlette.responses import Response
 
-from arena.core.gate import Viewer
 from arena.errors import Denied
-from arena.ladder.requests import Caller, Show
-from arena.site.owners import ask
+from arena.ladder.requests import Caller, Identify
+from arena.site.forms import signed_in
+from arena.site.owners import ask, caller_of
 from arena.site.public_index import VIEWER
-from arena.site.site import address_of, site_of
-
-COOKIE = "arena_session"
+from arena.site.site import site_of
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -25,7 +23,7 @@ def basic_caller(request: Request) -> Caller | None:
     with suppress(ValueError):
         account, _, secret = b64decode(credentials, validate=True).decode().partition(":")
         if scheme.lower() == "basic" and account:
-            return Caller(address_of(request), account=account, secret=secret)
+            return caller_of(request, account=account, secret=secret)
     return None
 
 
@@ -34,14 +32,12 @@ def for_viewer(endpoint: Endpoint) -> Endpoint:
 
     async def answer(request: Request) -> Response:
         site = site_of(request)
-        if site.takes_uploads and site.archive.settings().public == "standings":
+        if site.server and site.archive.settings().public == "standings":
             if request.scope["path"].startswith("/api/") and (caller := basic_caller(request)):
-                VIEWER.set(Viewer((await ask(request, caller, Show())).account))
-            elif session := request.cookies.get(COOKIE):
+                VIEWER.set(await ask(request, caller, Identify()))
+            else:
                 with suppress(Denied):
-                    VIEWER.set(
-                        Viewer((await ask(request, Caller(address_of(request), session), Show())).account)
-                    )
+                    VIEWER.set(await signed_in(request))
         return await endpoint(request)
 
     return answer

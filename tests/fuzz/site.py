@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from shutil import copytree
-from unittest.mock import patch
+from types import SimpleNamespace
+from unittest.mock import Mock, patch
 from urllib.parse import unquote
 
 import h11
@@ -18,6 +19,7 @@ from arena.core.standing import listed
 from arena.errors import UsageError
 from arena.ladder.accounts import hashing
 from arena.ladder.accounts.sign_in import Authenticator
+from arena.ladder.callers import Callers
 from arena.ladder.config import parse_config
 from arena.ladder.ladder import Ladder
 from arena.ladder.requests import AsOwner, Caller, Join, SignIn
@@ -160,7 +162,12 @@ async def _taking_uploads(data):
         ladder = Ladder(setup, store, log, Troubles())
         async with trio.open_nursery() as tasks:
             checker = Authenticator(ladder.accounts, "open", ladder.lobby)
-            server = Owners(ladder, Intake(ladder, Accepting(), tasks), checker)
+            intake, running = (
+                Intake(ladder, Accepting(), tasks),
+                SimpleNamespace(ladder=ladder, dismiss=Mock()),
+            )
+            server = Callers(running, checker, Owners(ladder, intake, checker), Mock())
+            await checker.prove_owner("ann", "s", "loopback")
             token = await server.answer(
                 AsOwner(Caller("127.0.0.1", account="ann", secret="s"), pack(SignIn()))
             )

@@ -22,6 +22,7 @@ action = partial(command_in, "Accounts")
 @click.option("--file", type=Path, metavar="FILE", help="A class list: a name a line, or a table as CSV.")
 @click.option("--column", metavar="HEADING", help="Name the accounts by this column, and not by pseudonyms.")
 @click.option("--team", metavar="HEADING", help="Make an account for each team in this column.")
+@click.option("--staff", is_flag=True, help="Make members of staff, who sign in at /admin and do not play.")
 @click.option("--dry-run", is_flag=True, help="Show the accounts, without secrets, and make none.")
 def invite(
     data: Folder,
@@ -29,6 +30,7 @@ def invite(
     file: Path | None,
     column: str | None,
     team: str | None,
+    staff: bool,
     dry_run: bool,
 ) -> None:
     """Make accounts, and print their secrets as CSV.
@@ -40,14 +42,14 @@ def invite(
         raise UsageError(
             "give the names to invite, or a class list with --file; --column and --team need one"
         )
+    if staff and (file or dry_run):
+        raise UsageError("--staff takes names alone, with no --file or --dry-run")
     people = [Person(name, name, {}) for name in names]
     people += read_class_list(file, warn, column, team) if file else []
-    invited = data.do(actions.Invite(people, dry_run))
+    invited = data.do(actions.InviteStaff(names) if staff else actions.Invite(people, dry_run))
     if not invited:
         raise ArenaError("nobody was invited")
-    headings = list(people[-1].columns)
-    rows = [[one.account, secret, *map(one.columns.get, headings)] for one, secret in invited]
-    show_csv(csv_file([["name", "secret", *headings], *rows]))
+    show_csv(csv_file(actions.invitations(invited)))
     if dry_run:
         accounts = plural(len({one.account.lower() for one, _ in invited}), "account")
         drawn = "" if all(one.account for one in people) else ", with other pseudonyms"
@@ -57,10 +59,7 @@ def invite(
 @action
 def people(data: Folder) -> None:
     """Print who is in which account, as CSV."""
-    everybody = data.do(actions.People())
-    headings = list(dict.fromkeys(heading for one in everybody for heading in one.columns))
-    rows = [[one.account, *map(one.columns.get, headings)] for one in everybody]
-    show_csv(csv_file([["name", *headings], *rows]))
+    show_csv(csv_file(actions.without_secrets(data.do(actions.People()))))
 
 
 @action

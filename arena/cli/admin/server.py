@@ -55,6 +55,22 @@ def reload(data: Folder) -> None:
 
 
 @action
+@click.argument("text")
+def announce(data: Folder, text: str) -> None:
+    """Put some Markdown at the top of every page. Earlier ones are kept."""
+    number = data.do(actions.Announce(text))
+    click.echo(f"posted; `arena admin unannounce {number}` removes it")
+
+
+@action
+@click.argument("number", type=click.IntRange(1, 10**9))
+def unannounce(data: Folder, number: int) -> None:
+    """Remove an announcement."""
+    data.do(actions.Unannounce(number))
+    click.echo(f"announcement {number} is removed")
+
+
+@action
 @json_option
 def history(data: Folder, as_json: bool) -> None:
     """List the host's actions, oldest first."""

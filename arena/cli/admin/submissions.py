@@ -75,7 +75,7 @@ def upload(data: Folder, account: str, file: Path, pool: str | None) -> None:
 
 @action
 @click.argument("version")
-@click.option("--pool", metavar="POOL", help="Where it plays.  [default: the account's last]")
+@click.option("--pool", metavar="POOL", help="Where it plays.  [default: its own last]")
 def use(data: Folder, version: str, pool: str | None) -> None:
     """Make a version, such as ann@2, its account's current one."""
     click.echo(f"{version} plays in {data.do(actions.Use(version, pool))}")

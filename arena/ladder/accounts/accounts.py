@@ -12,12 +12,16 @@ LOCKED = "locked"
 """In place of the hash of a secret that was lost. Nobody can sign in to such an account, or claim it."""
 MEMBERS = "members"
 """In place of a hash, for an account that has no secret but its members' own. It may have no members left."""
+BANNED = "banned"
+"""In place of the hash that began a session, so that the lifting of a ban does not revive it."""
 
 
 class Account(NamedTuple):
     secret: str | None = None
     """Its hash; None while the account is unclaimed."""
     banned: bool = False
+    staff: bool = False
+    """It may use `/admin`, and may not play."""
 
 
 class Owner(NamedTuple):
@@ -42,8 +46,8 @@ class Accounts:
         self.db = db
 
     def account(self, name: str) -> Account:
-        rows = self.db.run("SELECT secret, banned FROM accounts WHERE name = ?", name)
-        return Account(rows[0][0], bool(rows[0][1])) if rows else Account()
+        rows = self.db.run("SELECT secret, banned, staff FROM accounts WHERE name = ?", name)
+        return Account(rows[0][0], *map(bool, rows[0][1:])) if rows else Account()
 
     def set_secret(self, name: str, hashed: str) -> None:
         upsert = "ON CONFLICT (name) DO UPDATE SET secret = excluded.secret"
@@ -51,7 +55,18 @@ class Accounts:
 
     def set_banned(self, name: str, banned: bool) -> None:
         upsert = "ON CONFLICT (name) DO UPDATE SET banned = excluded.banned"
-        self.db.write(f"INSERT INTO accounts (name, banned) VALUES (?, ?) {upsert}", name, banned)
+        with self.db.transaction():
+            self.db.write(f"INSERT INTO accounts (name, banned) VALUES (?, ?) {upsert}", name, banned)
+            if banned:
+                self.db.write("UPDATE sessions SET secret = ? WHERE account = ?", BANNED, name.lower())
+
+    def add_staff(self, name: str, hashed: str) -> None:
+        self.db.write("INSERT INTO accounts (name, secret, staff) VALUES (?, ?, 1)", name, hashed)
+
+    def staff(self) -> list[str]:
+        return [
+            name.lower() for (name,) in self.db.run("SELECT name FROM accounts WHERE staff ORDER BY name")
+        ]
 
     def secrets(self, name: str) -> dict[str, str]:
         """Return the hashes that open an account, by member. The account's own is under the empty string."""
@@ -68,6 +83,10 @@ class Accounts:
             Person(name, listed_as, json.loads(columns), team, real_name, tuple(json.loads(ids)))
             for name, listed_as, columns, team, real_name, ids in rows
         ]
+
+    def descriptions(self) -> list[tuple[str, str]]:
+        """Return each person's account, and the words by which one might search for them."""
+        return self.db.run("SELECT lower(account), listed_as || ' ' || name || ' ' || ids FROM people")
 
     def set_person(self, person: Person) -> None:
         """Add somebody to an account, or bring them up to date. Their secret goes where they go."""
@@ -130,8 +149,8 @@ class Accounts:
     def accounts(self) -> dict[str, Account]:
         """By lower-case name, with those that are known only by their entries."""
         known = {account: Account() for (account,) in self.db.run("SELECT DISTINCT account FROM entries")}
-        for name, secret, banned in self.db.run("SELECT name, secret, banned FROM accounts"):
-            known[name.lower()] = Account(secret, bool(banned))
+        for name, secret, banned, staff in self.db.run("SELECT name, secret, banned, staff FROM accounts"):
+            known[name.lower()] = Account(secret, bool(banned), bool(staff))
         return known
 
     def locked(self) -> list[str]:

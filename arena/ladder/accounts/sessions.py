@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 from arena.core.times import DAY_S
 from arena.errors import Denied
-from arena.ladder.accounts.accounts import Owner
-from arena.results.state.database import Database
+from arena.ladder.accounts.accounts import BANNED, Accounts, Owner
 
 SESSION_S = 7 * DAY_S
 _SESSIONS_PER_SECRET = 10
@@ -22,8 +21,9 @@ DELETE FROM sessions WHERE ends < ?1 OR token IN (
 class Sessions:
     """A session lasts while the secret that began it opens its account. Its token is stored as a hash."""
 
-    def __init__(self, db: Database, secrets_of: Callable[[str], dict[str, str]]) -> None:
-        self._db = db
+    def __init__(self, accounts: Accounts, secrets_of: Callable[[str], dict[str, str]]) -> None:
+        self._accounts = accounts
+        self._db = accounts.db
         self._secrets_of = secrets_of
 
     def begin(self, owner: Owner) -> str:
@@ -40,14 +40,29 @@ class Sessions:
         self._db.write("DELETE FROM sessions WHERE token = ?", _hashed(token))
 
     def owner(self, token: str) -> Owner:
-        """Raises Denied."""
+        """Raises Denied, which says why it has ended."""
         sql = "SELECT account, secret FROM sessions WHERE token = ? AND ends >= ?"
         for account, hashed in self._db.run(sql, _hashed(token), time.time()):
             for member, current in self._secrets_of(account).items():
                 if current == hashed:
                     return Owner(account, member)
-            self.end(token)
-        raise Denied(401, "you have been signed out; sign in again")
+            raise Denied(401, f"you were signed out of {account}: {self._why_ended(account, hashed)}")
+        raise Denied(401, "you were signed out: the session is over a week old, or was ended elsewhere")
+
+    def change_secret(self, token: str, hashed: str) -> None:
+        """Replace the secret that began a session. Of those that it began, only this one goes on."""
+        with self._db.transaction():
+            self._accounts.set_member_secret(*self.owner(token), hashed)
+            self._db.write("UPDATE sessions SET secret = ? WHERE token = ?", hashed, _hashed(token))
+
+    def _why_ended(self, account: str, hashed: str) -> str:
+        if hashed == BANNED:
+            return "the host banned the account" + (
+                ", and has since lifted the ban" * (not self._accounts.account(account).banned)
+            )
+        for (team,) in self._db.run("SELECT account FROM people WHERE secret = ?", hashed):
+            return f"the host has moved you to {team}, where your secret still works"
+        return "its secret has been changed, or reset by the host"
 
 
 def _hashed(token: str) -> str:

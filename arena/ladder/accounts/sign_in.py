@@ -25,6 +25,8 @@ Auth = Literal["open", "secret", "invite"]
 
 NEW_NAMES_PER_ADDRESS = 1000
 """In a day. It bounds what one stranger can add to the database; loopback is exempt."""
+PLACEHOLDER = "yoursecret"
+"""It stands for a secret in every example, so it may claim no name."""
 _T = TypeVar("_T")
 
 
@@ -68,6 +70,14 @@ class Authenticator:
                 return Owner(key, member)
         return Owner(key, (await self.sign_in(Hello(account, secret), address)).member)
 
+    async def replacement(self, owner: Owner, old: str, new: str, address: str) -> str:
+        """Return the hash of an owner's new secret, if they know the old. Raises Refusal."""
+        own = {
+            member: hashed for member, hashed in self.secrets(owner.account).items() if member == owner.member
+        }
+        await self._prove(owner.account, old, own, address)
+        return await self._hash(address, lambda: slow_hash(new))
+
     def secrets(self, key: str) -> dict[str, str]:
         """As `Accounts.secrets`, but none for an account that nobody can sign in to as it stands."""
         is_shut = self._accounts.account(key).banned or key in self._hosted
@@ -96,6 +106,8 @@ class Authenticator:
             raise Refusal("name-taken", f"names such as {name} are given to visitors; choose another")
         self.check_standing(name)
         account = self._accounts.account(key)
+        if account.staff:
+            raise Refusal("name-taken", f"{key} is a member of staff, who do not play; choose another name")
         if account.secret == LOCKED:
             raise Refusal(
                 "name-taken", f"the server has lost the account {key}; ask the host for a new secret"
@@ -114,6 +126,8 @@ class Authenticator:
             return (
                 Identity(name, guest=True) if self._auth == "secret" else Identity(self._enter(name, address))
             )
+        if secret.lower() == PLACEHOLDER:
+            raise Refusal("bad-secret", f"{PLACEHOLDER} is only an example; put a secret of your own there")
         self._check_unused(key)
         hashed = await self._hash(address, lambda: slow_hash(secret))
         if self._accounts.account(key) != account:

@@ -9,7 +9,7 @@ from arena.ladder.accounts.accounts import MEMBERS
 from arena.ladder.accounts.hashing import new_secret, quick_hash
 from arena.ladder.accounts.people import Person, find_person, team_account, with_accounts
 from arena.ladder.accounts.pseudonyms import pseudonyms
-from arena.ladder.admin.actions import Ban, Delete, Invite, Kick, Move, People, Reset
+from arena.ladder.admin.actions import Ban, Delete, Invite, InviteStaff, Kick, Move, People, Reset
 from arena.ladder.admin.admin import Admin, account_name, changes, reports
 from arena.results.log.files import log_files
 from arena.results.log.read import read_results
@@ -21,7 +21,7 @@ from arena.text import first_few, plural
 def _invite(admin: Admin, action: Invite) -> list[tuple[Person, str]]:
     accounts, existing = admin.accounts, admin.accounts.accounts()
     known = {one.listed_as: one for one in accounts.people()}
-    people = with_accounts(action.people, list(known.values()), existing)
+    people = with_accounts(action.people, list(known.values()), existing.keys() - accounts.staff())
     newcomers = [one for one in people if not (one.columns and one.listed_as in known)]
     _check_places(admin, people, newcomers, list(known.values()))
     invited = []
@@ -59,6 +59,23 @@ def _invite(admin: Admin, action: Invite) -> list[tuple[Person, str]]:
     return invited
 
 
+@changes.add
+def _invite_staff(admin: Admin, action: InviteStaff) -> list[tuple[Person, str]]:
+    """A name that is in use is refused, as whoever has it would gain every power."""
+    taken, invited = {*admin.accounts.accounts(), *admin.hosted, "host"}, []
+    with admin.db.transaction():
+        for name in map(account_name, action.names):
+            if name.lower() in taken:
+                raise UsageError(f"the name {name} is taken; a member of staff needs a new one")
+            taken.add(name.lower())
+            admin.accounts.add_staff(name, quick_hash(secret := new_secret()))
+            admin.record("invite", account=name.lower(), detail="as staff")
+            invited.append((Person(name, name, {}), secret))
+    for name in action.names:
+        admin.dismiss(name, "kicked")  # A guest may be using it.
+    return invited
+
+
 def _check_places(admin: Admin, people: list[Person], newcomers: list[Person], known: list[Person]) -> None:
     """Only a team is shared. Raises UsageError."""
     with_members = {one.account.lower() for one in known}
@@ -79,6 +96,8 @@ def _check_places(admin: Admin, people: list[Person], newcomers: list[Person], k
 def _check_joinable(admin: Admin, account: str, so: str) -> None:
     if account_name(account).lower() in admin.hosted:
         raise UsageError(f"{account} is a hosted bot in the config, so {so}")
+    if admin.accounts.account(account).staff:
+        raise UsageError(f"{account} is a member of staff, so {so}")
 
 
 def _warn_if_used(admin: Admin, team: str) -> None:

@@ -1,9 +1,11 @@
 """Everything that a host can do, as typed requests. The command line and the site both send these.
 
 A new action is a class here, a function in this package that is marked `@changes.add` or `@reports.add`, and
-a command in `cli/admin`. An action that raises has changed nothing.
+a command in `cli/admin` or a form in `site/admin_forms.py`.
+Staff may send any that has no path in it. An action that raises has changed nothing.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -69,6 +71,16 @@ class History(Request[list[Decision]], frozen=True):
     pass
 
 
+class Announce(Request[int], frozen=True):
+    """Put Markdown at the top of every page, and return its number. Earlier ones stay on `/announcements`."""
+
+    text: str
+
+
+class Unannounce(Request[None], frozen=True):
+    number: int
+
+
 # Accounts
 
 
@@ -79,6 +91,24 @@ class Invite(Request[list[tuple[Person, str]]], frozen=True):
 
     people: list[Person]
     dry_run: bool = False
+
+
+class InviteStaff(Request[list[tuple[Person, str]]], frozen=True):
+    """Make accounts that may use `/admin` and may not play, all or none. Returns as `Invite` does."""
+
+    names: tuple[str, ...]
+
+
+def invitations(invited: Sequence[tuple[Person, str]]) -> list[list[str | None]]:
+    """Return headings, and then each person's account, secret and row of the class list."""
+    headings = list(dict.fromkeys(heading for one, _ in invited for heading in one.columns))
+    rows = ([one.account, secret, *map(one.columns.get, headings)] for one, secret in invited)
+    return [["name", "secret", *headings], *rows]
+
+
+def without_secrets(people: Sequence[Person]) -> list[list[str | None]]:
+    """As `invitations`, without that column."""
+    return [[row[0], *row[2:]] for row in invitations([(one, "") for one in people])]
 
 
 class People(Request[list[Person]], frozen=True):
@@ -232,6 +262,28 @@ class Withdraw(Request[None], frozen=True):
     """Take an account's version off the ladder, and its upload out of the queue."""
 
     account: str
+    version: str | None = None
+    """Refuse if another has since become current."""
+
+
+class Listing(Struct, frozen=True):
+    files: list[str]
+    file: str
+    text: str | None
+    """None if it is too long, or is not text."""
+
+
+class Code(Request[Listing], frozen=True):
+    """The files of a version, and what one of them says."""
+
+    version: str
+    file: str | None = None
+
+
+class Download(Request[tuple[str, bytes]], frozen=True):
+    """Return the name and the bytes of a version's file, as it was handed in."""
+
+    version: str
 
 
 class Export(Request[list[str]], frozen=True):

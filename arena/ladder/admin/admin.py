@@ -83,8 +83,14 @@ class Admin:
         if self.server:
             self.server.dismiss(name, code, only_entry=only_entry, member=member)
 
+    def check_not_own(self, account: str) -> None:
+        """Keep a member of staff from shutting themselves out."""
+        if account.lower() == self.by and self.accounts.account(account).staff:
+            raise UsageError(f"{account} is your own account; ask another member of staff, or the host")
+
     def known_account(self, name: str) -> str:
         """Return it in lower case. Raises UsageError."""
+        self.check_not_own(name)
         if name.lower() not in (known := self.accounts.accounts()):
             if person := find_person(name, self.accounts.people()):
                 raise UsageError(f"{name} is a person, and this acts on a whole account: {person.account}")

@@ -23,7 +23,7 @@ async def _forget(admin: Admin, action: Forget) -> list[str]:
     """It can be repeated, which finishes one that was cut short."""
     accounts, versions = admin.accounts, admin.versions
     if action.accounts is None:
-        keys = set(accounts.accounts()).difference(admin.hosted)
+        keys = set(accounts.accounts()).difference(admin.hosted, accounts.staff())
     else:
         keys = set(map(admin.known_account, action.accounts))
     for key in keys.intersection(admin.hosted):

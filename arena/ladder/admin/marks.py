@@ -28,7 +28,11 @@ def _marks(admin: Admin, action: Marks) -> list[list[object]]:
     unplayed = {"pool": pool, "matches": 0, "wins": 0, "played": 0}
     members, hosted = admin.accounts.people(), admin.hosted
     people = {one.account.lower() for one in members}
-    others = {*admin.accounts.accounts()}.difference(hosted).union(standings).difference(people)
+    others = (
+        {*admin.accounts.accounts()}.difference(hosted, admin.accounts.staff())
+        .union(standings)
+        .difference(people)
+    )
     # Each note is more telling than those before it.
     notes = dict.fromkeys({*people, *others}, "no rated match")
     notes |= {row.account: "a connected entry earns no marks" for row in played if is_handed_in}

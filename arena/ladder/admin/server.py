@@ -5,14 +5,26 @@ from itertools import filterfalse
 from typing import Any
 
 from arena.core.gate import Gate
+from arena.core.times import timestamp
 from arena.errors import ArenaError, UsageError
 from arena.ladder.accounts.lost_names import loss_troubles
-from arena.ladder.admin.actions import Accept, Backup, History, Reindex, Reload, Reloaded, Status
+from arena.ladder.admin.actions import (
+    Accept,
+    Announce,
+    Backup,
+    History,
+    Reindex,
+    Reload,
+    Reloaded,
+    Status,
+    Unannounce,
+)
 from arena.ladder.admin.admin import Admin, changes, reports
 from arena.ladder.store.backup import back_up
 from arena.ladder.submissions.versions import loss_trouble
 from arena.results.index.losses import AcceptedLosses, LogLosses, log_troubles
 from arena.results.log.files import log_files
+from arena.results.state.announcements import LONGEST, Announcement, Announcements
 from arena.results.state.database import Fact, Loss
 from arena.results.state.decisions import Decision, decisions_in, history
 from arena.results.state.reading import read
@@ -68,6 +80,7 @@ async def _status(admin: Admin, _: Status) -> dict[str, Any]:
     state, files, decisions = await _state(admin), log_files(admin.data), decisions_in(admin.db)
     return state | {
         "accounts": len(admin.accounts.accounts()),
+        "staff": admin.accounts.staff(),
         "banned": sorted(admin.accounts.banned()),
         "retired": admin.accounts.retired(),
         "voided": [name for names in decisions.voided.values() for name in sorted(names)],
@@ -123,3 +136,23 @@ def _accept(admin: Admin, action: Accept) -> None:
 @reports.add
 def _history(admin: Admin, _: History) -> list[Decision]:
     return history(admin.db)
+
+
+@changes.add
+def _announce(admin: Admin, action: Announce) -> int:
+    text, earlier = "\n".join(action.text.strip().splitlines()), admin.db.fact(Announcements)
+    if not 0 < len(text) <= LONGEST:
+        raise UsageError(f"an announcement has 1 to {LONGEST:,} characters, not {len(text):,}")
+    new = Announcement(earlier.count + 1, timestamp(), text)
+    with admin.change("announce", detail=f"number {new.number}"):
+        admin.db.keep(Announcements((new, *earlier.posted), new.number))
+    return new.number
+
+
+@changes.add
+def _unannounce(admin: Admin, action: Unannounce) -> None:
+    earlier = admin.db.fact(Announcements)
+    if (kept := tuple(each for each in earlier.posted if each.number != action.number)) == earlier.posted:
+        raise UsageError(f"there is no announcement {action.number}")
+    with admin.change("unannounce", detail=f"number {action.number}"):
+        admin.db.keep(Announcements(kept, earlier.count))

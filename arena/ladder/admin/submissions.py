@@ -1,7 +1,7 @@
 """The host's actions on the bots that have been handed in."""
 
 import time
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from arena.core.lobby.troubles import Troubles
@@ -9,8 +9,11 @@ from arena.core.protocol.names import account_of
 from arena.core.protocol.submissions import Logs, UploadRow
 from arena.errors import ArenaError, UsageError, suggest
 from arena.ladder.admin.actions import (
+    Code,
+    Download,
     Export,
     Extend,
+    Listing,
     Submissions,
     UploadFor,
     UploadLogs,
@@ -21,8 +24,12 @@ from arena.ladder.admin.actions import (
 from arena.ladder.admin.admin import Admin, changes, reports
 from arena.ladder.submissions.deadlines import as_text, deadlines_in
 from arena.ladder.submissions.private_logs import PrivateLogs, find_upload, find_version, logs_of, upload_rows
+from arena.ladder.submissions.source import Source
 from arena.results.state.manifest import Manifest
+from arena.runtime.programs.archives import Allowance, members
 from arena.runtime.programs.submissions import read_submission
+
+_LONGEST_SHOWN = 300_000
 
 
 @reports.add
@@ -43,6 +50,35 @@ def _logs(admin: Admin, action: UploadLogs) -> Logs:
     account = admin.known_account(account_of(action.name))
     found = find_upload(admin.versions, account, action.upload or (action.name if "@" in action.name else ""))
     return logs_of(PrivateLogs(admin.data, Troubles()), *found)
+
+
+def _stored(admin: Admin, version: str) -> Source:
+    account = admin.known_account(account_of(version))
+    return admin.versions.source_of(find_version(admin.versions, account, version))
+
+
+@reports.add
+def _download(admin: Admin, action: Download) -> tuple[str, bytes]:
+    source = _stored(admin, action.version)
+    return source.file.name, source.content()
+
+
+@reports.add
+def _code(admin: Admin, action: Code) -> Listing:
+    source = _stored(admin, action.version)
+    with members(source.file, Allowance(source.limits)) as found:
+        files = {str(each.path): each for each in found if each.open and not each.problem}
+        main = min(
+            files,
+            key=lambda name: (PurePosixPath(name).stem.lower() not in ("bot", "main"), name),
+            default="",
+        )
+        if not (chosen := files.get(action.file or main)) or not chosen.open:
+            raise UsageError(f"{action.version} has no file {action.file or 'that can be read'}")
+        with chosen.open() as file:
+            content = file.read(_LONGEST_SHOWN + 1)
+    is_text = len(content) <= _LONGEST_SHOWN and b"\0" not in content
+    return Listing(sorted(files), str(chosen.path), content.decode(errors="replace") if is_text else None)
 
 
 @changes.add
@@ -82,7 +118,8 @@ def _use(admin: Admin, action: Use) -> str:
     pool = next((name for name in pools if name.lower() == (action.pool or "").lower()), None)
     if action.pool and not pool:
         raise UsageError(f"there is no pool {action.pool}; {suggest(action.pool, pools)}")
-    pool = pool or admin.versions.last_pool(account)
+    own = admin.versions.pool_of(version)
+    pool = pool or (own if own in pools else admin.versions.last_pool(account))
     with admin.change("use", entry=version.entry, detail=pool):
         admin.versions.choose(version, pool)
     return pool
@@ -91,6 +128,7 @@ def _use(admin: Admin, action: Use) -> str:
 @changes.add
 def _withdraw(admin: Admin, action: Withdraw) -> None:
     account, versions = admin.known_account(action.account), admin.versions
+    versions.check_current(account, action.version, "")
     if not ((queued := versions.queued(account)) or versions.current(account)):
         raise UsageError(f"{action.account} has no version on the ladder")
     with admin.change("withdraw", account=account):

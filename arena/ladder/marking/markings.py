@@ -58,7 +58,8 @@ def members(db: Database) -> People:
         found[person.account.lower()] = (*found.get(person.account.lower(), ()), facts)
     hosted = db.fact(Manifest).hosted
     for name, account in sorted(accounts.accounts().items()):
-        if name not in hosted and account.secret != MEMBERS:  # Or else all its members have gone.
+        has_people = account.secret != MEMBERS  # Or else all its members have gone.
+        if has_people and name not in hosted and not account.staff:
             found.setdefault(name, ((("Name", name),),))
     return found
 

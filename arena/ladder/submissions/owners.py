@@ -6,28 +6,21 @@ from datetime import timedelta
 import trio
 from msgspec import Raw
 
-from arena.core.protocol.errors import Refusal, quoted
-from arena.core.protocol.names import NAME_RULE, account_of, is_account, is_entry
 from arena.core.protocol.submissions import Logs, Overview
 from arena.core.times import DAY_S
-from arena.errors import ArenaError, Denied, UsageError
+from arena.errors import Denied
 from arena.ladder import requests
 from arena.ladder.accounts.accounts import Owner
-from arena.ladder.accounts.sessions import Sessions
 from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.ladder import Ladder
 from arena.ladder.submissions.deadlines import as_text
 from arena.ladder.submissions.intake import Intake
 from arena.ladder.submissions.private_logs import find_upload, find_version, logs_of, upload_rows
-from arena.results.log.files import without_folder
-from arena.runtime.channel import Handlers
+from arena.runtime.channel import Handlers, Packed
 from arena.runtime.programs.software import Software, software
-from arena.runtime.server.tcp import origin_of
 
 _CHANGES_PER_DAY = 200
-_LONGEST_SECRET = 1000
 _PAGE_BYTES = 6000
-_STATUSES = {"bad-secret": 401, "not-invited": 401, "throttled": 429, "server-full": 503}
 
 _owned = Handlers()
 
@@ -40,49 +33,18 @@ class Owners:
         self._versions = ladder.versions
         self._intake = intake
         self._authenticator = authenticator
-        self._sessions = Sessions(ladder.store, authenticator.secrets)
         self._readers = trio.CapacityLimiter(1)
 
-    async def answer(self, asked: requests.AsOwner) -> Raw:
-        """Raises Denied."""
-        try:
-            return await _owned.answer(asked.request, self, await self._owner(asked.caller))
-        except Denied:
-            raise
-        except Refusal as refusal:
-            raise Denied(_STATUSES.get(refusal.code, 403), refusal.advice) from None
-        except UsageError as error:
-            raise Denied(404, str(error)) from None
-        except ArenaError as error:
-            raise Denied(503, without_folder(str(error), self._versions.data)) from None
+    async def answer(self, owner: Owner, request: Packed) -> Raw:
+        return await _owned.answer(request, self, owner)
 
     async def list_software(self, _: requests.ListSoftware) -> Software:
         python = self._ladder.setup.sandbox.python
         return await trio.to_thread.run_sync(software, python, limiter=self._readers)
 
-    async def _owner(self, caller: requests.Caller) -> Owner:
-        if caller.session:
-            return self._sessions.owner(caller.session)
-        name, secret = caller.account, caller.secret
-        if not is_account(name):
-            hint = f"give the account alone: {account_of(name)}" if is_entry(name) else f"one is {NAME_RULE}"
-            raise Denied(401, f"{quoted(name)} is not an account's name; {hint}")
-        if not secret or len(secret) > _LONGEST_SECRET:
-            raise Denied(401, f"give the secret of {name}")
-        return await self._authenticator.prove_owner(name, secret, origin_of(caller.address))
-
-    @_owned.add
-    def _sign_in(self, owner: Owner, _: requests.SignIn) -> str:
-        return self._sessions.begin(owner)
-
-    @_owned.add
-    async def _sign_out(self, owner: Owner, request: requests.SignOut) -> None:
-        self._sessions.end(request.session)
-        await self._ladder.store.confirm()
-
     @_owned.add
     def _show(self, owner: Owner, _: requests.Show) -> Overview:
-        return self._overview(owner)
+        return self.overview(owner)
 
     @_owned.add
     def _show_page(self, owner: Owner, _: requests.ShowPage) -> requests.Page:
@@ -90,7 +52,7 @@ class Owners:
         uploads, current = self._versions.uploads(owner.account), self._versions.current(owner.account)
         read, was_refused = self._ladder.private_logs.read, uploads and not uploads[-1].entry
         return requests.Page(
-            self._overview(owner),
+            self.overview(owner),
             refusal=read(uploads[-1], "build", _PAGE_BYTES) if was_refused else "",
             crashes=read(current.version, "crashes", _PAGE_BYTES) if current else "",
         )
@@ -115,21 +77,25 @@ class Owners:
 
     @_owned.add
     async def _choose(self, owner: Owner, request: requests.Choose) -> Overview:
-        self._check_change(owner.account)
-        version = find_version(self._versions, owner.account, request.version)
+        account = owner.account
+        self._check_change(account)
+        version = find_version(self._versions, account, request.version)
+        self._versions.check_current(account, request.current, version.entry)
         self._authenticator.check_standing(version.entry)
-        self._versions.choose(version, self._ladder.pool_for(owner.account, request.pool).name)
+        own = None if request.pool else self._ladder.upload_pool(self._versions.pool_of(version))
+        self._versions.choose(version, (own or self._ladder.pool_for(account, request.pool)).name)
         await self._ladder.confirm()
-        return self._overview(owner)
+        return self.overview(owner)
 
     @_owned.add
-    async def _take_off(self, owner: Owner, _: requests.TakeOff) -> Overview:
+    async def _take_off(self, owner: Owner, request: requests.TakeOff) -> Overview:
         self._check_change(owner.account)
+        self._versions.check_current(owner.account, request.current, "")
         self._versions.withdraw(owner.account)
         await self._ladder.confirm()
-        return self._overview(owner)
+        return self.overview(owner)
 
-    def _overview(self, owner: Owner) -> Overview:
+    def overview(self, owner: Owner) -> Overview:
         account, deadlines = owner.account, self._ladder.deadlines
         deadline = deadlines.of(account)
         config, current = self._ladder.submissions, self._versions.current(account)

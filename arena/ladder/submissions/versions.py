@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, Denied
 from arena.ladder.accounts.accounts import Accounts
 from arena.ladder.submissions.config import EXPANSION, MOST_SIZE_MB, SubmissionsConfig
 from arena.ladder.submissions.source import Source, has_hash
@@ -108,6 +108,16 @@ class Versions:
         )
         return {row[0]: InPool(Upload(*row[:-1]), row[-1]) for row in rows}
 
+    def with_current(self) -> set[str]:
+        """Return the accounts that have a current version."""
+        kept = f"EXISTS (SELECT 1 FROM uploads WHERE entry = current.entry AND {_KEPT})"
+        return {account for (account,) in self._db.run(f"SELECT account FROM current WHERE {kept}")}
+
+    def pool_of(self, version: Upload) -> str:
+        """Return where a version last played."""
+        sql = "SELECT pool FROM choices WHERE account = ? AND entry = ? ORDER BY id DESC LIMIT 1"
+        return "".join(pool for (pool,) in self._db.run(sql, version.account, version.entry))
+
     def choices_since(self, account: str, since: float) -> int:
         return len(self._db.run("SELECT 1 FROM choices WHERE account = ? AND time > ?", account, since))
 
@@ -122,6 +132,16 @@ class Versions:
             raise ArenaError(f"the stored file of {version.entry} has been removed")
         row = version.account, at or time.time(), version.entry, pool
         self._db.write("INSERT INTO choices VALUES (NULL, ?, ?, ?, ?)", *row)
+
+    def check_current(self, account: str, seen: str | None, wanted: str) -> None:
+        """Raise Denied unless the current version is the one that a page has `seen`, or is `wanted` already.
+
+        An empty name stands for no version, and None for a request that came from no page.
+        """
+        name = current.version.entry if (current := self.current(account)) else ""
+        if seen is not None and name not in (seen, wanted):
+            now = f"the current version is now {name}" if name else "there is now no current version"
+            raise Denied(409, f"that page was out of date, as {now}")
 
     def withdraw(self, account: str) -> None:
         self._db.write("INSERT INTO choices VALUES (NULL, ?, ?, '', '')", account, time.time())

@@ -146,6 +146,18 @@ def history(db: Database, where: str = "1") -> list[Decision]:
     return [msgspec.json.decode(text, type=Decision) for (text,) in rows]
 
 
+def latest(db: Database, most: int, skip: int = 0, *, account: str = "") -> list[Decision]:
+    """Return some rows, or some about one account, newest first. Seasons come without their standings."""
+    text = "CAST(json AS TEXT)"
+    about = f"lower(coalesce(json_extract({text}, '$.account'), json_extract({text}, '$.entry'))) || '@'"
+    rows = db.run(
+        f"SELECT json_replace({text}, '$.season.standings', json('[]')) FROM history"
+        f" WHERE ?1 = '' OR instr({about}, ?1 || '@') = 1 ORDER BY id DESC LIMIT ?2 OFFSET ?3",
+        *(account, most, skip),
+    )
+    return [msgspec.json.decode(row, type=Decision) for (row,) in rows]
+
+
 def ruling(db: Database) -> list[Decision]:
     """Return the part of the history that bears on results."""
     return history(db, _RULING)
