@@ -25,10 +25,9 @@ from arena.errors import ArenaError, UsageError
 from arena.ladder.admin.actions import KeepMarks, PublishMarks
 from arena.ladder.admin.control import perform
 from arena.ladder.marking.gradebook import MAX_GRADEBOOK, Gradebook, fill_with
-from arena.ladder.marking.markings import packed
 from arena.ladder.marking.rubric import parse_rubric
 from arena.results.log.disk import check_writable, save
-from arena.results.marks import Mark, People, marks_csv
+from arena.results.marks import Mark, People, marks_csv, packed
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.runtime.supervising import on_stop_signal
 from arena.runtime.tasks import race

@@ -109,6 +109,8 @@ class Page(Struct, frozen=True):
     """What the build and the check said of the latest upload, if it was refused."""
     crashes: str
     """The latest of the current version's."""
+    feedback: bytes | None
+    """From a marking, packed, if the staff have published it."""
 
 
 class ShowPage(Request[Page], frozen=True):

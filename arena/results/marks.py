@@ -1,10 +1,11 @@
 """Marks by a rubric: its goals, the rule that says when one is decided, and what a student is told."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from arena.core.record import Record
 from arena.text import csv_file
@@ -64,6 +65,15 @@ class Filled(NamedTuple):
     """How many people's marks it took."""
     remarks: list[str]
     """They name whoever could not be matched, on either side."""
+
+
+def packed(feedback: Feedback) -> bytes:
+    """Small, as the database is copied whole, and opaque, so that the server need not decode it."""
+    return zlib.compress(msgpack.encode(feedback))
+
+
+def unpacked(feedback: bytes) -> Feedback:
+    return msgpack.decode(zlib.decompress(feedback), type=Feedback)
 
 
 def judge(goal: Goal, wins: Sequence[bool], seats: int) -> GoalResult | None:

@@ -9,6 +9,7 @@ from starlette.routing import Route
 
 from arena.errors import Denied
 from arena.ladder.requests import Choose, HandIn, ReadLogs, ShowPage, TakeOff
+from arena.results.marks import unpacked
 from arena.runtime.programs.samples import SAMPLES
 from arena.site.addresses import site_url
 from arena.site.forms import FORM_BYTES, form_page, form_route, read_form, signed_in
@@ -48,6 +49,7 @@ async def _show(request: Request) -> Response:
         bars=own_bars(request, answer.overview),
         refusal=answer.refusal,
         crashes=answer.crashes,
+        feedback=answer.feedback and unpacked(answer.feedback),
         starters=SAMPLES,
         software=await software_of(request),
         url=url,

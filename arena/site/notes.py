@@ -39,6 +39,8 @@ class Note:
     """Its first row has the headings."""
     download: str = ""
     """The name under which the table is offered as a file."""
+    content: bytes = b""
+    """That file, if it is not the table."""
     asks: tuple[str, Form] | None = None
     """The action that waits for a yes, and its form."""
     typed: dict[str, str] = field(default_factory=dict)

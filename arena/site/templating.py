@@ -62,9 +62,11 @@ def _markdown(text: str) -> Markup:
     return Markup(MarkdownIt("js-default").disable(["image", "table"]).render(printable_lines(text)))
 
 
-def _csv_address(rows: Iterable[Iterable[object]]) -> str:
+def _csv_address(table: bytes | Iterable[Iterable[object]]) -> str:
     """Return a link that has the file in it, so that nothing is kept to serve it from."""
-    return f"data:text/csv;base64,{b64encode(csv_file(rows)).decode()}"
+    return (
+        f"data:text/csv;base64,{b64encode(table if isinstance(table, bytes) else csv_file(table)).decode()}"
+    )
 
 
 def _moment(text: str | None) -> str:

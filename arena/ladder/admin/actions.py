@@ -304,6 +304,7 @@ class StartMarking(Request[None], frozen=True):
 
 class MarkingShown(Struct, frozen=True):
     rubric: str
+    pool: str | None
     progress: str
     """Empty unless a marking is running."""
     remarks: list[str]
@@ -312,6 +313,8 @@ class MarkingShown(Struct, frozen=True):
     """The time of the marks."""
     published: str | None
     """That of the marks that students see."""
+    takes_uploads: bool
+    """Whether anybody's deadline is still to come."""
 
 
 class ShowMarking(Request[MarkingShown], frozen=True):

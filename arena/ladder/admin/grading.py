@@ -1,5 +1,8 @@
 """The host's actions on marks by a rubric: making them, taking them away as a file, and publishing them."""
 
+import time
+from math import inf
+
 from arena.core.protocol.names import HOUSE_BOTS
 from arena.errors import UsageError, suggest
 from arena.ladder.admin.actions import (
@@ -16,6 +19,7 @@ from arena.ladder.admin.admin import Admin, changes, reports
 from arena.ladder.marking.gradebook import Gradebook, fill_with
 from arena.ladder.marking.markings import Markings, members
 from arena.ladder.marking.rubric import parse_rubric
+from arena.ladder.submissions.deadlines import deadlines_in
 from arena.results.marks import Filled, Mark, marks_csv
 from arena.text import plural
 
@@ -33,8 +37,8 @@ def _start(admin: Admin, action: StartMarking) -> None:
                 f"{goal.against} is no house bot, nor one of the config's; {suggest(goal.against, known)}"
             )
     with admin.change("grade", detail=", ".join(f"{goal.against} {goal.win:g}" for goal in goals)):
-        Markings(admin.db).begin(action.rubric)
-    server.marker.start(action.pool)
+        Markings(admin.db).begin(action.rubric, action.pool)
+    server.marker.start()
 
 
 @changes.add
@@ -48,7 +52,18 @@ def _show(admin: Admin, _: ShowMarking) -> MarkingShown:
     )
     if latest.unfinished and not (progress or said):
         said = ["the last marking was cut short; mark again, which plays only what is missing"]
-    return MarkingShown(latest.rubric, progress, said, markings.marks(), latest.marked, latest.published)
+    deadlines = deadlines_in(admin.db)
+    last = max([deadlines.common or inf, *deadlines.extended().values()])
+    return MarkingShown(
+        rubric=latest.rubric,
+        pool=latest.pool,
+        progress=progress,
+        remarks=said,
+        marks=markings.marks(),
+        marked=latest.marked,
+        published=latest.published,
+        takes_uploads=time.time() < last,
+    )
 
 
 @changes.add

@@ -31,11 +31,11 @@ class Marker:
         self._scope = trio.CancelScope()
         self._turn = trio.Lock()
 
-    def start(self, pool: str | None) -> None:
+    def start(self) -> None:
         """Mark by the rubric that `Markings.begin` has stored."""
         self._scope.cancel()
         self._scope, self.progress, self.said = trio.CancelScope(), "building the bots", []
-        self._tasks.start_soon(self._run, pool, self._scope)
+        self._tasks.start_soon(self._run, self._scope)
 
     async def stop(self) -> None:
         """Return once none is running."""
@@ -44,7 +44,7 @@ class Marker:
         async with self._turn:
             pass
 
-    async def _run(self, pool: str | None, scope: trio.CancelScope) -> None:
+    async def _run(self, scope: trio.CancelScope) -> None:
         def hear(progress: Progress) -> None:
             if not scope.cancel_called:
                 self.progress = progress.status or self.progress
@@ -55,7 +55,7 @@ class Marker:
                 async with self._turn:
                     await self._ladder.confirm()  # The child reads the database.
                     async with start_child(self._child, Handlers(hear), exit_s=_EXIT_S) as (child, _):
-                        marks = await child.ask(MarkLadder(self._ladder.store.data, pool))
+                        marks = await child.ask(MarkLadder(self._ladder.store.data))
                     await trio.lowlevel.checkpoint()
                     Markings(self._ladder.store).keep(marks)
                     await self._ladder.confirm()

@@ -1,6 +1,5 @@
 """A ladder's latest marks, and those that its students may see, as the database has them."""
 
-import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from arena.core.times import timestamp
 from arena.ladder.accounts.accounts import MEMBERS, Accounts
 from arena.ladder.accounts.class_list import kind_of
 from arena.ladder.accounts.people import is_email
-from arena.results.marks import Facts, Feedback, Mark, People
+from arena.results.marks import Facts, Mark, People
 from arena.results.state.database import Database, Fact
 from arena.results.state.manifest import Manifest
 from arena.runtime.server.new_match import new_seed
@@ -27,20 +26,12 @@ class Latest(Fact, tag="marking", frozen=True):
     """The deals follow from it."""
     rubric: str = ""
     """The text of the last that was begun."""
+    pool: str | None = None
     unfinished: bool = False
     marked: str | None = None
     """The time of the marks."""
     published: str | None = None
     """That of the marks that students see, which may be older."""
-
-
-def packed(feedback: Feedback) -> bytes:
-    """Small, as the database is copied whole, and opaque, so that the server need not decode it."""
-    return zlib.compress(msgpack.encode(feedback))
-
-
-def unpacked(feedback: bytes) -> Feedback:
-    return msgpack.decode(zlib.decompress(feedback), type=Feedback)
 
 
 def notes_in(data: Path) -> list[Path]:
@@ -73,9 +64,11 @@ class Markings:
     def latest(self) -> Latest:
         return self._db.fact(Latest)
 
-    def begin(self, rubric: str) -> None:
+    def begin(self, rubric: str, pool: str | None) -> None:
         latest = self.latest()
-        self._db.keep(replace(latest, secret=latest.secret or new_seed(), rubric=rubric, unfinished=True))
+        self._db.keep(
+            replace(latest, secret=latest.secret or new_seed(), rubric=rubric, pool=pool, unfinished=True)
+        )
 
     def keep(self, marks: Sequence[tuple[Mark, bytes]]) -> None:
         """Replace the latest marks, each with its `packed` feedback. What students see stays as it is."""

@@ -10,7 +10,6 @@ class MarkLadder(Request[list[tuple[Mark, bytes]]], frozen=True):
     """Mark by the stored rubric. Each mark comes with its packed feedback."""
 
     data: Path
-    pool: str | None
 
 
 class Progress(Request[None], frozen=True):

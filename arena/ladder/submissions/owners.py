@@ -13,6 +13,7 @@ from arena.ladder import requests
 from arena.ladder.accounts.accounts import Owner
 from arena.ladder.accounts.sign_in import Authenticator
 from arena.ladder.ladder import Ladder
+from arena.ladder.marking.markings import Markings
 from arena.ladder.submissions.deadlines import as_text
 from arena.ladder.submissions.intake import Intake
 from arena.ladder.submissions.private_logs import find_upload, find_version, logs_of, upload_rows
@@ -55,6 +56,7 @@ class Owners:
             self.overview(owner),
             refusal=read(uploads[-1], "build", _PAGE_BYTES) if was_refused else "",
             crashes=read(current.version, "crashes", _PAGE_BYTES) if current else "",
+            feedback=Markings(self._ladder.store).feedback(owner.account, published=True),
         )
 
     @_owned.add

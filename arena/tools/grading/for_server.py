@@ -4,11 +4,11 @@ import tempfile
 
 from arena.core.game.dice import derive_seed
 from arena.errors import ArenaError
-from arena.ladder.marking.markings import FOLDER, Markings, packed
+from arena.ladder.marking.markings import FOLDER, Markings
 from arena.ladder.marking.requests import MarkLadder, Progress
 from arena.ladder.marking.rubric import parse_rubric
 from arena.results.log.disk import cannot_write
-from arena.results.marks import Mark
+from arena.results.marks import Mark, packed
 from arena.results.state.reading import read
 from arena.runtime.channel import Channel
 from arena.tools.contest.progress import Display
@@ -38,7 +38,7 @@ async def mark_ladder(request: MarkLadder, server: Channel) -> list[tuple[Mark, 
     goals = parse_rubric(latest.rubric.encode())
     # A child ends without Python's own cleaning up, and no student's code may be left behind.
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as tempfile.tempdir:
-        roll = from_ladder(request.data, request.pool, display.say)
+        roll = from_ladder(request.data, latest.pool, display.say)
         # Feedback gives some deals away, so the next assignment, which has another deadline, gets new ones.
         seed = derive_seed(latest.secret, roll.deadline)
         log = request.data / FOLDER / f"{derive_seed('log', seed)[:12]}.jsonl"

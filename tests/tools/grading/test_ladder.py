@@ -9,7 +9,7 @@ import pytest
 
 from arena.errors import UsageError
 from arena.ladder.admin import actions, control
-from arena.ladder.marking.markings import unpacked
+from arena.results.marks import unpacked
 from tests.support.serving import eventually, serving
 from tests.support.submitted import hand_in
 from tests.support.tools import arena, need_program
