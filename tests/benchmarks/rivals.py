@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.bots import LIAR, run
+from arena.bots import LIAR, Bid, run
 from tests.support.flawed import is_first_bid, likeliest, naming_its_best_face, solved
 from tests.support.tools import arena
 
@@ -50,7 +50,9 @@ def advised(habit, turn, move, rng):
     """The move that the habit's advice makes of the bot's own."""
     kind = habit["kind"]
     if kind == "readable" and is_first_bid(turn, move):
-        return rng.choice([bid for bid in turn.offer.smallest_raises() if turn.chance(bid) >= 0.3] or [move])
+        average = round(sum(turn.counts) / 3)
+        bids = [Bid(max(low.quantity, average), low.face) for low in turn.offer.smallest_raises()]
+        return rng.choice([bid for bid in bids if bid.face > 1 and turn.chance(bid) >= 0.25] or [move])
     if kind == "calls-early" and move is LIAR and turn.chance() >= habit["odds"]:
         return likeliest(turn) or LIAR
     if kind == "calls-late" and turn.bid and turn.chance() < habit["odds"]:
@@ -91,7 +93,7 @@ def main(folder):
                 test = result(
                     "match", f"new={new}", f"old={command(name)}", "--sprt", "--against", rival, "--no-clock"
                 )
-                line += f"; with the advice: {test['sprt']}"
+                line += f"; with the advice: {test['sprt']['verdict']}"
             print(line, flush=True)
 
 

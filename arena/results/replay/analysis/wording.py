@@ -47,7 +47,8 @@ _WORDS = {
         "its bids give its dice away",
         "it made bids that let an opponent bid and call better than the odds",
         "Had its bids told nothing, it would have lost",
-        "Pick the face of every bid at random, among the lowest raises whose odds are 30% or more.",
+        "Pick the face of every bid at random, and raise it at least to what the table holds on average: a "
+        "third of the dice where ones are wild, or else a sixth. Pass over wild ones, and odds under 25%.",
     ),
     "faults": (
         "it gives dice away by faults",
