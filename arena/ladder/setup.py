@@ -58,10 +58,8 @@ async def set_up(config: Config, options: Options, public: bool) -> Setup:
     private = [options.data, *filter(None, [options.config_file])]
     if config.tls:
         private.append(folder / (config.tls.key or config.tls.cert))
-    sandbox = Sandbox(tuple(path.absolute() for path in private))
-    if submissions := config.submissions:
-        python = (folder / submissions.python).absolute() if submissions.python else None
-        sandbox = Sandbox(sandbox.hide, python=python, **submissions.chosen())
+    submissions, hide = config.submissions, tuple(path.absolute() for path in private)
+    sandbox = submissions.sandbox(folder, hide) if submissions else Sandbox(hide)
     if submissions and submissions.scheduler:
         from arena.runtime.cluster import scheduler_host  # Dask is optional, and slow to import.
 
@@ -69,9 +67,9 @@ async def set_up(config: Config, options: Options, public: bool) -> Setup:
     elif submissions:
         await check_sandbox(sandbox)
     if any(bot.sandbox for bot in config.bots):
-        await check_sandbox(Sandbox(sandbox.hide))
+        await check_sandbox(Sandbox(hide))
     data = options.data.absolute()
-    hosted = [await hosted_bot(bot, config, folder, data, sandbox.hide) for bot in config.bots]
+    hosted = [await hosted_bot(bot, config, folder, data, hide) for bot in config.bots]
     if public and config.auth == "open":
         log.warning('auth = "open" on a public address: anybody can play, and lose, under any unclaimed name')
     auth = config.auth or ("secret" if public else "open")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from arena.core.referee.pool import Pool
 from arena.errors import UsageError, suggest
@@ -30,14 +31,13 @@ def terms_in_config(path: Path, pool: str | None) -> Terms:
     """Read the terms of a pool, or else of the first. Raises UsageError."""
     config = load_config(path)
     name = _chosen(config.pools, pool)
-    terms = Terms(config.pools[name].pool(name), None)
-    if not (submissions := config.submissions):
-        return terms
-    python = (path.parent / submissions.python).absolute() if submissions.python else None
-    if python and not python.exists():
+    terms = Terms(
+        config.pools[name].pool(name), config.submissions and config.submissions.sandbox(path.parent)
+    )
+    if terms.sandbox and (python := terms.sandbox.python) and not python.exists():
         remark = f"bots get your own Python, as the ladder's is not on this machine: {python}"
-        return Terms(terms.pool, Sandbox(**submissions.chosen()), remark)
-    return Terms(terms.pool, Sandbox(python=python, **submissions.chosen()))
+        return Terms(terms.pool, replace(terms.sandbox, python=None), remark)
+    return terms
 
 
 def terms_on_site(site: SiteClient, pool: str | None) -> Terms:

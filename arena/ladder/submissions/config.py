@@ -1,11 +1,12 @@
 """The `[submissions]` table of the config. docs/reference/config.md explains each key."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
 
-from arena.runtime.sandbox.bubblewrap import BotLimits
+from arena.runtime.sandbox.bubblewrap import BotLimits, Sandbox
 
 MOST_SIZE_MB = 100
 EXPANSION = 5
@@ -26,6 +27,11 @@ class SubmissionsConfig(BotLimits, frozen=True, kw_only=True):
     """A virtual environment's folder. By default, the arena's own."""
     scheduler: str | None = None
     """The address of a Dask scheduler, on whose workers the bots run."""
+
+    def sandbox(self, config_folder: Path, hide: tuple[Path, ...] = ()) -> Sandbox:
+        """Return what a submitted bot runs in."""
+        python = (config_folder / self.python).absolute() if self.python else None
+        return Sandbox(hide, python=python, **self.chosen())
 
     @property
     def most_bytes(self) -> int:

@@ -10,6 +10,7 @@ from arena.ladder.submissions.source import Source
 from arena.runtime.channel import Handlers, Request
 from arena.runtime.check.steps import check_upload
 from arena.runtime.children import answer_parent
+from arena.runtime.programs.building import check_sandbox
 from arena.text import shortened
 
 
@@ -36,6 +37,7 @@ async def _judge(request: Judge) -> Verdict:
             print(program.build_output)
             await check_upload(program, request.pool)
         except ArenaError as error:
+            await check_sandbox(request.source.sandbox)  # If that raises, the upload was not at fault.
             refusal = shortened(str(error))
             print(error.detail)
     return Verdict(refusal, report.getvalue().strip(), how)

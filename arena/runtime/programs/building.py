@@ -44,7 +44,7 @@ _LOOK_FOR = f'test -x "$0" || command -v "$0" || exit {_NOT_FOUND}'
 
 @dataclass(frozen=True)
 class _Built:
-    """What came of a build. It is saved beside the copy, so that nothing is built, or fails, twice."""
+    """What came of a build. It is saved beside the copy, so that nothing is built twice."""
 
     run: Sequence[str]
     env: dict[str, str]

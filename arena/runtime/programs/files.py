@@ -2,13 +2,13 @@
 
 import hashlib
 import io
-import pickle
 import re
 import shutil
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from arena.errors import ArenaError
@@ -17,8 +17,6 @@ from arena.runtime.programs.program import Program
 from arena.text import printable
 
 _CLUTTER = {".git", "__pycache__", ".DS_Store"}
-_PORTABLE = ("name", "recipe", "env", "sandbox", "house", "startup_s", "shutdown_s", "show_stderr")
-"""The fields of a Program that mean the same on another machine."""
 
 
 def fingerprint(program: Program, hide: Iterable[Path] = ()) -> str:
@@ -72,19 +70,18 @@ def copy(program: Program, folder: Path, hide: Iterable[Path] = ()) -> None:
 
 
 def pack(program: Program) -> bytes:
-    """The program's source, for `unpack`."""
+    """Return the program's files as an archive, for `unpack`. What its sandbox hides is left out."""
     archive = io.BytesIO()
     with _reporting(program.name), tarfile.open(fileobj=archive, mode="w:gz", compresslevel=1) as tar:
-        for place, path in _members(program):
+        for place, path in _members(program, program.sandbox.hide if program.sandbox else ()):
             tar.add(path, place, recursive=False)
-    return pickle.dumps(({key: getattr(program, key) for key in _PORTABLE}, archive.getvalue()))
+    return archive.getvalue()
 
 
-def unpack(data: bytes, folder: Path) -> Program:
-    """Lay a packed program out under a folder, once however often it is asked. It then needs `prepare`."""
-    fields, archive = pickle.loads(data)
-    source = folder.absolute() / f"source-{hashlib.sha256(data).hexdigest()[:16]}"
-    with _reporting(fields["name"]):
+def unpack(program: Program, archive: bytes, folder: Path) -> Program:
+    """Move a program to its files, which are laid out under `folder` once. It then needs `prepare`."""
+    source = folder.absolute() / f"source-{hashlib.sha256(archive).hexdigest()[:16]}"
+    with _reporting(program.name):
         folder.mkdir(parents=True, exist_ok=True)
         if not source.exists():
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
@@ -98,8 +95,8 @@ def unpack(data: bytes, folder: Path) -> Program:
                 except OSError:
                     if not source.exists():  # Otherwise another worker got there first.
                         raise
-    files = tuple(source / place for place in fields["recipe"].places)
-    return Program(argv=(), folder=source, files=files, **fields)
+    files = tuple(source / place for place in program.recipe.places)
+    return replace(program, argv=(), folder=source, files=files, source=None)
 
 
 def _members(program: Program, hide: Iterable[Path] = ()) -> Iterator[tuple[str, Path]]:

@@ -54,6 +54,8 @@ class Program:
     """The user's own files and folders, even once a copy is what runs."""
     recipe: Recipe
     env: tuple[tuple[str, str], ...] = ()
+    seed: str = ""
+    """Fixes its luck, if it seeds itself as house bots do. Unlike `env`, it is no part of a build."""
     sandbox: Sandbox | None = None
     house: bool = False
     """It comes with the arena, and so is trusted."""

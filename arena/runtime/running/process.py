@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 import trio
 
 from arena.core.protocol.addresses import LOOPBACK
+from arena.core.protocol.names import SEED_VARIABLE
 from arena.errors import ArenaError
 from arena.runtime.programs.program import Program
 from arena.runtime.running import groups
@@ -128,7 +129,8 @@ async def start(
         return word.replace("{host}", LOOPBACK).replace("{port}", str(port)) if program.tcp_only else word
 
     argv = [fill(word) for word in program.argv]
-    env = {key: fill(value) for key, value in program.env}
+    env = {SEED_VARIABLE: program.seed, "PYTHONHASHSEED": "1"} if program.seed and not building else {}
+    env |= {key: fill(value) for key, value in program.env}
     sandbox = program.sandbox
     merge = building or program.tcp_only
     try:

@@ -1,10 +1,13 @@
 """What a worker is asked to play, and what it reports back."""
 
+import json
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, convert, to_builtins
 
 from arena.core.record import Record
 from arena.core.referee.pool import Pool
@@ -55,6 +58,14 @@ class Batch:
     build_s: float = BUILD_SECONDS
     until: Until | None = None
     """With this, it shares no process with any other batch."""
+
+    def to_json(self) -> str:
+        """Return it in ASCII, which suits any system, even if a command has a file name that is not text."""
+        return json.dumps(to_builtins(self, enc_hook=os.fsdecode))
+
+    @staticmethod
+    def from_json(text: str) -> "Batch":
+        return convert(json.loads(text), Batch, dec_hook=lambda _, path: Path(path))
 
 
 class Played(Struct, tag=True):

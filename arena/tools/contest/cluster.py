@@ -26,18 +26,22 @@ class ClusterExecutor:
         self.slots = slots
         self._cluster = cluster
         self._sink = sink
-        self._packages: dict[Program, Any] = {}
+        self._archives: dict[object, Any] = {}
 
     async def play(self, batch: Batch) -> None:
-        for program in {*batch.programs.values()} - self._packages.keys():
-            self._packages[program] = self._cluster.share(pack(program))
-        packages = {name: self._packages[program] for name, program in batch.programs.items()}
+        archives = {name: self._archive(program) for name, program in batch.programs.items()}
         for _ in range(_TRIES):
             with suppress(WorkerLost):
-                await self._cluster.run(_play, replace(batch, programs={}), packages, hear=self._hear)
+                await self._cluster.run(_play, batch.to_json(), archives, hear=self._hear)
                 return
         bots = ", ".join(sorted(batch.programs))
         self._sink([Waiting(f"{_TRIES} workers died in a batch of {bots}, so play goes on without it")])
+
+    def _archive(self, program: Program) -> Any:
+        """Share a bot's files once, under however many names and seeds it plays."""
+        if (key := (program.files, program.recipe.places)) not in self._archives:
+            self._archives[key] = self._cluster.share(pack(program))
+        return self._archives[key]
 
     async def _hear(self, messages: list[bytes]) -> None:
         for message in messages:
@@ -71,7 +75,11 @@ async def cluster_executor(address: str, slots: int | None, sink: Sink) -> Async
         yield ClusterExecutor(cluster, slots or sum(cluster.threads.values()) or 1, sink)
 
 
-async def _play(folder: Path, say: Say, batch: Batch, packages: Mapping[str, bytes]) -> None:
-    programs = {name: await trio.to_thread.run_sync(unpack, data, folder) for name, data in packages.items()}
+async def _play(folder: Path, say: Say, text: str, archives: Mapping[str, bytes]) -> None:
+    batch = Batch.from_json(text)
+    programs = {
+        name: await trio.to_thread.run_sync(unpack, program, archives[name], folder)
+        for name, program in batch.programs.items()
+    }
     async with local_executor(1, folder, lambda events: say(msgpack.encode(events))) as executor:
         await executor.play(replace(batch, programs=programs))

@@ -85,8 +85,8 @@ class Contest:
     def _sandbox_terms(self) -> str:
         limits = self.limits
         python = f", and the Python {limits.python}" if limits.python else ""
-        changed = f", with {limits.memory_mb} MB and {limits.processes} processes{python}"
-        return "on" if limits == Sandbox() else f"on{changed}"
+        chosen = ", ".join(f"{key} = {value}" for key, value in limits.chosen().items())
+        return "on" if limits == Sandbox() else f"on, with {chosen}{python}"
 
     def terms(self) -> dict[str, str]:
         """What must not change if a run is resumed, by the name that the user knows."""

@@ -33,7 +33,7 @@ class LocalExecutor:
         # The last to finish, so that a caller who plays batch after batch keeps to one worker.
         channel = self._idle.pop() if self._idle else await self._tasks.start(self._keep_worker)
         try:
-            await channel.ask(worker.Play(worker.spelt(batch), self._overstayed))
+            await channel.ask(worker.Play(batch.to_json(), self._overstayed))
         except Closed:
             raise ArenaError("a worker process ended unexpectedly") from None
         except ArenaError:

@@ -12,7 +12,6 @@ import trio
 from msgspec import structs
 
 from arena.core.game.dice import derive_seed
-from arena.core.protocol.names import SEED_VARIABLE
 from arena.core.record import Record
 from arena.errors import ArenaError, UsageError, first_error
 from arena.results.log.disk import cannot_write
@@ -61,9 +60,9 @@ class Run:
         self._log = RunLog(options.log, note, resume=options.resume, say=display.say)
         hidden = (*options.outputs, self._log.path.absolute(), *contest.entrants.folders)
         sandbox = structs.replace(contest.limits, hide=hidden) if contest.sandbox else None
-        seeded = () if contest.seed is None else ((SEED_VARIABLE, derive_seed("house", contest.seed)),)
+        seed = "" if contest.seed is None else derive_seed("house", contest.seed)
         self._programs = {
-            p.name: replace(p, env=seeded + p.env) if p.house else replace(p, sandbox=sandbox)
+            p.name: replace(p, seed=seed) if p.house else replace(p, sandbox=sandbox)
             for p in map(self._with_options, contest.entrants.programs)
         }
         folder = options.feedback
@@ -286,9 +285,7 @@ class Run:
         return [LeftOut(bot.bot, bot.text, bot.detail) for bot in unfit]
 
     def _report(self, board: Scoreboard, complete: bool, seconds: float) -> RunReport:
-        from arena.results.ratings.rank import (
-            standings_of,  # numpy is slow to import, and play need not wait for it.
-        )
+        from arena.results.ratings.rank import standings_of  # Play need not wait for numpy.
 
         counted = board.counted()
         results = [outcome.result for outcome in counted]

@@ -1,11 +1,8 @@
 """The child that plays batches, one after another, and keeps bots' processes from one to the next."""
 
-import json
-import os
 from functools import partial
 from pathlib import Path
 
-import msgspec
 import trio
 
 from arena.runtime.channel import Channel, Handlers, Request
@@ -28,7 +25,7 @@ class Work(Request[None], frozen=True):
 
 class Play(Request[None], frozen=True):
     batch: str
-    """From `spelt`."""
+    """From `Batch.to_json`."""
     overstayed: set[str]
     """The bots that are not to be waited for when they should exit."""
 
@@ -47,11 +44,6 @@ class Report(Request[None], frozen=True):
     """From the worker."""
 
     events: list[Event]
-
-
-def spelt(batch: Batch) -> str:
-    """As JSON in ASCII, since a bot's command may hold a file's name that is not text."""
-    return json.dumps(msgspec.to_builtins(batch, enc_hook=os.fsdecode))
 
 
 class _Worker:
@@ -73,7 +65,7 @@ class _Worker:
         self._report()
 
     async def _play(self, request: Play) -> None:
-        batch = msgspec.convert(json.loads(request.batch), Batch, dec_hook=lambda _, path: Path(path))
+        batch = Batch.from_json(request.batch)
         try:
             with self._playing, bare_errors():
                 if batch.until or (self._server and self._server.pool != batch.pool):

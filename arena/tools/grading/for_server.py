@@ -39,14 +39,12 @@ async def mark_ladder(request: MarkLadder, server: Channel) -> list[tuple[Mark, 
     # A child ends without Python's own cleaning up, and no student's code may be left behind.
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as tempfile.tempdir:
         roll = from_ladder(request.data, latest.pool, display.say)
-        # Feedback gives some deals away, so the next assignment, which has another deadline, gets new ones.
-        seed = derive_seed(latest.secret, roll.deadline)
-        log = request.data / FOLDER / f"{derive_seed('log', seed)[:12]}.jsonl"
+        log = request.data / FOLDER / f"{derive_seed('log', latest.secret)[:12]}.jsonl"
         try:
             log.parent.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise ArenaError(cannot_write(log, error)) from None
-        with Book(log, seed) as book:
+        with Book(log, latest.secret) as book:
             marking = Marking(goals, roll.opponents(goals, None), roll, book, display)
             await marking.play(scheduler=roll.scheduler)
         return [(mark, packed(feedback)) for mark, feedback in marked(marking)]

@@ -8,18 +8,19 @@ from pathlib import Path
 
 from arena.core.game.presets import rules_from_table
 from arena.core.referee.pool import Pool
+from arena.core.times import to_ms
 from arena.errors import ArenaError, UsageError, suggest
 from arena.ladder.accounts.accounts import Accounts
 from arena.ladder.config import BotConfig, parse_config
 from arena.ladder.marking.markings import members
 from arena.ladder.store.backup import ServedConfig
 from arena.ladder.submissions.config import SubmissionsConfig
-from arena.ladder.submissions.deadlines import Deadlines
-from arena.ladder.submissions.versions import InPool, Versions
+from arena.ladder.submissions.deadlines import deadlines_in
+from arena.ladder.submissions.versions import InPool, Upload, Versions
 from arena.results.log.disk import temporary_folder
 from arena.results.marks import Facts
 from arena.results.state.database import COPY, FILE, Database
-from arena.results.state.decisions import decisions_in
+from arena.results.state.decisions import decisions_in, history
 from arena.results.state.manifest import manifest_in
 from arena.results.state.reading import read
 from arena.runtime.programs.program import Program
@@ -41,15 +42,14 @@ def from_ladder(data: Path, pool: str | None, say: Callable[[str], None]) -> Rol
         say(f"{data} does not have its config yet, so no deadline is known; serving it once mends that")
     config, folder, scratch = parse_config(served.text or b""), Path(served.folder), temporary_folder()
     submissions = config.submissions or SubmissionsConfig()
-    reader = _Reader(db, submissions, pool, scratch)
+    reader = _Reader(db, pool, scratch)
     candidates = [reader.candidate(*each) for each in members(db).items()]
     pools = {each.pool.name for each in candidates if isinstance(each.bot, Program)}
     if not Versions(db).versions():
         raise UsageError(f"nobody has handed in a bot to {data}, so there is nothing to mark")
     if len(pools) > 1:
         say(f"the bots play on the terms of different pools ({', '.join(sorted(pools))}); --pool chooses one")
-    python = folder / submissions.python if submissions.python else None
-    sandbox = Sandbox((data.absolute(), scratch), python=python, **submissions.chosen())
+    sandbox = submissions.sandbox(folder, (data.absolute(), scratch))
     hosted = {bot.name: partial(_hosted, bot, folder, data) for bot in config.bots}
     # A build that was only just in time as an upload must not fail now.
     return Roll(
@@ -57,7 +57,6 @@ def from_ladder(data: Path, pool: str | None, say: Callable[[str], None]) -> Rol
         sandbox,
         hosted=hosted,
         scheduler=submissions.scheduler,
-        deadline=submissions.due,
         build_s=2 * submissions.build_s,
     )
 
@@ -68,10 +67,10 @@ def _hosted(bot: BotConfig, folder: Path, data: Path) -> Program:
 
 
 class _Reader:
-    def __init__(self, db: Database, config: SubmissionsConfig, pool: str | None, scratch: Path) -> None:
+    def __init__(self, db: Database, pool: str | None, scratch: Path) -> None:
         self._scratch = scratch
         self._accounts, self._versions, self._manifest = Accounts(db), Versions(db), manifest_in(db)
-        self._deadlines = Deadlines(db, config.due)
+        self._deadlines = deadlines_in(db)
         self._void = {name for names in decisions_in(db).voided.values() for name in names}
         self._pools = {
             name.lower(): Pool(
@@ -86,6 +85,11 @@ class _Reader:
         if pool and pool.lower() not in self._pools:
             raise UsageError(f"there is no pool {pool}; {suggest(pool, self._manifest.pools)}")
         self._pool = pool
+        self._published = [to_ms(row.time) / 1000 for row in history(db, "action = 'publish'")]
+        on_time = (
+            each.time for each in self._versions.versions() if each.time <= (self._deadlines.common or 0)
+        )
+        self._last_on_time = max(on_time, default=0)
 
     def candidate(self, account: str, people: tuple[Facts, ...]) -> Candidate:
         chosen = self._versions.current(account, self._deadlines.of(account) or inf)
@@ -105,8 +109,13 @@ class _Reader:
             pool=self._pool_of(chosen),
             submission=f"{entry} ({chosen.version.file})" if chosen else "",
             people=people,
+            deals=self._deals(chosen.version) if chosen else 0,
             notes=tuple(note for note, holds in notes.items() if holds),
         )
+
+    def _deals(self, version: Upload) -> int:
+        """Published feedback shows some deals, so later versions get others. Those on time share a set."""
+        return sum(time < max(version.time, self._last_on_time) for time in self._published)
 
     def _bot(self, account: str, chosen: InPool | None) -> Program | ArenaError:
         if not chosen:

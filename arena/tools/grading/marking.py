@@ -46,7 +46,6 @@ class Marking:
     ) -> None:
         """Take up whatever the book has of these bots. `opponents` has the bot for each goal's `against`."""
         self.goals, self.book = goals, book
-        self.candidates: list[Candidate] = []
         self.works: dict[str, Work] = {}
         """By account, for those that have a bot."""
         self._sandbox, self._build_s, self._display = roll.sandbox, roll.build_s, display
@@ -60,12 +59,13 @@ class Marking:
         self._failure: ArenaError | None = None
         self._playing = trio.CancelScope()
         self._decided = self._matches = 0
-        for candidate in roll.candidates:
+        entered = {each.account: each for each in roll.candidates}
+        for candidate in sorted(roll.candidates, key=lambda each: each.deals):  # A copy plays the first's.
             try:
                 self._enter(candidate)
             except (ArenaError, OSError) as error:
-                candidate = replace(candidate, bot=ArenaError(str(error)))
-            self.candidates.append(candidate)
+                entered[candidate.account] = replace(candidate, bot=ArenaError(str(error)))
+        self.candidates = list(entered.values())
         for record in book.earlier_records(display.say):
             if series := self._series.get((record.match or "")[:-3]):
                 series.add(record)
@@ -79,8 +79,9 @@ class Marking:
         key = derive_seed(content_key(candidate.bot), terms)
         new = Work(key, candidate.account, replace(_timed(candidate.bot), sandbox=self._sandbox), pool)
         work = self.works[candidate.account] = self._by_name.setdefault(new.name, new)
+        secret = derive_seed(self.book.secret, candidate.deals)
         for goal in self.goals if work is new else ():
-            series = Series(work, self._opponents[goal.against], self._keys[goal.against], self.book.secret)
+            series = Series(work, self._opponents[goal.against], self._keys[goal.against], secret)
             work.series[goal.against] = series = self._series.setdefault(series.prefix, series)
             series.goals.append(goal)
 
@@ -152,10 +153,10 @@ class Marking:
         if not series or self._failure:
             return
         for step in record.steps():
-            if step.seat != seat and step.action == "forfeit":
+            if step.seat != seat and step.action in ("fault", "forfeit"):
                 raise ArenaError(
-                    f"the opponent {series.opponent.name} dropped out against {series.work.account}, "
-                    "which would be a free win; see what arena check says of it"
+                    f"the opponent {series.opponent.name} failed against {series.work.account} "
+                    f"({step.detail or step.reason}), which would be a free win; mend it, or allow more time"
                 )
         if logged := series.add(record):
             self.book.append(logged)

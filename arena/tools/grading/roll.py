@@ -34,6 +34,8 @@ class Candidate:
     people: tuple[Facts, ...] = ()
     """Its members, as a gradebook may know them."""
     notes: tuple[str, ...] = ()
+    deals: int = 0
+    """Which set of the marking's deals it plays: the first that its author cannot have seen."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,6 @@ class Roll:
     """A ladder's own bots, by name."""
     scheduler: str | None = None
     """Where a ladder runs its submitted bots, if not on its own machine."""
-    deadline: float | None = None
-    """A ladder's common one."""
     build_s: float = BUILD_SECONDS
 
     def with_terms(self, terms: Mapping[str, object]) -> "Roll":

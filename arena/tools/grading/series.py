@@ -6,7 +6,6 @@ from typing import NamedTuple
 import msgspec
 
 from arena.core.game.dice import derive_seed
-from arena.core.protocol.names import SEED_VARIABLE
 from arena.core.record import Record, Step
 from arena.core.referee.pool import Pool
 from arena.results.marks import Goal, GoalResult, judge
@@ -138,5 +137,4 @@ class Series:
         return msgspec.structs.replace(record, players=[*others[:seat], own, *others[seat:]])
 
     def _seeded(self, program: Program, role: object, sitting: int) -> Program:
-        seeds = (SEED_VARIABLE, derive_seed("luck", self._secret, role, sitting)), ("PYTHONHASHSEED", "1")
-        return replace(program, env=(*seeds, *program.env))
+        return replace(program, seed=derive_seed("luck", self._secret, role, sitting))

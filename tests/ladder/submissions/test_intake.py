@@ -1,4 +1,4 @@
-"""What keeps strangers' uploads from filling the disk."""
+"""What becomes of uploads when the disk is full or the sandbox is broken."""
 
 import sys
 
@@ -19,6 +19,12 @@ from arena.cli import main
 usage = shutil.disk_usage
 shutil.disk_usage = lambda path: usage(path)._replace(free=10**6) if (path / "full").exists() else usage(path)
 main()
+"""
+BREAKS_THE_SANDBOX = """
+import pathlib
+if pathlib.Path(__file__).with_name("broken").exists():
+    import arena.runtime.sandbox.bubblewrap as sandbox
+    sandbox.SYSTEM_PATH = ("/nowhere",)
 """
 
 
@@ -46,3 +52,14 @@ def test_uploads_leave_the_last_of_the_disk_to_the_log(tmp_path):
         (served.data / "full").unlink()
         eventually(lambda: not is_told(served))
         assert ann.upload(BOT, "bot.sh").status == 200
+
+
+def test_an_upload_waits_while_the_sandbox_is_broken_and_is_not_refused(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(BREAKS_THE_SANDBOX)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with taking_uploads(tmp_path) as served:
+        (ann,) = invite(served, "ann")
+        (tmp_path / "broken").touch()
+        assert ann.upload(BOT, "bot.sh").status == 503
+        (tmp_path / "broken").unlink()
+        eventually(lambda: '"current":"ann@1"' in ann.ask().text.replace(" ", ""))

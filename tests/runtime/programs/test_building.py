@@ -70,7 +70,7 @@ async def test_a_packed_program_runs_where_its_files_never_were(tmp_path, bot):
     program = resolve(bot, tmp_path / "here/work")
     data, expected = pack(program), fingerprint(program)
     shutil.rmtree(tmp_path / "here")
-    arrived = unpack(data, tmp_path / "there")
-    assert unpack(data, tmp_path / "there") == arrived
+    arrived = unpack(program, data, tmp_path / "there")
+    assert unpack(program, data, tmp_path / "there") == arrived
     assert (arrived.name, fingerprint(arrived)) == (program.name, expected)
     assert await output(await prepare(arrived, tmp_path / "there")) == "hi"

@@ -3,6 +3,7 @@
 import csv
 import json
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -155,7 +156,8 @@ def test_submissions_are_confined_and_no_process_meets_a_deal_twice():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("habit", "cause"), [("stillborn", "an opponent cannot play"), ("crasher", "a free win")]
+    ("habit", "cause"),
+    [("stillborn", "an opponent cannot play"), ("crasher", "a free win"), ("cheat", "a free win")],
 )
 def test_a_broken_opponent_gives_no_marks(habit, cause):
     lay_out(Path(), {f"{habit}.py": ROGUE.read_text(encoding="utf-8")})
@@ -189,3 +191,11 @@ def test_a_bot_that_never_answers_is_waited_for_in_one_series_only():
     assert (ann["points"], tallies(ann), "timeouts" in ann["note"]) == (0, [(0, 20), (0, 20)], True)
     waited = [record["players"] for record in records("log") if "timeout" in str(record)]
     assert {name for players in waited for name in players} == {"ann", "house-random"}
+
+
+@pytest.mark.slow
+def test_a_bot_is_built_once_however_many_sittings_it_plays(tmp_path):
+    run = f"#!/bin/sh\nexec '{sys.executable}' bot.py"
+    lay_out(Path("class/ann"), {"build": f"echo >>'{tmp_path}/builds'", "run": run, "bot.py": GOOD})
+    assert marks(rubric(("house-random", 0.3, 1)), "class", *FREE)["ann"]["points"] == 1
+    assert (tmp_path / "builds").read_text() == "\n"

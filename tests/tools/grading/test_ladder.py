@@ -109,3 +109,22 @@ def test_the_server_marks_each_member_of_a_team_as_of_its_own_deadline(tmp_path)
         assert ask(data, actions.ShowMarking()).marks == [red]
         assert not any(b"no dice" in path.read_bytes() for path in (data / "marking").iterdir())
     assert not list(tmp_path.glob("arena-*"))
+
+
+@pytest.mark.slow
+def test_no_version_is_dealt_what_feedback_had_shown_before_it_came(tmp_path):
+    need_program("bwrap")
+    data, goals = tmp_path / "data", rubric(("house-random", 0.1, 1))
+    hand_in(data, "ann", GOOD, "bot.py", "trio")
+    with serving(tmp_path, config=CONFIG.format(datetime.now(UTC).isoformat())):
+        first = marks(goals, data, "--log", "log", "--publish")
+        shown = [record["seed"] for record in records("log")]
+    hand_in(data, "al", GOOD, "bot.py", "trio")
+    hand_in(data, "bo", f"{GOOD}# late", "bot.py", "trio")
+    for account in ("al", "bo"):
+        ask(data, actions.Extend(account, "1d"))
+    again = marks(goals, data, "--log", "log")
+    assert again["ann"]["goals"] == again["al"]["goals"] == first["ann"]["goals"]
+    later = records("log")[len(shown) :]
+    assert len(later) == again["bo"]["goals"][0]["matches"] > 0
+    assert not {record["seed"] for record in later}.intersection(shown)
