@@ -31,12 +31,11 @@ def terms_in_config(path: Path, pool: str | None) -> Terms:
     """Read the terms of a pool, or else of the first. Raises UsageError."""
     config = load_config(path)
     name = _chosen(config.pools, pool)
-    terms = Terms(
-        config.pools[name].pool(name), config.submissions and config.submissions.sandbox(path.parent)
-    )
-    if terms.sandbox and (python := terms.sandbox.python) and not python.exists():
+    sandbox = config.submissions.sandbox(path.parent) if config.submissions else None
+    terms = Terms(config.pools[name].pool(name), sandbox)
+    if sandbox and (python := sandbox.python) and not python.exists():
         remark = f"bots get your own Python, as the ladder's is not on this machine: {python}"
-        return Terms(terms.pool, replace(terms.sandbox, python=None), remark)
+        return Terms(terms.pool, replace(sandbox, python=None), remark)
     return terms
 
 

@@ -13,7 +13,8 @@ import trustme
 
 from arena.errors import ArenaError, UsageError
 from arena.ladder.admin import actions, control
-from arena.results.state.reading import read_manifest
+from arena.results.state.manifest import manifest_in
+from arena.results.state.reading import read
 from tests.runtime.programs.helpers import write
 from tests.support.serving import eventually, serving
 from tests.support.submitted import hand_in, private_log, shell_bot
@@ -85,7 +86,7 @@ def test_a_running_match_keeps_its_terms_and_the_next_has_the_new_ones(tmp_path)
         assert opener.until("MATCH").keys["move_ms"] == "70000"
         assert [record.clock.move_ms for record in server.records()] == [60000]
         assert server.connect("HELLO cy\nPLAY blitz").until("QUEUED", "ERROR").verb == "QUEUED"
-        assert read_manifest(server.data).window == 7
+        assert manifest_in(read(server.data)).window == 7
 
 
 @pytest.mark.parametrize("closing", [pool("cup"), final()], ids=["a pool", "a final"])
@@ -137,11 +138,11 @@ def test_a_bad_config_changes_nothing_and_says_why(tmp_path):
     }
     with serving(tmp_path, config=pool("duel")) as server:
         ann = server.connect("HELLO ann")
-        before = ann.until("WELCOME"), ann.ask("POOLS"), read_manifest(server.data)
+        before = ann.until("WELCOME"), ann.ask("POOLS"), manifest_in(read(server.data))
         for text, cause in mistakes.items():
             with pytest.raises(UsageError, match=f"nothing has changed: .*{cause}"):
                 reload(server, f'auth = "invite"\n{text}\n{pool("blitz")}')
-        assert (ann.ask("POOLS"), read_manifest(server.data)) == before[1:]
+        assert (ann.ask("POOLS"), manifest_in(read(server.data))) == before[1:]
         assert server.connect("HELLO bob").until("WELCOME", "BYE").verb == "WELCOME"
     with pytest.raises(ArenaError, match="no server is running"):
         reload(server, "")

@@ -10,7 +10,7 @@ import pytest
 
 from arena.errors import UsageError
 from arena.ladder.accounts.hashing import secret_matches
-from arena.ladder.accounts.pseudonyms import pseudonyms
+from arena.ladder.accounts.people import pseudonyms
 from tests.ladder.test_admin import admin, verdict
 from tests.support.serving import serving
 from tests.support.state import accounts_of

@@ -15,7 +15,8 @@ import pytest
 
 from arena.errors import ArenaError
 from arena.ladder.store.folder import FolderLock
-from arena.results.state.reading import read_manifest
+from arena.results.state.manifest import manifest_in
+from arena.results.state.reading import read
 from tests.benchmarks.soak import soak
 from tests.ladder.test_admin import admin, secrets, verdict
 from tests.ladder.test_service import QUICK, duel, finish
@@ -108,7 +109,7 @@ def test_a_running_server_puts_back_its_database_and_admin_commands_still_act(tm
         assert verdict(server, "eve") == "banned"
         assert "trouble: accounts.sqlite was removed or" in server.stderr
     assert (status(data)["voided"], status(data)["banned"]) == (["bob"], ["eve"])
-    assert list(read_manifest(data).pools) == ["duel"]
+    assert list(manifest_in(read(data)).pools) == ["duel"]
     with accounts_of(data) as accounts:
         assert accounts.account("alice").secret
 

@@ -2,19 +2,32 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from itertools import count, product
+from random import SystemRandom
 from typing import NamedTuple
 
 from anyascii import anyascii
 
 from arena.core.protocol.names import LONGEST_PART, is_account
 from arena.errors import UsageError
-from arena.ladder.accounts.pseudonyms import pseudonyms
 from arena.text import first_few
 
 _EMAIL = re.compile(r"(?:[^<>@]*<)?(?P<user>[^\s@<>]+)@[^\s@<>.]+\.[^\s@<>]+>?")
 _NOT_IN_NAMES = re.compile(r"[@#=/\\<>|;\x00-\x1f\ufffd]")
+_QUALITIES = """
+    agile amber arctic azure balmy bold brave breezy bright brisk bronze calm candid cheery clever cobalt
+    copper cosmic crimson dapper daring deft dusky eager fabled festive frosty gentle golden hardy honest
+    indigo jaunty jolly keen lively lucid lunar mellow merry mighty misty nimble noble ochre plucky polar
+    proud quick quiet rapid russet serene silver sleek solar spry steady sturdy swift tawny tidal vivid witty
+"""
+_ANIMALS = """
+    alpaca auk badger beetle bison bittern caribou cheetah condor cougar coyote cricket curlew dingo dolphin
+    egret elk falcon ferret firefly gazelle gecko grebe heron ibex ibis iguana impala jaguar kestrel koala
+    lemur leopard llama lynx magpie manatee marmot meerkat mantis moose narwhal newt ocelot okapi orca oriole
+    osprey otter owl panda pelican penguin plover puffin quokka salmon stoat tapir tern toucan walrus wombat
+    yak
+"""
 
 
 class Person(NamedTuple):
@@ -128,3 +141,12 @@ def _check_teams(people: Iterable[Person]) -> None:
                 f"the teams {other} and {person.team} would both be {person.account}, so nobody was invited; "
                 "spell them alike, or rename one"
             )
+
+
+def pseudonyms(taken: Container[str]) -> Iterator[str]:
+    """Yield unused names such as `amber-otter` at random, so that not even their order tells of anybody."""
+    pairs = list(map("-".join, product(_QUALITIES.split(), _ANIMALS.split())))
+    for number in count(1):
+        SystemRandom().shuffle(pairs)
+        names = pairs if number == 1 else (f"{pair}-{number}" for pair in pairs)
+        yield from (name for name in names if name not in taken)

@@ -7,8 +7,7 @@ from arena.core.protocol.names import account_of, is_entry
 from arena.errors import ArenaError, UsageError, with_hint
 from arena.ladder.accounts.accounts import MEMBERS
 from arena.ladder.accounts.hashing import new_secret, quick_hash
-from arena.ladder.accounts.people import Person, find_person, team_account, with_accounts
-from arena.ladder.accounts.pseudonyms import pseudonyms
+from arena.ladder.accounts.people import Person, find_person, pseudonyms, team_account, with_accounts
 from arena.ladder.admin.actions import Ban, Delete, Invite, InviteStaff, Kick, Move, People, Reset
 from arena.ladder.admin.admin import Admin, account_name, changes, reports
 from arena.results.log.files import log_files

@@ -13,6 +13,7 @@ from arena.errors import ArenaError, UsageError, with_hint
 from arena.ladder.accounts.accounts import Accounts
 from arena.ladder.accounts.people import find_person
 from arena.ladder.admin.actions import Outcome, Perform
+from arena.ladder.finals.state import finals_in
 from arena.ladder.submissions.versions import Versions
 from arena.results.state.database import Database
 from arena.results.state.decisions import Decision, record
@@ -78,6 +79,12 @@ class Admin:
         if not self.server:
             raise ArenaError(f"no server is running on {self.data}{otherwise}")
         return self.server
+
+    def check_between_finals(self, wanted: str) -> None:
+        """Raise ArenaError while a final is being played. `wanted` is what to do once it is over."""
+        for pool, final in finals_in(self.db).items():
+            if final.round and final.stage != "over" and pool in self.db.fact(Manifest).pools:
+                raise ArenaError(f"the final {pool} is being played; {wanted} once it is over")
 
     def dismiss(self, name: str, code: str, *, only_entry: bool = False, member: str | None = None) -> None:
         if self.server:

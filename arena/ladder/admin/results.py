@@ -112,9 +112,7 @@ async def _close_season(admin: Admin, action: CloseSeason) -> Season:
         raise UsageError(f"a season called {name} is closed already; give this one another name")
     pools = admin.db.fact(Manifest).pools
     finals = [final for pool, final in finals_in(admin.db).items() if pool in pools]
-    for final in finals:
-        if final.round and final.stage != "over":
-            raise ArenaError(f"the final {final.pool} is being played; close the season once it is over")
+    admin.check_between_finals("close the season")
     running = admin.server.ladder.lobby.tables.live if admin.server else ()
     deadline = deadlines_in(admin.db).common
     season = await admin.ask(_Freeze(Season(name, timestamp(), (), tuple(running), deadline)))

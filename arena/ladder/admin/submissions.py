@@ -97,9 +97,7 @@ async def _upload_for(admin: Admin, action: UploadFor) -> UploadRow | None:
     account, server = admin.known_account(action.account), admin.need_server(", so nothing can be built")
     if not server.intake:
         raise UsageError("this ladder takes no uploads: its config has no [submissions] table")
-    for final in (each.state() for each in server.ladder.finals.open.values()):
-        if final.round and final.stage != "over":  # It could change an entrant's bot in mid-round.
-            raise ArenaError(f"the final {final.pool} is being played; upload once it is over")
+    admin.check_between_finals("upload")  # It could change an entrant's bot in mid-round.
     pool = server.ladder.pool_for(account, action.pool or "")
     await server.intake.hand_in(account, action.file, action.content, pool, sender=admin.by, is_limited=False)
     admin.record("upload", account=account)
@@ -120,8 +118,11 @@ def _use(admin: Admin, action: Use) -> str:
         raise UsageError(f"there is no pool {action.pool}; {suggest(action.pool, pools)}")
     own = admin.versions.pool_of(version)
     pool = pool or (own if own in pools else admin.versions.last_pool(account))
+    # As with the host's upload, marks and finals take it for the account's version at its deadline.
+    if is_late := (deadline := deadlines_in(admin.db).of(account)) is not None and deadline < time.time():
+        admin.check_between_finals("change the version")
     with admin.change("use", entry=version.entry, detail=pool):
-        admin.versions.choose(version, pool)
+        admin.versions.choose(version, pool, deadline if is_late else None)
     return pool
 
 

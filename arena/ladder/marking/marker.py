@@ -1,6 +1,7 @@
-"""A marking that the server runs for the staff, in a child."""
+"""A marking that the server runs for the staff in a child, and what the two ask of each other."""
 
 import logging
+from pathlib import Path
 from types import ModuleType
 
 import trio
@@ -8,13 +9,26 @@ import trio
 from arena.errors import ArenaError
 from arena.ladder.ladder import Ladder
 from arena.ladder.marking.markings import Markings
-from arena.ladder.marking.requests import MarkLadder, Progress
-from arena.runtime.channel import Handlers
+from arena.results.marks import Mark
+from arena.runtime.channel import Handlers, Request
 from arena.runtime.children import start_child
 
 log = logging.getLogger(__name__)
 
 _EXIT_S = 20
+
+
+class MarkLadder(Request[list[tuple[Mark, bytes]]], frozen=True):
+    """Mark by the stored rubric. Each mark comes with its packed feedback."""
+
+    data: Path
+
+
+class Progress(Request[None], frozen=True):
+    """From the child."""
+
+    status: str
+    remark: str = ""
 
 
 class Marker:

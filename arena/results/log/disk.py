@@ -5,8 +5,8 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -130,20 +130,18 @@ def inode(path: Path) -> int | None:
 
 
 def check_writable(path: Path) -> None:
-    """For before long work, so that a mistyped path costs none of it. It leaves no file behind."""
-    try:
+    """Raise UsageError before long work, so that a mistyped path costs none of it. It leaves no file."""
+    with writing(path, UsageError):
         if not os.path.lexists(path):
             path.touch(exist_ok=False)
             path.unlink()
         elif path.is_file() or path.is_dir():  # Opening a pipe would wait for its reader, and then end it.
             path.open("ab").close()
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
 def save(path: Path, content: bytes | Iterable[bytes]) -> None:
-    """The file is whole or as it was, and keeps its permissions and the links to it. Raises ArenaError."""
-    try:
+    """Write a user's file whole or not at all, keeping its permissions and links. Raises ArenaError."""
+    with writing(path):
         file = Path(os.path.realpath(path))
         if not path.exists():
             write_whole(file, content)
@@ -153,9 +151,16 @@ def save(path: Path, content: bytes | Iterable[bytes]) -> None:
             write_whole(file, content)
         else:  # It cannot be replaced, only written to.
             write_all(path, content)
+
+
+@contextmanager
+def writing(path: Path | None, kind: type[ArenaError] = ArenaError) -> Iterator[None]:
+    """Turn an OSError in the block into an error of this kind that names the file."""
+    try:
+        yield
     except OSError as error:
-        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+        raise kind(cannot_write(path, error)) from None
 
 
 def cannot_write(path: Path | None, error: OSError) -> str:
-    return f"cannot write {error.filename or path}: {error.strerror}"
+    return f"cannot write {path}: {error.strerror}"

@@ -71,10 +71,6 @@ def read(data: Path, *, in_memory: bool = False) -> Database:
     return db
 
 
-def read_manifest(data: Path) -> Manifest:
-    return manifest_in(read(data))
-
-
 def decisions_of(sources: Sequence[Source], warn: Warn) -> Decisions:
     """Those of all data folders among the sources, but the seasons of the first alone."""
     lines = []

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.errors import UsageError
-from arena.results.log.disk import check_writable, save
+from arena.results.log.disk import check_writable, save, writing
 from arena.runtime.programs.program import name_from, unique
 from arena.text import printable
 from arena.tools.contest.batch import Printed
@@ -28,10 +28,8 @@ class Feedback:
         self._paths = {name: folder / f"{stem}.txt" for name, stem in zip(names, stems, strict=True)}
         self._entrants = entrants
         self._printed: dict[str, str] = defaultdict(str)
-        try:
+        with writing(folder, UsageError):
             folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise UsageError(f"cannot write {folder}: {error.strerror}") from None
         if folder.resolve() in {each.resolve() for each in entrants.folders}:
             raise UsageError(f"{folder} holds submissions: give --feedback a folder of its own")
         for name, path in self._paths.items():

@@ -5,19 +5,21 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from arena.core.game.dice import derive_seed
 from arena.core.record import Record
 from arena.core.times import DAY_S
-from arena.errors import ArenaError, UsageError
-from arena.results.log.disk import cannot_write, in_use, write_whole
+from arena.errors import UsageError
+from arena.results.log.disk import cannot_write, in_use, write_whole, writing
 from arena.results.log.read import read_records
 from arena.results.log.write import LogFile
 from arena.tools.contest.batch import Unfit
 from arena.tools.contest.plan import match_id
 
+_N = TypeVar("_N")
 _KEPT_S = 14 * DAY_S
 
 
@@ -96,11 +98,9 @@ class RunLog:
             self._file = None
 
     def append(self, record: Record) -> None:
-        try:
+        with writing(self.path):
             if self._file:
                 self._file.append(record)
-        except OSError as error:
-            raise ArenaError(cannot_write(self.path, error)) from None
 
     def sync(self) -> None:
         with suppress(OSError):  # The next append meets the same error, and reports it.
@@ -152,10 +152,15 @@ def _cached_log(note: RunNote, resume: bool, say: Callable[[str], None]) -> Path
     return max(fitting, key=_size) if fitting else max(unfinished)[1]
 
 
-def _read_note(log: Path) -> RunNote | None:
+def read_note(path: Path, kind: type[_N]) -> _N | None:
+    """Return the note that lies beside a log, or None if it is missing or damaged."""
     with suppress(OSError, ValueError, RecursionError, msgspec.DecodeError):
-        return msgspec.json.decode(note_path(log).read_bytes(), type=RunNote)
+        return msgspec.json.decode(path.read_bytes(), type=kind)
     return None
+
+
+def _read_note(log: Path) -> RunNote | None:
+    return read_note(note_path(log), RunNote)
 
 
 def _size(log: Path) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from arena.errors import UsageError
-from arena.results.log.disk import cannot_write
+from arena.results.log.disk import writing
 from arena.text import printable
 from arena.tools.contest.batch import Said
 
@@ -23,10 +23,8 @@ def open_transcript(path: Path, *, append: bool = False) -> Iterator[TextIO]:
     if str(path) == "-":
         yield sys.stderr
         return
-    try:
+    with writing(path, UsageError):
         file = path.open("a" if append else "w", encoding="utf-8", newline="")
-    except OSError as error:
-        raise UsageError(cannot_write(path, error)) from None
     try:
         yield file
     finally:

@@ -1,19 +1,20 @@
 """What a marking keeps so that the next is a recount: its log, and beside it a note of the secret."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import msgspec
 
 from arena.core.record import Record
-from arena.errors import ArenaError, UsageError
+from arena.errors import UsageError
 from arena.ladder.marking.markings import NOTE_SUFFIX
-from arena.results.log.disk import cannot_write, in_use, write_whole
+from arena.results.log.disk import in_use, write_whole, writing
 from arena.results.log.read import read_records
 from arena.results.log.write import LogFile
 from arena.runtime.server.new_match import new_seed
 from arena.tools.contest.report import Cause
+from arena.tools.contest.run_log import read_note
 
 
 class _Note(msgspec.Struct):
@@ -25,20 +26,14 @@ def note_path(log: Path) -> Path:
     return log.with_name(f"{log.name}{NOTE_SUFFIX}")
 
 
-def _read_note(log: Path) -> _Note | None:
-    with suppress(OSError, ValueError, RecursionError, msgspec.DecodeError):
-        return msgspec.json.decode(note_path(log).read_bytes(), type=_Note)
-    return None
-
-
 class Book(AbstractContextManager["Book"]):
-    """With no log, it keeps nothing."""
+    """Keeps a marking's matches and its secret. With no log, it keeps nothing."""
 
     def __init__(self, log: Path | None, seed: str | None) -> None:
         """Raises UsageError if the log cannot be gone on with."""
         self.log = log
         self._file: LogFile | None = None
-        note = _read_note(log) if log else None
+        note = read_note(note_path(log), _Note) if log else None
         self._note = note or _Note(new_seed() if seed is None else seed)
         self.secret = self._note.secret
         """The deals and the opponents' luck follow from it."""
@@ -56,29 +51,23 @@ class Book(AbstractContextManager["Book"]):
             )
         if seed not in (None, self.secret):
             raise UsageError(f"{log} was marked on other deals: leave out --seed, or use a new log")
-        try:
+        with writing(log, UsageError):
             self._file = LogFile(log)
             self._write_note()
-        except OSError as error:
-            raise UsageError(cannot_write(log, error)) from None
 
     def __exit__(self, *_: object) -> None:
-        try:
+        with writing(self.log):
             if self._file:
                 self._file.close()
                 self._write_note()
-        except OSError as error:
-            raise ArenaError(cannot_write(self.log, error)) from None
 
     def earlier_records(self, say: Callable[[str], None]) -> Iterator[Record]:
         return read_records([self.log] if self.log and self.log.stat().st_size else [], say)
 
     def append(self, record: Record) -> None:
-        try:
+        with writing(self.log):
             if self._file:
                 self._file.append(record)
-        except OSError as error:
-            raise ArenaError(cannot_write(self.log, error)) from None
 
     def _write_note(self) -> None:
         assert self.log

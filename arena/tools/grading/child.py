@@ -1,6 +1,6 @@
 """The server's child that marks its ladder. The server imports this module, so the rest is imported late."""
 
-from arena.ladder.marking.requests import MarkLadder
+from arena.ladder.marking.marker import MarkLadder
 from arena.results.marks import Mark
 from arena.runtime.channel import Channel, Handlers
 from arena.runtime.children import answer_parent

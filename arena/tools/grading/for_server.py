@@ -3,11 +3,10 @@
 import tempfile
 
 from arena.core.game.dice import derive_seed
-from arena.errors import ArenaError
+from arena.ladder.marking.marker import MarkLadder, Progress
 from arena.ladder.marking.markings import FOLDER, Markings
-from arena.ladder.marking.requests import MarkLadder, Progress
 from arena.ladder.marking.rubric import parse_rubric
-from arena.results.log.disk import cannot_write
+from arena.results.log.disk import writing
 from arena.results.marks import Mark, packed
 from arena.results.state.reading import read
 from arena.runtime.channel import Channel
@@ -40,10 +39,8 @@ async def mark_ladder(request: MarkLadder, server: Channel) -> list[tuple[Mark, 
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as tempfile.tempdir:
         roll = from_ladder(request.data, latest.pool, display.say)
         log = request.data / FOLDER / f"{derive_seed('log', latest.secret)[:12]}.jsonl"
-        try:
+        with writing(log):
             log.parent.mkdir(mode=0o700, exist_ok=True)
-        except OSError as error:
-            raise ArenaError(cannot_write(log, error)) from None
         with Book(log, latest.secret) as book:
             marking = Marking(goals, roll.opponents(goals, None), roll, book, display)
             await marking.play(scheduler=roll.scheduler)

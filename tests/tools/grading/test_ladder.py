@@ -10,6 +10,7 @@ import pytest
 from arena.errors import UsageError
 from arena.ladder.admin import actions, control
 from arena.results.marks import unpacked
+from arena.tools.grading.ladder import from_ladder
 from tests.support.serving import eventually, serving
 from tests.support.submitted import hand_in
 from tests.support.tools import arena, need_program
@@ -53,6 +54,9 @@ def test_each_account_is_marked_as_of_its_deadline_on_its_pools_terms(tmp_path):
     played = records("log")
     assert [record["players"].index("ann") for record in played[:4]] == [0, 1, 2, 0]
     assert {len(record["rounds"][0]["dice"][0]) for record in played} == {1}
+
+    ask(data, actions.Use("bo@1"))
+    assert from_ladder(data, None, print).candidates[1].submission == "bo@1 (bot.py)"
 
 
 @pytest.mark.slow
@@ -125,6 +129,6 @@ def test_no_version_is_dealt_what_feedback_had_shown_before_it_came(tmp_path):
         ask(data, actions.Extend(account, "1d"))
     again = marks(goals, data, "--log", "log")
     assert again["ann"]["goals"] == again["al"]["goals"] == first["ann"]["goals"]
-    later = records("log")[len(shown) :]
-    assert len(later) == again["bo"]["goals"][0]["matches"] > 0
+    later = [record for record in records("log") if "bo" in record["players"]]
+    assert len(records("log")) - len(shown) == len(later) == again["bo"]["goals"][0]["matches"] > 0
     assert not {record["seed"] for record in later}.intersection(shown)
