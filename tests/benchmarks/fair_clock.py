@@ -108,39 +108,61 @@ def thinkers(turns, busy=0, builds=0):
             print(f"  {verdict.result()}")
 
 
-def work_beside(rivals, habit="counts", seconds=6):
-    """Return the mean steps of a bot that thinks by the wall."""
+def others_share(server, seconds):
+    """Wait, and return the share of a core that the machine's other programs took meanwhile."""
+
+    def used():
+        arena = psutil.Process(server.process.pid)
+        ours = {arena, *arena.children(recursive=True)}
+        return sum(
+            sum(one.info["cpu_times"][:4]) for one in psutil.process_iter(["cpu_times"]) if one not in ours
+        )
+
+    before = used()
+    time.sleep(seconds)
+    return (used() - before) / seconds
+
+
+def work_beside(rivals, habit="counts", seconds=5):
+    """Return the mean steps and CPU time of a turn, for a bot that thinks by the wall."""
     bots = {"ann": clock_bot(habit, MOVE_MS * 0.8)} | {f"rival{n}": text for n, text in enumerate(rivals)}
-    with ladder(bots, house=not rivals) as (server, versions):
+    with ladder(bots) as (server, versions):
 
-        def counts():
-            return list(
-                map(int, re.findall(r"steps=(\d+)", private_log(server.data, versions["ann"], "stderr")))
-            )
+        def turns():
+            return re.findall(r"steps=(\d+) us=(\d+)", private_log(server.data, versions["ann"], "stderr"))
 
-        eventually(lambda: len(sandboxes(server)) == len(bots) and counts())
-        earlier = len(counts())
-        time.sleep(seconds)
-        return statistics.mean(counts()[earlier:])
+        for _ in range(4):  # The measure is of its neighbours, so the machine must be otherwise quiet.
+            earlier = len(eventually(turns))
+            if (others := others_share(server, seconds if len(rivals) > 1 else 3)) < 0.1:
+                break
+        print(f"    other programs had {others:.0%} of a core")
+        return [statistics.mean(map(int, column)) for column in zip(*turns()[earlier:], strict=True)]
 
 
 def off_turn_share(habit, seconds=5):
     """Of a core, for a bot that answers at once and spins meanwhile, beside one that thinks."""
-    with ladder({"ann": clock_bot("works", MOVE_MS * 0.8), "bob": clock_bot(habit)}) as (server, _):
+
+    def on_turn():
+        return sum(step.ms for step in steps_of(server.records(), "bob@1")) / 1000
+
+    with ladder({"ann": clock_bot("works", 10), "bob": clock_bot(habit)}) as (server, _):
         eventually(lambda: logged_steps(server))
         bob = max(sandboxes(server), key=lambda one: sum(p.num_threads() for p in one.children(True)))
-        before = cpu_of([bob])
+        before = cpu_of([bob]) - on_turn()
         time.sleep(seconds)
-        return (cpu_of([bob]) - before) / seconds
+        return (cpu_of([bob]) - on_turn() - before) / seconds
 
 
 def work(options):
+    def show(what, result):
+        steps, cpu = (mean / base for mean, base in zip(result, alone, strict=True))
+        print(f"  {what}: {steps:.0%} of the steps, {cpu:.0%} of the CPU time", flush=True)
+
     alone = work_beside([clock_bot()])
     for habit in ("counts", "spins", "forks", "threads"):
-        print(f"  beside 15 that {habit}: {work_beside([clock_bot(habit, MOVE_MS * 0.6)] * 15) / alone:.0%}")
-    print(f"  with 32 threads of its own: {work_beside([clock_bot()], 'counts in threads') / alone:.0%}")
-    for habit in ("spins", "threads"):
-        print(f"  one that {habit}, and answers at once, has {off_turn_share(habit):.1%} of a core in all")
+        show(f"beside 15 of '{habit}'", work_beside([clock_bot(habit, MOVE_MS * 0.6)] * 15))
+    show("with 32 threads of its own", work_beside([clock_bot()], "counts in threads"))
+    print(f"  off its turn, one that spins has {off_turn_share('spins'):.1%} of a core")
 
 
 def cheats(options):

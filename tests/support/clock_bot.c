@@ -82,9 +82,11 @@ static void start(void) {
 
 static void think(double seconds) {
     if (IS("sleeps")) usleep(seconds * 1e6);
-    else if (IS("counts") || IS("counts in threads"))
-        fprintf(stderr, "steps=%ld\n", count_in_threads(IS("counts") ? 1 : 32, seconds));
-    else if (IS("threads") || IS("forks") || IS("spins")) count_in_threads(1, seconds);
+    else if (IS("counts") || IS("counts in threads")) {
+        double began = now(CLOCK_PROCESS_CPUTIME_ID);
+        long steps = count_in_threads(IS("counts") ? 1 : 32, seconds);
+        fprintf(stderr, "steps=%ld us=%.0f\n", steps, (now(CLOCK_PROCESS_CPUTIME_ID) - began) * 1e6);
+    } else if (IS("threads") || IS("forks") || IS("spins")) count_in_threads(1, seconds);
     else if (IS("starves")) work(seconds / 8);
     else if (IS("hides"))
         for (*shared = 0; *shared < seconds; sched_yield()) {

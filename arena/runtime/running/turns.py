@@ -3,6 +3,7 @@
 docs/reference/sandbox.md has the rule, and docs/architecture.md the design.
 """
 
+import ctypes
 import os
 import signal
 import sys
@@ -19,9 +20,9 @@ from arena.runtime.sandbox.watchdog import Excess
 
 _FRESH_S = 0.01
 """How long a bot may run before a reading is too old to start a turn from."""
-_REST_S = 0.25
+_REST_S = 0.5
 """Between two readings of a sandbox that has no core."""
-_READINGS_SHARE = 0.02
+_READINGS_SHARE = 0.01
 """Of a core, at most, for the readings within a turn."""
 _SLICE_S = 0.1
 """How long a sandbox may keep others waiting while it starts or exits, or plays several tables."""
@@ -29,6 +30,7 @@ _OFF_TURN_SHARE = 0.01
 """Of a core, which a sandbox may use before it is stopped even after its quick turns."""
 _MOST_OFF_TURN_S = 0.5
 _MOST_LATE = 8
+_tgkill = getattr(ctypes.CDLL(None), "tgkill", None) if sys.platform == "linux" else None
 
 _Turn = tuple[bytes, float, float, float, Reading]
 """Its match, when it opened, the run time by then and by the latest reading, and that reading."""
@@ -57,7 +59,6 @@ class TurnTimer:
         self._unsent = b""
         self._is_playing = False
         """It is neither starting nor exiting."""
-        self._is_stopped = False
         self._has_thought = False
         """It was stopped after its last reading, with threads whose waits that may have missed."""
         self._granted = None if self._is_confined else monotonic()
@@ -162,7 +163,7 @@ class TurnTimer:
         if self._unsent:
             self._write(self._unsent)
             self._unsent = b""
-        if self._is_stopped:
+        if self._process.is_stopped:
             self._signal(stop=False)
         self._granted = monotonic()
 
@@ -247,11 +248,15 @@ class TurnTimer:
                     os.sched_setaffinity(thread, (self.cpu,))
 
     def _stop(self) -> None:
-        if self._is_confined and not self._is_stopped:
+        if sys.platform == "linux" and self._is_confined and not self._process.is_stopped:
             self._signal(stop=True)
+            # One thread of a process gets that signal, and the others would run on until it had had a core.
+            for process, thread in self._meter.threads:
+                if thread != process and _tgkill:
+                    _tgkill(process, thread, signal.SIGSTOP)
 
     def _signal(self, *, stop: bool) -> None:
-        self._is_stopped = stop
+        self._process.is_stopped = stop
         if sys.platform == "linux" and self._is_confined and self._process.returncode is None:
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGSTOP if stop else signal.SIGCONT)
