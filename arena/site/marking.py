@@ -78,14 +78,7 @@ async def _gradebook(do: Doing, form: Form) -> Note:
     return Note(words, download=form.file, content=filled.data)
 
 
-async def _before_publishing(do: Doing, _: Form) -> Note:
-    question = "Show every student their points and their feedback?"
-    if (await do(actions.ShowMarking())).takes_uploads:
-        question += " Somebody can still hand in, and the lost matches give some of the deals away."
-    return Note(question)
-
-
-@action("publish", "Publish", asks=_before_publishing)
+@action("publish", "Publish", asks="Show every student their points and their feedback?")
 async def _publish(do: Doing, _: Form) -> Note:
     await do(actions.PublishMarks())
     return Note("The feedback is on each student's My bots.")

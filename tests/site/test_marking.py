@@ -44,7 +44,7 @@ def test_the_staff_mark_and_publish_and_each_student_sees_only_their_own(tmp_pat
         assert b64decode(re.search('base64,(.*?)"', filled.html)[1]) == b"Username;Dice\r\nann;0\r\ndee;-\r\n"
 
         asked = marked.send("/publish")
-        assert "Somebody can still hand in" in asked.text
+        assert "Show every student" in asked.text
         published = asked.confirm()
         mine, replay = bob.open("/my"), bob.open(f"/my/feedback/{match}")
         assert ("bob: 0 of 7 points" in mine.text, replay.status) == (True, 200)

@@ -313,8 +313,6 @@ class MarkingShown(Struct, frozen=True):
     """The time of the marks."""
     published: str | None
     """That of the marks that students see."""
-    takes_uploads: bool
-    """Whether anybody's deadline is still to come."""
 
 
 class ShowMarking(Request[MarkingShown], frozen=True):

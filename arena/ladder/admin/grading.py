@@ -1,8 +1,5 @@
 """The host's actions on marks by a rubric: making them, taking them away as a file, and publishing them."""
 
-import time
-from math import inf
-
 from arena.core.protocol.names import HOUSE_BOTS
 from arena.errors import UsageError, suggest
 from arena.ladder.admin.actions import (
@@ -19,7 +16,6 @@ from arena.ladder.admin.admin import Admin, changes, reports
 from arena.ladder.marking.gradebook import Gradebook, fill_with
 from arena.ladder.marking.markings import Markings, members
 from arena.ladder.marking.rubric import parse_rubric
-from arena.ladder.submissions.deadlines import deadlines_in
 from arena.results.marks import Filled, Mark, marks_csv
 from arena.text import plural
 
@@ -43,17 +39,12 @@ def _start(admin: Admin, action: StartMarking) -> None:
 
 @changes.add
 def _show(admin: Admin, _: ShowMarking) -> MarkingShown:
-    """It only reads, but only the server knows how far it has got."""
+    """Show the marking. It goes to the writer, as only the server knows how far one has got."""
     markings, marker = Markings(admin.db), admin.server and admin.server.marker
-    latest, progress, said = (
-        markings.latest(),
-        marker.progress if marker else "",
-        marker.said if marker else [],
-    )
+    latest = markings.latest()
+    progress, said = (marker.progress, marker.said) if marker else ("", [])
     if latest.unfinished and not (progress or said):
         said = ["the last marking was cut short; mark again, which plays only what is missing"]
-    deadlines = deadlines_in(admin.db)
-    last = max([deadlines.common or inf, *deadlines.extended().values()])
     return MarkingShown(
         rubric=latest.rubric,
         pool=latest.pool,
@@ -62,7 +53,6 @@ def _show(admin: Admin, _: ShowMarking) -> MarkingShown:
         marks=markings.marks(),
         marked=latest.marked,
         published=latest.published,
-        takes_uploads=time.time() < last,
     )
 
 
