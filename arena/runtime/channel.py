@@ -123,7 +123,7 @@ _Frame = _Asked | _Answered | _Failed
 
 
 class Channel:
-    """One end. Both ends may ask, many things at once. Handlers begin in the order of their requests."""
+    """One end of a channel. Both ends may ask many things at once, and handlers begin in order."""
 
     def __init__(self, stream: Stream) -> None:
         self.closed = trio.Event()
@@ -134,7 +134,7 @@ class Channel:
         self._outbox, self._unsent = trio.open_memory_channel[bytes](math.inf)
 
     async def ask(self, request: Request[R]) -> R:
-        """Raises the ArenaError that the handler raised, or Closed."""
+        """Send a request and return its reply. Raises the ArenaError that the handler raised, or Closed."""
         number = next(self._numbers)
         self._send(_Asked(number, pack(request)))
         self._awaited[number], replies = trio.open_memory_channel(1)

@@ -49,7 +49,7 @@ class _Task(NamedTuple):
 
 
 class Cluster:
-    """Made by `open_cluster`."""
+    """Runs jobs on the workers of a Dask cluster. Get one from `open_cluster`."""
 
     def __init__(self, client: Any) -> None:
         self.threads: dict[str, int] = {}
@@ -102,7 +102,7 @@ class Cluster:
         return self._client.submit(bytes, data)  # Unlike scattered data, this outlives its workers.
 
     async def on_each_worker(self, job: Callable[..., None], *args: object) -> None:
-        """Call `job(folder, *args)` there."""
+        """Call `job(folder, *args)` on every worker."""
         await _answer(partial(self._client.run, _in_folder, job, *args, workers=list(self.threads)))
 
     def _load(self, worker: str) -> tuple[bool, float]:
@@ -186,7 +186,7 @@ async def open_cluster(address: str, looked: Callable[[Cluster], None]) -> Async
 
 
 def scheduler_host(address: str, option: str) -> str:
-    """`option` is where the user gave the address. Raises UsageError."""
+    """Return the host in a scheduler's address. Raises UsageError, which names the user's `option`."""
     try:
         return get_address_host_port(address, strict=False)[0]
     except (ValueError, KeyError):

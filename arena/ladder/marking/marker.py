@@ -25,14 +25,17 @@ class MarkLadder(Request[list[tuple[Mark, bytes]]], frozen=True):
 
 
 class Progress(Request[None], frozen=True):
-    """From the child."""
+    """What the child tells the server as it marks."""
 
     status: str
     remark: str = ""
 
 
 class Marker:
-    """One marking runs at a time. One that is begun takes the place of any other, and keeps its matches."""
+    """Runs the staff's markings in a child.
+
+    One marking runs at a time. One that is begun takes the place of any other, and keeps its matches.
+    """
 
     def __init__(self, ladder: Ladder, child: ModuleType, tasks: trio.Nursery) -> None:
         self.progress = ""

@@ -56,7 +56,7 @@ def members(db: Database) -> People:
 
 
 class Markings:
-    """Failures are ArenaError."""
+    """Reads and writes the stored marks. Failures are ArenaError."""
 
     def __init__(self, db: Database) -> None:
         self._db = db

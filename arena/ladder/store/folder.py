@@ -19,7 +19,7 @@ class Taken(ArenaError):
 
 
 class FolderLock:
-    """It dies with its process."""
+    """The lock that keeps a second writer out of a data folder. It ends with its process."""
 
     def __init__(self, data: Path) -> None:
         self._data = data

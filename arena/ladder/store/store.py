@@ -29,7 +29,10 @@ _COPY_EVERY_S = 10
 
 
 class Store(Database):
-    """Until the file can be opened, as on a full disk, it answers from the copy and refuses to write."""
+    """The database, open for writing.
+
+    Until the file can be opened, as on a full disk, it answers from the copy and refuses to write.
+    """
 
     def __init__(
         self, data: Path, mention: Callable[[str], None], *, hosted: Sequence[str] | None = None

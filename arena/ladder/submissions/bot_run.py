@@ -15,7 +15,10 @@ _OVER = Refusal("shutdown", "this run is over; the server starts you again for t
 
 
 class BotRun:
-    """No I/O: whoever runs the bot calls `connected`, and the ladder calls `check` often."""
+    """Decides when a run is over, and whose fault that was.
+
+    No I/O: whoever runs the bot calls `connected`, and the ladder calls `check` often.
+    """
 
     def __init__(self, entry: str, pool: str, lobby: Lobby, now: float, *, extra: bool = False) -> None:
         self.entry = entry
@@ -49,7 +52,10 @@ class BotRun:
         return bool(self.client and self.client.relayed and self.client.closed and not self.client.bye)
 
     def identity(self, *, relayed: bool = False) -> Identity:
-        """It has one table, so that its matches never share its CPU, and its stderr belongs to one."""
+        """Return who the bot is in the lobby.
+
+        It has one table, so that its matches never share its CPU, and its stderr belongs to one.
+        """
         return Identity(
             self.entry, most_tables=1, play=Play(self.pool), submitted=True, extra=self.extra, relayed=relayed
         )

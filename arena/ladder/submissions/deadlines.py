@@ -15,7 +15,7 @@ _PART = r"([0-9]{1,6}(?:\.[0-9]+)?) ?(min(?:ute)?s?|m|hours?|h|days?|d|weeks?|w)
 
 
 class Deadlines:
-    """Times are Unix times, and None where the config has no deadline.
+    """Reads and extends deadlines. Times are Unix times, and None where the config has no deadline.
 
     An extension never shortens: the common deadline is at least the config's, and an account's at least that.
     """

@@ -14,7 +14,7 @@ from arena.results.state.database import Database
 
 
 class Entries(SubmittedEntries):
-    """It tells the rotation. Finals ask it often, so it keeps its answers until `follow` is called."""
+    """Tells the rotation and the finals which versions play. It keeps its answers until `follow`."""
 
     def __init__(self, db: Database, rotation: Rotation, now: Callable[[], float]) -> None:
         self._versions = Versions(db)

@@ -83,7 +83,7 @@ def longest_judging(source: Source) -> float:
 
 
 async def judge(source: Source, pool: Pool) -> Verdict:
-    """`Executor.judge`, in a child of this process."""
+    """Build an upload and check it, in a child of this process."""
     with trio.move_on_after(seconds := longest_judging(source)):
         async with start_child(judging, exit_s=_CLEAN_UP_S) as (channel, _):
             return await channel.ask(Judge(source, pool))

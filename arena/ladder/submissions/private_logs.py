@@ -45,7 +45,7 @@ class PrivateLogs:
             self._troubles.report(FOLDER, f"the logs of submitted bots cannot be written: {error.strerror}")
 
     def read(self, upload: Upload, kind: Kind, most: int = KEPT_BYTES) -> str:
-        """Its newest bytes, safe to show on a terminal."""
+        """Return the end of a log, safe to show on a terminal."""
         with suppress(OSError):
             return printable_lines(_newest(self._path(upload, kind), most).decode(errors="replace"))
         return ""
@@ -68,7 +68,7 @@ def _newest(path: Path, most: int) -> bytes:
 
 
 def upload_rows(versions: Versions, account: str) -> list[UploadRow]:
-    """Oldest first."""
+    """Return an account's uploads as its owner sees them, oldest first."""
     refusals = count(1)
     return [
         UploadRow(

@@ -61,7 +61,7 @@ class Source:
 
 
 def remove_builds(folder: Path) -> None:
-    """It is renamed first, so that nobody finds half of a build."""
+    """Remove a folder of builds. It is renamed first, so that nobody finds half of one."""
     with suppress(OSError):
         aside = mkdtemp(dir=folder.parent)
         try:

@@ -72,7 +72,7 @@ class StderrLog:
                 self._title, self._titled = f"match {line.keys['match']} of {line.keys['players']}", False
 
     def take(self) -> str:
-        """All that is new."""
+        """Return the text that has come since the last call."""
         self._close_section()
         text = "\n".join(self._sections)
         self._sections.clear()

@@ -52,7 +52,7 @@ class Upload(NamedTuple):
 
     @property
     def key(self) -> str:
-        """For naming its files. Unlike a number, it is not given out again once a backup is restored."""
+        """The name of its files. Unlike a number, it is not given out again once a backup is restored."""
         return f"{self.account}-{self.time * 1e6:.0f}"
 
 
@@ -71,7 +71,7 @@ class Versions:
         self._db = db
 
     def uploads(self, account: str) -> list[Upload]:
-        """Oldest first, with those that were refused, and without one that is queued.
+        """Return an account's uploads, oldest first, with those refused and without one that is queued.
 
         A version that was handed in again is listed once, in the place of the last time.
         """
@@ -86,14 +86,14 @@ class Versions:
         return [upload.time for upload in self._uploads("account = ?", account)]
 
     def versions(self) -> list[Upload]:
-        """Everybody's."""
+        """Return every version of every account."""
         return self._uploads("id IN (SELECT min(id) FROM uploads WHERE entry != '' GROUP BY entry)")
 
     def version(self, entry: str) -> Upload | None:
         return next(iter(self._uploads("entry = ? AND entry != ''", entry)), None)
 
     def current(self, account: str, at: float = float("inf")) -> InPool | None:
-        """Now, or as it stood `at` a Unix time. None if it had withdrawn, or handed nothing in."""
+        """Return an account's version, now or `at` a Unix time. None if it had none on the ladder."""
         sql = "SELECT entry, pool FROM choices WHERE account = ? AND time <= ? ORDER BY id DESC LIMIT 1"
         for entry, pool in self._db.run(sql, account, at):
             if version := self.version(entry):
@@ -122,7 +122,7 @@ class Versions:
         return len(self._db.run("SELECT 1 FROM choices WHERE account = ? AND time > ?", account, since))
 
     def last_pool(self, account: str) -> str:
-        """Empty if it has never played."""
+        """Return the pool in which an account last played, or an empty string."""
         sql = "SELECT pool FROM choices WHERE account = ? AND pool != '' ORDER BY id DESC LIMIT 1"
         return "".join(pool for (pool,) in self._db.run(sql, account))
 

@@ -78,7 +78,7 @@ def writer_lock(index: Path) -> FileLock:
 
 
 def catch_up(index: Path, sources: Sequence[Source], warn: Warn, *, check: bool = False) -> Iterator[int]:
-    """As `update`, but starts afresh if need be. With `check`, looks through the whole index for damage."""
+    """Bring an index up to date, afresh if need be. With `check`, look through all of it for damage."""
     decisions = decisions_of(sources, lambda _: None)  # Whoever rates the matches tells of bad lines.
     pools = selection_for(sources, decisions).pools
     try:

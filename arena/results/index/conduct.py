@@ -32,7 +32,7 @@ class Conduct(Counts):
 
 
 def conduct_of(record: Record) -> list[Conduct]:
-    """By seat. A bare result, or a record whose rounds make no sense, gives zeros."""
+    """Return how each seat played. A bare result, or a record whose rounds make no sense, gives zeros."""
     seats = [Conduct() for _ in record.players]
     if not record.rounds or not record.rules or len(seats) > MAX_SEATS:
         return seats

@@ -46,7 +46,7 @@ class _Place(NamedTuple):
 
 
 def excerpt(index: Path, wanted: Excerpt) -> Iterator[Record]:
-    """Oldest first. It ends with the match that was the latest when it began."""
+    """Yield the wanted records, oldest first, up to the match that was the latest at the start."""
     if not (latest := _numbers(index, wanted, "DESC", 1)):
         return
     older = _numbers(index, wanted, "DESC", 1, skip=wanted.last, top=latest[0]) if wanted.last else []

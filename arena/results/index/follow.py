@@ -120,7 +120,7 @@ class LogCursor:
 
 
 def cursors(db: sqlite3.Connection, index: Path, paths: list[Path]) -> Iterator[LogCursor]:
-    """One for each file, in order. Raises Stale if a file in the index is no longer among them."""
+    """Yield a cursor for each file, in order. Raises Stale if a file in the index is not among them."""
     known = {row[1]: Progress(*row) for row in db.execute("SELECT * FROM files")}
     next_id = len(known)
     home = index.parent.absolute()

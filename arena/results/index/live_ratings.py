@@ -70,7 +70,7 @@ class Upkeep:
         self._unfitted: dict[str, str] = {}
 
     def troubles(self) -> dict[str, str]:
-        """By key."""
+        """Return what is wrong with the index or the ratings, by key."""
         behind = {"behind": self._trouble} if self._trouble else {}
         return behind | self._unfitted
 

@@ -40,7 +40,7 @@ class LogLosses(Fact, tag="log losses", frozen=True):
 
 
 class AcceptedLosses(LogLosses, tag="accepted log losses", frozen=True):
-    """Those that the host goes on without."""
+    """The losses that the host has chosen to go on without."""
 
 
 def log_troubles(db: Database, losses: LogLosses) -> dict[str, str]:

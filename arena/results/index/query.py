@@ -169,7 +169,9 @@ class MatchCount(NamedTuple):
 
 
 class Index:
-    """Each call opens the file anew, so this works from any thread, and while the index is built or replaced.
+    """Answers questions from an index.
+
+    Each call opens the file anew, so this works from any thread, and while the index is built or replaced.
 
     An index that is not there yet answers as an empty one.
     """
@@ -178,7 +180,7 @@ class Index:
         self._path = path
 
     def pools(self) -> list[PoolStats]:
-        """Those that have matches, busiest first."""
+        """Return the pools that have matches, busiest first."""
         rows = self._rows(
             "SELECT name, pools.matches, pools.rated, length(places), started, match"
             " FROM pools JOIN matches ON matches.id = latest ORDER BY pools.matches DESC, name"
@@ -189,7 +191,7 @@ class Index:
         ]
 
     def standings(self, pool: str | None = None) -> list[Standing]:
-        """As of the last refit, as `rank` made them."""
+        """Return the standings of the last refit, as `rank` made them."""
         rows = self._rows(
             "SELECT json FROM standings WHERE :pool IS NULL OR pool = :pool ORDER BY pool", pool=pool
         )
@@ -214,7 +216,7 @@ class Index:
         return {key for (key,) in self._rows(query, names=json.dumps([name.lower() for name in names]))}
 
     def names(self) -> list[str]:
-        """Of every entry."""
+        """Return the name of every entry."""
         return [name for (name,) in self._rows("SELECT name FROM entries")]
 
     def entry(self, entry: str) -> list[EntryStats]:
@@ -233,7 +235,7 @@ class Index:
         return Tallies(**{kind: Tally(*counts) for kind, *counts in rows})
 
     def history(self, pool: str, entry: str) -> list[RatingPoint]:
-        """Oldest first."""
+        """Return an entry's past ratings, oldest first."""
         rows = self._rows(
             f"SELECT time, played, rating, low, high FROM history WHERE entry = {_ENTRY} AND pool = {_POOL}"
             " ORDER BY time, played",
@@ -263,7 +265,7 @@ class Index:
             return [_match_row(db, number) for (number,) in numbers]
 
     def count(self, wanted: MatchFilter, *, before: int | None, limit: int) -> MatchCount:
-        """For the page that `matches` gives for the same arguments."""
+        """Count the matches around the page that `matches` gives for the same arguments."""
         with reading(self._path) as db:
             query, values = _numbers_of(db, wanted, None)
             fitting = f"WITH fitting (number) AS ({query}) SELECT"
@@ -281,7 +283,7 @@ class Index:
         return next(iter(self.records([number for (number,) in numbers])), None)
 
     def records(self, numbers: Sequence[int]) -> list[Record]:
-        """Those of some `MatchRow`s, oldest first."""
+        """Return the records of some `MatchRow`s, oldest first."""
         return list(records_at(self._path, numbers))
 
     def excerpt(self, wanted: Excerpt) -> Iterator[Record]:

@@ -49,7 +49,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def write_all(path: Path, content: bytes | Iterable[bytes], *, sync: bool = False) -> None:
-    """With `sync`, it waits until the content is on the disk."""
+    """Write a file in place. With `sync`, wait until the content is on the disk."""
     with path.open("wb") as file:
         file.writelines([content] if isinstance(content, bytes) else content)
         if sync:
@@ -85,7 +85,7 @@ def write_whole(
 
 
 def remove_journal(database: Path) -> None:
-    """That of a lost SQLite database must not be applied to the next."""
+    """Remove a lost SQLite database's journal, which must not be applied to the next."""
     for suffix in ("-wal", "-shm"):
         Path(f"{database}{suffix}").unlink(missing_ok=True)
 
@@ -116,7 +116,7 @@ class Stamp(NamedTuple):
 
 
 def stamp(file: Path | int) -> Stamp | None:
-    """Of a path or a descriptor. None if it is not there."""
+    """Return the stamp of a path or a descriptor, or None if it is not there."""
     try:
         status = os.stat(file)  # noqa: PTH116 - it takes a descriptor too
     except OSError:

@@ -72,7 +72,7 @@ def is_packed(path: Path) -> bool:
 
 
 def without_folder(text: str, data: Path) -> str:
-    """For a message to anybody but the host, who alone need know where the data folder is."""
+    """Take the data folder's path out of a message that is for anybody but the host."""
     return text.replace(f"{data}{os.sep}", "").replace(str(data), "the data folder")
 
 

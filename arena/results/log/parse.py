@@ -64,7 +64,7 @@ class Damage:
             self._report(f"more than {MAX_WARNINGS:,} lines are damaged; the rest are skipped unlisted")
 
     def ends_reading(self, size: int, *, has_match: bool) -> bool:
-        """Call this after each line, with its size."""
+        """Count a line of this size, and return whether the rest of the file is to be given up."""
         if has_match:
             self._lines = self._bytes = 0
             self._is_log, self._is_foreign = True, False

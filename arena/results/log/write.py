@@ -57,7 +57,7 @@ class LogFile(AbstractContextManager["LogFile"]):
         return self.write(b"\n" + encode(record) if self._torn else encode(record))
 
     def write(self, line: bytes) -> int:
-        """All of it or, after an OSError, none."""
+        """Write all of some lines or, after an OSError, none."""
         self.mend()
         written = 0
         try:

@@ -20,7 +20,7 @@ ALL_SEASONS = "all"
 
 
 class Season(msgspec.Struct, frozen=True):
-    """One that is closed."""
+    """A closed season, with its frozen standings."""
 
     name: str
     until: str
@@ -77,7 +77,7 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Decisions:
-    """Those in force. Accounts and entries are in lower case."""
+    """The voids, hidden names and closed seasons in force. Accounts and entries are in lower case."""
 
     def __init__(self, lines: Iterable[Decision] = ()) -> None:
         self.voided: dict[Kind, set[str]] = {"account": set(), "entry": set(), "match": set()}
@@ -141,7 +141,7 @@ def redact(db: Database, accounts: Container[str] | None, people: Container[str]
 
 
 def history(db: Database, where: str = "1") -> list[Decision]:
-    """Oldest first."""
+    """Return the rows of the history that meet an SQL condition, oldest first."""
     rows = db.run(f"SELECT json FROM history WHERE {where} ORDER BY id")
     return [msgspec.json.decode(text, type=Decision) for (text,) in rows]
 

@@ -54,7 +54,7 @@ class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     """When a final last began to wait for standings that count all of its matches."""
 
     def judging(self) -> dict[str, PoolTerms]:
-        """By pool, open or closed."""
+        """Return the terms by which each pool is ranked, open or closed."""
         return {name: replace(terms, game=None, closed=True) for name, terms in self.closed.items()} | {
             name: PoolTerms(
                 0 if pool.final else self.window,

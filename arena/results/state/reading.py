@@ -65,14 +65,14 @@ def open_newest(data: Path, *, in_memory: bool = False) -> Database:
 
 
 def read(data: Path, *, in_memory: bool = False) -> Database:
-    """As `open_newest`, in today's format. One `in_memory` is checked, and stays as it is."""
+    """Open a data folder's database in today's format. One `in_memory` is checked, and never changes."""
     if (db := open_newest(data, in_memory=in_memory)).version() < VERSION:
         upgrade(db := db.copy())
     return db
 
 
 def decisions_of(sources: Sequence[Source], warn: Warn) -> Decisions:
-    """Those of all data folders among the sources, but the seasons of the first alone."""
+    """Return the decisions of all data folders among the sources, with the seasons of the first alone."""
     lines = []
     for number, db in enumerate(map(read, filter(Path.is_dir, map(Path, sources)))):
         for notice in db.fact(Loss).notices:
@@ -101,7 +101,7 @@ def selection_of(manifest: Manifest, versions: dict[str, str], decisions: Decisi
 
 
 class Follower:
-    """For a process that asks often, from any thread. While the database is lost, its last state holds."""
+    """Caches what is read from a database until that changes. While it is lost, its last state holds."""
 
     def __init__(self, data: Path) -> None:
         self._path = data / FILE

@@ -47,7 +47,7 @@ _DAMAGE = (
 
 @dataclass(frozen=True)
 class UnpackLimits:
-    """For one submission. Each archive within it counts, and so does what comes out of that."""
+    """How much one submission may unpack to. An archive within it counts, and so does its content."""
 
     size: int = 200_000_000
     """In bytes, unpacked."""
@@ -98,7 +98,10 @@ def archive_stem(name: str) -> str:
 
 
 def is_archive(path: Path) -> bool:
-    """By name, as a model's weights or a .docx are zips too; and by content only if the name is silent."""
+    """Return whether a file is an archive to unpack.
+
+    By name, as a model's weights or a .docx are zips too; and by content only if the name is silent.
+    """
     return path.is_file() and (bool(archive_stem(path.name)) if path.suffix else zipfile.is_zipfile(path))
 
 
@@ -154,7 +157,7 @@ class Unpacker:
         self._size = self._count = 0
 
     def write(self, files: Iterable[Member], folder: Path) -> None:
-        """Raises ArenaError, and for anything but damage does so before it writes a byte."""
+        """Write files into a folder. Raises ArenaError, and for anything but damage before it writes."""
         self._admit(files := list(files))
         for member in files:
             try:

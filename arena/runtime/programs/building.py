@@ -72,7 +72,7 @@ async def prepare(program: Program, builds: Path, *, seconds: float = BUILD_SECO
 
 @asynccontextmanager
 async def prepared(program: Program) -> AsyncIterator[Program]:
-    """`prepare`, for a command that keeps no builds."""
+    """Prepare a program in a temporary folder, which lasts as long as the block."""
     with TemporaryDirectory(prefix="arena-") as builds:
         yield await prepare(program, Path(builds))
 

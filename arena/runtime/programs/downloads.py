@@ -55,7 +55,10 @@ class Submission:
 
 @dataclass(frozen=True)
 class Download:
-    """Each file or folder at its top is among the `files` of a submission, or is passed over."""
+    """A download that has been read.
+
+    Each file or folder at its top is among the `files` of a submission, or is passed over.
+    """
 
     submissions: list[Submission]
     passed_over: dict[str, str]

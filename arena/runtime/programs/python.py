@@ -42,7 +42,7 @@ def command(words: Sequence[str], script: Path, *, among_rivals: bool = False) -
 
 
 def debuggable(program: Program) -> Program:
-    """With `breakpoint()` and `pdb` talking at our terminal."""
+    """Return the program with `breakpoint()` and `pdb` talking at our terminal."""
     env = dict(program.env)
     path = (str(_SCRIPTS / "debugging"), env.get("PYTHONPATH", os.environ.get("PYTHONPATH")))
     env["PYTHONPATH"] = os.pathsep.join(filter(None, path))

@@ -21,7 +21,7 @@ _LIST_PACKAGES = (
 
 @dataclass(frozen=True)
 class Software:
-    """Each is a version by its name."""
+    """The version of each tool and package, by its name."""
 
     tools: dict[str, str]
     packages: dict[str, str]

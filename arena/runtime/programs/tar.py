@@ -36,7 +36,7 @@ class Entry:
 
 
 class Tar:
-    """Damage raises TarError, EOFError, OSError or the decompressor's own error."""
+    """An open archive. Damage raises TarError, EOFError, OSError or the decompressor's own error."""
 
     def __init__(self, file: BinaryIO) -> None:
         magic = file.read(10)
@@ -75,7 +75,7 @@ class Tar:
         self._stream.read(16 * _CHUNK)  # Past the padding, a compressed stream checks its sum.
 
     def open(self, entry: Entry) -> BinaryIO:
-        """Entries are quickest to read in the order of the archive."""
+        """Open an entry's content. Entries are quickest to read in the order of the archive."""
         return io.BufferedReader(_Content(self, entry))
 
     def read(self, position: int, size: int) -> bytes:

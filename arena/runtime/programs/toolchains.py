@@ -237,7 +237,7 @@ def _text(path: Path) -> str:
 
 
 def files_in(folder: Path) -> dict[Path, os.stat_result]:
-    """Those that could be a build's program. No link is followed, as a build may have left it."""
+    """List the files that could be a build's program. No link is followed, as a build may leave one."""
     found: dict[Path, os.stat_result] = {}
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name not in ("CMakeFiles", "deps") and name[0] != "."]

@@ -121,4 +121,4 @@ class Executor(Protocol):
     slots: int
 
     async def play(self, batch: Batch) -> None:
-        """Raises ArenaError if the batch could not be played to its end."""
+        """Play a batch. Raises ArenaError if it could not be played to its end."""

@@ -44,7 +44,10 @@ _PATIENCE_ONCE_PROVEN = 100
 
 
 class BatchServer(PrivateServer):
-    """One lineup plays at a time, so that a worker needs about one core, and a start-up delays no move."""
+    """A server that plays batches.
+
+    One lineup plays at a time, so that a worker needs about one core, and a start-up delays no move.
+    """
 
     def __init__(self, first: Batch, nursery: trio.Nursery, report: Callable[[Event], None]) -> None:
         """Cancelling the nursery ends the bots at once."""
@@ -67,7 +70,7 @@ class BatchServer(PrivateServer):
         return self._kept[0]
 
     async def play(self, batch: Batch, programs: Mapping[str, Program]) -> None:
-        """Raises ArenaError if a bot cannot be started."""
+        """Play a batch with these prepared programs. Raises ArenaError if one cannot be started."""
         self._bots = {name: self._fit_for(batch, program) for name, program in programs.items()}
         playing = list(self._bots.values())
         idle = [bot for bot in self._kept if bot.process and bot not in playing]

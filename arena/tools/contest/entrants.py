@@ -43,7 +43,10 @@ class Entrants:
 
 
 def gather(bots: Sequence[str], others: Iterable[str] = (), *, candidates: bool = False) -> Entrants:
-    """Each of `bots` is one bot. Each of `others` may also be a folder or zip of submissions, or a list."""
+    """Find the bots that a command names.
+
+    Each of `bots` is one bot. Each of `others` may also be a folder or zip of submissions, or a list.
+    """
     entrants = Entrants()
     programs = [_one_bot(bot) for bot in bots]
     found: list[Program | Submission] = [*(named_by_arguments(programs) if candidates else programs)]

@@ -47,7 +47,7 @@ class Feedback:
             self._printed[printed.bot] += _CUT
 
     def save(self, left_out: Sequence[LeftOut], faults: Sequence[Faults] = ()) -> None:
-        """Raises ArenaError."""
+        """Write each bot's file. Raises ArenaError."""
         unfit, faulty = {bot.name: bot for bot in left_out}, {row.name: row for row in faults}
         for name, path in self._paths.items():
             summary = "".join(f"{line}\n" for line in self._summary(name, unfit.get(name), faulty.get(name)))

@@ -17,7 +17,7 @@ _CLEAN_UP_S = 15
 
 
 class LocalExecutor:
-    """Made by `local_executor`."""
+    """Plays each batch in an idle worker, or in a new one. Get it from `local_executor`."""
 
     def __init__(self, slots: int, builds: Path, sink: Sink, tasks: trio.Nursery) -> None:
         self.slots = slots
@@ -65,7 +65,7 @@ class LocalExecutor:
 
 @asynccontextmanager
 async def local_executor(slots: int, builds: Path, sink: Sink) -> AsyncIterator[LocalExecutor]:
-    """Bots have their time to exit when the block is left, unless that is cancelled."""
+    """Give an executor for the block. When that ends, bots have their time to exit, unless cancelled."""
     with bare_errors():
         async with trio.open_nursery() as tasks:
             executor = LocalExecutor(slots, builds, sink, tasks)

@@ -22,7 +22,7 @@ _FIRST_BLOCK = 50
 
 
 def match_id(run: str, fixture: int) -> str:
-    """As good as random, yet it tells a run's own records from any others in its log."""
+    """Return the id of a run's match. It looks random, yet tells the run's records from any others."""
     return b32encode(bytes.fromhex(derive_seed(run, fixture)))[:12].decode().lower()
 
 

@@ -75,7 +75,7 @@ class Display:
             _discard(sys.stderr)
 
     def begin(self, total: int | None, done: int = 0, status: str = "") -> None:
-        """`total` is None when there is no knowing how long it will take."""
+        """Start showing progress. `total` is None when there is no knowing how long it will take."""
         self.end()
         self.status, self._total, self._done_before = status, total or 0, done
         self._began = time.monotonic()

@@ -52,7 +52,7 @@ class Cause(Struct):
 
 
 class Faults(Struct):
-    """One bot's. `timeout` and `illegal` count rounds; the rest count matches."""
+    """One bot's faults. `timeout` and `illegal` count rounds; the rest count matches."""
 
     name: str
     timeout: int = 0

@@ -78,7 +78,7 @@ class Run:
         """Unlike `_playing`, cancelling this leaves the bots their time to exit."""
 
     def play(self) -> RunReport:
-        """Raises ArenaError if play could not begin. If it stopped early, `failure` says why.
+        """Play the contest. Raises ArenaError if it could not begin; if it stops early, `failure` says why.
 
         The run can be resumed until `finish` is called.
         """
@@ -107,7 +107,7 @@ class Run:
         return self._report(board, complete, time.monotonic() - started)
 
     def finish(self, undelivered: ArenaError | None = None) -> None:
-        """Call it once the results are with the user, or with why they are not. Raises any failure."""
+        """End the run, once the results are with the user or `undelivered`. Raises any failure."""
         if causes := [str(cause) for cause in (self.failure, undelivered) if cause]:
             advice = ["to go on, run the same command with --resume"] if self._log.resumable else []
             raise ArenaError("; ".join(causes + advice))

@@ -24,7 +24,10 @@ _KEPT_S = 14 * DAY_S
 
 
 class RunNote(msgspec.Struct, kw_only=True):
-    """It holds no seed: a deal that was begun has its seed in the log, and the others can have new ones."""
+    """What a run was asked for.
+
+    It holds no seed: a deal that was begun has its seed in the log, and the others can have new ones.
+    """
 
     run: str
     shuffle: str
@@ -55,7 +58,7 @@ def note_path(log: Path) -> Path:
 
 
 class RunLog:
-    """With no log of the user's, it keeps one in the cache folder until the run is finished."""
+    """Keeps a run's matches and its note: in the user's log, or else in the cache until it is finished."""
 
     def __init__(self, log: Path | None, note: RunNote, *, resume: bool, say: Callable[[str], None]) -> None:
         self._temporary = log is None

@@ -59,7 +59,7 @@ class Scoreboard:
         return frozenset(bot for bot, kind in self._incidents if kind == "given-up") - self._proven
 
     def counted(self) -> list[Outcome]:
-        """In schedule order. What was played past a verdict depends on timing, so it is left out."""
+        """Return the outcomes in schedule order, less those past a verdict, which depend on timing."""
         end = self._evidence.deals * self._plan.width if self.decided else self._plan.matches
         return [self.outcomes[number] for number in sorted(self.outcomes) if number < end]
 
@@ -91,7 +91,7 @@ class Scoreboard:
         return Sprt(verdict, round(self.llr, 3), lower, upper, test.elo0, test.elo1, test.alpha, test.beta)
 
     def faults(self, names: Iterable[str]) -> list[Faults]:
-        """For the bots that have any."""
+        """Return the faults of each bot that has any."""
         rows = {name: Faults(name) for name in names}
         for result, _, faults in self.counted():
             for step in faults:

@@ -19,7 +19,7 @@ _MOST_STDERR = 1 << 20
 
 @contextmanager
 def open_transcript(path: Path, *, append: bool = False) -> Iterator[TextIO]:
-    """`-` is stderr. The caller flushes, and reports what goes wrong then."""
+    """Open the file, or for `-` stderr. The caller flushes, and reports what goes wrong then."""
     if str(path) == "-":
         yield sys.stderr
         return

@@ -41,7 +41,7 @@ class Abort(Request[None], frozen=True):
 
 
 class Report(Request[None], frozen=True):
-    """From the worker."""
+    """What has happened in the worker since its last report."""
 
     events: list[Event]
 

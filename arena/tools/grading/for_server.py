@@ -32,7 +32,7 @@ class _Relayed(Display):
 
 
 async def mark_ladder(request: MarkLadder, server: Channel) -> list[tuple[Mark, bytes]]:
-    """Raises ArenaError."""
+    """Mark every account, and return each mark with its packed feedback. Raises ArenaError."""
     latest, display = Markings(read(request.data)).latest(), _Relayed(server)
     goals = parse_rubric(latest.rubric.encode())
     # A child ends without Python's own cleaning up, and no student's code may be left behind.

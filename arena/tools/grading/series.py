@@ -56,12 +56,12 @@ class Work:
         return self.has_hung and not any(moves) and any(series.results() for series in every)
 
     def in_seat(self, seat: int) -> Program:
-        """Each seat has a process of its own, so that none is dealt the same dice twice."""
+        """Return the bot for a seat. Each has a process of its own, so none is dealt the same dice twice."""
         return replace(self.bot, name=f"{self.name}.{seat}")
 
 
 class Series:
-    """Match N is deal N // seats, with the bot in seat N % seats.
+    """One bot's matches against one opponent. Match N is deal N // seats, with the bot in seat N % seats.
 
     It is played in sittings, each of a fixed range of deals, by new processes, one match at a time. So a bot
     or an opponent that learns does so from the same matches, wherever and whenever they are played.
@@ -80,13 +80,13 @@ class Series:
         self._seats = work.pool.seats
 
     def results(self) -> list[GoalResult] | None:
-        """Those of its goals, or None until all are decided."""
+        """Return the results of its goals, or None until all are decided."""
         wins = [outcome.won for outcome in self.outcomes]
         results = [result for goal in self.goals if (result := judge(goal, wins, self._seats))]
         return results if len(results) == len(self.goals) else None
 
     def next_sitting(self) -> Batch:
-        """One that was begun is played from its start, to bring the processes to where they were."""
+        """Return the next batch. One that was begun is played again, to bring the bots to where they were."""
         sitting = len(self.outcomes) // self._seats // _DEALS_IN_A_SITTING
         lanes = [self._seeded(self.work.in_seat(seat), "bot", sitting) for seat in range(self._seats)]
         names = unique([self.opponent.name] * (self._seats - 1))
