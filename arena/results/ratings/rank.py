@@ -99,9 +99,9 @@ def _with_runoffs(rows: Sequence[Standing], forecast: Forecast) -> list[Standing
     rows = [replace(row, runoffs=own) for row, own in zip(rows, runoffs, strict=True)]
     for by in _LISTS:  # In this order, as an account's best may go by the run-off of all entries.
         names = frozenset(row.name for row in members(rows, by) if not row.apart)
-        for entry, row in enumerate(rows):
+        for row, own, result in zip(rows, runoffs, among(names) if names else (), strict=False):
             if row.name in names:
-                runoffs[entry][by] = among(names)[entry]
+                own[by] = result
     return rows
 
 

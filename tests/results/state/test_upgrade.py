@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from arena.core.standing import listed
 from arena.ladder.finals.state import finals_in
 from arena.ladder.submissions.versions import Versions
 from arena.results.state.database import FILE, Loss
@@ -127,3 +128,21 @@ def test_a_clock_too_large_for_a_float_breaks_no_page(key):
 
 def test_a_season_that_has_lost_its_chances_is_still_shown():
     assert set(folder(VOIDS.encode() + b"\n" + SMALL_FILES[VOIDS].replace(b'"chance":0.5,', b""))) == {200}
+
+
+def test_an_old_season_loses_its_unfinished_knockout_and_keeps_its_finished_one(tmp_path):
+    figures = {"rating": 1500, "low": 0, "high": 0, "matches": 1, "wins": 0}
+    reached = {"cup": [1, 2, 3, 5], "abandoned": [4, 4, 5, 5]}
+    rows = [
+        figures | {"pool": pool, "name": name, "knockout": place}
+        for pool, places in reached.items()
+        for name, place in zip("abcd", places, strict=True)
+    ]
+    season = {"name": "Autumn", "until": "2026-01-01T00:00:00Z", "standings": rows}
+    (tmp_path / "voids.jsonl").write_text(
+        json.dumps({"action": "close-season", "season": season}), encoding="utf-8"
+    )
+    (closed,) = history(read(tmp_path))
+    assert [(row.pool, row.place) for row in listed(closed.season.standings)] == [
+        ("cup", n) for n in (1, 2, 3, 4)
+    ]
