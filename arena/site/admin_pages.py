@@ -76,9 +76,19 @@ async def _account(request: Request) -> Response:
         if denied.status == 404 and "done" in request.query_params:  # That form has deleted it.
             return await _accounts(request)
         raise
+    people = {
+        one.listed_as: f"{one.name} ({one.listed_as})" if one.name not in one.listed_as else one.listed_as
+        for one in file.row.people
+    }
     my = file.overview and await with_results(request, file.overview)
     return await staff_page(
-        request, "admin_account.html", file=file, account=file.row, my=my, bars=own_bars(request, my)
+        request,
+        "admin_account.html",
+        file=file,
+        account=file.row,
+        people=people,
+        my=my,
+        bars=own_bars(request, my),
     )
 
 

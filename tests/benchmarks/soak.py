@@ -137,8 +137,10 @@ class Soak:
         """Send the form, which is answered before the build. Returns whether it was acknowledged."""
         bot = f"{shell_bot(on_turn='sleep 0.1;')}# {self.rng.random()}\n".encode()
         with suppress(httpx.TransportError):
-            answer = self.browser.post(f"{self.server.web}/my/upload", files={"bot": ("bot.sh", bot)})
-            if answer.status_code == 303:
+            answer = self.browser.post(
+                f"{self.server.web}/my/upload", files={"bot": ("bot.sh", bot)}, follow_redirects=True
+            )
+            if "bot.sh is handed in" in answer.text:
                 self.outcome.uploads.add(hashlib.sha256(bot).hexdigest())
                 return True
         return False

@@ -241,7 +241,9 @@ SEEDS = {
         b"PUT /api/my/uploads/a.zip\n\nPK\x01POST /my/use"
         + _FORM
         + b"version=1&pool=duel\x01POST /my/withdraw",
-        b"POST /my/sign-in" + _FORM + b"account=bob&secret=s\x01GET /api/my\nauthorization: Basic Y3k6cw==",
+        b"POST /my/sign-up"
+        + _FORM
+        + b"account=bob&secret=0123456789\x01GET /api/my\nauthorization: Basic Y3k6cw==",
     ],
     folder: [name.encode() + b"\n" + SMALL_FILES[name] for name in PAGES],
 }

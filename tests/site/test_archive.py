@@ -199,5 +199,5 @@ def test_the_manual_has_every_route():
     documented = {re.sub(r"[A-Z]+", "{name}", path) for path in re.findall(r"`(/[\w/]*)`", manual)}
     routes = pages.ROUTES + start.ROUTES + api.ROUTES + finals.ROUTES + finals.STREAMS + streams.ROUTES
     routes += play.ROUTES + websocket.ROUTES
-    public = {path for path in documented if not path.startswith(("/my", "/api/my"))}
+    public = {path for path in documented if not path.startswith(("/my", "/api/my", "/admin"))}
     assert public == {route.path for route in routes} - {"/{any:path}"}  # The WebSocket itself.

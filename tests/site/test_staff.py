@@ -57,7 +57,9 @@ def test_a_class_list_is_previewed_then_invited_once_and_the_history_says_by_who
     assert "ann@uni.example" in ann.sign_in("otters", invited.table[0]["secret"]).text
 
     assert "1 account" in staff.open("/admin/accounts?q=RAY+bob").text
-    moved = staff.open("/admin/accounts/otters").send("/move", person="ann@uni.example", team="Owls")
+    otters = staff.open("/admin/accounts/otters")
+    assert '<option value="ann@uni.example">Ann Lee (ann@uni.example)</option>' in otters.html
+    moved = otters.send("/move", person="ann@uni.example", team="Owls")
     assert "ann@uni.example now signs in as Owls" in moved.text
     assert "the host has moved you to Owls" in ann.open("/my").text
     asked = moved.send(moved.form("/reset", name="bob@uni.example"))

@@ -71,6 +71,7 @@ def guarded(tmp_path_factory):
 def test_a_download_and_its_command_play_a_rated_match(guarded, tmp_path, language):
     file = SAMPLES[language]
     command = commands(guarded.web)[file].replace("yourname", f"new-{language}")
+    command = command.replace("yoursecret", "my-own-secret")
     need_program(next(word for word in command.split() if "=" not in word))
     (tmp_path / file).write_bytes(get(guarded.web, f"/start/{file}").body)
     with subprocess.Popen(["sh", "-c", command], cwd=tmp_path, start_new_session=True) as bot:

@@ -50,10 +50,10 @@ def invite(served, *names):
 
 
 @contextmanager
-def taking_uploads(folder, *flags, submissions="", auth="invite", **options):
-    """`submissions` is the text that follows the heading of that table."""
+def taking_uploads(folder, *flags, submissions="", auth="invite", top="", **options):
+    """`submissions` is the text that follows the heading of that table, and `top` what precedes it."""
     need_program("bwrap")
-    config = f'auth = "{auth}"\n[submissions]\n{submissions}'
+    config = f'auth = "{auth}"\n{top}\n[submissions]\n{submissions}'
     with serving(folder, *flags, config=config, web=True, **options) as served:
         eventually(lambda: get(served.web, "/api/my").status == 401)
         yield served

@@ -3,6 +3,7 @@
 The pages' requests are answered in the referee's process, so each reads one page's worth.
 """
 
+import re
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from msgspec import Raw
 from msgspec.structs import astuple
 
-from arena.core.protocol.names import account_of
+from arena.core.protocol.names import LONGEST_PART, account_of
 from arena.errors import Denied
 from arena.ladder import requests
 from arena.ladder.accounts.accounts import Account, Owner
@@ -85,11 +86,8 @@ class Staff:
             "missing": {name for name, account in accounts.items() if not account.staff} - handed_in,
             "extended": extended.keys(),
         }
-        names = sorted(
-            name
-            for name in accounts.keys() & kinds[request.kind]
-            if all(word in known[name] for word in words)
-        )
+        names = sorted(accounts.keys() & kinds[request.kind], key=_natural)
+        names = [name for name in names if all(word in known[name] for word in words)]
         rows = [self._row(name) for name in names[request.skip :][: requests.PAGE_ROWS]]
         return requests.AccountList(rows, len(names))
 
@@ -130,3 +128,8 @@ class Staff:
             latest=uploads[-1] if uploads else None,
             is_extended=ladder.deadlines.of(name) != ladder.deadlines.common,
         )
+
+
+def _natural(name: str) -> str:
+    """Return a key that puts `team.2` before `team.10`."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(LONGEST_PART), name) + " " + name

@@ -14,6 +14,7 @@ import pytest
 
 from arena.ladder.accounts.throttle import FREE_TRIES, MOST_WAITING
 from tests.site.visiting import get
+from tests.support.browsers import signed_in
 from tests.support.serving import eventually, serving
 from tests.support.submitted import shell_bot
 from tests.support.tools import arena, need_module, need_program
@@ -299,5 +300,5 @@ def test_the_site_speaks_https_with_a_certificate_that_a_reload_renews(tmp_path)
 def test_without_the_table_the_site_says_that_it_takes_no_uploads(tmp_path):
     with serving(tmp_path, web=True) as served:
         assert "takes no uploads" in Student(served.web, "ann", "s").upload(BOT * 500).json["error"]
-        assert get(served.web, "/my").status == 404
+        assert "takes no uploads" in signed_in(*invite(served, "bob")).open("/my").text
         assert "My bots" not in get(served.web, "/").text
