@@ -226,7 +226,8 @@ class Ladder:
         version = self.versions.version(name) if self.setup.config.submissions and "@" in name else None
         if not version or self.lobby.gate.name(version.entry) != version.entry:
             return None  # A refusal would confirm a guess at a hidden name.
-        viewer = Viewer(client.account if client.identity and client.identity.proven else "")
+        account = client.account if client.identity and client.identity.proven else ""
+        viewer = client.viewer if client.visitor and client.viewer else Viewer(account)
         if not replace(self.lobby.gate, viewer=viewer).shows_play_of(version.entry):
             raise Refusal("not-public", f"only its own account may challenge {version.entry} here")
         if not (pool := self.entries.ladder_pool(version.entry)):

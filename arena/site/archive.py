@@ -151,14 +151,16 @@ class Archive:
         return self._state.get(announcements_in) if self._state else ()
 
     def rivals(self) -> list[str]:
-        """Return the bots that a visitor may play: the house's, and those submitted that are not hidden."""
+        """Return the bots that this viewer may play: the house's, and those submitted that the gate shows."""
         if not (self._state and self._current and (ladder := self.settings()).challenges):
             return []
-        shown, is_open = self.index.gate().name, ladder.limits is not None and ladder.public == "all"
-        versions = self._state.get(versions_in) if is_open else {}
+        gate, versions = self.index.gate(), {} if ladder.limits is None else self._state.get(versions_in)
         current = (name for name, pool in versions.items() if pool and name not in ladder.retired)
         house = (name for name in HOUSE_BOTS if name in ladder.house)
-        return [*house, *sorted(name for name in current if shown(name) == name)]
+        return [
+            *house,
+            *sorted(name for name in current if gate.name(name) == name and gate.shows_play_of(name)),
+        ]
 
     def open_pools(self) -> list[str]:
         return list(self.settings().pools)

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from urllib.parse import urlsplit
 
 import psutil
@@ -16,10 +17,13 @@ from arena.bots.client.remote import look_up
 from arena.core.protocol.requests import Command
 from arena.errors import ArenaError
 from arena.runtime.programs.samples import sample
+from tests.ladder.test_reloading import reload
 from tests.site.visiting import get
 from tests.support.serving import eventually, serving
 from tests.support.sockets import Caller
+from tests.support.submitted import hand_in, shell_bot
 from tests.support.tools import arena
+from tests.support.uploads import invite, taking_uploads
 from tests.support.websockets import Frames, Rejected, dial
 
 CONFIG = "limits.connections_per_address = 2\n[pools.duel]\nrules = 'classic,start_dice=2'\nmove_ms = 60000\n"
@@ -109,3 +113,48 @@ def test_the_library_plays_a_bot_behind_connect_by_the_sites_address(served, thr
     assert [record.reason for record in served.records() if f"lib{threads}" in record.players] == [
         "played"
     ] * 2
+
+
+async def test_a_client_goes_through_the_proxy_that_its_environment_names(served, nursery, monkeypatch):
+    asked = []
+
+    async def copy(source, target):
+        async for data in source:
+            await target.send_all(data)
+        await target.send_eof()
+
+    async def tunnel(client):
+        asked.append(bytes(await client.receive_some()).split()[:2])
+        await client.send_all(b"HTTP/1.1 200 OK\r\n\r\n")
+        async with await trio.open_tcp_stream("127.0.0.1", urlsplit(served.web).port) as site:
+            nursery.start_soon(copy, site, client)
+            await copy(client, site)
+            await trio.sleep_forever()
+
+    (listener,) = await nursery.start(partial(trio.serve_tcp, tunnel, 0, host="127.0.0.1"))
+    monkeypatch.setenv("ws_proxy", f"http://127.0.0.1:{listener.socket.getsockname()[1]}")
+    greeting, _ = await look_up(parse_address("http://arena.invalid"), Command("POOLS"))
+    assert (asked, greeting.pools) == ([[b"CONNECT", b"arena.invalid:80"]], ("duel",))
+
+
+@pytest.mark.slow
+def test_where_only_the_standings_are_public_a_bot_is_played_only_by_its_owner(tmp_path):
+    async def challenge(name, cookie):
+        async with await dial(served.web, cookie=cookie) as frames:
+            await (caller := Caller(frames)).send(f"HELLO me guest=yes\nPLAY vs={name}")
+            return (await caller.until("MATCH", "ERROR")).keys.get("code", "played")
+
+    with taking_uploads(tmp_path, submissions="[pools.duel]") as served:
+        ann, _ = invite(served, "ann", "bob")
+        for account in ("ann", "bob"):
+            hand_in(served.data, account, shell_bot())
+        reload(served, 'auth = "invite"\npublic = "standings"\n[submissions]\n[pools.duel]')
+        form, body = {"content-type": "application/x-www-form-urlencoded"}, f"account=ann&secret={ann.secret}"
+        signed = get(served.web, "/my/sign-in", method="POST", headers=form, body=body)
+        own = signed.headers["set-cookie"].partition(";")[0]
+        assert "/play?vs=ann@1" in get(served.web, "/my", headers={"cookie": own}).text
+        for name, cookie, allowed in (("ann@1", own, True), ("bob@1", own, False), ("ann@1", "a=b", False)):
+            assert get(served.web, f"/play?vs={name}", headers={"cookie": cookie}).status == (
+                200 if allowed else 404
+            )
+            assert trio.run(challenge, name, cookie) == ("played" if allowed else "not-public")

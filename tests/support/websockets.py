@@ -8,7 +8,7 @@ import trio.testing
 from wsproto import ConnectionType, WSConnection, events
 
 from arena.runtime.channel import Channel, Handlers
-from arena.runtime.server.site_port import Handover, SitePort
+from arena.runtime.server.site_port import Handover, SitePort, TakeWebSocket
 from arena.site.http import serve_http
 
 
@@ -91,7 +91,7 @@ def bare_site(nursery, listener, acceptor):
 
     async def app(scope, receive, send):
         key = dict(scope["headers"])[b"sec-websocket-key"].decode()
-        await handover.give(scope["state"]["socket"], key, scope["client"][0])
+        await handover.give(scope["state"]["socket"], TakeWebSocket(key, scope["client"][0]))
 
     async def serve():
         with port, socket.fromfd(port.listener, socket.AF_INET, socket.SOCK_STREAM) as inherited:

@@ -105,5 +105,5 @@ def _explained(address: Address) -> Iterator[None]:
     except InvalidMessage:
         hint = "" if address.tls else "; if it speaks HTTPS, write https://"
         raise ConnectionError(f"it does not answer as an arena's site does{hint}") from None
-    except WebSocketException as error:
+    except (WebSocketException, ImportError) as error:  # A SOCKS proxy needs a further package.
         raise ConnectionError(str(error)) from None

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from arena.core.gate import Viewer
 from arena.core.lobby.limits import Meter
 from arena.core.protocol.errors import BadReply
 from arena.core.protocol.framing import MAX_CLIENT_LINE, LineReader
@@ -77,6 +78,8 @@ class Client:
         self.address = address
         self.trusted = trusted
         """A child of the arena: exempt from the sign-in time and the line rate."""
+        self.viewer: Viewer | None = None
+        """For a WebSocket, whoever its browser is signed in to the site as."""
         self.outbox: Outbox = []
         self._urgent = urgent
         self.reader: LineReader | StdoutReader = LineReader(MAX_CLIENT_LINE)

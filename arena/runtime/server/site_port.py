@@ -15,7 +15,9 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import trio
+from msgspec.structs import replace
 
+from arena.core.gate import Viewer
 from arena.core.protocol.addresses import LOOPBACK
 from arena.runtime.channel import Channel, Request
 from arena.runtime.server.tcp import Acceptor, bind, origin_of, room_for_connections
@@ -35,6 +37,8 @@ class TakeWebSocket(Request[None], frozen=True):
 
     key: str
     address: str
+    viewer: Viewer = Viewer()
+    """Whoever the browser is signed in to the site as."""
     shared: bytes = b""
 
 
@@ -53,17 +57,17 @@ class Handover:
         self._passage = passage
         self._in_order = trio.Lock()
 
-    async def give(self, connection: trio.socket.SocketType, key: str, address: str) -> None:
+    async def give(self, connection: trio.socket.SocketType, request: TakeWebSocket) -> None:
         """Hand over a connection whose request has been read and not answered, and close it here."""
         with suppress(OSError):
             async with self._in_order:
                 if sys.platform == "win32":
-                    self._server.tell(TakeWebSocket(key, address, connection.share(self._passage)))
+                    self._server.tell(replace(request, shared=connection.share(self._passage)))
                 else:
                     await trio.lowlevel.wait_writable(self._passage)
                     with socket.socket(fileno=os.dup(self._passage)) as passage:
                         socket.send_fds(passage, [b"."], [connection.fileno()])
-                    self._server.tell(TakeWebSocket(key, address))
+                    self._server.tell(request)
         connection.close()
 
 
@@ -164,7 +168,9 @@ class SitePort:
 
     def _host(self, connection: socket.socket, request: TakeWebSocket, tls: Tls | None) -> None:
         websocket = WebSocket(request.key, tls)
-        self._tasks.start_soon(self._acceptor.host, connection, origin_of(request.address), websocket)
+        self._tasks.start_soon(
+            self._acceptor.host, connection, origin_of(request.address), websocket, request.viewer
+        )
 
 
 async def _carry(visitor: trio.SocketStream, address: str, tls: Tls, site: trio.SocketStream) -> None:

@@ -13,6 +13,7 @@ from functools import partial
 import trio
 
 from arena.bots.client.keepalive import keepalive_options
+from arena.core.gate import Viewer
 from arena.core.lobby.client import Client, Identity
 from arena.core.protocol.addresses import format_address
 from arena.core.protocol.errors import Refusal
@@ -136,12 +137,15 @@ class Acceptor:
         troubles.clear("accept")
         return accepted
 
-    async def host(self, connection: socket.socket, origin: str, codec: Codec | None) -> None:
+    async def host(
+        self, connection: socket.socket, origin: str, codec: Codec | None, viewer: Viewer | None = None
+    ) -> None:
         """Hold one connection's dialogue, if the limits let it in, and close it."""
         for option in _KEEPALIVE:
             with suppress(OSError):  # Not every system takes every option that it names.
                 connection.setsockopt(*option)
         client = self._server.connect(origin)
+        client.viewer = viewer
         try:
             with connection, trio.CancelScope() as scope:
                 link = Link.accepted(connection, codec)
