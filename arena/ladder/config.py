@@ -112,6 +112,11 @@ class Config(Struct, frozen=True, kw_only=True):
     pools: dict[str, PoolConfig] = field(default_factory=_default_pools)
     bots: tuple[BotConfig, ...] = ()
 
+    @property
+    def auth_afar(self) -> Auth:
+        """For other machines, which can reach a server on loopback through a proxy."""
+        return self.auth or "secret"
+
 
 def load_config(path: Path) -> Config:
     """Raises UsageError, with one line that names the file, the key and the cause."""

@@ -114,6 +114,7 @@ class Ladder:
             window=config.window,
             idle_days=config.idle_days,
             auth=setup.auth,
+            auth_afar=config.auth_afar,
             public_address=config.public_address,
             public_url=config.public_url,
             public=config.public,

@@ -109,7 +109,9 @@ def _start(
 ) -> None:
     """Make every other part, give each what it needs, and start its task."""
     setup, server, for_site = ladder.setup, ladder.server, Handlers()
-    authenticator = Authenticator(ladder.accounts, setup.auth, ladder.lobby, ladder.manifest.hosted)
+    authenticator = Authenticator(
+        ladder.accounts, setup.auth, ladder.lobby, ladder.manifest.hosted, setup.config.auth_afar
+    )
     executor = _executor(setup.config, server, listeners.bots)
     bots = HostedBots(
         ladder.lobby, lambda bot: bot.keep_playing(server, authenticator, ladder.finals.open), tasks
@@ -120,7 +122,7 @@ def _start(
 
     def apply(new: Setup) -> None:
         ladder.configure(new)  # First, as only this can refuse.
-        authenticator.configure(new.auth, ladder.manifest.hosted)
+        authenticator.configure(new.auth, ladder.manifest.hosted, new.config.auth_afar)
         acceptor.tls = new.tls
         acceptor.make_room()
         bots.configure([*new.house, *new.hosted])

@@ -29,6 +29,7 @@ from arena.site.pages import page
 from arena.site.sign_in import sign_in_page
 from arena.site.site import site_of
 from arena.site.templating import link
+from arena.site.viewers import for_viewer
 
 
 async def _show(request: Request) -> Response:
@@ -90,7 +91,7 @@ async def _withdraw(request: Request, form: Form) -> Note:
 
 
 ROUTES = [
-    Route("/my", _show),
+    Route("/my", for_viewer(_show)),
     Route("/my/logs/{name}", _logs),
     form_route("/my/upload", _upload, _read_upload),
     form_route("/my/use", _use),

@@ -64,15 +64,15 @@ class Site:
             host, port = public
         elif host in ("0.0.0.0", "::"):
             host = url.host
-        is_here = not settings.public_url and is_loopback(address_of(request))
+        is_local = is_loopback(address_of(request))
         rated = (name for name, pool in settings.pools.items() if pool.rated and not pool.final)
         return replace(
             join,
             url=str(url),
-            by_tcp=bool(public) or not is_loopback(join.host) or is_here,
+            by_tcp=bool(public) or not is_loopback(join.host) or (is_local and not settings.public_url),
             host=host,
             port=port or join.port,
-            auth=settings.auth or join.auth,
+            auth=(settings.auth if is_local else settings.auth_afar) or join.auth,
             pool=next(rated, None),
             practice=settings.practice,
         )

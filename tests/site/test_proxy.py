@@ -1,5 +1,6 @@
 """Real nginx and Caddy, with the configs of the hosting page, and the site's own HTTPS."""
 
+import csv
 import re
 import socket
 import ssl
@@ -86,7 +87,11 @@ def front(tmp_path):
 
 def crawl(client, url, origin):
     """Return every path that a page links to, having found that each is there and under the site's own."""
-    root, seen, due = url.removeprefix(origin), set(), [url.removeprefix(origin) + "/"]
+    root, seen, due = (
+        url.removeprefix(origin),
+        set(),
+        [url.removeprefix(origin) + path for path in ("/", "/admin")],
+    )
     while due:
         answer = client.get(origin + (path := due.pop()), follow_redirects=True)
         assert answer.status_code == 200, path
@@ -97,6 +102,12 @@ def crawl(client, url, origin):
                 seen.add(kind)
                 due.append(found.replace("&amp;", "&"))
     return seen
+
+
+def send_form(page, **fields):
+    for name, value in fields.items():
+        page.fill(f"[name={name}]", value)
+    page.press(f"[name={name}]", "Enter")
 
 
 def connect(front, url):
@@ -115,9 +126,8 @@ def test_everything_through_nginx_under_a_path(front, browser):
         page.on("request", lambda request: asked.append(request.url))
         page.on("websocket", lambda ws: asked.append(ws.url.replace("ws", "http", 1)))
         page.goto(f"{url}/my")
-        page.fill("[name=account]", "ann")
-        page.fill("[name=secret]", "correct-horse-battery")
-        page.press("[name=secret]", "Enter")
+        page.click("text=Sign up")
+        send_form(page, account="ann", secret="correct-horse-battery", again="correct-horse-battery")
         page.set_input_files("[name=bot]", sample("python"))
         assert f"arena submit {url} bot.py" in page.text_content("main")
         page.click("button:text('Upload')")
@@ -131,9 +141,21 @@ def test_everything_through_nginx_under_a_path(front, browser):
         assert [(cookie["path"].startswith("/arena"), cookie["secure"]) for cookie in context.cookies()] == [
             (True, True)
         ]
+        (staff,) = csv.DictReader(
+            arena("admin", "invite", "prof", "--staff", "--data", served.data).stdout.splitlines()
+        )
+        page.goto(f"{url}/my")
+        page.click("button:text('Sign out')")
+        page.goto(f"{url}/admin")
+        send_form(page, account="prof", secret=staff["secret"])
+        page.fill("form[action*='/announce?'] textarea", "The final is on **Friday**")
+        page.click("form[action*='/announce?'] button")
+        page.wait_for_selector("strong:text('Friday')")
         assert not [address for address in asked if not address.startswith(f"{url}/")]
         with front.client() as client:
-            assert {"/arena/play", "/arena*", "/arena/static/play.js"} <= crawl(client, url, front.origin)
+            client.cookies = {cookie["name"]: cookie["value"] for cookie in context.cookies()}
+            linked = crawl(client, url, front.origin)
+        assert {"/arena/play", "/arena*", "/arena/admin/accounts/ann", "/arena/protocol"} <= linked
 
 
 def test_a_bot_through_caddy_and_through_an_nginx_that_strips_the_path(front):

@@ -72,6 +72,17 @@ async def test_limits_go_by_the_address_that_a_local_proxy_gives(served):
     assert verdicts == [None, None, "too-many-connections", None]
 
 
+async def test_a_proxy_does_not_open_a_local_ladder_to_nameless_strangers(served):
+    for address, guest in (("127.0.0.1", None), ("203.0.113.9", "yes")):
+        async with await dial(served.web, x_forwarded_for=address) as frames:
+            await (caller := Caller(frames)).send(f"HELLO from-{address}")
+            assert (await caller.until("WELCOME")).keys.get("guest") == guest
+        page = await trio.to_thread.run_sync(
+            partial(get, served.web, "/", headers={"x-forwarded-for": address})
+        )
+        assert ("ARENA_SECRET" in page.text, "nc 127.0.0.1" in page.text) == (bool(guest), not guest)
+
+
 async def test_another_sites_page_is_refused(served):
     with pytest.raises(Rejected, match="403"):
         await dial(served.web, origin="http://elsewhere.example")

@@ -31,7 +31,14 @@ _T = TypeVar("_T")
 
 
 class Authenticator:
-    def __init__(self, accounts: Accounts, auth: Auth, lobby: Lobby, hosted: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        accounts: Accounts,
+        auth: Auth,
+        lobby: Lobby,
+        hosted: Iterable[str] = (),
+        afar: Auth | None = None,
+    ) -> None:
         self._accounts = accounts
         self._lobby = lobby
         self._throttle = Throttle()
@@ -42,11 +49,14 @@ class Authenticator:
         self._new_names: Counter[str] = Counter()
         self._day = 0.0
         self._visitors_key = secrets.token_bytes()
-        self.configure(auth, hosted)
+        self.configure(auth, hosted, afar)
 
-    def configure(self, auth: Auth, hosted: Iterable[str]) -> None:
-        """For the sign-ins to come. Nobody may use the accounts of the `hosted` entries."""
-        self._auth = auth
+    def configure(self, auth: Auth, hosted: Iterable[str], afar: Auth | None = None) -> None:
+        """For the sign-ins to come. Nobody may use the accounts of the `hosted` entries.
+
+        `afar` takes the place of `auth` for all but loopback.
+        """
+        self._auth, self._afar = auth, afar or auth
         self._hosted = set(map(account_of, hosted))
 
     async def sign_in(self, hello: Hello, address: str) -> Identity:
@@ -118,14 +128,13 @@ class Authenticator:
                 return None
             self.check_standing(name)
             return Identity(self._enter(name, address), proven=True, member=member)
-        if self._auth == "invite":
+        auth = self._auth if address == "loopback" else self._afar
+        if auth == "invite":
             raise Refusal("not-invited", f"there is no account {key}; ask the host for an invitation")
         if (entry := self._accounts.entry(name)) and entry.name != name:
             raise Refusal("name-taken", f"there is a {entry.name} here; use that spelling if it is you")
         if secret is None:
-            return (
-                Identity(name, guest=True) if self._auth == "secret" else Identity(self._enter(name, address))
-            )
+            return Identity(name, guest=True) if auth == "secret" else Identity(self._enter(name, address))
         if secret.lower() == PLACEHOLDER:
             raise Refusal("bad-secret", f"{PLACEHOLDER} is only an example; put a secret of your own there")
         self._check_unused(key)

@@ -30,6 +30,8 @@ class Manifest(Fact, tag="manifest", frozen=True, kw_only=True):
     window: Annotated[int, msgspec.Meta(ge=0)] = DEFAULT_WINDOW
     idle_days: float | None = None
     auth: str | None = None
+    auth_afar: str | None = None
+    """For visitors from other machines."""
     public_address: str | None = None
     public_url: str | None = None
     public: str = "all"
