@@ -94,6 +94,8 @@ def test_over_tcp_each_says_that_it_joined_comes_back_after_a_restart_and_stops_
     address = listener.getsockname()
     argv = [*program.argv, *map(str, address), "ann", "duel"]
     options = {"cwd": program.folder, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    # A test run that a shell has put in the background ignores Ctrl-C, and so would its children.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(argv, **options) as bot:
         try:
             with listener, welcome(listener) as connection:
