@@ -151,10 +151,13 @@ class TurnTimer:
             self._settle(monotonic())
 
     def close(self) -> None:
+        """A sandbox that has not exited by now is killed, as it would otherwise run on in others' turns."""
+        if sys.platform == "linux" and self._is_confined and self._process.returncode is None:
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         if self._is_confined and self._granted is not None:
             self._release(monotonic())
         self._cores.remove(self)
-        self._signal(stop=False)
 
     def grant(self, cpu: int) -> None:
         if cpu != self.cpu:
