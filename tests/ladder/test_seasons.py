@@ -96,6 +96,15 @@ def test_the_marks_have_a_row_for_everybody_on_the_class_list(data):
     assert [row["note"] for row in marks(data)] == ["void", "", "", "no rated match"]
 
 
+def test_an_account_that_its_last_member_has_left_has_a_row_only_if_it_has_a_standing(data):
+    for person in ("dee", "cy"):
+        admin(data, "move", person, "bob")
+    assert [(row["account"], row["Name"], row["place"]) for row in marks(data)] == [
+        *(("bob", "Cy Ito", "1"), ("ann", "Änn Lee", "3"), ("bob", "Bob Roy", "1"), ("bob", "Dee Orr", "1")),
+        ("cy", "", "2"),
+    ]
+
+
 def test_one_entry_or_one_match_can_be_voided(data):
     before = ranked(data)
     admin(data, "void", "ANN@old")

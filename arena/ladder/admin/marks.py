@@ -8,6 +8,7 @@ from arena.core.standing import COLUMNS, Standing, listed
 from arena.errors import UsageError
 from arena.ladder.admin.actions import Marks
 from arena.ladder.admin.admin import Admin, reports
+from arena.ladder.marking.markings import members
 from arena.ladder.submissions.deadlines import deadlines_in
 from arena.results.ratings.selection import Selection
 from arena.results.ratings.words import APART
@@ -26,30 +27,23 @@ def _marks(admin: Admin, action: Marks) -> list[list[object]]:
     rows = listed((row for row in played if row.submitted or not is_handed_in), action.by)
     standings = {row.account: dict(zip(COLUMNS, row.cells(), strict=True)) for row in rows}
     unplayed = {"pool": pool, "matches": 0, "wins": 0, "played": 0}
-    members, hosted = admin.accounts.people(), admin.hosted
-    people = {one.account.lower() for one in members}
-    others = (
-        {*admin.accounts.accounts()}.difference(hosted, admin.accounts.staff())
-        .union(standings)
-        .difference(people)
-    )
+    people, accounts = admin.accounts.people(), {*members(admin.db), *standings}
+    others = sorted(accounts.difference(one.account.lower() for one in people))
     # Each note is more telling than those before it.
-    notes = dict.fromkeys({*people, *others}, "no rated match")
+    notes = dict.fromkeys(accounts, "no rated match")
     notes |= {row.account: "a connected entry earns no marks" for row in played if is_handed_in}
     notes |= {row.account: "it has no version playing here" for row in played if row.submitted}
     for name in (name for name, own in versions.items() if own == pool.lower()):
         notes[account_of(name)] = f"its current version, {name}, has no standing here"
     notes |= {account_of(name): "retired" for name in admin.accounts.retired()}
     notes |= {row.account: APART[row.apart].lower() if row.apart else "" for row in rows}
-    notes |= dict.fromkeys(hosted, "a hosted bot")
+    notes |= dict.fromkeys(admin.hosted, "a hosted bot")
     notes |= dict.fromkeys(decisions_in(admin.db).voided["account"], "void")
-    private = list(dict.fromkeys(heading for person in members for heading in person.columns))
+    private = list(dict.fromkeys(heading for person in people for heading in person.columns))
     headings = [f"{each} (class list)" if each.lower() in _OWN_HEADINGS else each for each in private]
     table: list[list[object]] = [["account", *headings, *_FIGURES, "hours_late", "note"]]
     late = _hours_late(admin, action, {row.account: row.name for row in rows if row.submitted})
-    everybody = [(one.account.lower(), one.columns) for one in members] + [
-        (name, {}) for name in sorted(others)
-    ]
+    everybody = [(one.account.lower(), one.columns) for one in people] + [(name, {}) for name in others]
     for account, columns in everybody:
         figures = map(standings.get(account, unplayed).get, _FIGURES)
         table.append(
