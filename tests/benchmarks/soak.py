@@ -202,7 +202,7 @@ class Soak:
             db = open_file(data / FILE)
             tables = [name for (name,) in db.run("SELECT name FROM sqlite_schema WHERE type = 'table'")]
             rows = {table: db.run(f"SELECT * FROM {table}") for table in tables if table != "revision"}
-            return status, rows, sorted(path.name for path in data.glob("*.json*"))
+            return rows | {"status": status, "files": sorted(path.name for path in data.glob("*.json*"))}
 
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             whole = contents(shutil.copytree(OLD_FOLDER, Path(scratch, "unharmed")))
@@ -211,7 +211,12 @@ class Soak:
                 is_committed = open_file(data / FILE).version() == VERSION
                 is_over = (data / COPY).exists()
                 self.outcome.upgrades["over" if is_over else "committed" if is_committed else "begun"] += 1
-                assert contents(data) == whole, "an upgrade was left half done"
+                found = contents(data)
+                # A server that got past the upgrade has gone on to store its own address, config and finals.
+                wrong = [
+                    key for key in whole if found[key] != whole[key] and not (is_over and key == "facts")
+                ]
+                assert not wrong, f"an upgrade left {wrong} half done"
 
     def any_mishap(self, path):
         MISHAPS[self.rng.choice(list(MISHAPS))](path)
