@@ -20,6 +20,7 @@ from arena.site.addresses import is_from_this_site, site_url
 from arena.site.notes import Form, Note
 from arena.site.owners import ask, check_length, drain, session_caller
 from arena.site.pages import page
+from arena.site.public_index import VIEWER
 from arena.site.site import site_of
 from arena.site.templating import link
 from arena.text import shortened
@@ -34,8 +35,9 @@ Reading = Callable[[Request], AbstractAsyncContextManager[Form]]
 
 
 async def signed_in(request: Request) -> Viewer:
-    """Raises Denied, which on a page becomes the form to sign in."""
-    return await ask(request, session_caller(request), Identify())
+    """Return who it is, and tell the gate. Raises Denied, which on a page becomes the form to sign in."""
+    VIEWER.set(viewer := await ask(request, session_caller(request), Identify()))
+    return viewer
 
 
 async def form_page(request: Request, viewer: Viewer, template: str, **values: object) -> Response:
@@ -130,4 +132,6 @@ async def _outcome(request: Request, account: str, act: Act, reading: Reading) -
             return notes.keep(account, await act(request, form), digest)
     except Denied as denied:
         await drain(request)
-        return notes.keep(account, Note(shortened(str(denied), 2000), is_problem=True, typed=typed))
+        # Where the server itself has failed, a part may have been done.
+        words = "Nothing was done: " * (denied.status != 503) + shortened(str(denied), 2000)
+        return notes.keep(account, Note(words, is_problem=True, typed=typed))

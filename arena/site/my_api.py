@@ -4,6 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from arena.core.gate import Viewer
 from arena.core.protocol.submissions import Overview, verdict_of
 from arena.errors import Denied
 from arena.ladder.requests import AwaitVerdict, Caller, Choose, HandIn, ReadLogs, Show, TakeOff
@@ -11,6 +12,7 @@ from arena.runtime import channel
 from arena.site import queries
 from arena.site.api import json_response
 from arena.site.owners import ask, need_uploads, receiving, with_results
+from arena.site.public_index import VIEWER
 from arena.site.viewers import basic_caller
 
 
@@ -22,7 +24,9 @@ def _caller(request: Request) -> Caller:
 
 
 async def _overview(request: Request, wanted: channel.Request[Overview]) -> Response:
-    return json_response(await with_results(request, await ask(request, _caller(request), wanted)))
+    overview = await ask(request, _caller(request), wanted)
+    VIEWER.set(Viewer(overview.account))
+    return json_response(await with_results(request, overview))
 
 
 async def _show(request: Request) -> Response:

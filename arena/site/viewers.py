@@ -37,7 +37,7 @@ def for_viewer(endpoint: Endpoint) -> Endpoint:
                 VIEWER.set(await ask(request, caller, Identify()))
             else:
                 with suppress(Denied):
-                    VIEWER.set(await signed_in(request))
+                    await signed_in(request)
         return await endpoint(request)
 
     return answer

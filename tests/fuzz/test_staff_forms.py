@@ -55,6 +55,6 @@ def test_no_form_fails_without_a_reason_or_turns_text_into_markup(tmp_path):
             page = page.send(PageForm(f"/admin/{name}?back=/admin{back}"), files=sent or None, **fields)
             page = page.confirm() if 'name="confirms"' in page.html else page
             assert page.status == 200, (name, fields, page.text)
-            assert 'role="status"' in page.html or "Nothing was done: " in page.html, (name, fields)
+            assert 'role="status"' in page.html or 'class="problem"' in page.html, (name, fields)
             assert "the arena failed" not in page.html, (name, fields, served.stderr)
             assert not [text for text in (MARKUP, "\0", "\u202e") if text in page.html], (name, fields)

@@ -19,7 +19,10 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     with taking_uploads(
-        tmp_path_factory.mktemp("my"), submissions="size_mb = 0.1\n[pools.duel]\n[pools.other]", house=True
+        tmp_path_factory.mktemp("my"),
+        submissions="size_mb = 0.1\n[pools.duel]\n[pools.other]",
+        house=True,
+        top='public = "standings"',
     ) as served:
         yield served
 
@@ -219,3 +222,10 @@ def test_a_stranger_signs_up_apart_from_signing_in_and_can_change_their_secret(t
         assert "its secret has been changed" in other.open("/my").text
         assert other.sign_in("ann", "a-long-secret").status == 401
         served.connect("HELLO ann secret=another-secret").until("WELCOME")
+
+
+def test_owners_see_their_own_faults_where_the_public_does_not(served):
+    (lou,) = invite(served, "lou")
+    hand_in(served.data, "lou", shell_bot(on_turn="echo BID 99 9 id=${id%% *}; continue"))
+    eventually(lambda: any(result["faults"] for result in lou.ask().json["uploads"][0]["results"]))
+    assert "#faults" in browser_of(lou).open("/my").html
