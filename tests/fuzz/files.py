@@ -114,13 +114,13 @@ def finals_of(config, data):
 
 
 def class_list(data):
-    """The first line is `--column`. Returns the accounts."""
+    """The first line is `--column`. Returns the people, as they are listed."""
     column, _, text = data.partition(b"\n")
     with saved(text, "class.csv") as path, suppress(UsageError):
-        accounts = [one.account for one in read_class_list(path, ignore, column.decode(errors="replace"))]
-        assert accounts
-        assert all(map(is_account, accounts)), accounts
-        return accounts
+        people = read_class_list(path, ignore, column.decode(errors="replace"))
+        assert people
+        assert all(is_account(one.account) for one in people if one.account), people
+        return [one.listed_as for one in people]
     return []
 
 

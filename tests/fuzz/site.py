@@ -27,6 +27,7 @@ from arena.ladder.setup import Setup
 from arena.ladder.store.backup import ServedConfig
 from arena.ladder.store.store import Store
 from arena.ladder.submissions.intake import Intake
+from arena.ladder.submissions.judging import Verdict
 from arena.ladder.submissions.owners import Owners
 from arena.results.index.build import reindex
 from arena.results.index.database import INDEX
@@ -82,7 +83,7 @@ class Accepting:
     """In place of the sandbox: nothing that the fuzzer uploads is run."""
 
     async def judge(self, source, pool):
-        return "", "built"
+        return Verdict("", "built")
 
 
 @cache

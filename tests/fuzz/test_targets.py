@@ -45,7 +45,7 @@ def test_no_damage_to_a_websockets_bytes_upsets_the_server():
 def test_the_seeds_of_users_files_are_understood():
     assert read(files.log) == [1, 1, 1, 1, 1, 1, 0]
     assert read(files.config) == [["final", "cup"]]
-    assert [names[0] for names in read(files.class_list)] == ["alee", "zoe.muller", "ann", "ann", "ann"]
+    assert [names[0] for names in read(files.class_list)] == ["alee", "Zoë Müller", "ann", "ann", "ann"]
     mains = ["main.py", "A.java", "run", "b.py", "main.c", "bot.js", "a.js", "src/b/c.py"]
     assert [each[1] for each in read(files.archive)] == mains
     assert (read(files.rubric), read(files.gradebook)) == ([[False, True]], [2, 1, 1])
