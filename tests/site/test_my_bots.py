@@ -229,3 +229,16 @@ def test_owners_see_their_own_faults_where_the_public_does_not(served):
     hand_in(served.data, "lou", shell_bot(on_turn="echo BID 99 9 id=${id%% *}; continue"))
     eventually(lambda: any(result["faults"] for result in lou.ask().json["uploads"][0]["results"]))
     assert "#faults" in browser_of(lou).open("/my").html
+
+
+def test_a_late_upload_says_that_it_was_not_taken(tmp_path):
+    with taking_uploads(tmp_path, submissions="deadline = 2001-01-01T00:00:00Z\n[pools.duel]") as served:
+        (ann,) = invite(served, "ann")
+        hand_in(served.data, "ann", shell_bot())
+        arena("admin", "extend", "ann", "2099-01-01T00:00Z", "--data", served.data)
+        page = browser_of(ann).open("/my")
+        arena("admin", "extend", "ann", "2001-01-01T00:00Z", "--data", served.data)
+        text = page.send("/upload", files=bot("true")).text
+        assert "Nothing was done: the deadline was 2001-01-01" in text
+        assert "accepted" not in text
+        assert len(ann.ask().json["uploads"]) == 1
