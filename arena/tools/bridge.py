@@ -137,10 +137,11 @@ class Commentary:
     def _rating(self, standings: list[Message]) -> str:
         if not (row := self._row(standings)):
             return f"{self._name} is not rated in {self._pool} yet"
+        place = f"place {row.place} of {len(standings)}" if row.place else "no place yet"
         return (
             f"{self._name} is rated {row.rating} ({row.low} to {row.high}) "
             f"in {self._pool} after {plural(row.matches, 'match', 'matches')}: "
-            f"place {row.place} of {len(standings)}{', provisional' if row.provisional else ''}"
+            f"{place}{', provisional' if row.provisional else ''}"
         )
 
 

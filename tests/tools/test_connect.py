@@ -80,6 +80,17 @@ def test_it_comes_back_after_a_break_and_finishes_its_match_on_ctrl_c():
     assert process.returncode == 0
 
 
+@pytest.mark.parametrize(("place", "words"), [(1, "place 1 of 1"), (0, "no place yet")])
+def test_the_rating_comes_with_its_place_if_it_has_one(place, words):
+    row = f"RANK pool=duel place={place} name=bot rating=9 low=1 high=20 matches=1 wins=1 provisional=yes"
+    with scripted("connect", "{}", "--", sample("python")) as (process, visit), visit() as (say, _):
+        say(f"QUEUED pool=duel\n{MATCH.replace('rated=no', 'rated=yes')}")
+        say("END match=m places=1,2 reason=played\nDONE")
+        with visit(f"ARENA protocol=1\n{row}\nOK\n"):
+            out = process.communicate(timeout=60)[0]
+    assert out.endswith(f"in duel after 1 match: {words}, provisional\n")
+
+
 def test_it_plays_whom_it_is_told_and_says_what_it_overrode(tmp_path):
     bot = altered(tmp_path, ("\\nPLAY\\n", "\\nPLAY duel matches=9 vs=bob\\n"))
     flags = "--pool", "duel", "--vs", "house-odds, ann", "--transcript", tmp_path / "lines.txt"

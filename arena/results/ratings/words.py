@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from arena.core.standing import FEWEST_MATCHES, Apart, Standing, Surprise
+from arena.core.standing import Apart, Standing, Surprise
 from arena.text import plural
 
 MISPREDICTED = "One rating does not describe every pairing here:"
 APART: dict[Apart, str] = {
-    "few matches": f"No place yet, with fewer than {FEWEST_MATCHES} matches",
+    "few matches": "No place yet, with too few matches",
     "absent": "Absent, so no place",
     "unfinished": "No place, as the knockout has no champion",
     "retired": "Retired, so no place",

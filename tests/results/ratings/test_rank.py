@@ -240,7 +240,7 @@ def test_a_table_sets_apart_those_with_no_place_and_shows_names_as_text():
     console = Console(width=100)
     with console.capture() as capture:
         console.print(standings_table(listed(rows)))
-    parts = "1  old", "No place yet", "-  [red]new\\x1b", "1900?", "not comparable"
+    parts = "1  old", "No place yet, with too few matches", "-  [red]new\\x1b", "1900?", "not comparable"
     assert list(parts) == sorted(parts, key=capture.get().index)
 
 
