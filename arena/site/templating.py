@@ -17,6 +17,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from arena.core.narration.words import percent
+from arena.core.protocol.names import is_visitor
 from arena.core.times import NO_TIME, from_ms, timestamp, to_ms
 from arena.results.ratings import words
 from arena.results.replay.analysis import report
@@ -136,6 +137,7 @@ _ENVIRONMENT.globals.update(
     rating_words=words,
     analysis_words=report,
     short_names=short_names,
+    is_visitor=is_visitor,
 )
 _ENVIRONMENT.filters.update(
     script_json=_script_json,

@@ -29,6 +29,12 @@ def test_the_page_has_what_it_takes_to_answer_an_appeal():
     assert "it used &lt;99&gt; ms of CPU" in clock
 
 
+@pytest.mark.parametrize(("name", "is_said"), [("guest-1a2b3c4d", True), ("guest-star", False)])
+def test_the_clock_says_that_a_visitor_had_longer(name, is_said):
+    page = standalone(games.random_record(games.Rules(), [name, "house-odds"]))
+    assert (f"{name} had ten minutes a move" in page) == is_said
+
+
 def test_a_seed_from_elsewhere_is_quoted_in_the_command_that_checks_it(monkeypatch):
     monkeypatch.setattr(games, "derive_seed", lambda *_: "x; echo $HOME")
     page = html.unescape(standalone(games.random_record(games.Rules())))
