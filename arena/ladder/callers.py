@@ -75,8 +75,7 @@ class Callers:
             return owner
         name, secret = caller.account, caller.secret
         if not is_account(name):
-            hint = f"give the account alone: {account_of(name)}" if is_entry(name) else f"one is {NAME_RULE}"
-            raise Denied(401, f"{quoted(name)} is not an account's name; {hint}")
+            raise Denied(401, f"{quoted(name)} is not an account's name; {self._advice_on(name)}")
         if not secret or len(secret) > _LONGEST_SECRET:
             raise Denied(401, f"give the secret of {name}")
         self._check_connection(caller, name)
@@ -84,6 +83,15 @@ class Callers:
             advice = "ask the host" if self._ladder.setup.auth == "invite" else "sign up"
             raise Denied(401, f"there is no account {name}; check the spelling, or {advice}")
         return await self._authenticator.prove_owner(name, secret, origin_of(caller.address))
+
+    def _advice_on(self, name: str) -> str:
+        """Say what to give instead. An e-mail address looks like an entry, but names no account."""
+        account = account_of(name) if is_entry(name) else None
+        if self._ladder.setup.auth == "invite" and not (
+            account and self._ladder.accounts.account(account).secret
+        ):
+            return "give the name that came with your secret"
+        return f"give the account alone: {account}" if account else f"one is {NAME_RULE}"
 
     def _is_staff(self, account: str) -> bool:
         return self._ladder.accounts.account(account).staff

@@ -76,7 +76,7 @@ async def _upload(request: Request, form: Form) -> Note:
     if not form.file:
         raise Denied(400, "choose a file first")
     await ask(request, session_caller(request), HandIn(form.file, form["pool"], form.content))
-    return Note(f"{form.file} is handed in.")
+    return Note(f"{form.file} is handed in for checking. See below whether it passes.")
 
 
 async def _use(request: Request, form: Form) -> Note:

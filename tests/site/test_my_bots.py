@@ -124,6 +124,12 @@ def test_a_student_goes_from_an_invitation_to_a_crash_its_traceback_and_a_rated_
         page.get_by_role("button", name="Sign in").wait_for()
 
 
+def test_start_offers_the_browser_before_any_command_and_the_invited_keep_their_name(served):
+    before_commands = Browser(served.web).open("/start").text.partition("python3 bot.py")[0]
+    assert "With only a browser" in before_commands
+    assert "with your account's name for" in before_commands
+
+
 def test_a_garbled_form_is_the_visitors_mistake_and_writes_nothing_to_the_hosts_terminal(served):
     before, headers = served.stderr, {"Content-Type": "multipart/form-data; boundary=n"}
     for body in (b"--b\r\n", b"--n\r\nContent-\xff: x\r\n\r\n"):
@@ -134,6 +140,16 @@ def test_a_garbled_form_is_the_visitors_mistake_and_writes_nothing_to_the_hosts_
 
 def bot(text=":"):
     return {"bot": ("bot.sh", shell_bot(text))}
+
+
+def test_a_name_that_is_no_account_gets_advice_that_works(served):
+    (ida,) = invite(served, "ida")
+    for typed, advice in [
+        ("ida@2", "give the account alone: ida"),
+        ("ilee@example.edu", "give the name that came with your secret"),
+        ("Ida Lee", "give the name that came with your secret"),
+    ]:
+        assert advice in post(served, "sign-in", account=typed, secret=ida.secret).text
 
 
 def test_a_page_acts_only_for_the_account_that_it_names(served):
@@ -149,7 +165,7 @@ def test_a_second_click_or_a_reload_uploads_nothing_more(served):
     page = (browser := browser_of(fay)).open("/my")
     with ThreadPoolExecutor() as clicks:
         for answer in clicks.map(lambda _: page.send("/upload", files=bot()), range(2)):
-            assert "bot.sh is handed in" in answer.text
+            assert "bot.sh is handed in for checking" in answer.text
             assert answer.response.request.method == "GET"
     eventually(lambda: "fay@1 is on the ladder" in browser.open("/my").text)
     assert fay.ask().json["uploads_left"] == 29
