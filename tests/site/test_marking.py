@@ -5,6 +5,9 @@ from base64 import b64decode
 
 import pytest
 
+from arena.ladder.admin.actions import FillGradebook, KeepMarks
+from arena.ladder.admin.control import perform
+from arena.results.marks import Feedback, GoalResult, Mark, packed
 from tests.support.browsers import Browser, signed_in
 from tests.support.serving import eventually
 from tests.support.submitted import hand_in, shell_bot
@@ -62,3 +65,16 @@ def test_the_staff_mark_and_publish_and_each_student_sees_only_their_own(tmp_pat
         (tmp_path / "rubric.toml").write_text(RUBRIC.replace("7", "5"))
         assert arena("grade", tmp_path / "rubric.toml", served.data, "--publish").returncode == 0
         assert "bob: 0 of 5 points" in bob.open("/my").text
+
+
+def test_filling_the_gradebook_names_whoever_has_points_despite_a_note(tmp_path):
+    goals = [GoalResult("house-odds", 0.6, 7)]
+    marks = [
+        Mark(account=account, points=points, note=note, goals=goals, submission="")
+        for account, points, note in [("ann", 7, "void"), ("bob", 7, ""), ("cy", 0, "nothing was handed in")]
+    ]
+    data = tmp_path / "data"
+    assert arena("admin", "invite", "ann", "bob", "cy", "--data", data).returncode == 0
+    perform(data, KeepMarks([(mark, packed(Feedback("", []))) for mark in marks]), print)
+    filled = perform(data, FillGradebook(b"Username,Dice\nann,-\nbob,-\ncy,-\n", "Dice"), print)
+    assert (filled.entered, filled.remarks) == (3, ["ann has points despite a note: void"])

@@ -88,7 +88,14 @@ def _fill(admin: Admin, action: FillGradebook) -> Filled:
         gradebook = Gradebook(action.export, action.column)
     except UsageError as error:
         raise UsageError(f"the gradebook: {error}") from None
-    return fill_with(gradebook, _latest_marks(admin), members(admin.db))
+    marks = _latest_marks(admin)
+    filled = fill_with(gradebook, marks, members(admin.db))
+    noted = [
+        f"{mark.account} has points despite a note: {mark.note}"
+        for mark in marks
+        if mark.points and mark.note
+    ]
+    return filled._replace(remarks=filled.remarks + noted)
 
 
 def _latest_marks(admin: Admin) -> list[Mark]:
