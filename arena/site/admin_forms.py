@@ -104,7 +104,7 @@ _SUBJECT = Field("name", "Account, entry or match", example="ann, ann@2 or a mat
 _NAME = Field("name", "Account or entry", example="ann or ann@2")
 _ENTRY = Field("entry", "Entry", example="ann@2")
 _REASON = Field("reason", "Reason, for the history", is_needed=False)
-_WHEN = Field("when", "By a span, or to a time", example="3d, 12h or 2027-03-04T12:00+01:00")
+_WHEN = Field("when", "By 3d or 12h, or to a time", example="2027-03-04T12:00+01:00")
 _SHOWN_ONCE = "Only a hash is stored, so save this now."
 
 
