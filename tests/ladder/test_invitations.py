@@ -80,7 +80,11 @@ def test_the_released_database_is_migrated_whole(tmp_path):
 
     def contents():
         with closing(sqlite3.connect(data / FILE)) as db:
-            queries = ("PRAGMA user_version", "SELECT * FROM accounts", "SELECT * FROM entries")
+            queries = (
+                "PRAGMA user_version",
+                "SELECT name, secret, banned FROM accounts",
+                "SELECT * FROM entries",
+            )
             return [db.execute(query).fetchall() for query in queries]
 
     old, *before = contents()

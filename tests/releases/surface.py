@@ -13,7 +13,7 @@ from arena.core.lobby.limits import Limits
 from arena.ladder.config import BotConfig, Config, PoolConfig, TlsConfig
 from arena.ladder.submissions.config import SubmissionsConfig
 from arena.sim import gymnasium, pettingzoo
-from arena.site import api, finals, my_api, my_pages, pages, start, streams
+from arena.site import api, finals, my_api, my_pages, pages, sign_in, start, streams
 
 
 def _commands(command, path):
@@ -28,7 +28,7 @@ def _commands(command, path):
 def surface():
     sections = {"": Config, "pools.": PoolConfig, "bots.": BotConfig, "tls.": TlsConfig, "limits.": Limits}
     sections["submissions."] = SubmissionsConfig
-    routed = (pages, api, streams, start, finals, my_pages, my_api)
+    routed = (sign_in, pages, api, streams, start, finals, my_pages, my_api)
     sim = {name: getattr(arena.sim, name) for name in ("Game", "play_matches", "observe", "move_of")}
     sim |= {
         "Game.from_turn": arena.sim.Game.from_turn,

@@ -65,7 +65,7 @@ def people(data: Folder) -> None:
 @action
 @click.argument("name")
 def reset(data: Folder, name: str) -> None:
-    """Give an account or a person a new secret, and disconnect them."""
+    """Give an account or a person a new secret, and sign them out."""
     click.echo(f"name,secret\n{','.join(data.do(actions.Reset(name)))}")
 
 
@@ -73,7 +73,7 @@ def reset(data: Folder, name: str) -> None:
 @click.argument("person")
 @click.argument("team", required=False)
 def move(data: Folder, person: str, team: str | None) -> None:
-    """Move a person to another team, and shut them out of the old one.
+    """Move a person to another team, and out of the old one.
 
     PERSON is a login, an e-mail address, a number or a name from the class list. With no TEAM, they get an
     account of their own.

@@ -62,7 +62,7 @@ def extend(data: Folder, words: tuple[str, ...], everybody: bool) -> None:
 @click.argument("file", type=Path)
 @click.option("--pool", metavar="POOL", help="Where it plays.  [default: the account's last]")
 def upload(data: Folder, account: str, file: Path, pool: str | None) -> None:
-    """Hand in a source file or an archive for an account, after its deadline too."""
+    """Hand in a bot for an account, after its deadline too."""
     with file.open("rb") as source:
         content = source.read((most := MOST_SIZE_MB * 10**6) + 1)
     if len(content) > most:

@@ -138,7 +138,7 @@ def test_a_final_wakes_a_roster_larger_than_the_places(seats, at_once):
     club.enter("laptop", "final")
     club.run(40)
     final = [record for record in club.records if record.pool == "final"]
-    tables = Counter(tuple(sorted(record.players)) for record in final)
+    tables = Counter(tuple(sorted(record.players)) for record in final if not record.round_robin)
     assert tables == dict.fromkeys(combinations([*names, "laptop"], seats), 2)
     assert {record.reason for record in final} == {"played"}
     assert club.most_awake == max(seats, at_once)
