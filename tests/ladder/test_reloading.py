@@ -113,7 +113,6 @@ def test_a_final_can_be_added_and_goes_on_through_a_reload_but_cannot_change_in_
         reload(server, "window = 5\n" + config)
         finish(opener, other)
         finish(*seated([opener, other]))
-        opener.until("END")  # A play-off may follow.
         assert [record.fixture for record in server.records()] == [0, 1]
 
 

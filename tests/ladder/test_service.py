@@ -256,17 +256,18 @@ def test_a_sandboxed_bot_plays_but_cannot_see_the_data_folder(tmp_path):
 
 @pytest.mark.slow
 def test_a_final_goes_on_after_a_restart_and_has_its_own_standings(tmp_path):
-    config = QUICK + f'roster = ["alice", "bob"]\nmatches = 2\nstart = {datetime.now(UTC).isoformat()}'
-    for _ in range(2):
+    start = datetime.now(UTC).isoformat()
+    config = QUICK + f'roster = ["alice", "bob"]\nmatches = 3\nshow_s = 0\nstart = {start}'
+    for _ in range(3):
         with serving(tmp_path, config=config) as server:
             finish(*(wires := duel(server)))
             wires[0].until("END")
     with serving(tmp_path, config=config) as server:
-        wire = server.connect("HELLO alice\nPLAY")
-        assert wire.until("ERROR", "QUEUED").keys["code"] == "final-over"
-        wire.until("DONE")
-        eventually(lambda: [row["matches"] for row in wire.ask("RANK")] == ["2", "2"])
+        wire = server.connect()
+        eventually(lambda: [row["matches"] for row in wire.ask("RANK")] == ["3", "3"])
         assert [row["provisional"] for row in wire.ask("RANK")] == ["no", "no"]
+        assert wire.send("HELLO alice\nPLAY").until("ERROR", "QUEUED").keys["code"] == "final-over"
+        wire.until("DONE")
     assert "provisional" not in arena("rank", server.data).stdout
     assert server.records()[0].players == server.records()[1].players[::-1]
 
