@@ -53,7 +53,7 @@ def test_a_match_goes_on_after_a_drop_after_silence_and_after_an_end_that_was_mi
         page.keyboard.press("ArrowLeft")
         assert page.locator("#ledger li").count() == 4
         assert page.locator(".hand.open").count() == 0
-        assert page.locator("#to-replay").get_attribute("href") == f"/matches/{duel.match}"
+        assert page.locator("#to-replay").get_attribute("href") == f"{cable.address}/matches/{duel.match}"
 
 
 def test_next_match_leaves_the_only_match_playing_until_there_is_another(page, ladder):
@@ -97,7 +97,6 @@ def test_live_finds_whichever_pool_plays_and_pages_tell_the_truth_through_a_rest
                 shows(home, "#outage", "The referee is not answering")
             finally:
                 served.process.kill()
-            shows(single, "#caption", "cut short, and has no result")
             cable.cut()
         shows(page, "#notice", "cannot be reached")
         home.clock.run_for(5000)
@@ -108,6 +107,7 @@ def test_live_finds_whichever_pool_plays_and_pages_tell_the_truth_through_a_rest
             cable.site = served.web
             page.locator("#notice").wait_for(state="hidden")
             shows(page, "#caption", "cut short, and has no result. Waiting for the next match")
+            shows(single, "#caption", "cut short, and has no result")
             assert page.locator(".seat, #ledger li").count() == 0
             home.clock.run_for(5000)
             home.get_by_text("At the tables").wait_for()
