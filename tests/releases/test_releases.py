@@ -41,7 +41,7 @@ def test_its_logs_verify_replay_and_rank_as_they_did(release, log, tmp_path):
 
 def figures(row, old):
     """What an old row has, but for what has changed: the run-off, and the place of one with few matches."""
-    changed = ["runoff", "chance", *(["place", "note"] if "fewer than 30" in row.get("note", "") else [])]
+    changed = ["runoff", "chance", *(["place", "note"] if "no place yet" in row.get("note", "") else [])]
     return {key: row[key] for key in old if key not in changed}
 
 
