@@ -188,7 +188,7 @@ def test_a_stale_button_changes_nothing_and_use_returns_a_version_to_its_own_poo
 
 @pytest.mark.parametrize(
     ("name", "command", "words"),
-    [("hal", "retire", "is retired"), ("ida", "void", "is void"), ("jo", None, "has no pool")],
+    [("hal", "retire", "is retired"), ("ivo", "void", "is void"), ("jo", None, "has no pool")],
 )
 def test_a_version_that_does_not_count_says_so(served, name, command, words):
     (student,) = invite(served, name)

@@ -174,17 +174,13 @@ def test_a_bot_through_caddy_and_through_an_nginx_that_strips_the_path(front):
 def test_debians_stock_settings_with_no_public_url_and_nginxs_own_limits(front):
     def stock(text):
         headers = ["Host $host", "X-Forwarded-For $proxy_add_x_forwarded_for", "X-Forwarded-Proto $scheme"]
-        limits = "proxy_read_timeout 1s; client_max_body_size 100k;"
-        settings = limits + "".join(f"proxy_set_header {header};" for header in headers)
-        return re.sub(
-            r"location .*",
-            f"location / {{ proxy_pass http://127.0.0.1:7655; {settings} }} }}",
-            text,
-            flags=re.DOTALL,
-        )
+        settings = "proxy_pass http://127.0.0.1:7655; client_max_body_size 100k;"
+        settings += "".join(f"proxy_set_header {header};" for header in headers)
+        uploads = f"location /api/my/uploads/ {{ {settings} proxy_read_timeout 2s; }}"
+        return re.sub(r"location .*", f"location / {{ {settings} }} {uploads} }}", text, flags=re.DOTALL)
 
     slow, large = front.folder / "slow.zip", front.folder / "large.py"
-    slow.write_bytes(zipped({"build": "#!/bin/sh\nsleep 3", "run": f"#!/bin/bash\n{shell_bot()}"}))
+    slow.write_bytes(zipped({"build": "#!/bin/sh\nsleep 4", "run": f"#!/bin/bash\n{shell_bot()}"}))
     large.write_text("#" * 200_000)
     with (
         serving(front.folder, config=POOL, web=True) as served,

@@ -99,7 +99,7 @@ def test_the_server_marks_each_member_of_a_team_as_of_its_own_deadline(tmp_path)
             (0, "it had no version"),
         ]
         filled = ask(data, actions.FillGradebook(b"Username,Dice\ncy,\nbo,\nann,\n", "Dice"))
-        assert filled == (b"Username,Dice\ncy,0\nbo,4\nann,4\n", 3, [])
+        assert filled == (b"Username,Dice\ncy,0\nbo,4\nann,4\n", 3, ["red has points despite a note: late"])
 
         (log,) = (data / "marking").glob("*.jsonl")
         before = log.read_bytes()
