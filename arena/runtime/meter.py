@@ -69,12 +69,18 @@ class Meter:
         """As of the last reading."""
         self._pid = pid
         self._cpu: dict[int, float] = {}
+        self._clocks: dict[int, float] = {}
+        """The CPU time of each process that was known, just before the last reading."""
         self._read_at = time.monotonic()
 
     def read(self, *, watchful: bool = False) -> Reading:
         """If `watchful`, take a new process as a sign that others have come and gone since the last time."""
         now, (cpu, unseen, runnable) = time.monotonic(), self.last
-        self.threads = list(threads_of(self._pid))
+        clocks = {process: _cpu_time(process) for process, thread in self.threads if thread == process}
+        if clocks and clocks == self._clocks:  # None has run, so none has forked, or come to the end of a wait.
+            self._read_at = now
+            return self.last
+        self._clocks, self.threads = clocks, list(threads_of(self._pid))
         processes = {process for process, _ in self.threads}
         if watchful and not processes <= self._cpu.keys():
             unseen += now - self._read_at
@@ -91,9 +97,10 @@ class Meter:
         self.last, self._read_at = Reading(cpu, unseen, runnable), now
         return self.last
 
-    def states(self) -> set[bytes]:
-        """Those of the threads last seen: R if one runs or waits for a core, T if it is stopped."""
-        return {read_proc(*thread, "stat").rpartition(b") ")[2][:1] for thread in self.threads}
+    def is_asleep(self) -> bool:
+        """Return whether none of the threads last seen is running, waiting for a core, or stopped."""
+        states = (read_proc(*thread, "stat").rpartition(b") ")[2] for thread in reversed(self.threads))
+        return not any(state.startswith((b"R", b"T")) for state in states)
 
 
 class Stopwatch:
@@ -117,7 +124,7 @@ class Stopwatch:
     def look(self) -> None:
         before, now = self._meter.last.cpu, time.monotonic()
         ran, passed, self._looked = self._meter.read().cpu - before, now - self._looked, now
-        share = 1 if self._meter.states().isdisjoint((b"R", b"T")) else 0.1
+        share = 1 if self._meter.is_asleep() else 0.1
         self.seconds += max(min(ran, passed), share * min(passed, 1.5 * self._look_s))
 
 

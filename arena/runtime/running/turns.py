@@ -135,7 +135,7 @@ class TurnTimer:
         usages = [
             self._usage(turn_id, turn, now - self._cores.lag()) for turn_id, turn in self._turns.items()
         ]
-        if b"R" not in self._meter.states():
+        if self._granted is None or self._meter.is_asleep():
             return usages
         # Linux counts a wait only once it is over, so only the time that it has run is certain.
         last = self._meter.last
@@ -182,10 +182,9 @@ class TurnTimer:
         if now < self._next_sample:
             return self._is_playing
         self._measure(now)
-        if b"T" in (states := self._meter.states()):
-            self._signal(stop=False)  # A process is born stopped if both signals come while it is forked.
+        self._signal(stop=False)  # A process is born stopped if both signals come while it is forked.
         # One that sleeps while it starts or exits has no use for the rest of its slice.
-        is_idle = not self._is_playing and self._cores.waiting and states.isdisjoint((b"R", b"T"))
+        is_idle = not self._is_playing and self._cores.waiting and self._meter.is_asleep()
         assert self.cpu is not None
         if is_idle or len(self._cores.holders[self.cpu]) > 1:  # Or it was expected to be quick.
             self._usual_s = max(self._usual_s, QUICK_S)
