@@ -77,7 +77,7 @@ class Meter:
         """If `watchful`, take a new process as a sign that others have come and gone since the last time."""
         now, (cpu, unseen, runnable) = time.monotonic(), self.last
         clocks = {process: _cpu_time(process) for process, thread in self.threads if thread == process}
-        if clocks and clocks == self._clocks:  # None has run, so none has forked, or come to the end of a wait.
+        if clocks and clocks == self._clocks:  # None has run, so none has forked or ended a wait.
             self._read_at = now
             return self.last
         self._clocks, self.threads = clocks, list(threads_of(self._pid))

@@ -108,35 +108,19 @@ def thinkers(turns, busy=0, builds=0):
             print(f"  {verdict.result()}")
 
 
-def others_share(server, seconds):
-    """Wait, and return the share of a core that the machine's other programs took meanwhile."""
-
-    def used():
-        arena = psutil.Process(server.process.pid)
-        ours = {arena, *arena.children(recursive=True)}
-        return sum(
-            sum(one.info["cpu_times"][:4]) for one in psutil.process_iter(["cpu_times"]) if one not in ours
-        )
-
-    before = used()
-    time.sleep(seconds)
-    return (used() - before) / seconds
-
-
-def work_beside(rivals, habit="counts", seconds=5):
-    """Return the mean steps and CPU time of a turn, for a bot that thinks by the wall."""
+def work_beside(rivals, habit="counts", turns=40):
+    """Return the steps and the CPU time of each turn, for a bot that thinks by the wall."""
     bots = {"ann": clock_bot(habit, MOVE_MS * 0.8)} | {f"rival{n}": text for n, text in enumerate(rivals)}
     with ladder(bots) as (server, versions):
 
-        def turns():
+        def counted():
             return re.findall(r"steps=(\d+) us=(\d+)", private_log(server.data, versions["ann"], "stderr"))
 
-        for _ in range(4):  # The measure is of its neighbours, so the machine must be otherwise quiet.
-            earlier = len(eventually(turns))
-            if (others := others_share(server, seconds if len(rivals) > 1 else 3)) < 0.1:
-                break
-        print(f"    other programs had {others:.0%} of a core")
-        return [statistics.mean(map(int, column)) for column in zip(*turns()[earlier:], strict=True)]
+        time.sleep(3)  # The log lags, and its first turns were taken while the rivals were being built.
+        earlier = len(eventually(counted))
+        while len(counted()) < earlier + turns:
+            time.sleep(1)
+        return [[*map(int, column)] for column in zip(*counted()[earlier:], strict=True)]
 
 
 def off_turn_share(habit, seconds=5):
