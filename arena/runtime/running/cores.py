@@ -93,6 +93,17 @@ class Cores:
         while self.waiting and self._grant(first := next(iter(self.waiting)), now):
             del self.waiting[first]
 
+    def move_to(self, cpu: int) -> None:
+        """Do our own work on a core whose turn is over, if the others are all in use.
+
+        Linux would leave us where we last ran, which may be in the midst of somebody's turn.
+        """
+        if sys.platform == "linux" and sum(map(bool, self.holders.values())) == len(self._cpus):
+            allowed = os.sched_getaffinity(0)
+            with suppress(OSError):
+                os.sched_setaffinity(0, (cpu,))
+                os.sched_setaffinity(0, allowed)
+
     def lag(self) -> float:
         """For how long this process has just been too busy to read its input."""
         now = time.monotonic()

@@ -216,6 +216,7 @@ class TurnTimer:
         # After a quick turn it is most likely waiting for input, and the next look stops it.
         if held > QUICK_S or self._off_turn > QUICK_S:
             self._stop()
+            self._cores.move_to(self.cpu)
         self._cores.release(self, self.cpu, now)
 
     def _run_time(self, now: float) -> float:
