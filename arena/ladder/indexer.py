@@ -73,14 +73,14 @@ async def _keep_index(server: Channel, request: KeepIndex) -> None:
         )
         told = None
         while True:
-            began = time.thread_time()
+            began = time.monotonic()
             for _ in upkeep.work():
                 trio.from_thread.run_sync(stepped)
             trio.from_thread.run_sync(stepped)
             if told != (told := Found(upkeep.troubles(), upkeep.losses)):
                 tell(told)
-            # Even finding nothing to do is slow among years of files, so a large log is polled less often.
-            time.sleep(min(_SHORTEST_WAIT + REST_FACTOR * (time.thread_time() - began), _LONGEST_WAIT))
+            # The log is polled less often if it has years of files, or if bots keep the cores busy.
+            time.sleep(min(_SHORTEST_WAIT + REST_FACTOR * (time.monotonic() - began), _LONGEST_WAIT))
 
     with trio.fail_after(_LONGEST_STEP_S) as hung:
         await trio.to_thread.run_sync(work, abandon_on_cancel=True)

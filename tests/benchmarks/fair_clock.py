@@ -108,7 +108,7 @@ def thinkers(turns, busy=0, builds=0):
             print(f"  {verdict.result()}")
 
 
-def work_beside(rivals, habit="counts", turns=40):
+def work_beside(rivals, habit="counts", turns=100, most_s=90):
     """Return the steps and the CPU time of each turn, for a bot that thinks by the wall."""
     bots = {"ann": clock_bot(habit, MOVE_MS * 0.8)} | {f"rival{n}": text for n, text in enumerate(rivals)}
     with ladder(bots) as (server, versions):
@@ -117,8 +117,8 @@ def work_beside(rivals, habit="counts", turns=40):
             return re.findall(r"steps=(\d+) us=(\d+)", private_log(server.data, versions["ann"], "stderr"))
 
         time.sleep(3)  # The log lags, and its first turns were taken while the rivals were being built.
-        earlier = len(eventually(counted))
-        while len(counted()) < earlier + turns:
+        earlier, end = len(eventually(counted)), time.monotonic() + most_s
+        while len(counted()) < earlier + turns and time.monotonic() < end:
             time.sleep(1)
         return [[*map(int, column)] for column in zip(*counted()[earlier:], strict=True)]
 
@@ -139,12 +139,20 @@ def off_turn_share(habit, seconds=5):
 
 def work(options):
     def show(what, result):
-        steps, cpu = (mean / base for mean, base in zip(result, alone, strict=True))
-        print(f"  {what}: {steps:.0%} of the steps, {cpu:.0%} of the CPU time", flush=True)
+        steps, cpu = (statistics.mean(a) / statistics.mean(b) for a, b in zip(result, alone, strict=True))
+        print(
+            f"  {what}: {steps:.1%} of the steps, {cpu:.1%} of the CPU, in {len(result[0])} turns", flush=True
+        )
 
-    alone = work_beside([clock_bot()])
-    for habit in ("counts", "spins", "forks", "threads"):
-        show(f"beside 15 of '{habit}'", work_beside([clock_bot(habit, MOVE_MS * 0.6)] * 15))
+    alone = work_beside([clock_bot()], turns=200)
+    show("beside 15 like it", work_beside([clock_bot("counts", MOVE_MS * 0.8)] * 15))
+    for habit in ("spins", "forks", "threads"):
+        for ms in (0, MOVE_MS * 0.6):
+            show(f"beside 15 of '{habit}' that take {ms:g} ms", work_beside([clock_bot(habit, ms)] * 15))
+    show(
+        "beside 15 that think in 32 threads",
+        work_beside([clock_bot("counts in threads", MOVE_MS * 0.6)] * 15),
+    )
     show("with 32 threads of its own", work_beside([clock_bot()], "counts in threads"))
     print(f"  off its turn, one that spins has {off_turn_share('spins'):.1%} of a core")
 

@@ -67,7 +67,7 @@ class Cores:
         """By claimed core, who has it and since when."""
         self._background: set[int] = set()
         self._is_looking = False
-        self._due = self._looked = self._lateness = 0.0
+        self._due = self._looked = self._lateness = self._gave_way = 0.0
 
     def add(self, user: User) -> None:
         self._users.add(user)
@@ -94,9 +94,9 @@ class Cores:
             del self.waiting[first]
 
     def move_to(self, cpu: int) -> None:
-        """Do our own work on a core whose turn is over, if the others are all in use.
+        """Do the work that a user causes on its own core, unless there is a free one.
 
-        Linux would leave us where we last ran, which may be in the midst of somebody's turn.
+        Linux would leave us where we last ran, which may be in the midst of another's turn.
         """
         if sys.platform == "linux" and sum(map(bool, self.holders.values())) == len(self._cpus):
             allowed = os.sched_getaffinity(0)
@@ -113,6 +113,8 @@ class Cores:
     def giving_way(self, pid: int) -> Iterator[None]:
         """Lower the priority of a process that leads a session, and of its descendants, once bots think."""
         self._background.add(pid)
+        if time.monotonic() - self._gave_way < 2 * _GIVE_WAY_S:  # A short build would end before the next.
+            _give_way(pid)
         try:
             yield
         finally:
@@ -149,7 +151,6 @@ class Cores:
         return cpu
 
     async def _keep_looking(self) -> None:
-        gave_way = 0.0
         while self._users:
             pause = LOOK_S * random.uniform(0.5, 1.5)  # So that a bot cannot hide between two looks.
             self._due = time.monotonic() + pause
@@ -157,8 +158,8 @@ class Cores:
             self._looked = now = time.monotonic()
             self._lateness = now - self._due
             thinking = [user.look(now) for user in list(self._users)]
-            if any(thinking) and now - gave_way > _GIVE_WAY_S:
-                gave_way = now
+            if any(thinking) and now - self._gave_way > _GIVE_WAY_S:
+                self._gave_way = now
                 for pid in self._background:
                     _give_way(pid)
         self._is_looking = False

@@ -86,7 +86,7 @@ class TurnTimer:
                 if len(self._late) > _MOST_LATE:
                     del self._late[next(iter(self._late))]
             if number:
-                if (ran := self._run_time(now)) - self._ran_at_reading > _FRESH_S or self._has_thought:
+                if (ran := self._run_time(now)) - self._ran_at_reading > _FRESH_S:
                     self._measure(now)
                 self._ids[match] = turn_id = number.decode()
                 self._turns[turn_id] = match, now, ran, self._ran_at_reading, self._meter.last
@@ -131,7 +131,8 @@ class TurnTimer:
         if not self._turns:
             return []
         now = monotonic()
-        self._measure(now)
+        if self._granted is not None:
+            self._measure(now)
         usages = [
             self._usage(turn_id, turn, now - self._cores.lag()) for turn_id, turn in self._turns.items()
         ]
@@ -163,6 +164,8 @@ class TurnTimer:
         if cpu != self.cpu:
             self.cpu = cpu
             self._pin(self._meter.threads)
+        if self._has_thought:
+            self._measure(monotonic())
         if self._unsent:
             self._write(self._unsent)
             self._unsent = b""
@@ -231,6 +234,8 @@ class TurnTimer:
         )
 
     def _measure(self, now: float) -> Reading:
+        if self.cpu is not None and self in self._cores.holders[self.cpu] and not self.is_quick:
+            self._cores.move_to(self.cpu)  # The cost grows with its threads, so no rival should bear it.
         meter, began = self._meter, monotonic()
         before, known = meter.last, set(meter.threads)
         reading, ran = meter.read(watchful=self._is_confined and bool(self._turns)), self._run_time(now)
@@ -240,6 +245,9 @@ class TurnTimer:
             self._off_turn += max(reading.cpu - before.cpu - (ran - self._ran_at_reading), 0)
             if self._off_turn > _MOST_OFF_TURN_S:
                 self._process.kill_for(Excess.OFF_TURN)
+        for turn_id, (match, opened, ran_before, *_) in self._turns.items():
+            if ran_before == ran:  # It has had no core in this turn yet.
+                self._turns[turn_id] = match, opened, ran, ran, reading
         self._read_at, self._ran_at_reading, self._has_thought = now, ran, False
         self._next_sample = now + (monotonic() - began) / _READINGS_SHARE
         return reading
