@@ -30,8 +30,12 @@ static void work(double seconds) {
 
 static void *count(void *unused) {
     long steps = 0;
-    for (; now(CLOCK_MONOTONIC) < until; steps++)
-        for (volatile int i = 0; i < 2000; i++) {}
+    volatile unsigned long kept = 1;
+    for (; now(CLOCK_MONOTONIC) < until; steps++) {
+        unsigned long x = kept; /* In a register: the speed of a loop on memory varies with its address. */
+        for (int i = 0; i < 1000; i++) x = x * x + 1;
+        kept = x;
+    }
     return (void *)steps;
 }
 
