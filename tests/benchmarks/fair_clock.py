@@ -32,6 +32,7 @@ from tests.support.zips import zipped
 
 MOVE_MS = 50
 CONFIG = f"[submissions]\n[pools.duel]\nmove_ms = {MOVE_MS}\nbank_ms = 0\n"
+COUNTED = r"steps=(\d+) us=(\d+)"
 SPINNING_BUILD = zipped({"run": "#!/bin/sh", "build": "#!/bin/sh\nwhile :; do :; done"})
 
 
@@ -114,13 +115,23 @@ def work_beside(rivals, habit="counts", turns=100, most_s=90):
     with ladder(bots) as (server, versions):
 
         def counted():
-            return re.findall(r"steps=(\d+) us=(\d+)", private_log(server.data, versions["ann"], "stderr"))
+            return re.findall(COUNTED, private_log(server.data, versions["ann"], "stderr"))
 
         time.sleep(3)  # The log lags, and its first turns were taken while the rivals were being built.
         earlier, end = len(eventually(counted)), time.monotonic() + most_s
         while len(counted()) < earlier + turns and time.monotonic() < end:
             time.sleep(1)
         return [[*map(int, column)] for column in zip(*counted()[earlier:], strict=True)]
+
+
+def work_in_tournament(habit):
+    """The same, in a gauntlet against three rivals."""
+    with tempfile.TemporaryDirectory() as folder:
+        rivals = (saved(folder, f"rival{number}", habit, MOVE_MS * 0.2) for number in range(3))
+        flags = f"--sandbox --gauntlet --show-stderr --move-ms {MOVE_MS} -n 6".split()
+        command = [*ARENA, "tournament", saved(folder, "ann", "counts", MOVE_MS * 0.8), *rivals, *flags]
+        printed = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        return [[*map(int, column)] for column in zip(*re.findall(COUNTED, printed), strict=True)]
 
 
 def off_turn_share(habit, seconds=5):
@@ -153,6 +164,8 @@ def work(options):
         "beside 15 that think in 32 threads",
         work_beside([clock_bot("counts in threads", MOVE_MS * 0.6)] * 15),
     )
+    for habit in ("spins", "forks", "threads"):
+        show(f"in a tournament with 3 of '{habit}'", work_in_tournament(habit))
     show("with 32 threads of its own", work_beside([clock_bot()], "counts in threads"))
     print(f"  off its turn, one that spins has {off_turn_share('spins'):.1%} of a core")
 

@@ -98,7 +98,7 @@ class Cores:
 
         Linux would leave us where we last ran, which may be in the midst of another's turn.
         """
-        if sys.platform == "linux" and sum(map(bool, self.holders.values())) == len(self._cpus):
+        if sys.platform == "linux" and sum(map(bool, self.holders.values())) >= self.most:
             allowed = os.sched_getaffinity(0)
             with suppress(OSError):
                 os.sched_setaffinity(0, (cpu,))
