@@ -1,5 +1,6 @@
 """Real sandboxes under the timer. tests/benchmarks/fair_clock.py has the figures."""
 
+import os
 import subprocess
 import sys
 from contextlib import AsyncExitStack
@@ -10,13 +11,14 @@ import pytest
 import trio
 
 from arena.results.log.read import read_records
-from arena.runtime.meter import Reading
+from arena.runtime.meter import Meter, Reading
 from arena.runtime.programs.building import prepare
 from arena.runtime.programs.resolving import resolve
 from arena.runtime.running.bot import run_bot
 from arena.runtime.running.cores import our_cores
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from tests.support.clock_bots import CHEATS, saved, steps_of
+from tests.support.serving import eventually
 from tests.support.tools import arena, need_program
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of waits")
@@ -29,8 +31,9 @@ async def sandboxed(tmp_path):
     need_program("bwrap")
     need_program("cc")
 
-    async def start(stack, name, habit, ms):
-        program = replace(resolve(str(saved(tmp_path, name, habit, ms))), sandbox=Sandbox(), shutdown_s=0.01)
+    async def start(stack, name, habit, ms, **limits):
+        program = resolve(str(saved(tmp_path, name, habit, ms)))
+        program = replace(program, sandbox=Sandbox(**limits), shutdown_s=0.01)
         bot = await stack.enter_async_context(run_bot(await prepare(program, tmp_path / "builds")))
         bot.link()
         while await bot.next_line() != "PLAY":
@@ -76,7 +79,7 @@ async def test_a_turn_waits_uncharged_for_the_core_and_a_sandbox_is_stopped_afte
         ann, bob = await sandboxed(stack, "ann", "sleeps", 200), await sandboxed(stack, "bob", "forks", 5)
         ann.timer.send(TURN % 1)
         bob.timer.send(TURN % 2)
-        assert [usage.charged for usage in bob.timer.so_far()] == [0]
+        assert [usage.charged for usage in bob.timer.at_least()] == [0]
         assert (await reply(ann)).charged > 0.15
         assert (await reply(bob)).wait > 0.15
         await until(lambda: {one.status() for one in threads(bob)} == {psutil.STATUS_STOPPED})
@@ -101,6 +104,42 @@ async def test_a_sandbox_that_runs_though_it_is_stopped_is_killed(sandboxed):
         assert await bot.process.wait() == "killed for running while it was not its turn"
 
 
+@pytest.mark.parametrize("ms", [1, 600_000], ids=["after a short turn", "within a long one"])
+async def test_a_timed_sandbox_is_held_to_its_memory(sandboxed, ms):
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "grows", ms, memory_mb=16)
+        bot.timer.send(TURN % 1)
+        bot.timer.heard(await bot.next_lines(), 0)
+        assert await bot.process.wait() == "killed for using more than 16 MB of memory"
+
+
+async def test_the_arena_reads_a_sandbox_on_its_core_and_is_not_left_pinned_there(sandboxed, monkeypatch):
+    our_cores().most, allowed, ours = 1, os.sched_getaffinity(0), []
+    pin = os.sched_setaffinity
+
+    def watched(thread, cpus):
+        pin(thread, cpus)
+        if not thread:
+            ours.append(set(cpus))
+
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "works", 30)
+        monkeypatch.setattr(os, "sched_setaffinity", watched)
+        bot.timer.send(TURN % 1)
+        await reply(bot)
+        assert ours[-2:] == [{bot.timer.cpu}, allowed]
+        assert os.sched_getaffinity(0) == allowed
+
+
+def test_a_process_is_read_again_only_if_it_has_run():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as cat:
+        meter = Meter(cat.pid)
+        eventually(lambda: meter.read() is meter.read() and meter.is_asleep())
+        before = meter.last
+        cat.stdin.write(b"x")
+        eventually(lambda: meter.read().cpu > before.cpu)
+
+
 @pytest.mark.slow
 async def test_other_work_gives_way_once_a_bot_thinks(sandboxed):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as other:  # noqa: ASYNC220
@@ -110,6 +149,16 @@ async def test_other_work_gives_way_once_a_bot_thinks(sandboxed):
             assert psutil.Process(other.pid).nice() == psutil.Process().nice()
             bot.timer.send(TURN % 1)
             await reply(bot)
+            assert psutil.Process(other.pid).nice() > threads(bot)[-1].nice()
+
+
+async def test_work_that_starts_while_a_bot_thinks_gives_way_from_its_start(sandboxed):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as other:  # noqa: ASYNC220
+        async with AsyncExitStack() as stack:
+            bot = await sandboxed(stack, "bot", "sleeps", 100)
+            bot.timer.send(TURN % 1)
+            await reply(bot)
+            stack.enter_context(our_cores().giving_way(other.pid))
             assert psutil.Process(other.pid).nice() > threads(bot)[-1].nice()
 
 

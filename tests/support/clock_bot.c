@@ -85,7 +85,8 @@ static void start(void) {
 }
 
 static void think(double seconds) {
-    if (IS("sleeps")) usleep(seconds * 1e6);
+    if (IS("grows")) mmap(0, 32 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (IS("sleeps") || IS("grows")) usleep(seconds * 1e6);
     else if (IS("counts") || IS("counts in threads")) {
         double began = now(CLOCK_PROCESS_CPUTIME_ID);
         long steps = count_in_threads(IS("counts") ? 1 : 32, seconds);

@@ -52,7 +52,10 @@ class Timer(Protocol):
     def heard(self, lines: list[str], lag: float) -> list[Usage]:
         """Return what the turns took that these lines answer, which came `lag` seconds ago."""
 
-    def so_far(self) -> list[Usage]:
+    def at_most(self) -> list[Usage]:
+        """Return the most that each open turn has taken, which costs less to find out."""
+
+    def at_least(self) -> list[Usage]:
         """Return the least that each open turn has taken."""
 
 

@@ -181,8 +181,10 @@ class Tables:
                 table.alarm = inf
                 if is_due(table) and table.on_turn:
                     read(table.on_turn)
-                if is_due(table) and (client := table.on_turn) and client.timer:
-                    self.account(client, client.timer.so_far(), now)
+                if (client := table.on_turn) and client.timer:
+                    for usages in (client.timer.at_most, client.timer.at_least):
+                        if is_due(table):
+                            self.account(client, usages(), now)
                 if is_due(table):
                     self.time_out(table, now)
                 if table.alarm == inf and table.match.turn_id in self.turns:

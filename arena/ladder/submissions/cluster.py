@@ -215,7 +215,7 @@ async def _relay(stream: trio.SocketStream, ticket: Hello, bot: Bot) -> None:
         await trio.sleep_forever()
 
     async def beat() -> None:
-        while await send("".join([*map(usage_line, timer.so_far()), "\n"])):  # noqa: ASYNC110 - each is news
+        while await send("".join([*map(usage_line, timer.at_least()), "\n"])):  # noqa: ASYNC110 - each is news
             await trio.sleep(_BEAT_S)
 
     await send(encode_request(ticket))  # Before any line of the bot's, so that it can sign in as nobody else.

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
-from itertools import count
 
 import trio
 
@@ -22,8 +21,6 @@ from arena.text import printable, printable_lines
 
 TAIL_BYTES = 16_384
 _LAST_WORDS_SECONDS = 0.2
-_LOOKS_WHILE_STOPPED = 10
-"""A stopped sandbox cannot grow, so only one look in so many is taken: each takes time from a turn."""
 _OUT_OF_MEMORY = re.compile(
     rb"(?m)^[\w.]*MemoryError\b|JavaScript heap out of memory|^RangeError: Array buffer allocation failed"
     rb"|OutOfMemoryError: Java heap space|^fatal error: .*out of memory|what\(\): +std::bad_alloc"
@@ -53,7 +50,8 @@ class Running:
             self.fds = leader.stdout.fileno(), leader.stdin.fileno()
         self.cut_off = False
         """It did not exit when its input ended, and had to be killed."""
-        self.is_stopped = False
+        self.is_timed = False
+        """A `TurnTimer` has taken over the calls of `enforce_limits`."""
         self._leader = leader
         self._tail = b""
         self._drained = trio.Event()
@@ -106,12 +104,9 @@ class Running:
         return self._excess is not None
 
     async def _watch(self) -> None:
-        for look in count():
-            if self.returncode is not None:
-                return
-            if not self.is_stopped or look % _LOOKS_WHILE_STOPPED == 0:
-                self.enforce_limits()
-            await watchdog.pause()
+        while self.returncode is None and not self.is_timed:
+            self.enforce_limits()
+            await trio.sleep(watchdog.pause_s())
 
 
 @asynccontextmanager

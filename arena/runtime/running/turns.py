@@ -16,7 +16,7 @@ from arena.core.protocol.usage import Usage, turn_news
 from arena.runtime.meter import Meter, Reading
 from arena.runtime.running.cores import QUICK_S, our_cores
 from arena.runtime.running.process import Running
-from arena.runtime.sandbox.watchdog import Excess
+from arena.runtime.sandbox import watchdog
 
 _FRESH_S = 0.01
 """How long a bot may run before a reading is too old to start a turn from."""
@@ -71,6 +71,9 @@ class TurnTimer:
         """The CPU time that a `Usage` has covered."""
         self._off_turn = 0.0
         """The CPU time that it has used with no core granted, beyond its share."""
+        self._next_limits, self._cpu_at_limits = watchdog.pause_s(), 0.0
+        self._is_stopped = False
+        process.is_timed = True
         self._cores.add(self)
         self._stop()  # So that no process is forked while they are being pinned.
         self._meter.read()
@@ -126,17 +129,18 @@ class TurnTimer:
             self._settle(now, may_interrupt=bool(slow))
         return usages
 
-    def so_far(self) -> list[Usage]:
+    def at_most(self) -> list[Usage]:
+        """Return the most that each open turn has taken. It needs no reading, so costs a turn nothing."""
+        now = monotonic() - self._cores.lag()
+        return [self._usage(turn_id, turn, now) for turn_id, turn in self._turns.items()]
+
+    def at_least(self) -> list[Usage]:
         """Return the least that each open turn has taken, so that a timeout that is ruled on it is sure."""
-        if not self._turns:
-            return []
-        now = monotonic()
-        if self._granted is not None:
-            self._measure(now)
-        usages = [
-            self._usage(turn_id, turn, now - self._cores.lag()) for turn_id, turn in self._turns.items()
-        ]
-        if self._granted is None or self._meter.is_asleep():
+        if not self._turns or self._granted is None:
+            return self.at_most()
+        self._measure(monotonic())
+        usages = self.at_most()
+        if self._meter.is_asleep():
             return usages
         # Linux counts a wait only once it is over, so only the time that it has run is certain.
         last = self._meter.last
@@ -169,7 +173,7 @@ class TurnTimer:
         if self._unsent:
             self._write(self._unsent)
             self._unsent = b""
-        if self._process.is_stopped:
+        if self._is_stopped:
             self._signal(stop=False)
         self._granted = monotonic()
 
@@ -177,10 +181,14 @@ class TurnTimer:
         if self._granted is None:
             if now - self._released > QUICK_S:
                 self._stop()
-            if now - self._read_at > _REST_S:
-                self._measure(now)
+            if now - self._read_at > _REST_S and self._measure(now).cpu > self._cpu_at_limits:
+                self._enforce_limits(now)
             return False
-        if not self._is_confined or now - self._granted < QUICK_S:
+        if not self._is_confined:
+            return False
+        if self._run_time(now) > self._next_limits:
+            self._enforce_limits(now)
+        if now - self._granted < QUICK_S:
             return False
         if now < self._next_sample:
             return self._is_playing
@@ -234,8 +242,7 @@ class TurnTimer:
         )
 
     def _measure(self, now: float) -> Reading:
-        if self.cpu is not None and self in self._cores.holders[self.cpu] and not self.is_quick:
-            self._cores.move_to(self.cpu)  # The cost grows with its threads, so no rival should bear it.
+        self._join()
         meter, began = self._meter, monotonic()
         before, known = meter.last, set(meter.threads)
         reading, ran = meter.read(watchful=self._is_confined and bool(self._turns)), self._run_time(now)
@@ -244,13 +251,27 @@ class TurnTimer:
             self._off_turn = max(self._off_turn - (now - self._read_at) * _OFF_TURN_SHARE, 0)
             self._off_turn += max(reading.cpu - before.cpu - (ran - self._ran_at_reading), 0)
             if self._off_turn > _MOST_OFF_TURN_S:
-                self._process.kill_for(Excess.OFF_TURN)
+                self._process.kill_for(watchdog.Excess.OFF_TURN)
         for turn_id, (match, opened, ran_before, *_) in self._turns.items():
             if ran_before == ran:  # It has had no core in this turn yet.
                 self._turns[turn_id] = match, opened, ran, ran, reading
         self._read_at, self._ran_at_reading, self._has_thought = now, ran, False
         self._next_sample = now + (monotonic() - began) / _READINGS_SHARE
         return reading
+
+    def _enforce_limits(self, now: float) -> None:
+        """A sandbox grows only while it runs, so its run time says when to look again."""
+        self._join()
+        self._process.enforce_limits()
+        self._next_limits, self._cpu_at_limits = (
+            self._run_time(now) + watchdog.pause_s(),
+            self._meter.last.cpu,
+        )
+
+    def _join(self) -> None:
+        """The cost of a look at a sandbox grows with its threads, so no rival's core should bear it."""
+        if self.cpu is not None and self in self._cores.holders.get(self.cpu, ()) and not self.is_quick:
+            self._cores.move_to(self.cpu)
 
     def _pin(self, threads: Iterable[tuple[int, int]]) -> None:
         if sys.platform == "linux" and self.cpu is not None:
@@ -259,7 +280,7 @@ class TurnTimer:
                     os.sched_setaffinity(thread, (self.cpu,))
 
     def _stop(self) -> None:
-        if sys.platform == "linux" and self._is_confined and not self._process.is_stopped:
+        if sys.platform == "linux" and self._is_confined and not self._is_stopped:
             self._signal(stop=True)
             # One thread of a process gets that signal, and the others would run on until it had had a core.
             for process, thread in self._meter.threads:
@@ -267,7 +288,7 @@ class TurnTimer:
                     _tgkill(process, thread, signal.SIGSTOP)
 
     def _signal(self, *, stop: bool) -> None:
-        self._process.is_stopped = stop
+        self._is_stopped = stop
         if sys.platform == "linux" and self._is_confined and self._process.returncode is None:
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGSTOP if stop else signal.SIGCONT)

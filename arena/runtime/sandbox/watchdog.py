@@ -8,14 +8,9 @@ from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 
-import trio
-
 from arena.runtime.meter import read_proc, threads_of
 from arena.runtime.sandbox.bubblewrap import MARK, MEGABYTE, WRITABLE, Sandbox
 from arena.runtime.sandbox.installed import reachable
-
-_LOOK_SECONDS = 0.1, 0.3
-"""At random, so that a bot cannot rest whenever it is looked at."""
 
 
 class Excess(Enum):
@@ -26,8 +21,9 @@ class Excess(Enum):
     OFF_TURN = "running while it was not its turn"
 
 
-async def pause() -> None:
-    await trio.sleep(random.uniform(*_LOOK_SECONDS))
+def pause_s() -> float:
+    """At random, so that a bot cannot rest whenever it is looked at."""
+    return random.uniform(0.1, 0.3)
 
 
 def enforce(sandbox: Sandbox, pid: int) -> Excess | None:

@@ -50,8 +50,10 @@ class Timer:
     def heard(self, lines, lag):
         return self.usages
 
-    def so_far(self):
+    def at_least(self):
         return self.usages
+
+    at_most = at_least
 
 
 def timed_duel():
@@ -84,6 +86,19 @@ def test_a_timed_bots_lateness_is_its_own_time_however_long_it_was_stopped():
     step = hall.records[0].steps()[0]
     assert (step.cpu_ms, step.wait_ms) == (125, 1000)
     assert step.detail.endswith("no bank; it used 125 ms of CPU, and was not charged for 1000 ms of waiting")
+
+
+def test_a_timeout_is_ruled_on_the_least_that_a_turn_took_which_is_asked_for_only_in_doubt():
+    hall, _, bob, timer = timed_duel()
+    turn_id = bob.turn.keys["id"]
+    timer.at_most, timer.at_least = lambda: [Usage(turn_id, 0.1, 0, 0)], lambda: pytest.fail("it was asked")
+    hall.wait(1)
+    timer.at_most, timer.at_least = lambda: [Usage(turn_id, 1, 0, 0)], lambda: [Usage(turn_id, 0.1, 0, 0)]
+    hall.wait(1)
+    assert not bob.heard("FAULT")
+    timer.at_least = timer.at_most
+    hall.wait(0.3)
+    assert bob.heard("FAULT")
 
 
 def test_only_a_worker_can_say_what_a_turn_took():
