@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
@@ -102,6 +103,20 @@ async def test_a_sandbox_that_runs_though_it_is_stopped_is_killed(sandboxed):
         await until(lambda: threads(bot)[-1].status() == psutil.STATUS_STOPPED)
         threads(bot)[-1].resume()
         assert await bot.process.wait() == "killed for running while it was not its turn"
+
+
+@pytest.mark.slow
+async def test_a_sandbox_is_not_killed_because_the_arena_was_slow_to_stop_it(sandboxed, monkeypatch):
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "spins", 10)
+        bot.timer.send(TURN % 1)
+        lines = await bot.next_lines()
+        with monkeypatch.context() as stalled:
+            stalled.setattr(our_cores(), "move_to", lambda cpu: time.sleep(1))
+            bot.timer.heard(lines, 0)
+        bot.timer.send(TURN % 2)
+        assert (await reply(bot)).turn_id == "2"
+        assert bot.process.returncode is None
 
 
 @pytest.mark.parametrize("ms", [1, 600_000], ids=["after a short turn", "within a long one"])

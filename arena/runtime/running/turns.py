@@ -3,9 +3,7 @@
 docs/reference/sandbox.md has the rule, and docs/architecture.md the design.
 """
 
-import ctypes
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -16,6 +14,7 @@ from arena.core.protocol.usage import Usage, turn_news
 from arena.runtime.meter import Meter, Reading
 from arena.runtime.running.cores import QUICK_S, our_cores
 from arena.runtime.running.process import Running
+from arena.runtime.running.stopping import Stopper
 from arena.runtime.sandbox import watchdog
 
 _FRESH_S = 0.01
@@ -28,9 +27,7 @@ _SLICE_S = 0.1
 """How long a sandbox may keep others waiting while it starts or exits, or plays several tables."""
 _OFF_TURN_SHARE = 0.01
 """Of a core, which a sandbox may use before it is stopped even after its quick turns."""
-_MOST_OFF_TURN_S = 0.5
 _MOST_LATE = 8
-_tgkill = getattr(ctypes.CDLL(None), "tgkill", None) if sys.platform == "linux" else None
 
 _Turn = tuple[bytes, float, float, float, Reading]
 """Its match, when it opened, the run time by then and by the latest reading, and that reading."""
@@ -66,16 +63,16 @@ class TurnTimer:
         self._ran = self._released = 0.0
         """For how long it had one before that, and until when."""
         self._meter = Meter(process.pid)
+        self._stopper = Stopper(process, self._meter)
         self._read_at, self._ran_at_reading, self._next_sample = monotonic(), 0.0, 0.0
         self._reported = 0.0
         """The CPU time that a `Usage` has covered."""
         self._off_turn = 0.0
         """The CPU time that it has used with no core granted, beyond its share."""
         self._next_limits, self._cpu_at_limits = watchdog.pause_s(), 0.0
-        self._is_stopped = False
         process.is_timed = True
         self._cores.add(self)
-        self._stop()  # So that no process is forked while they are being pinned.
+        self._stopper.stop()  # So that no process is forked while they are being pinned.
         self._meter.read()
         self._settle(monotonic())
 
@@ -157,9 +154,7 @@ class TurnTimer:
 
     def close(self) -> None:
         """A sandbox that has not exited by now is killed, as it would otherwise run on in others' turns."""
-        if sys.platform == "linux" and self._is_confined and self._process.returncode is None:
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        self._stopper.kill()
         if self._is_confined and self._granted is not None:
             self._release(monotonic())
         self._cores.remove(self)
@@ -173,14 +168,14 @@ class TurnTimer:
         if self._unsent:
             self._write(self._unsent)
             self._unsent = b""
-        if self._is_stopped:
-            self._signal(stop=False)
+        if self._stopper.is_stopped:
+            self._stopper.resume()
         self._granted = monotonic()
 
     def look(self, now: float) -> bool:
         if self._granted is None:
             if now - self._released > QUICK_S:
-                self._stop()
+                self._stopper.stop()
             if now - self._read_at > _REST_S and self._measure(now).cpu > self._cpu_at_limits:
                 self._enforce_limits(now)
             return False
@@ -193,7 +188,7 @@ class TurnTimer:
         if now < self._next_sample:
             return self._is_playing
         self._measure(now)
-        self._signal(stop=False)  # A process is born stopped if both signals come while it is forked.
+        self._stopper.resume()  # A process is born stopped if both signals come while it is forked.
         # One that sleeps while it starts or exits has no use for the rest of its slice.
         is_idle = not self._is_playing and self._cores.waiting and self._meter.is_asleep()
         assert self.cpu is not None
@@ -226,7 +221,7 @@ class TurnTimer:
         self._has_thought = held > _FRESH_S
         # After a quick turn it is most likely waiting for input, and the next look stops it.
         if held > QUICK_S or self._off_turn > QUICK_S:
-            self._stop()
+            self._stopper.stop()
             self._cores.move_to(self.cpu)
         self._cores.release(self, self.cpu, now)
 
@@ -250,8 +245,7 @@ class TurnTimer:
             self._pin(thread for thread in meter.threads if thread not in known)
             self._off_turn = max(self._off_turn - (now - self._read_at) * _OFF_TURN_SHARE, 0)
             self._off_turn += max(reading.cpu - before.cpu - (ran - self._ran_at_reading), 0)
-            if self._off_turn > _MOST_OFF_TURN_S:
-                self._process.kill_for(watchdog.Excess.OFF_TURN)
+            self._stopper.check(reading.cpu - before.cpu)
         for turn_id, (match, opened, ran_before, *_) in self._turns.items():
             if ran_before == ran:  # It has had no core in this turn yet.
                 self._turns[turn_id] = match, opened, ran, ran, reading
@@ -278,17 +272,3 @@ class TurnTimer:
             for _, thread in threads:
                 with suppress(OSError):
                     os.sched_setaffinity(thread, (self.cpu,))
-
-    def _stop(self) -> None:
-        if sys.platform == "linux" and self._is_confined and not self._is_stopped:
-            self._signal(stop=True)
-            # One thread of a process gets that signal, and the others would run on until it had had a core.
-            for process, thread in self._meter.threads:
-                if thread != process and _tgkill:
-                    _tgkill(process, thread, signal.SIGSTOP)
-
-    def _signal(self, *, stop: bool) -> None:
-        self._is_stopped = stop
-        if sys.platform == "linux" and self._is_confined and self._process.returncode is None:
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGSTOP if stop else signal.SIGCONT)

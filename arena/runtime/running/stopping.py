@@ -1,0 +1,73 @@
+"""Stopping a sandbox between its turns, and killing one that undoes its stop."""
+
+import ctypes
+import os
+import signal
+import sys
+from contextlib import suppress
+from time import monotonic
+
+from arena.runtime.meter import Meter
+from arena.runtime.running.process import Running
+from arena.runtime.sandbox.watchdog import Excess
+
+_STOP_S = 0.00005
+"""The CPU time that a thread takes to stop."""
+_FORGIVEN_SHARE = 0.01
+"""Of a core, for system calls that run on after a stop."""
+_MOST_STOLEN_S = 0.5
+_tgkill = getattr(ctypes.CDLL(None), "tgkill", None) if sys.platform == "linux" else None
+
+
+class Stopper:
+    """It does nothing to a bot that is not sandboxed."""
+
+    def __init__(self, process: Running, meter: Meter) -> None:
+        self.is_stopped = False
+        self._process = process
+        self._meter = meter
+        self._checked = self._counted = monotonic()
+        self._allowed = 0.0
+        """The CPU time that it may have used by `_counted`, since the last check."""
+        self._stolen = 0.0
+
+    def stop(self) -> None:
+        if sys.platform == "linux" and self._process.program.sandbox and not self.is_stopped:
+            self._signal(signal.SIGSTOP)
+            # One thread of a process gets that signal, and the others would run on until it had had a core.
+            for process, thread in self._meter.threads:
+                if thread != process and _tgkill:
+                    _tgkill(process, thread, signal.SIGSTOP)
+            self._count()
+            self._allowed += _STOP_S * len(self._meter.threads)
+            self.is_stopped = True
+
+    def resume(self) -> None:
+        if sys.platform == "linux":
+            self._count()
+            self.is_stopped = False
+            self._signal(signal.SIGCONT)
+
+    def kill(self) -> None:
+        if sys.platform == "linux":
+            self._signal(signal.SIGKILL)
+
+    def check(self, cpu: float) -> None:
+        """Take its CPU time since the last check. What it used before a late stop is not its fault."""
+        self._count()
+        forgiven = (self._counted - self._checked) * _FORGIVEN_SHARE
+        self._stolen = max(self._stolen - forgiven, 0) + max(cpu - self._allowed, 0)
+        self._checked, self._allowed = self._counted, 0
+        if self._stolen > _MOST_STOLEN_S:
+            self._process.kill_for(Excess.OFF_TURN)
+
+    def _count(self) -> None:
+        now = monotonic()
+        if not self.is_stopped:
+            self._allowed += now - self._counted
+        self._counted = now
+
+    def _signal(self, number: int) -> None:
+        if sys.platform == "linux" and self._process.program.sandbox and self._process.returncode is None:
+            with suppress(OSError):
+                os.killpg(self._process.pid, number)
