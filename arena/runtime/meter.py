@@ -31,8 +31,12 @@ def threads_of(pid: int) -> Iterator[tuple[int, int]]:
 
 def read_proc(process: int, thread: int, name: str) -> bytes:
     """One of a thread's files. It is empty if the thread has gone, and outside Linux."""
+    return _read(f"/proc/{process}/task/{thread}/{name}")
+
+
+def _read(path: str) -> bytes:
     try:
-        descriptor = os.open(f"/proc/{process}/task/{thread}/{name}", os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
         try:
             return os.read(descriptor, 8192)
         finally:
@@ -49,15 +53,23 @@ class Reading(NamedTuple):
     """Those in which processes may have run and ended between two readings."""
     runnable: dict[int, float]
     """By thread, those in which it ran or waited for a core."""
+    idle: float = 0
+    """Of all the machine's cores."""
+    tasks: int = 0
+    """How many of the machine's threads are now running or waiting for a core."""
 
     def kept_waiting(self, since: "Reading", seconds: float) -> float:
         """Return for how long other programs kept these from running, in so many seconds.
 
-        That is at least the time for which one thread could have run, less the time for which any did. So
-        threads that hold each other up earn nothing, and what is left is never less than their CPU time.
+        That is the time for which some thread could have run, less the time for which one did, so what is
+        left is never less than their CPU time. Threads may have taken turns, or only held each other up. So
+        their times add up only as far as the load explains them: while no core was idle, and up to an equal
+        share for each task that wanted one.
         """
-        longest = max((time - since.runnable.get(key, 0) for key, time in self.runnable.items()), default=0)
-        return max(min(longest, seconds) - (self.cpu - since.cpu) - (self.unseen - since.unseen), 0)
+        cpu = self.cpu - since.cpu
+        times = [time - since.runnable.get(key, 0) for key, time in self.runnable.items()]
+        in_turns = min(sum(times), seconds - (self.idle - since.idle), cpu * since.tasks)
+        return max(min(max([in_turns, *times]), seconds) - cpu - (self.unseen - since.unseen), 0)
 
 
 class Meter:
@@ -75,8 +87,8 @@ class Meter:
 
     def read(self, *, watchful: bool = False) -> Reading:
         """If `watchful`, take a new process as a sign that others have come and gone since the last time."""
-        now, (cpu, unseen, runnable) = time.monotonic(), self.last
-        clocks = {process: _cpu_time(process) for process, thread in self.threads if thread == process}
+        now, (cpu, unseen, runnable, *_) = time.monotonic(), self.last
+        clocks = {process: cpu_time(process) for process, thread in self.threads if thread == process}
         if clocks and clocks == self._clocks:  # None has run, so none has forked or ended a wait.
             self._read_at = now
             return self.last
@@ -89,18 +101,18 @@ class Meter:
             runnable, self._cpu = {}, {key: self._cpu.get(key, 0) for key in processes}
         for process in processes:
             before = self._cpu.get(process, 0)
-            self._cpu[process] = max(_cpu_time(process), before)
+            self._cpu[process] = max(cpu_time(process), before)
             cpu += self._cpu[process] - before
         for process, thread in self.threads:
             if times := read_proc(process, thread, "schedstat").split():
                 runnable[thread] = (int(times[0]) + int(times[1])) / 1e9
-        self.last, self._read_at = Reading(cpu, unseen, runnable), now
+        self.last, self._read_at = Reading(cpu, unseen, runnable, *_load()), now
         return self.last
 
-    def is_asleep(self) -> bool:
-        """Return whether none of the threads last seen is running, waiting for a core, or stopped."""
-        states = (read_proc(*thread, "stat").rpartition(b") ")[2] for thread in reversed(self.threads))
-        return not any(state.startswith((b"R", b"T")) for state in states)
+    def has_state(self, *states: bytes) -> bool:
+        """Return whether any thread last seen has one: `R` if it runs or waits for a core, `T` if stopped."""
+        stats = (read_proc(*thread, "stat").rpartition(b") ")[2] for thread in reversed(self.threads))
+        return any(stat.startswith(states) for stat in stats)
 
 
 class Stopwatch:
@@ -124,13 +136,20 @@ class Stopwatch:
     def look(self) -> None:
         before, now = self._meter.last.cpu, time.monotonic()
         ran, passed, self._looked = self._meter.read().cpu - before, now - self._looked, now
-        share = 1 if self._meter.is_asleep() else 0.1
+        share = 0.1 if self._meter.has_state(b"R", b"T") else 1
         self.seconds += max(min(ran, passed), share * min(passed, 1.5 * self._look_s))
 
 
-def _cpu_time(process: int) -> float:
-    """With that of its threads that have ended. The clock is the one that `clock_getcpuclockid` gives."""
+def cpu_time(process: int, *, user_only: bool = False) -> float:
+    """With that of its threads that have ended. The clock is numbered as `clock_getcpuclockid` does it."""
     if sys.platform == "linux":
         with suppress(OSError):
-            return time.clock_gettime(~process << 3 | 2)
+            return time.clock_gettime(~process << 3 | (1 if user_only else 2))
     return 0
+
+
+def _load() -> tuple[float, int]:
+    """A reading's `idle` and `tasks`."""
+    with suppress(IndexError):
+        return float(_read("/proc/uptime").split()[1]), int(_read("/proc/loadavg").split()[3].split(b"/")[0])
+    return 0, 0

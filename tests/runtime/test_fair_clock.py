@@ -71,7 +71,12 @@ async def until(condition):
     ],
 )
 def test_only_a_wait_that_others_caused_is_credited(runnable, cpu, unseen, credit):
-    assert Reading(cpu, unseen, runnable).kept_waiting(Reading(0, 0, {}), 100) == credit
+    assert Reading(cpu, unseen, runnable, idle=100).kept_waiting(Reading(0, 0, {}), 100) == credit
+
+
+@pytest.mark.parametrize(("idle", "tasks", "credit"), [(0, 5, 60), (40, 5, 20), (60, 5, 10), (0, 2, 40)])
+def test_the_waits_of_threads_add_up_as_far_as_the_load_explains_them(idle, tasks, credit):
+    assert Reading(40, 0, {1: 50, 2: 50}, idle).kept_waiting(Reading(0, 0, {}, 0, tasks), 100) == credit
 
 
 async def test_a_turn_waits_uncharged_for_the_core_and_a_sandbox_is_stopped_after_it(sandboxed):
@@ -119,6 +124,20 @@ async def test_a_sandbox_is_not_killed_because_the_arena_was_slow_to_stop_it(san
         assert bot.process.returncode is None
 
 
+@pytest.mark.slow
+async def test_a_system_call_that_runs_on_after_the_stop_is_no_fault(sandboxed, monkeypatch):
+    monkeypatch.setattr("arena.runtime.running.stopping._MOST_STOLEN_S", 0.05)
+    monkeypatch.setattr(our_cores(), "move_to", lambda cpu: None)
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "frees", 0)
+        for number in range(1, 15):
+            bot.timer.send(TURN % number)
+            lines = await bot.next_lines()
+            await trio.sleep(0.001)
+            assert bot.timer.heard(lines, 0)
+            await trio.sleep(0.05)
+
+
 @pytest.mark.parametrize("ms", [1, 600_000], ids=["after a short turn", "within a long one"])
 async def test_a_timed_sandbox_is_held_to_its_memory(sandboxed, ms):
     async with AsyncExitStack() as stack:
@@ -149,7 +168,7 @@ async def test_the_arena_reads_a_sandbox_on_its_core_and_is_not_left_pinned_ther
 def test_a_process_is_read_again_only_if_it_has_run():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as cat:
         meter = Meter(cat.pid)
-        eventually(lambda: meter.read() is meter.read() and meter.is_asleep())
+        eventually(lambda: meter.read() is meter.read() and meter.has_state(b"S"))
         before = meter.last
         cat.stdin.write(b"x")
         eventually(lambda: meter.read().cpu > before.cpu)

@@ -92,6 +92,9 @@ static void think(double seconds) {
         long steps = count_in_threads(IS("counts") ? 1 : 32, seconds);
         fprintf(stderr, "steps=%ld us=%.0f\n", steps, (now(CLOCK_PROCESS_CPUTIME_ID) - began) * 1e6);
     } else if (IS("threads") || IS("forks") || IS("spins")) count_in_threads(1, seconds);
+    else if (IS("stops"))
+        for (double end = now(CLOCK_MONOTONIC) + seconds; now(CLOCK_MONOTONIC) < end;) raise(SIGSTOP);
+    else if (IS("jostles")) count_in_threads(32, seconds / 8), usleep(seconds * 1e6);
     else if (IS("starves")) work(seconds / 8);
     else if (IS("hides"))
         for (*shared = 0; *shared < seconds; sched_yield()) {
@@ -107,8 +110,10 @@ int main(void) {
     while (fgets(line, sizeof line, stdin) && strncmp(line, "DONE", 4)) {
         if (strncmp(line, "TURN ", 5)) continue;
         if (MS) think(MS / 1e3);
+        void *held = IS("frees") ? mmap(0, 200 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) : 0;
         /* Two bids to a round. */
         int calls = !strstr(line, "raise") || strchr(strtok(strdupa(strstr(line, "history=")), " "), ',');
         printf("%s id=%d\n", calls ? "LIAR" : "RAISE", atoi(strstr(line, "id=") + 3)), fflush(stdout);
+        if (held) munmap(held, 200 << 20);
     }
 }

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-CHEATS = ("sleeps", "starves", "timer", "signal", "hides")
+CHEATS = ("sleeps", "starves", "timer", "signal", "hides", "stops", "jostles")
 """Ways to be late, and to try not to be charged for it."""
 
 

@@ -137,7 +137,7 @@ class TurnTimer:
             return self.at_most()
         self._measure(monotonic())
         usages = self.at_most()
-        if self._meter.is_asleep():
+        if not self._meter.has_state(b"R"):
             return usages
         # Linux counts a wait only once it is over, so only the time that it has run is certain.
         last = self._meter.last
@@ -190,7 +190,7 @@ class TurnTimer:
         self._measure(now)
         self._stopper.resume()  # A process is born stopped if both signals come while it is forked.
         # One that sleeps while it starts or exits has no use for the rest of its slice.
-        is_idle = not self._is_playing and self._cores.waiting and self._meter.is_asleep()
+        is_idle = not self._is_playing and self._cores.waiting and not self._meter.has_state(b"R")
         assert self.cpu is not None
         if is_idle or len(self._cores.holders[self.cpu]) > 1:  # Or it was expected to be quick.
             self._usual_s = max(self._usual_s, QUICK_S)
@@ -245,7 +245,7 @@ class TurnTimer:
             self._pin(thread for thread in meter.threads if thread not in known)
             self._off_turn = max(self._off_turn - (now - self._read_at) * _OFF_TURN_SHARE, 0)
             self._off_turn += max(reading.cpu - before.cpu - (ran - self._ran_at_reading), 0)
-            self._stopper.check(reading.cpu - before.cpu)
+            self._stopper.check()
         for turn_id, (match, opened, ran_before, *_) in self._turns.items():
             if ran_before == ran:  # It has had no core in this turn yet.
                 self._turns[turn_id] = match, opened, ran, ran, reading
