@@ -125,17 +125,22 @@ async def test_a_sandbox_is_not_killed_because_the_arena_was_slow_to_stop_it(san
 
 
 @pytest.mark.slow
-async def test_a_system_call_that_runs_on_after_the_stop_is_no_fault(sandboxed, monkeypatch):
+@pytest.mark.parametrize(("habit", "turns", "pause"), [("frees", 15, 0.05), ("spins", 200, 0.01)])
+async def test_a_sandbox_that_does_not_undo_its_stop_is_not_killed(
+    sandboxed, monkeypatch, habit, turns, pause
+):
+    """One is in a long system call when it is stopped, and the other's short turns each end on a tick."""
     monkeypatch.setattr("arena.runtime.running.stopping._MOST_STOLEN_S", 0.05)
     monkeypatch.setattr(our_cores(), "move_to", lambda cpu: None)
     async with AsyncExitStack() as stack:
-        bot = await sandboxed(stack, "bot", "frees", 0)
-        for number in range(1, 15):
+        bot = await sandboxed(stack, "bot", habit, 0)
+        for number in range(1, turns):
             bot.timer.send(TURN % number)
             lines = await bot.next_lines()
-            await trio.sleep(0.001)
-            assert bot.timer.heard(lines, 0)
-            await trio.sleep(0.05)
+            await trio.sleep(0.001 if habit == "frees" else 0)
+            bot.timer.heard(lines, 0)
+            await trio.sleep(pause)
+        assert bot.process.returncode is None
 
 
 @pytest.mark.parametrize("ms", [1, 600_000], ids=["after a short turn", "within a long one"])

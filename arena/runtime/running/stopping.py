@@ -11,6 +11,10 @@ from arena.runtime.meter import Meter, cpu_time
 from arena.runtime.running.process import Running
 from arena.runtime.sandbox.watchdog import Excess
 
+_STOP_S = 0.00005
+"""The CPU time that a thread takes to stop."""
+_FORGIVEN_SHARE = 0.01
+"""Of a core, for errors of measurement."""
 _MOST_STOLEN_S = 0.5
 _tgkill = getattr(ctypes.CDLL(None), "tgkill", None) if sys.platform == "linux" else None
 
@@ -22,11 +26,12 @@ class Stopper:
         self.is_stopped = False
         self._process = process
         self._meter = meter
-        self._counted = monotonic()
-        self._used: dict[int, float] = {}
+        self._checked = self._counted = monotonic()
+        self._allowed = 0.0
+        """The CPU time that it may have used by `_counted`, since the last check."""
+        self._user: dict[int, float] = {}
         """By process, its CPU time in user mode at the last check."""
         self._stolen = 0.0
-        """Such time in all, less the time for which it was not stopped."""
 
     def stop(self) -> None:
         if sys.platform == "linux" and self._process.program.sandbox and not self.is_stopped:
@@ -36,6 +41,7 @@ class Stopper:
                 if thread != process and _tgkill:
                     _tgkill(process, thread, signal.SIGSTOP)
             self._count()
+            self._allowed += _STOP_S * len(self._meter.threads)
             self.is_stopped = True
 
     def resume(self) -> None:
@@ -48,20 +54,26 @@ class Stopper:
         if sys.platform == "linux":
             self._signal(signal.SIGKILL)
 
-    def check(self) -> None:
-        """Neither a stop that came late nor a system call that ran on after one is the bot's fault."""
-        before, processes = self._used, {process for process, _ in self._meter.threads}
-        self._used = {process: cpu_time(process, user_only=True) for process in processes}
+    def check(self, cpu: float) -> None:
+        """Take its CPU time since the last check. What it used before a late stop is not its fault.
+
+        Nor is a system call that ran on after one, so only user time counts. Linux samples that at its ticks,
+        which can make it more than the whole.
+        """
+        before, processes = self._user, {process for process, _ in self._meter.threads}
+        self._user = {process: cpu_time(process, user_only=True) for process in processes}
+        user = sum(max(time - before.get(process, 0), 0) for process, time in self._user.items())
         self._count()
-        used = sum(max(time - before.get(process, 0), 0) for process, time in self._used.items())
-        self._stolen = max(self._stolen + used, 0)
+        forgiven = (self._counted - self._checked) * _FORGIVEN_SHARE
+        self._stolen = max(self._stolen - forgiven, 0) + max(min(user, cpu) - self._allowed, 0)
+        self._checked, self._allowed = self._counted, 0
         if self._stolen > _MOST_STOLEN_S:
             self._process.kill_for(Excess.OFF_TURN)
 
     def _count(self) -> None:
         now = monotonic()
         if not self.is_stopped:
-            self._stolen -= now - self._counted
+            self._allowed += now - self._counted
         self._counted = now
 
     def _signal(self, number: int) -> None:

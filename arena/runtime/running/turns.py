@@ -245,7 +245,7 @@ class TurnTimer:
             self._pin(thread for thread in meter.threads if thread not in known)
             self._off_turn = max(self._off_turn - (now - self._read_at) * _OFF_TURN_SHARE, 0)
             self._off_turn += max(reading.cpu - before.cpu - (ran - self._ran_at_reading), 0)
-            self._stopper.check()
+            self._stopper.check(reading.cpu - before.cpu)
         for turn_id, (match, opened, ran_before, *_) in self._turns.items():
             if ran_before == ran:  # It has had no core in this turn yet.
                 self._turns[turn_id] = match, opened, ran, ran, reading
