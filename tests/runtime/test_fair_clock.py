@@ -93,6 +93,17 @@ async def test_a_turn_waits_uncharged_for_the_core_and_a_sandbox_is_stopped_afte
         assert len(threads(bob)) > 8
 
 
+async def test_a_turn_is_not_charged_for_the_time_that_it_takes_to_read_it(sandboxed, monkeypatch):
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "sleeps", 10)
+        bot.timer.send(TURN % 1)
+        with monkeypatch.context() as stalled:
+            stalled.setattr(our_cores(), "move_to", lambda cpu: time.sleep(0.5))
+            stalled.setattr(our_cores(), "lag", lambda: 0)
+            (usage,) = bot.timer.at_least()
+        assert usage.charged < 0.5
+
+
 async def test_a_process_that_missed_the_signal_to_go_on_is_sent_it_again(sandboxed):
     async with AsyncExitStack() as stack:
         bot = await sandboxed(stack, "bot", "works", 30)

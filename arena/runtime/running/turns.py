@@ -128,15 +128,15 @@ class TurnTimer:
 
     def at_most(self) -> list[Usage]:
         """Return the most that each open turn has taken. It needs no reading, so costs a turn nothing."""
-        now = monotonic() - self._cores.lag()
-        return [self._usage(turn_id, turn, now) for turn_id, turn in self._turns.items()]
+        return self._usages(monotonic() - self._cores.lag())
 
     def at_least(self) -> list[Usage]:
         """Return the least that each open turn has taken, so that a timeout that is ruled on it is sure."""
         if not self._turns or self._granted is None:
             return self.at_most()
-        self._measure(monotonic())
-        usages = self.at_most()
+        now, lag = monotonic(), self._cores.lag()  # The bot may reply while we wait to read it.
+        self._measure(now)
+        usages = self._usages(now - lag)
         if not self._meter.has_state(b"R"):
             return usages
         # Linux counts a wait only once it is over, so only the time that it has run is certain.
@@ -228,6 +228,9 @@ class TurnTimer:
     def _run_time(self, now: float) -> float:
         return self._ran if self._granted is None else self._ran + max(now - self._granted, 0)
 
+    def _usages(self, now: float) -> list[Usage]:
+        return [self._usage(turn_id, turn, now) for turn_id, turn in self._turns.items()]
+
     def _usage(self, turn_id: str, turn: _Turn, now: float) -> Usage:
         _, opened, ran_before, ran_at_start, start = turn
         last, ran = self._meter.last, self._run_time(now)
@@ -257,10 +260,8 @@ class TurnTimer:
         """A sandbox grows only while it runs, so its run time says when to look again."""
         self._join()
         self._process.enforce_limits()
-        self._next_limits, self._cpu_at_limits = (
-            self._run_time(now) + watchdog.pause_s(),
-            self._meter.last.cpu,
-        )
+        self._next_limits = self._run_time(now) + watchdog.pause_s()
+        self._cpu_at_limits = self._meter.last.cpu
 
     def _join(self) -> None:
         """The cost of a look at a sandbox grows with its threads, so no rival's core should bear it."""
