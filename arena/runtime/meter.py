@@ -4,6 +4,7 @@ psutil has no waits, and to list a process's children it reads every process on 
 """
 
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import NamedTuple
 import trio
 
 _MOST_REMEMBERED = 1000
+_CORE_AND_STOLEN = re.compile(rb"\ncpu(\d+)(?: \d+){7} (\d+) ")
 
 
 def threads_of(pid: int) -> Iterator[tuple[int, int]]:
@@ -34,11 +36,11 @@ def read_proc(process: int, thread: int, name: str) -> bytes:
     return _read(f"/proc/{process}/task/{thread}/{name}")
 
 
-def _read(path: str) -> bytes:
+def _read(path: str, most: int = 8192) -> bytes:
     try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            return os.read(descriptor, 8192)
+            return os.read(descriptor, most)
         finally:
             os.close(descriptor)
     except OSError:
@@ -58,18 +60,18 @@ class Reading(NamedTuple):
     tasks: int = 0
     """How many of the machine's threads are now running or waiting for a core."""
 
-    def kept_waiting(self, since: "Reading", seconds: float) -> float:
+    def kept_waiting(self, since: "Reading", seconds: float, lost: float = 0) -> float:
         """Return for how long other programs kept these from running, in so many seconds.
 
         That is the time for which some thread could have run, less the time for which one did, so what is
         left is never less than their CPU time. Threads may have taken turns, or only held each other up. So
         their times add up only as far as the load explains them: while no core was idle, and up to an equal
-        share for each task that wanted one.
+        share for each task that wanted one. The `lost` seconds look like sleep, but were not their doing.
         """
         cpu = self.cpu - since.cpu
         times = [time - since.runnable.get(key, 0) for key, time in self.runnable.items()]
         in_turns = min(sum(times), seconds - (self.idle - since.idle), cpu * since.tasks)
-        return max(min(max([in_turns, *times]), seconds) - cpu - (self.unseen - since.unseen), 0)
+        return max(min(max([in_turns, *times]) + lost, seconds) - cpu - (self.unseen - since.unseen), 0)
 
 
 class Meter:
@@ -146,6 +148,18 @@ def cpu_time(process: int, *, user_only: bool = False) -> float:
         with suppress(OSError):
             return time.clock_gettime(~process << 3 | (1 if user_only else 2))
     return 0
+
+
+def own_wait() -> float:
+    """For how long this thread has waited for a core, in all."""
+    times = _read("/proc/thread-self/schedstat").split()
+    return int(times[1]) / 1e9 if times else 0
+
+
+def stolen_time() -> dict[int, float]:
+    """By core, the time that a virtual machine's host has taken. It is neither CPU time nor a wait."""
+    rows = _CORE_AND_STOLEN.findall(_read("/proc/stat", 1 << 16))
+    return {int(cpu): int(hundredths) / 100 for cpu, hundredths in rows}
 
 
 def _load() -> tuple[float, int]:

@@ -12,7 +12,7 @@ import pytest
 import trio
 
 from arena.results.log.read import read_records
-from arena.runtime.meter import Meter, Reading
+from arena.runtime.meter import Meter, Reading, own_wait, stolen_time
 from arena.runtime.programs.building import prepare
 from arena.runtime.programs.resolving import resolve
 from arena.runtime.running.bot import run_bot
@@ -77,6 +77,47 @@ def test_only_a_wait_that_others_caused_is_credited(runnable, cpu, unseen, credi
 @pytest.mark.parametrize(("idle", "tasks", "credit"), [(0, 5, 60), (40, 5, 20), (60, 5, 10), (0, 2, 40)])
 def test_the_waits_of_threads_add_up_as_far_as_the_load_explains_them(idle, tasks, credit):
     assert Reading(40, 0, {1: 50, 2: 50}, idle).kept_waiting(Reading(0, 0, {}, 0, tasks), 100) == credit
+
+
+@pytest.mark.parametrize(("lost", "credit"), [(25, 35), (500, 60)])
+def test_lost_time_is_credited_but_never_from_the_cpu_time(lost, credit):
+    assert Reading(40, 0, {1: 50}).kept_waiting(Reading(0, 0, {}), 100, lost) == credit
+
+
+def test_stolen_time_is_read_for_each_core(monkeypatch):
+    assert stolen_time().keys() >= os.sched_getaffinity(0)
+    text = b"cpu  9 9 9 9 9 9 9 9 0\ncpu0 1 2 3 4 5 6 7 250 0\ncpu12 1 2 3 4 5 6 7 7 0\ncpu13 1 2 3 4 5 6 7 8"
+    monkeypatch.setattr("arena.runtime.meter._read", lambda *_: text)
+    assert stolen_time() == {0: 2.5, 12: 0.07}
+
+
+@pytest.mark.parametrize("whose", ["its core", "another core", "its core, before its turn"])
+async def test_time_that_a_hypervisor_took_from_a_turn_is_not_charged(sandboxed, monkeypatch, whose):
+    """A sleep looks the same to the timer."""
+    stolen = dict.fromkeys([-1, *os.sched_getaffinity(0)], 0)
+    monkeypatch.setattr("arena.runtime.running.cores.stolen_time", stolen.copy)
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "sleeps", 300)
+        our_cores().count_stolen()
+        stolen[bot.timer.cpu] += 60 * (whose == "its core, before its turn")
+        our_cores().count_stolen()
+        bot.timer.send(TURN % 1)
+        lines = await bot.next_lines()
+        stolen[bot.timer.cpu] += 60 * (whose == "its core")
+        stolen[-1] += 60
+        (usage,) = bot.timer.heard(lines, 0)
+        assert (usage.charged < 0.15) == (whose == "its core")
+
+
+async def test_a_reply_is_not_charged_for_the_arenas_own_wait_for_a_core(sandboxed, monkeypatch):
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "works", 30)
+        bot.timer.send(TURN % 1)
+        lines = await bot.next_lines()
+        time.sleep(0.3)  # noqa: ASYNC251
+        monkeypatch.setattr("arena.runtime.running.cores.own_wait", lambda: own_wait() + 60)
+        (usage,) = bot.timer.heard(lines, 0)
+        assert 0.03 <= usage.charged < 0.15
 
 
 async def test_a_turn_waits_uncharged_for_the_core_and_a_sandbox_is_stopped_after_it(sandboxed):

@@ -179,12 +179,12 @@ class Tables:
             alarm, match = heappop(self._alarms)
             if (table := self.live.get(match)) and table.alarm == alarm:
                 table.alarm = inf
-                if is_due(table) and table.on_turn:
-                    read(table.on_turn)
                 if (client := table.on_turn) and client.timer:
                     for usages in (client.timer.at_most, client.timer.at_least):
                         if is_due(table):
                             self.account(client, usages(), now)
+                if is_due(table) and table.on_turn:
+                    read(table.on_turn)
                 if is_due(table):
                     self.time_out(table, now)
                 if table.alarm == inf and table.match.turn_id in self.turns:

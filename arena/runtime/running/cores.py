@@ -12,7 +12,7 @@ from typing import Protocol
 
 import trio
 
-from arena.runtime.meter import threads_of
+from arena.runtime.meter import own_wait, stolen_time, threads_of
 from arena.runtime.sandbox.bubblewrap import NICENESS
 
 LOOK_S = 0.01
@@ -41,6 +41,8 @@ class User(Protocol):
     """The core that it last had."""
     is_quick: bool
     """Whether its turns have been far shorter than `QUICK_S` of late."""
+    stolen: float
+    """The seconds for which a virtual machine's host has taken away a core that it had."""
 
     def grant(self, cpu: int) -> None: ...
 
@@ -68,6 +70,9 @@ class Cores:
         self._background: set[int] = set()
         self._is_looking = False
         self._due = self._looked = self._lateness = self._gave_way = 0.0
+        self._stolen: dict[int, float] = {}
+        self._waits = (own_wait(),) * 2
+        """Ours in all, at the last two looks."""
 
     def add(self, user: User) -> None:
         self._users.add(user)
@@ -108,6 +113,16 @@ class Cores:
         """For how long this process has just been too busy to read its input."""
         now = time.monotonic()
         return max(now - self._due, self._lateness if now - self._looked < LOOK_S / 2 else 0)
+
+    def waited(self) -> float:
+        """For how long this process has just waited for a core, during which input may have come."""
+        return own_wait() - self._waits[0]
+
+    def count_stolen(self) -> None:
+        before, self._stolen = self._stolen, stolen_time()
+        for cpu, seconds in self._stolen.items():
+            for user in self.holders.get(cpu, ()):
+                user.stolen += seconds - before.get(cpu, seconds)
 
     @contextmanager
     def giving_way(self, pid: int) -> Iterator[None]:
@@ -156,7 +171,8 @@ class Cores:
             self._due = time.monotonic() + pause
             await trio.sleep(pause)
             self._looked = now = time.monotonic()
-            self._lateness = now - self._due
+            self._lateness, self._waits = now - self._due, (self._waits[1], own_wait())
+            self.count_stolen()
             thinking = [user.look(now) for user in list(self._users)]
             if any(thinking) and now - self._gave_way > _GIVE_WAY_S:
                 self._gave_way = now

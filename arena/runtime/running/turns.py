@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from time import monotonic
 
 from arena.core.protocol.lines import parse_line
@@ -29,8 +30,17 @@ _OFF_TURN_SHARE = 0.01
 """Of a core, which a sandbox may use before it is stopped even after its quick turns."""
 _MOST_LATE = 8
 
-_Turn = tuple[bytes, float, float, float, Reading]
-"""Its match, when it opened, the run time by then and by the latest reading, and that reading."""
+
+@dataclass(slots=True)
+class _Turn:
+    """How things stood when it opened."""
+
+    match: bytes
+    opened: float
+    ran: float
+    stolen: float
+    reading: Reading
+    ran_at_reading: float
 
 
 class TurnTimer:
@@ -42,6 +52,7 @@ class TurnTimer:
     def __init__(self, process: Running, write: Callable[[bytes], None]) -> None:
         self.cpu: int | None = None
         self.is_quick = False
+        self.stolen = 0.0
         self._usual_s = QUICK_S
         """A moving average of how long it keeps a core."""
         self._process = process
@@ -89,7 +100,9 @@ class TurnTimer:
                 if (ran := self._run_time(now)) - self._ran_at_reading > _FRESH_S:
                     self._measure(now)
                 self._ids[match] = turn_id = number.decode()
-                self._turns[turn_id] = match, now, ran, self._ran_at_reading, self._meter.last
+                self._turns[turn_id] = _Turn(
+                    match, now, ran, self.stolen, self._meter.last, self._ran_at_reading
+                )
             elif verb and self._is_playing != (verb == b"QUEUED"):
                 self._is_playing = not self._is_playing
                 self._reported = self._measure(now).cpu
@@ -111,15 +124,18 @@ class TurnTimer:
             if (turn_id := text.rpartition(" id=")[2]) not in turns:
                 turn_id = parse_line(text).keys.get("id", "")
             if turn := turns.pop(turn_id, None):
-                del self._ids[turn[0]]
+                del self._ids[turn.match]
             elif not (turn := self._late.pop(turn_id, None)):
                 continue
             # One in so many carries the CPU time of the quick turns before it.
-            if every or now - turn[1] > QUICK_S or self._meter.last.cpu - self._reported > QUICK_S:
+            if every or now - turn.opened > QUICK_S or self._meter.last.cpu - self._reported > QUICK_S:
                 slow.append((turn_id, turn))
-        if slow and self._run_time(now) - max(slow[0][1][2], self._ran_at_reading) > QUICK_S / 2:
+        unread = 0.0
+        if slow and self._run_time(now) - slow[0][1].ran > QUICK_S / 2:
+            unread = max(self._cores.waited() - lag, 0)
             self._measure(now)
-        usages = [self._usage(turn_id, turn, now - lag) for turn_id, turn in slow]
+            self._cores.count_stolen()
+        usages = [self._usage(turn_id, turn, now - lag, unread) for turn_id, turn in slow]
         if slow:
             self._reported = self._meter.last.cpu
         if self._is_confined:
@@ -135,15 +151,17 @@ class TurnTimer:
         if not self._turns or self._granted is None:
             return self.at_most()
         now, lag = monotonic(), self._cores.lag()  # The bot may reply while we wait to read it.
+        was_runnable = self._meter.has_state(b"R")
         self._measure(now)
+        self._cores.count_stolen()
         usages = self._usages(now - lag)
-        if not self._meter.has_state(b"R"):
+        if not (was_runnable or self._meter.has_state(b"R")):
             return usages
         # Linux counts a wait only once it is over, so only the time that it has run is certain.
-        last = self._meter.last
+        last, starts = self._meter.last, (turn.reading for turn in self._turns.values())
         return [
             usage._replace(charged=min(usage.charged, last.cpu - start.cpu + last.unseen - start.unseen))
-            for usage, (*_, start) in zip(usages, self._turns.values(), strict=True)
+            for usage, start in zip(usages, starts, strict=True)
         ]
 
     def dismiss(self) -> None:
@@ -231,13 +249,13 @@ class TurnTimer:
     def _usages(self, now: float) -> list[Usage]:
         return [self._usage(turn_id, turn, now) for turn_id, turn in self._turns.items()]
 
-    def _usage(self, turn_id: str, turn: _Turn, now: float) -> Usage:
-        _, opened, ran_before, ran_at_start, start = turn
+    def _usage(self, turn_id: str, turn: _Turn, now: float, unread: float = 0) -> Usage:
         last, ran = self._meter.last, self._run_time(now)
-        charged = max(ran - ran_before - last.kept_waiting(start, ran - ran_at_start), 0)
-        return Usage(
-            turn_id, charged, last.cpu - min(start.cpu, self._reported), max(now - opened - charged, 0)
+        waited = last.kept_waiting(
+            turn.reading, ran - turn.ran_at_reading, self.stolen - turn.stolen + unread
         )
+        charged, cpu = max(ran - turn.ran - waited, 0), last.cpu - min(turn.reading.cpu, self._reported)
+        return Usage(turn_id, charged, cpu, max(now - turn.opened - charged, 0))
 
     def _measure(self, now: float) -> Reading:
         self._join()
@@ -249,9 +267,9 @@ class TurnTimer:
             self._off_turn = max(self._off_turn - (now - self._read_at) * _OFF_TURN_SHARE, 0)
             self._off_turn += max(reading.cpu - before.cpu - (ran - self._ran_at_reading), 0)
             self._stopper.check(reading.cpu - before.cpu)
-        for turn_id, (match, opened, ran_before, *_) in self._turns.items():
-            if ran_before == ran:  # It has had no core in this turn yet.
-                self._turns[turn_id] = match, opened, ran, ran, reading
+        for turn in self._turns.values():
+            if turn.ran == ran:  # It has had no core in this turn yet.
+                turn.reading, turn.ran_at_reading = reading, ran
         self._read_at, self._ran_at_reading, self._has_thought = now, ran, False
         self._next_sample = now + (monotonic() - began) / _READINGS_SHARE
         return reading

@@ -101,6 +101,17 @@ def test_a_timeout_is_ruled_on_the_least_that_a_turn_took_which_is_asked_for_onl
     assert bob.heard("FAULT")
 
 
+def test_a_reply_that_comes_while_its_timer_is_asked_is_read_before_a_timeout_is_ruled():
+    hall, _, bob, timer = timed_duel()
+    turn_id, asked = bob.turn.keys["id"], []
+    timer.at_most = timer.at_least = lambda: asked.append(True) or [Usage(turn_id, 1, 0, 0)]
+    timer.usages = [Usage(turn_id, 0.1, 0, 0)]
+    hall.now += 1
+    hall.lobby.tables.expire(hall.now - 0.01, hall.now, lambda client: asked and bob.move())
+    assert bob.heard("MOVE")
+    assert not bob.heard("FAULT")
+
+
 def test_only_a_worker_can_say_what_a_turn_took():
     hall, _, bob = quick_duel()
     hall.wait(0.15)
