@@ -114,6 +114,7 @@ class Sandbox(BotLimits, frozen=True):
             own_files += ("--size", str(self.build_mb * MEGABYTE), "--tmpfs", BOT)
             argv = ("/bin/sh", "-c", _COPY_THEN_BUILD, "sh", *argv)
         return [
+            *(_tool("nice"), "-n", str(NICENESS)),  # Inside, the call would do nothing.
             *(_leave_root([*mounts, *software.lent], folder) if as_root else ()),
             *(_tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns", "--hostname", "sandbox"),
             *("--cap-drop", "ALL", "--die-with-parent", "--seccomp", str(seccomp)),
@@ -127,7 +128,6 @@ class Sandbox(BotLimits, frozen=True):
             *("--remount-ro", "/dev", "--remount-ro", "/", "--"),
             *(_tool("prlimit"), f"--data={most_reserved}", f"--nproc={self.processes}"),
             *(f"--fsize={size}", "--nofile=1024", "--core=0", "--nice=0", "--rtprio=0", "--"),
-            *(_tool("nice"), "-n", str(NICENESS)),
             # Set last, so that a variable such as LD_PRELOAD cannot act before the limits do.
             *(_tool("env"), "-i", *(f"{key}={value}" for key, value in variables.items()), *argv),
         ]

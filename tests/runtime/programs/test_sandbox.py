@@ -276,7 +276,7 @@ async def test_a_bot_can_neither_leave_its_group_core_and_priority_nor_undo_a_st
         before = standing()
         os.setsid(), os.setpgid(0, 0), os.nice(3), os.sched_setaffinity(0, [min(before[-1])])
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
-        print(standing() == before)
+        print(standing() == before, os.nice(0))
         os.kill(os.getpid(), signal.SIGWINCH)
         for call, *how in ((os.kill, 0), (fcntl.fcntl, 0, fcntl.F_SETSIG)):
             try:
@@ -284,7 +284,8 @@ async def test_a_bot_can_neither_leave_its_group_core_and_priority_nor_undo_a_st
             except OSError:
                 print("refused")
     """
-    assert await output(await boxed(tmp_path, "bot.py", script)) == "True\nrefused\nrefused"
+    niceness = min(os.nice(0) + 5, 19)
+    assert await output(await boxed(tmp_path, "bot.py", script)) == f"True {niceness}\nrefused\nrefused"
 
 
 @pytest.mark.parametrize("folder", ["/tmp", "/dev/shm"])
