@@ -75,13 +75,16 @@ class Reading(NamedTuple):
 
 
 class Meter:
-    """Remembers what it has seen of processes that have ended since."""
+    """Remembers what it has seen of processes that have ended since.
 
-    def __init__(self, pid: int) -> None:
+    It leaves out the first `wrappers` generations, which must have one child each.
+    """
+
+    def __init__(self, pid: int, wrappers: int = 0) -> None:
         self.last = Reading(0, 0, {})
         self.threads: list[tuple[int, int]] = []
         """As of the last reading."""
-        self._pid = pid
+        self._pid, self._wrappers = pid, wrappers
         self._cpu: dict[int, float] = {}
         self._clocks: dict[int, float] = {}
         """The CPU time of each process that was known, just before the last reading."""
@@ -94,6 +97,8 @@ class Meter:
         if clocks and clocks == self._clocks:  # None has run, so none has forked or ended a wait.
             self._read_at = now
             return self.last
+        while self._wrappers and (children := read_proc(self._pid, self._pid, "children").split()):
+            self._pid, self._wrappers = int(children[0]), self._wrappers - 1
         self._clocks, self.threads = clocks, list(threads_of(self._pid))
         processes = {process for process, _ in self.threads}
         if watchful and not processes <= self._cpu.keys():

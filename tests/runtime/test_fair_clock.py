@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -16,8 +17,8 @@ from arena.runtime.meter import Meter, Reading, own_wait, stolen_time
 from arena.runtime.programs.building import prepare
 from arena.runtime.programs.resolving import resolve
 from arena.runtime.running.bot import run_bot
-from arena.runtime.running.cores import our_cores
-from arena.runtime.sandbox.bubblewrap import Sandbox
+from arena.runtime.running.cores import Cores, our_cores
+from arena.runtime.sandbox.bubblewrap import Sandbox, wrappers
 from tests.support.clock_bots import CHEATS, saved, steps_of
 from tests.support.serving import eventually
 from tests.support.tools import arena, need_program
@@ -46,7 +47,7 @@ async def sandboxed(tmp_path):
 
 
 def threads(bot):
-    return psutil.Process(bot.process.pid).children(recursive=True)
+    return psutil.Process(bot.process.pid).children(recursive=True)[wrappers() - 1 :]
 
 
 async def reply(bot):
@@ -132,6 +133,18 @@ async def test_a_turn_waits_uncharged_for_the_core_and_a_sandbox_is_stopped_afte
         await until(lambda: {one.status() for one in threads(bob)} == {psutil.STATUS_STOPPED})
         assert {tuple(one.cpu_affinity()) for one in threads(bob)} == {(bob.timer.cpu,)}
         assert len(threads(bob)) > 8
+
+
+async def test_the_meter_reads_every_process_that_a_bot_can_see_and_no_other(sandboxed):
+    async with AsyncExitStack() as stack:
+        bot = await sandboxed(stack, "bot", "forks", 0)
+        family = psutil.Process(bot.process.pid).children(recursive=True)
+        spaces = {one.pid: Path(f"/proc/{one.pid}/ns/pid").readlink() for one in family}  # noqa: ASYNC240
+        meter = Meter(bot.process.pid, wrappers())
+        meter.read()
+        assert {pid for pid, _ in meter.threads} == {
+            pid for pid in spaces if spaces[pid] == spaces[family[-1].pid]
+        }
 
 
 async def test_a_turn_is_not_charged_for_the_time_that_it_takes_to_read_it(sandboxed, monkeypatch):
@@ -220,6 +233,24 @@ async def test_the_arena_reads_a_sandbox_on_its_core_and_is_not_left_pinned_ther
         await reply(bot)
         assert ours[-2:] == [{bot.timer.cpu}, allowed]
         assert os.sched_getaffinity(0) == allowed
+
+
+class Asker:
+    def __init__(self, is_quick):
+        self.cpu, self.is_quick = None, is_quick
+
+    def grant(self, cpu):
+        self.cpu = cpu
+
+
+@pytest.mark.parametrize("ours", [0, 1])
+def test_quick_turns_share_a_core_that_the_arena_is_not_on_and_a_slow_one_shares_none(monkeypatch, ours):
+    monkeypatch.setattr("arena.runtime.running.cores._our_cpu", lambda: ours)
+    cores, askers = Cores(), [Asker(is_quick) for is_quick in (True, True, False, False)]
+    cores.most, cores.holders, askers[0].cpu = 2, {0: {}, 1: {}}, ours
+    for asker in askers:
+        cores.request(asker, 0)
+    assert [asker.cpu for asker in askers] == [1 - ours, 1 - ours, ours, None]
 
 
 def test_a_process_is_read_again_only_if_it_has_run():

@@ -1,5 +1,6 @@
 """The cores on which sandboxed bots take their turns, one bot to a core."""
 
+import ctypes
 import os
 import random
 import socket
@@ -22,6 +23,7 @@ _GIVE_WAY_S = 0.25
 _NICER, _MUCH_NICER = 5, 10
 """Than a bot, for a process that gives way and for its children: a quarter and a tenth of a busy core."""
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_our_cpu = ctypes.PyDLL(None).sched_getcpu if sys.platform == "linux" else lambda: None
 _OURS = trio.lowlevel.RunVar["Cores | None"]("cores", None)
 
 
@@ -136,19 +138,22 @@ class Cores:
             self._background.remove(pid)
 
     def _grant(self, user: User, now: float) -> bool:
-        cpu = user.cpu
-        if cpu is not None and (holders := self.holders[cpu]):
-            first = next(iter(holders))
-            if not (user.is_quick and first.is_quick and now - holders[first] < QUICK_S):
-                cpu = None
-        if cpu is None:
-            cpu = next((cpu for cpu, holders in self.holders.items() if not holders), None)
+        # A quick turn on the core that we are on would hold us up, and with us all the others.
+        cpu, ours = user.cpu, _our_cpu() if user.is_quick else None
+        if cpu is None or cpu == ours or not self._is_open(cpu, user, now):
+            cpus = (cpu for cpu in self.holders if self._is_open(cpu, user, now))
+            cpu = min(cpus, key=lambda cpu: (cpu == ours, len(self.holders[cpu])), default=None)
         if cpu is None:
             if len(self.holders) >= self.most:
                 return False
             cpu = self._claim()
         self.holders[cpu][user] = now
         user.grant(cpu)
+        return True
+
+    def _is_open(self, cpu: int, user: User, now: float) -> bool:
+        for first, since in self.holders[cpu].items():
+            return user.is_quick and first.is_quick and now - since < QUICK_S
         return True
 
     def _claim(self) -> int:

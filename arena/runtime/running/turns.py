@@ -17,6 +17,7 @@ from arena.runtime.running.cores import QUICK_S, our_cores
 from arena.runtime.running.process import Running
 from arena.runtime.running.stopping import Stopper
 from arena.runtime.sandbox import watchdog
+from arena.runtime.sandbox.bubblewrap import wrappers
 
 _FRESH_S = 0.01
 """How long a bot may run before a reading is too old to start a turn from."""
@@ -73,7 +74,7 @@ class TurnTimer:
         """Since when it has had a core. One that is not confined always has."""
         self._ran = self._released = 0.0
         """For how long it had one before that, and until when."""
-        self._meter = Meter(process.pid)
+        self._meter = Meter(process.pid, wrappers() if self._is_confined else 0)
         self._stopper = Stopper(process, self._meter)
         self._read_at, self._ran_at_reading, self._next_sample = monotonic(), 0.0, 0.0
         self._reported = 0.0

@@ -150,6 +150,11 @@ class Sandbox(BotLimits, frozen=True):
         }
 
 
+def wrappers() -> int:
+    """How many of bubblewrap's processes stand above the first one that a bot can see."""
+    return 3 if sys.platform == "linux" and os.geteuid() == 0 else 1
+
+
 def hand_over(folder: Path) -> None:
     """Give a fresh copy of a bot's files to the user that the sandbox runs as."""
     check_system()
