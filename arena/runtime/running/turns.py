@@ -13,7 +13,7 @@ from time import monotonic
 from arena.core.protocol.lines import parse_line
 from arena.core.protocol.usage import Usage, turn_news
 from arena.runtime.meter import Meter, Reading
-from arena.runtime.running.cores import QUICK_S, our_cores
+from arena.runtime.running.cores import LOOK_S, QUICK_S, our_cores
 from arena.runtime.running.process import Running
 from arena.runtime.running.stopping import Stopper
 from arena.runtime.sandbox import watchdog
@@ -133,7 +133,7 @@ class TurnTimer:
                 slow.append((turn_id, turn))
         unread = 0.0
         if slow and self._run_time(now) - slow[0][1].ran > QUICK_S / 2:
-            unread = max(self._cores.waited() - lag, 0)
+            unread = min(max(self._cores.waited() - lag, 0), LOOK_S)
             self._measure(now)
             self._cores.count_stolen()
         usages = [self._usage(turn_id, turn, now - lag, unread) for turn_id, turn in slow]
