@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import trio
 
+STOLEN_STEP_S = 0.01
+"""The unit in which Linux tells of stolen time."""
 _MOST_REMEMBERED = 1000
 _CORE_AND_STOLEN = re.compile(rb"\ncpu(\d+)(?: \d+){7} (\d+) ")
 
@@ -162,9 +164,9 @@ def own_wait() -> float:
 
 
 def stolen_time() -> dict[int, float]:
-    """By core, the time that a virtual machine's host has taken. It is neither CPU time nor a wait."""
+    """By core, the time that a virtual machine's host has taken."""
     rows = _CORE_AND_STOLEN.findall(_read("/proc/stat", 1 << 16))
-    return {int(cpu): int(hundredths) / 100 for cpu, hundredths in rows}
+    return {int(cpu): int(steps) * STOLEN_STEP_S for cpu, steps in rows}
 
 
 def _load() -> tuple[float, int]:

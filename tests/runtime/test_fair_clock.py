@@ -89,28 +89,35 @@ def test_stolen_time_is_read_for_each_core(monkeypatch):
     assert stolen_time().keys() >= os.sched_getaffinity(0)
     text = b"cpu  9 9 9 9 9 9 9 9 0\ncpu0 1 2 3 4 5 6 7 250 0\ncpu12 1 2 3 4 5 6 7 7 0\ncpu13 1 2 3 4 5 6 7 8"
     monkeypatch.setattr("arena.runtime.meter._read", lambda *_: text)
-    assert stolen_time() == {0: 2.5, 12: 0.07}
+    assert stolen_time() == pytest.approx({0: 2.5, 12: 0.07})
 
 
-@pytest.mark.parametrize("whose", ["its core", "another core", "its core, before its turn"])
-async def test_time_that_a_hypervisor_took_from_a_turn_is_not_charged(sandboxed, monkeypatch, whose):
-    """A sleep looks the same to the timer."""
+@pytest.mark.parametrize(
+    ("habit", "before", "within", "is_charged"),
+    [("sleeps", 0, 60, False), ("works", 0, 60, False), ("sleeps", 60, 0, True), ("works", 0, 0.01, True)],
+)
+async def test_only_what_a_hypervisor_took_from_its_core_in_its_turn_is_taken_off(
+    sandboxed, monkeypatch, habit, before, within, is_charged
+):
+    """Stolen time looks like sleep or like work."""
     stolen = dict.fromkeys([-1, *os.sched_getaffinity(0)], 0)
     monkeypatch.setattr("arena.runtime.running.cores.stolen_time", stolen.copy)
     async with AsyncExitStack() as stack:
-        bot = await sandboxed(stack, "bot", "sleeps", 300)
+        bot = await sandboxed(stack, "bot", habit, 200)
         our_cores().count_stolen()
-        stolen[bot.timer.cpu] += 60 * (whose == "its core, before its turn")
+        stolen[bot.timer.cpu] += before
         our_cores().count_stolen()
         bot.timer.send(TURN % 1)
         lines = await bot.next_lines()
-        stolen[bot.timer.cpu] += 60 * (whose == "its core")
+        stolen[bot.timer.cpu] += within
         stolen[-1] += 60
         (usage,) = bot.timer.heard(lines, 0)
-        assert (usage.charged < 0.15) == (whose == "its core")
+        assert (usage.charged > (0.195 if habit == "works" else 0.1)) == is_charged
 
 
-async def test_a_reply_is_not_charged_for_the_arenas_own_wait_for_a_core(sandboxed, monkeypatch):
+@pytest.mark.parametrize("look_s", [0.01, 1])
+async def test_a_reply_is_not_charged_for_the_arenas_own_wait_since_a_look(sandboxed, monkeypatch, look_s):
+    monkeypatch.setattr("arena.runtime.running.turns.LOOK_S", look_s)
     async with AsyncExitStack() as stack:
         bot = await sandboxed(stack, "bot", "works", 30)
         bot.timer.send(TURN % 1)
@@ -118,7 +125,8 @@ async def test_a_reply_is_not_charged_for_the_arenas_own_wait_for_a_core(sandbox
         time.sleep(0.3)  # noqa: ASYNC251
         monkeypatch.setattr("arena.runtime.running.cores.own_wait", lambda: own_wait() + 60)
         (usage,) = bot.timer.heard(lines, 0)
-        assert 0.03 <= usage.charged < 0.15
+        assert usage.charged >= 0.03
+        assert (usage.charged < 0.15) == (look_s == 1)
 
 
 async def test_a_turn_waits_uncharged_for_the_core_and_a_sandbox_is_stopped_after_it(sandboxed):

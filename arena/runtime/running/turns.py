@@ -12,7 +12,7 @@ from time import monotonic
 
 from arena.core.protocol.lines import parse_line
 from arena.core.protocol.usage import Usage, turn_news
-from arena.runtime.meter import Meter, Reading
+from arena.runtime.meter import STOLEN_STEP_S, Meter, Reading
 from arena.runtime.running.cores import LOOK_S, QUICK_S, our_cores
 from arena.runtime.running.process import Running
 from arena.runtime.running.stopping import Stopper
@@ -252,9 +252,10 @@ class TurnTimer:
 
     def _usage(self, turn_id: str, turn: _Turn, now: float, unread: float = 0) -> Usage:
         last, ran = self._meter.last, self._run_time(now)
-        waited = last.kept_waiting(
-            turn.reading, ran - turn.ran_at_reading, self.stolen - turn.stolen + unread
-        )
+        # Linux may count stolen time as CPU time, so all but its rounding can come off that too.
+        stolen = self.stolen - turn.stolen
+        seconds = ran - turn.ran_at_reading + max(stolen - STOLEN_STEP_S, 0)
+        waited = last.kept_waiting(turn.reading, seconds, lost=stolen + unread)
         charged, cpu = max(ran - turn.ran - waited, 0), last.cpu - min(turn.reading.cpu, self._reported)
         return Usage(turn_id, charged, cpu, max(now - turn.opened - charged, 0))
 
