@@ -139,8 +139,8 @@ class Cores:
 
     def _grant(self, user: User, now: float) -> bool:
         # A quick turn on the core that we are on would hold us up, and with us all the others.
-        cpu, ours = user.cpu, _our_cpu() if user.is_quick else None
-        if cpu is None or cpu == ours or not self._is_open(cpu, user, now):
+        cpu, ours = user.cpu, _our_cpu() if user.is_quick and self.most > 1 else None
+        if cpu is None or cpu == ours or (self.holders[cpu] and not self._is_open(cpu, user, now)):
             cpus = (cpu for cpu in self.holders if self._is_open(cpu, user, now))
             cpu = min(cpus, key=lambda cpu: (cpu == ours, len(self.holders[cpu])), default=None)
         if cpu is None:

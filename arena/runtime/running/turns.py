@@ -131,14 +131,7 @@ class TurnTimer:
             # One in so many carries the CPU time of the quick turns before it.
             if every or now - turn.opened > QUICK_S or self._meter.last.cpu - self._reported > QUICK_S:
                 slow.append((turn_id, turn))
-        unread = 0.0
-        if slow and self._run_time(now) - slow[0][1].ran > QUICK_S / 2:
-            unread = min(max(self._cores.waited() - lag, 0), LOOK_S)
-            self._measure(now)
-            self._cores.count_stolen()
-        usages = [self._usage(turn_id, turn, now - lag, unread) for turn_id, turn in slow]
-        if slow:
-            self._reported = self._meter.last.cpu
+        usages = self._close(slow, now, lag) if slow else []
         if self._is_confined:
             self._settle(now, may_interrupt=bool(slow))
         return usages
@@ -246,6 +239,16 @@ class TurnTimer:
 
     def _run_time(self, now: float) -> float:
         return self._ran if self._granted is None else self._ran + max(now - self._granted, 0)
+
+    def _close(self, turns: list[tuple[str, _Turn]], now: float, lag: float) -> list[Usage]:
+        unread = 0.0
+        if self._run_time(now) - turns[0][1].ran > QUICK_S / 2:
+            unread = min(max(self._cores.waited() - lag, 0), LOOK_S)
+            self._measure(now)
+            self._cores.count_stolen()
+        usages = [self._usage(turn_id, turn, now - lag, unread) for turn_id, turn in turns]
+        self._reported = self._meter.last.cpu
+        return usages
 
     def _usages(self, now: float) -> list[Usage]:
         return [self._usage(turn_id, turn, now) for turn_id, turn in self._turns.items()]
