@@ -93,7 +93,7 @@ class Meter:
         self._read_at = time.monotonic()
 
     def read(self, *, watchful: bool = False) -> Reading:
-        """If `watchful`, take a new process as a sign that others have come and gone since the last time."""
+        """If `watchful`, take a process that has come or gone as a sign that others did both meanwhile."""
         now, (cpu, unseen, runnable, *_) = time.monotonic(), self.last
         clocks = {process: cpu_time(process) for process, thread in self.threads if thread == process}
         if clocks and clocks == self._clocks:  # None has run, so none has forked or ended a wait.
@@ -103,7 +103,7 @@ class Meter:
             self._pid, self._wrappers = int(children[0]), self._wrappers - 1
         self._clocks, self.threads = clocks, list(threads_of(self._pid))
         processes = {process for process, _ in self.threads}
-        if watchful and not processes <= self._cpu.keys():
+        if watchful and processes != clocks.keys():
             unseen += now - self._read_at
         runnable = dict(runnable)
         if len(runnable) > _MOST_REMEMBERED:

@@ -261,6 +261,19 @@ def test_quick_turns_share_a_core_that_the_arena_is_not_on_and_a_slow_one_shares
     assert [asker.cpu for asker in askers] == [1 - ours, 1 - ours, ours, None]
 
 
+def test_the_time_in_which_a_child_came_or_went_is_unseen():
+    script = "read -r _; head -n 1; read -r _"
+    with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE, bufsize=0) as shell:
+        meter, family = Meter(shell.pid), psutil.Process(shell.pid).children
+        meter.read()
+        for children in (1, 0):
+            before = meter.read(watchful=True).unseen
+            assert meter.read(watchful=True).unseen == before
+            shell.stdin.write(b"\n")
+            eventually(lambda: len(family()) == children)  # noqa: B023
+            assert meter.read(watchful=True).unseen > before
+
+
 def test_a_process_is_read_again_only_if_it_has_run():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as cat:
         meter = Meter(cat.pid)
