@@ -203,7 +203,7 @@ async def test_a_sandbox_that_does_not_undo_its_stop_is_not_killed(
     sandboxed, monkeypatch, habit, turns, pause
 ):
     """One is in a long system call when it is stopped, and the other's short turns each end on a tick."""
-    monkeypatch.setattr("arena.runtime.running.stopping._MOST_STOLEN_S", 0.05)
+    monkeypatch.setattr("arena.runtime.running.stopping._MOST_UNEARNED_S", 0.05)
     monkeypatch.setattr(our_cores(), "move_to", lambda cpu: None)
     async with AsyncExitStack() as stack:
         bot = await sandboxed(stack, "bot", habit, 0)

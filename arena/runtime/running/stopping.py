@@ -15,7 +15,7 @@ _STOP_S = 0.00005
 """The CPU time that a thread takes to stop."""
 _FORGIVEN_SHARE = 0.01
 """Of a core, for errors of measurement."""
-_MOST_STOLEN_S = 0.5
+_MOST_UNEARNED_S = 0.5
 _tgkill = getattr(ctypes.CDLL(None), "tgkill", None) if sys.platform == "linux" else None
 
 
@@ -31,7 +31,7 @@ class Stopper:
         """The CPU time that it may have used by `_counted`, since the last check."""
         self._user: dict[int, float] = {}
         """By process, its CPU time in user mode at the last check."""
-        self._stolen = 0.0
+        self._unearned = 0.0
 
     def stop(self) -> None:
         if sys.platform == "linux" and self._process.program.sandbox and not self.is_stopped:
@@ -65,9 +65,9 @@ class Stopper:
         user = sum(max(time - before.get(process, 0), 0) for process, time in self._user.items())
         self._count()
         forgiven = (self._counted - self._checked) * _FORGIVEN_SHARE
-        self._stolen = max(self._stolen - forgiven, 0) + max(min(user, cpu) - self._allowed, 0)
+        self._unearned = max(self._unearned - forgiven, 0) + max(min(user, cpu) - self._allowed, 0)
         self._checked, self._allowed = self._counted, 0
-        if self._stolen > _MOST_STOLEN_S:
+        if self._unearned > _MOST_UNEARNED_S:
             self._process.kill_for(Excess.OFF_TURN)
 
     def _count(self) -> None:

@@ -131,7 +131,7 @@ class TurnTimer:
             # One in so many carries the CPU time of the quick turns before it.
             if every or now - turn.opened > QUICK_S or self._meter.last.cpu - self._reported > QUICK_S:
                 slow.append((turn_id, turn))
-        usages = self._close(slow, now, lag) if slow else []
+        usages = self._answered(slow, now, lag) if slow else []
         if self._is_confined:
             self._settle(now, may_interrupt=bool(slow))
         return usages
@@ -240,7 +240,7 @@ class TurnTimer:
     def _run_time(self, now: float) -> float:
         return self._ran if self._granted is None else self._ran + max(now - self._granted, 0)
 
-    def _close(self, turns: list[tuple[str, _Turn]], now: float, lag: float) -> list[Usage]:
+    def _answered(self, turns: list[tuple[str, _Turn]], now: float, lag: float) -> list[Usage]:
         unread = 0.0
         if self._run_time(now) - turns[0][1].ran > QUICK_S / 2:
             unread = min(max(self._cores.waited() - lag, 0), LOOK_S)
